@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INPUTS := pyproject.toml requirements.lock tools/build_hook.py $(shell find protos -name '*.proto')
+# Programs that the tests need and that an ordinary user had to install privately.
+WITH_TEST_PROGRAMS := PATH="$$PATH:$(CURDIR)/.venv/programs/bin"
+PROTOS := protos --config '{"version": "v2"}'
+
+.PHONY: help run setup dev test lint format bench protos lock
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
+
+run: setup ## Start everything and judge the example (ARGS="--port 8090" goes to `dicast up`)
+	@exec $(BIN)/dicast up --example $(ARGS)
+
+setup: .venv/installed ## Install only, leaving .venv/bin/dicast
+
+dev: .venv/installed-dev ## Also install what tests, lint and benchmarks need
+	@$(WITH_TEST_PROGRAMS) $(BIN)/python tools/install.py programs
+
+test: dev ## Run the tests (ARGS="-k zip" goes to pytest)
+	$(WITH_TEST_PROGRAMS) $(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev ## Check style, types, imports and protos
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/buf lint common/dicast/descriptors.binpb
+	$(BIN)/buf format $(PROTOS) --diff --exit-code
+
+format: .venv/installed-dev ## Format code and protos
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(BIN)/buf format $(PROTOS) --write
+
+bench: dev ## Measure the speed targets (ARGS="judge" picks a group)
+	$(WITH_TEST_PROGRAMS) $(BIN)/python -m benchmarks $(ARGS)
+
+protos: .venv/installed-dev ## Generate the stubs again
+	$(BIN)/python tools/build_hook.py
+
+lock: .venv/installed-dev ## Update requirements.lock after a change to pyproject.toml
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+		pyproject.toml --output-file requirements.lock
+
+.venv/installed: $(INPUTS)
+	@$(PYTHON) tools/install.py .
+	@touch $@
+
+.venv/installed-dev: $(INPUTS)
+	@$(PYTHON) tools/install.py '.[dev]'
+	@touch $@ .venv/installed

@@ -1,0 +1,3 @@
+from dicast_cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module per subcommand, holding a command of the same name."""

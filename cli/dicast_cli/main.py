@@ -1,0 +1,50 @@
+"""The root command. Each subcommand's module is imported only when it is used, which keeps the start quick."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from dicast.errors import DicastError
+from dicast_cli.terminal import complain
+
+FAILED = 2
+COMMANDS = ["up", "serve", "judge", "problem", "tests", "submit", "example"]
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"dicast_cli.commands.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="dicast")
+def dicast() -> None:
+    """A judge for programming problems.
+
+    Exit status: 0 for success; 1 for a solution that is not accepted, or a check that found errors; 2 otherwise.
+    """
+
+
+def main() -> None:
+    # gRPC would write its own remarks to standard error, and install handlers for a fork that never happens.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    try:
+        status = dicast.main(prog_name="dicast", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = FAILED
+    except click.Abort:
+        status = FAILED
+    except (DicastError, OSError, UnicodeError) as error:
+        complain(str(error))
+        status = FAILED
+    sys.exit(status)

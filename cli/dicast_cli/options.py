@@ -1,0 +1,31 @@
+"""Options that several commands share."""
+
+import click
+
+from dicast.errors import Invalid
+from dicast.limits import check_memory_limit, check_time_limit
+
+
+def milliseconds(_context: click.Context, _parameter: click.Parameter, seconds: float | None) -> int | None:
+    if seconds is None:
+        return None
+    if not abs(seconds) < 1e6:
+        raise Invalid(f"A time limit is a number of seconds, not {seconds}.")
+    check_time_limit(value := round(seconds * 1000))
+    return value
+
+
+def megabytes(_context: click.Context, _parameter: click.Parameter, value: int | None) -> int | None:
+    if value is not None:
+        check_memory_limit(value)
+    return value
+
+
+json_option = click.option("--json", "as_lines", is_flag=True, help="Print one JSON object a line, and nothing else.")
+time_limit_option = click.option(
+    "--time-limit", "time_limit_ms", type=float, metavar="S", callback=milliseconds, help="CPU seconds per test."
+)
+memory_limit_option = click.option(
+    "--memory-limit", "memory_limit_mb", type=int, metavar="MB", callback=megabytes, help="Memory per test."
+)
+language_option = click.option("--language", default="", metavar="L", help="By default, the file's suffix selects it.")

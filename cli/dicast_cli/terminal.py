@@ -1,0 +1,65 @@
+"""What commands print. Users' text never reaches the terminal as control characters."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Styled(str):
+    """Text that is already safe, with its colour."""
+
+
+def safe(text: object) -> str:
+    if isinstance(text, Styled):
+        return text
+    return CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> Styled:
+    if os.environ.get("NO_COLOR"):
+        return Styled(safe(text))
+    return Styled(click.style(safe(text), fg=colour, bold=bold or None, dim=dim or None))
+
+
+def say(*parts: object, aside: bool = False) -> None:
+    """An aside goes to standard error."""
+    click.echo(" ".join(map(safe, parts)), err=aside)
+
+
+def complain(message: str) -> None:
+    say(styled("Error:", "red", bold=True), message, aside=True)
+
+
+def say_json(fields: dict[str, Any]) -> None:
+    click.echo(json.dumps(fields))
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> None:
+    """A heading that starts with `>` has its column aligned to the right."""
+    cells = [[styled(name.lstrip(">"), dim=True) for name in header], *rows]
+    texts = [[safe(cell).replace("\n", "\\n").replace("\t", " ") for cell in row] for row in cells]
+    lengths = [[len(click.unstyle(text)) for text in row] for row in texts]
+    widths = [max(column) for column in zip(*lengths, strict=True)]
+    lines = [
+        indent
+        + "  ".join(
+            " " * (width - length) + text if name.startswith(">") else text + " " * (width - length)
+            for name, width, text, length in zip(header, widths, row, row_lengths, strict=True)
+        ).rstrip()
+        for row, row_lengths in zip(texts, lengths, strict=True)
+    ]
+    click.echo("\n".join(lines))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def seconds(milliseconds: int) -> str:
+    return f"{milliseconds / 1000:g} s"

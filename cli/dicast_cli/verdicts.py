@@ -1,0 +1,89 @@
+"""Shows judgings, for `judge` and `submit`."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import click
+
+from dicast.api import as_json
+from dicast.limits import KB, size_in_words
+from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR, Judging, TestResult, Verdict
+from dicast_cli.terminal import Styled, safe, say, say_json, say_table, styled
+
+MOST_ROWS = 30
+
+
+class Verdicts:
+    """One solution gets a table of its tests. Of several, each gets a line and its first failure."""
+
+    def __init__(self, paths: tuple[str, ...], as_lines: bool) -> None:
+        self._several, self._as_lines = len(paths) > 1, as_lines
+        self._width = max(map(len, paths))
+        self.exit_status = 0
+
+    @contextlib.contextmanager
+    def progress(self, path: str, total: int) -> Iterator[Callable[[int], None]]:
+        """Gives a function to call with the number of tests that have run."""
+        if self._as_lines or not sys.stderr.isatty():
+            yield lambda _: None
+            return
+        with click.progressbar(length=total, label=safe(path), file=sys.stderr, show_pos=True, show_eta=False) as bar:
+            yield lambda done: bar.update(done - bar.pos)
+        click.echo("\x1b[A\x1b[2K", nl=False, err=True)  # the verdict takes the bar's place
+
+    def show(self, path: str, judging: Judging, **more: Any) -> None:
+        status = {VERDICT_ACCEPTED: 0, VERDICT_JUDGE_ERROR: 2}.get(judging.verdict, 1)
+        self.exit_status = max(self.exit_status, status)
+        if self._as_lines:
+            return say_json({"file": path, **more, **as_json(judging)})
+        failed = [test for test in judging.tests if test.verdict != VERDICT_ACCEPTED]
+        say(path.ljust(self._width), "", in_words(judging.verdict, 21), "", summary(judging))
+        if judging.verdict == VERDICT_JUDGE_ERROR:
+            say("  dicast failed, which says nothing about this solution. The judge's log has the cause.")
+        elif not judging.tests:
+            say_indented(judging.compiler_message)
+        elif self._several:
+            for test in failed[:1]:
+                say(f"  {test.name}: {test.message}")
+        else:
+            show_tests(list(judging.tests) if len(judging.tests) <= MOST_ROWS else failed)
+            say_indented(failed[0].stderr if failed else "")
+        return None
+
+
+def summary(judging: Judging) -> str:
+    text = f"{judging.score:g}/{judging.max_score:g} points"
+    if measured := [test for test in judging.tests if test.HasField("time_ms")]:
+        memory = size_in_words(max(test.memory_kb for test in measured) * KB)
+        text += f"  {max(test.time_ms for test in measured)} ms  {memory}"
+    return text
+
+
+def show_tests(tests: list[TestResult]) -> None:
+    rows = [
+        (
+            test.name,
+            in_words(test.verdict),
+            f"{test.time_ms} ms" if test.HasField("time_ms") else "",
+            size_in_words(test.memory_kb * KB) if test.HasField("memory_kb") else "",
+            f"{test.points:g}/{test.max_points}",
+            test.message,
+        )
+        for test in tests[:MOST_ROWS]
+    ]
+    if rows:
+        say_table(["Test", "Verdict", ">Time", ">Memory", ">Points", ""], rows, indent="  ")
+    if len(tests) > MOST_ROWS:
+        say(f"  {len(tests) - MOST_ROWS} more tests failed. --json lists them all.")
+
+
+def in_words(verdict: Verdict.ValueType, width: int = 0) -> Styled:
+    words = Verdict.Name(verdict).removeprefix("VERDICT_").replace("_", " ").capitalize()
+    return styled(words.ljust(width), {VERDICT_ACCEPTED: "green", VERDICT_JUDGE_ERROR: "yellow"}.get(verdict, "red"))
+
+
+def say_indented(text: str) -> None:
+    for line in text.splitlines():
+        say(f"  {line}")

@@ -1,0 +1,19 @@
+"""The client of dicast, its generated messages (`dicast.v1`), and what its services share."""
+
+from typing import TYPE_CHECKING
+
+from dicast.errors import DicastError
+
+if TYPE_CHECKING:
+    from dicast.client import AsyncClient, Client
+
+__all__ = ["AsyncClient", "Client", "DicastError"]
+
+
+def __getattr__(name: str) -> object:
+    # gRPC takes longer to import than `dicast judge` takes to start, so the clients are imported when asked for.
+    if name in __all__:
+        from dicast import client
+
+        return getattr(client, name)
+    raise AttributeError(f"module 'dicast' has no attribute {name!r}")

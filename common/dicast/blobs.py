@@ -1,0 +1,32 @@
+"""The client of testfiles' blobs, for the catalog and the judge nodes."""
+
+import io
+
+from dicast import uploads
+from dicast.connection import Connection
+from dicast.digests import digest_of
+from dicast.errors import Corrupt
+from dicast.internal.v1.testfiles_pb2 import ReadBlobRequest, WriteBlobRequest
+from dicast.internal.v1.testfiles_pb2_grpc import BlobServiceStub
+from dicast.settings import secret_setting, setting
+from dicast.v1.files_pb2 import Digest
+
+
+def connect_to_testfiles(secret_name: str) -> Connection:
+    unreachable = "The file service (testfiles) is not answering. Try again in a moment."
+    return Connection(setting("TESTFILES", "127.0.0.1:8082"), secret_setting(secret_name), unreachable)
+
+
+class Blobs:
+    def __init__(self, testfiles: Connection) -> None:
+        self._stub = testfiles.stub(BlobServiceStub)
+
+    async def read(self, digest: Digest) -> bytes:
+        content = b"".join([piece.content async for piece in self._stub.ReadBlob(ReadBlobRequest(digest=digest))])
+        if digest_of(content) != digest:
+            raise Corrupt("A stored file was damaged on its way from testfiles.")
+        return content
+
+    async def write(self, content: bytes) -> Digest:
+        request = WriteBlobRequest(digest=digest_of(content))
+        return await self._stub.WriteBlob(uploads.split(request, {"blob": io.BytesIO(content)}))

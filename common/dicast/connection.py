@@ -1,0 +1,97 @@
+"""A gRPC channel whose calls carry a token and a deadline, and raise DicastError."""
+
+import copy
+from collections.abc import AsyncGenerator, Callable
+from typing import Any, TypeVar, cast
+
+import grpc
+from google.rpc import error_details_pb2, status_pb2
+
+from dicast.errors import BY_CODE, DicastError, Invalid, Unauthenticated, Unavailable
+
+Stub = TypeVar("Stub")
+STATUS_DETAILS = "grpc-status-details-bin"
+CALL_SECONDS = 30
+STREAM_SECONDS = 600
+OPTIONS = [
+    ("grpc.max_receive_message_length", 64 << 20),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.enable_http_proxy", 0),
+]
+
+
+class Connection:
+    """Generated stubs take it for a channel. `unreachable` is what to say when the server does not answer."""
+
+    def __init__(self, address: str, token: str, unreachable: str) -> None:
+        self._channel = grpc.aio.insecure_channel(address, options=OPTIONS)
+        self._unreachable = unreachable
+        self._metadata = authorization(token)
+
+    def with_token(self, token: str) -> "Connection":
+        """The same channel, for another caller."""
+        other = copy.copy(self)
+        other._metadata = authorization(token)
+        return other
+
+    def stub(self, stub_class: Callable[[grpc.aio.Channel], Stub]) -> Stub:
+        return stub_class(cast(grpc.aio.Channel, self))
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    def unary_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
+        return self._one_response(self._channel.unary_unary(path, **codecs), CALL_SECONDS)
+
+    def stream_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
+        return self._one_response(self._channel.stream_unary(path, **codecs), STREAM_SECONDS)
+
+    def unary_stream(self, path: str, **codecs: Any) -> Callable[[Any], AsyncGenerator[Any]]:
+        method = self._channel.unary_stream(path, **codecs)
+
+        async def responses(request: Any) -> AsyncGenerator[Any]:
+            call = method(request, metadata=self._metadata, timeout=STREAM_SECONDS)
+            try:
+                while (response := await call.read()) is not grpc.aio.EOF:
+                    yield response
+            except grpc.aio.AioRpcError as error:
+                raise self._translated(error) from None
+            finally:
+                call.cancel()
+
+        return responses
+
+    def _one_response(self, method: Callable[..., Any], seconds: float) -> Callable[[Any], Any]:
+        async def response(request: Any) -> Any:
+            try:
+                return await method(request, metadata=self._metadata, timeout=seconds)
+            except grpc.aio.AioRpcError as error:
+                raise self._translated(error) from None
+
+        return response
+
+    def _translated(self, error: grpc.aio.AioRpcError) -> DicastError:
+        kind = BY_CODE.get(error.code().name, DicastError)
+        details = next((value for key, value in tuple(error.trailing_metadata() or ()) if key == STATUS_DETAILS), None)
+        if not isinstance(details, bytes):
+            # The status is gRPC's own, not a service's.
+            if kind is Unavailable or error.code() is grpc.StatusCode.CANCELLED:
+                return Unavailable(self._unreachable)
+            if error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED:
+                return Invalid("The request is over 4 MB, which is more than any text or solution may be.")
+            return kind(f"The request failed: {error.details()}")
+        status, bad_request = status_pb2.Status.FromString(details), error_details_pb2.BadRequest()
+        for detail in status.details:
+            detail.Unpack(bad_request)
+        return kind(status.message, "".join(violation.field for violation in bad_request.field_violations))
+
+
+def authorization(token: str) -> tuple[tuple[str, str], ...]:
+    if not (token.isascii() and token.isprintable() and len(token) <= 512):
+        raise Unauthenticated("The token is not one of dicast's. Copy it again.")
+    return (("authorization", f"Bearer {token}"),) if token else ()

@@ -1,0 +1,23 @@
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from dicast.errors import Invalid, NotReady, quoted
+from dicast.v1.language_pb2 import Language
+
+
+def choose_language(languages: Sequence[Language], wanted: str, filename: str) -> Language:
+    """The language with the id `wanted`, or else the one that the file's suffix selects."""
+    if not languages:
+        raise NotReady("No judge node has reported a language yet. Start one, or try again in a moment.")
+    suffix = PurePath(filename).suffix
+    if wanted:
+        found = [language for language in languages if language.id == wanted.lower()]
+        trouble = f"There is no language {quoted(wanted)} here"
+    else:
+        # Case matters first, because `.C` is C++.
+        found = [language for form in (suffix, suffix.lower()) for language in languages if form in language.suffixes]
+        trouble = f"No language here goes with the file name {quoted(filename)}"
+    if not found:
+        choices = ", ".join(f"{language.id} ({language.suffixes[0]})" for language in languages)
+        raise Invalid(f"{trouble}; choose one of {choices}.", "language")
+    return found[0]

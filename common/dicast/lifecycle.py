@@ -1,0 +1,77 @@
+"""How every service starts, waits for what it needs, and stops."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import signal
+import socket
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from typing import Any, TypeVar
+
+import uvloop
+
+from dicast.errors import DicastError, Unavailable
+
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+
+def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
+    """SIGINT and SIGTERM cancel `main`, once, so that a second signal cannot cut its clean-up short."""
+
+    async def run() -> None:
+        task = asyncio.ensure_future(main)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+        with contextlib.suppress(asyncio.CancelledError), first_error():
+            await task
+
+    uvloop.run(run())
+
+
+@contextlib.contextmanager
+def first_error() -> Iterator[None]:
+    """Lets a DicastError out of a task group as itself."""
+    try:
+        yield
+    except ExceptionGroup as group:
+        cause: BaseException = group
+        while isinstance(cause, ExceptionGroup):
+            cause = cause.exceptions[0]
+        if isinstance(cause, DicastError):
+            raise cause from None
+        raise
+
+
+async def all_or_first_error(work: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
+    with first_error():
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(each) for each in work]
+    return [task.result() for task in tasks]
+
+
+async def patiently(attempt: Callable[[], Awaitable[Result]], seconds: float = 60) -> Result:
+    """Tries again while a server is unavailable, for so long."""
+    deadline, pause = time.monotonic() + seconds, 0.05
+    while True:
+        try:
+            return await attempt()
+        except Unavailable as error:
+            if time.monotonic() + pause > deadline:
+                raise
+            log.info("%s", error)
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, 1)
+
+
+def announce_ready(*notices: str) -> None:
+    """Tells `dicast up` or systemd, by systemd's notification protocol. Notices are for the operator."""
+    for notice in notices:
+        log.warning("%s", notice)
+    log.info("Ready.")
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        message = "\n".join([*(f"STATUS={notice}" for notice in notices), "READY=1"])
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
+            listener.sendto(message.encode(), "\0" + address[1:] if address.startswith("@") else address)

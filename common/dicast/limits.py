@@ -1,0 +1,62 @@
+"""What dicast accepts. A value exactly at a limit is allowed."""
+
+from dicast.errors import Invalid, quoted
+from dicast.internal.v1.testfiles_pb2 import SizeLimits
+from dicast.settings import number_setting
+
+KB = 1024
+MB = 1024 * KB
+
+MAX_SOURCE_BYTES = 256 * KB
+PREVIEW_BYTES = KB
+DEFAULT_TIME_LIMIT_MS = 1000
+DEFAULT_MEMORY_LIMIT_MB = 256
+
+
+def size_limits() -> SizeLimits:
+    """The limits that an operator can raise."""
+    return SizeLimits(
+        file_bytes=number_setting("MAX_TEST_FILE_MB", 8, 1024) * MB,
+        upload_bytes=number_setting("MAX_UPLOAD_MB", 9, 2048) * MB,
+        unpacked_bytes=number_setting("MAX_UNPACKED_MB", 64, 4000) * MB,
+        archive_files=number_setting("MAX_ZIP_FILES", 1000, 10_000),
+        archive_entries=number_setting("MAX_ZIP_ENTRIES", 5000, 65_000),
+        tests=number_setting("MAX_TESTS", 500, 5000),
+    )
+
+
+def check_time_limit(milliseconds: int) -> None:
+    if not 100 <= milliseconds <= 20_000:
+        raise Invalid(f"A time limit must be from 0.1 to 20 s, not {milliseconds / 1000:g} s.", "time_limit_ms")
+
+
+def check_memory_limit(megabytes: int) -> None:
+    if not 16 <= megabytes <= 4096:
+        raise Invalid(f"A memory limit must be from 16 to 4096 MB, not {megabytes} MB.", "memory_limit_mb")
+
+
+def check_source_size(filename: str, size: int) -> None:
+    if size > MAX_SOURCE_BYTES:
+        raise Invalid(
+            too_large(quoted(filename) if filename else "The source", size, MAX_SOURCE_BYTES, "a solution"), "source"
+        )
+
+
+def check_source(filename: str, source: bytes) -> None:
+    check_source_size(filename, len(source))
+    if not source.removeprefix(b"\xef\xbb\xbf").strip():
+        raise Invalid(
+            f"{quoted(filename) if filename else 'The source'} is empty: save the solution and send it again.", "source"
+        )
+
+
+def too_large(subject: str, size: int, limit: int, what: str) -> str:
+    exact = f" ({size:,} bytes)" if size >= KB else ""
+    return f"{subject} is {size_in_words(size)}{exact}, and the limit for {what} is {size_in_words(limit)}."
+
+
+def size_in_words(size: int) -> str:
+    if size < KB:
+        return f"{size} B"
+    unit, name = (MB, "MB") if size >= MB else (KB, "KB")
+    return f"{size / unit:.1f}".removesuffix(".0") + f" {name}"

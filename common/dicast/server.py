@@ -1,0 +1,101 @@
+"""A gRPC server with health and reflection, in which every method is authenticated and errors become statuses."""
+
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from typing import Any, NoReturn
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message_factory import GetMessageClass
+from google.rpc import error_details_pb2, status_pb2
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from dicast.connection import STATUS_DETAILS
+from dicast.errors import DicastError, Invalid
+
+Authenticate = Callable[[str, str], Awaitable[object]]
+"""From a method's name and a bearer token, which may be empty, to the caller."""
+Context = grpc.aio.ServicerContext[Any, Any]
+
+OPTIONS = [
+    ("grpc.so_reuseport", 0),  # or a second server would share the port without a word
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+]
+# A status has to fit in gRPC's 8 KB of metadata, twice and escaped.
+MAX_MESSAGE_BYTES = 1500
+log = logging.getLogger(__name__)
+
+
+@contextlib.asynccontextmanager
+async def serving(
+    address: str, services: Mapping[ServiceDescriptor, object], authenticate: Authenticate
+) -> AsyncIterator[None]:
+    """Each object has a method per RPC, which takes the request, or an iterator of them, and the caller."""
+    server = grpc.aio.server(options=OPTIONS)
+    checks = health.aio.HealthServicer()
+    for service, servicer in services.items():
+        handlers = {
+            method.name: handler(method, getattr(servicer, method.name), authenticate) for method in service.methods
+        }
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
+        await checks.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    names = [service.full_name for service in services]
+    reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+    try:
+        server.add_insecure_port(address)
+    except RuntimeError:
+        raise Invalid(f"Cannot listen on {address}: it is in use, or not this machine's. Set DICAST_LISTEN.") from None
+    await server.start()
+    try:
+        yield
+    finally:
+        await checks.enter_graceful_shutdown()
+        await server.stop(grace=1)
+
+
+def handler(
+    method: MethodDescriptor, implementation: Callable[..., Any], authenticate: Authenticate
+) -> "grpc.RpcMethodHandler[Any, Any]":
+    async def caller_of(context: Context) -> object:
+        scheme, _, token = str(dict(context.invocation_metadata() or ()).get("authorization", "")).partition(" ")
+        return await authenticate(method.name, token.strip() if scheme.lower() == "bearer" else "")
+
+    async def one(request: Any, context: Context) -> Any:
+        try:
+            return await implementation(request, await caller_of(context))
+        except Exception as error:  # noqa: BLE001
+            await abort(context, method, error)
+
+    async def many(request: Any, context: Context) -> None:
+        try:
+            async with contextlib.aclosing(implementation(request, await caller_of(context))) as responses:
+                async for response in responses:
+                    await context.write(response)
+        except Exception as error:  # noqa: BLE001
+            await abort(context, method, error)
+
+    codecs = (GetMessageClass(method.input_type).FromString, GetMessageClass(method.output_type).SerializeToString)
+    if method.server_streaming:
+        return grpc.unary_stream_rpc_method_handler(many, *codecs)
+    if method.client_streaming:
+        return grpc.stream_unary_rpc_method_handler(one, *codecs)
+    return grpc.unary_unary_rpc_method_handler(one, *codecs)
+
+
+async def abort(context: Context, method: MethodDescriptor, error: Exception) -> NoReturn:
+    if isinstance(error, grpc.aio.BaseError):  # the client has gone
+        raise error
+    if not isinstance(error, DicastError):
+        log.error("%s failed", method.name, exc_info=error)
+        error = DicastError("dicast failed, through no fault of yours. The server's log has the cause.")
+    code = grpc.StatusCode[error.code]
+    message = str(error).encode()[:MAX_MESSAGE_BYTES].decode(errors="ignore")
+    status = status_pb2.Status(code=code.value[0], message=message)
+    if error.field:
+        violation = error_details_pb2.BadRequest.FieldViolation(field=error.field)
+        status.details.add().Pack(error_details_pb2.BadRequest(field_violations=[violation]))
+    await context.abort(code, message, ((STATUS_DETAILS, status.SerializeToString()),))

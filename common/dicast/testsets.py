@@ -1,0 +1,36 @@
+"""How the pairs of an archive become tests, and how tests are numbered, for the catalog and `dicast judge` alike."""
+
+from collections.abc import Iterable
+
+from dicast.v1.archive_pb2 import ArchiveReport
+from dicast.v1.files_pb2 import Digest
+from dicast.v1.test_pb2 import Test, TestSettings
+
+
+def new_test(test_input: Digest, output: Digest, settings: TestSettings) -> Test:
+    return Test(
+        input=test_input,
+        output=output,
+        points=settings.points if settings.HasField("points") else 1,
+        time_limit_ms=settings.time_limit_ms or None,
+        memory_limit_mb=settings.memory_limit_mb or None,
+    )
+
+
+def tests_in(report: ArchiveReport, settings: TestSettings) -> list[Test]:
+    return [
+        new_test(
+            Digest(hash=pair.input.hash, size=pair.input.size),
+            Digest(hash=pair.output.hash, size=pair.output.size),
+            settings,
+        )
+        for pair in report.tests
+    ]
+
+
+def renumber(tests: Iterable[Test]) -> None:
+    counts = {True: 0, False: 0}
+    for test_number, test in enumerate(tests, 1):
+        counts[test.sample] += 1
+        test.number = test_number
+        test.name = f"{'Sample' if test.sample else 'Test'} {counts[test.sample]}"

@@ -1,0 +1,7 @@
+#include <bits/stdc++.h>
+
+int main() {
+    long long a, b;
+    std::cin >> a >> b;
+    std::cout << (a + b) * (b - a + 1) / 2 << '\n';
+}

@@ -1,0 +1,1 @@
+"""Problems, their draft and versions, and their tests."""

@@ -1,0 +1,1 @@
+"""Submissions, and their way to the judge nodes and back."""

@@ -1,0 +1,80 @@
+"""The streams and consumers in NATS. The catalog makes them, and makes them again if NATS loses its disk."""
+
+import secrets
+from collections.abc import Iterable
+
+from nats.aio.client import Client
+from nats.js import api
+from nats.js.errors import NotFoundError
+
+from dicast import queue
+from dicast.internal.v1.job_pb2 import Job
+
+RESULTS_DELIVERY, CATALOGS = "dicast.deliver.results", "catalog"
+RESULTS_AT_ONCE = 64
+
+
+class Streams:
+    """Methods raise the errors of the NATS client."""
+
+    def __init__(self, nats: Client) -> None:
+        self._nats, self._jetstream = nats, nats.jetstream(timeout=3)
+        self.identity = ""
+        """Of the jobs stream. One that is made anew has another, which tells its jobs from lost ones."""
+        self._consumers: set[str] = set()
+
+    async def ensure(self, languages: Iterable[str]) -> None:
+        jobs = await self._ensure_stream(queue.JOBS_STREAM, queue.JOBS_SUBJECTS)
+        results = await self._ensure_stream(queue.RESULTS_STREAM, queue.RESULTS_SUBJECT)
+        if jobs.config.description != self.identity or jobs.state.consumer_count < len(self._consumers):
+            self.identity, self._consumers = str(jobs.config.description), set()
+        if not results.state.consumer_count:
+            await self._jetstream.add_consumer(
+                queue.RESULTS_STREAM,
+                durable_name=CATALOGS,
+                deliver_subject=RESULTS_DELIVERY,
+                deliver_group=CATALOGS,
+                ack_wait=5,
+                max_ack_pending=RESULTS_AT_ONCE,
+            )
+        for language in languages:
+            for lane in queue.LANES:
+                if (name := queue.consumer_name(lane, language)) not in self._consumers:
+                    await self._jetstream.add_consumer(
+                        queue.JOBS_STREAM,
+                        durable_name=name,
+                        filter_subject=queue.job_subject(lane, language),
+                        ack_wait=queue.LEASE_SECONDS,
+                        max_ack_pending=-1,  # nodes pull only for a free slot; the default would stop at 1,000
+                    )
+                    self._consumers.add(name)
+
+    async def publish(self, job: Job, lane: str) -> int:
+        """Returns the job's sequence. Publishing the same attempt again within two minutes adds nothing."""
+        subject, headers = queue.job_subject(lane, job.language), {"Nats-Msg-Id": f"{job.token}.{job.attempt}"}
+        stored = await self._jetstream.publish(subject, job.SerializeToString(), headers=headers)
+        await self._nats.publish(queue.WAKE_SUBJECT, queue.consumer_name(lane, job.language).encode())
+        return stored.seq
+
+    async def holds(self, job: Job, sequence: int) -> bool:
+        # NATS does not sync each message, so after a crash it can give the same sequence to another job.
+        try:
+            message = await self._jetstream.get_msg(queue.JOBS_STREAM, sequence)
+        except NotFoundError:
+            return False
+        return Job.FromString(message.data or b"").token == job.token
+
+    async def results(self) -> api.StreamState:
+        return (await self._jetstream.stream_info(queue.RESULTS_STREAM)).state
+
+    async def _ensure_stream(self, name: str, subject: str) -> api.StreamInfo:
+        try:
+            return await self._jetstream.stream_info(name)
+        except NotFoundError:
+            return await self._jetstream.add_stream(
+                name=name,
+                description=secrets.token_hex(8),
+                subjects=[subject],
+                retention=api.RetentionPolicy.WORK_QUEUE,
+                storage=api.StorageType.FILE,
+            )

@@ -1,0 +1,1 @@
+"""The gateway: HTTP in front of the public gRPC API, with no state or rules of its own."""

@@ -1,0 +1,1 @@
+"""REST routes and their OpenAPI document, both derived from the `google.api.http` options of the protos."""

@@ -1,0 +1,109 @@
+"""One route per RPC: decodes the request, passes on its token, and encodes the answer."""
+
+import contextlib
+import json
+from collections.abc import AsyncGenerator, AsyncIterator
+from typing import Any
+from urllib.parse import quote
+
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+from dicast import uploads
+from dicast.api import as_json
+from dicast.connection import Connection
+from dicast.errors import DicastError
+from dicast.v1.files_pb2 import File
+from dicast_gateway.rest.bindings import Binding, bindings
+from dicast_gateway.rest.decoding import decode
+
+HTTP_STATUS = {
+    "INVALID_ARGUMENT": 400,
+    "FAILED_PRECONDITION": 400,
+    "UNAUTHENTICATED": 401,
+    "PERMISSION_DENIED": 403,
+    "NOT_FOUND": 404,
+    "ALREADY_EXISTS": 409,
+    "ABORTED": 409,
+    "RESOURCE_EXHAUSTED": 429,
+    "UNAVAILABLE": 503,
+}
+HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+
+
+def rest_routes(catalog: Connection, upload_limit: int) -> list[Route]:
+    # `/things/{id}` would also match `/things/7:verb`, so paths with a verb come first.
+    ordered = sorted(bindings(), key=lambda binding: ":" not in binding.path)
+    return [route(binding, catalog, upload_limit) for binding in ordered]
+
+
+def route(binding: Binding, catalog: Connection, upload_limit: int) -> Route:
+    method = binding.method
+    path = f"/{method.containing_service.full_name}/{method.name}"
+    codecs = {
+        "request_serializer": GetMessageClass(method.input_type).SerializeToString,
+        "response_deserializer": GetMessageClass(method.output_type).FromString,
+    }
+
+    async def endpoint(request: Request) -> Response:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        connection = catalog.with_token(token.strip() if scheme.lower() == "bearer" else "")
+        message, files = await decode(binding, request, upload_limit)
+        with contextlib.ExitStack() as open_files:
+            for file in files.values():
+                open_files.enter_context(file)
+            if method.client_streaming:
+                return json_response(await connection.stream_unary(path, **codecs)(uploads.split(message, files)))
+            for name, file in files.items():
+                getattr(message, name).content = file.read()
+        if not method.server_streaming:
+            return json_response(await connection.unary_unary(path, **codecs)(message))
+        responses = connection.unary_stream(path, **codecs)(message)
+        first = await anext(responses)  # before the status is sent, which an error here decides
+        return attachment(first, responses) if binding.is_download else json_lines(first, responses)
+
+    return Route(binding.path, endpoint, methods=[binding.verb], name=method.name)
+
+
+def json_response(message: Message) -> Response:
+    return JSONResponse(as_json(message), headers=HEADERS)
+
+
+def json_lines(first: Message, rest: AsyncGenerator[Message]) -> Response:
+    async def lines() -> AsyncIterator[str]:
+        async with contextlib.aclosing(rest):
+            try:
+                yield json.dumps(as_json(first)) + "\n"
+                async for message in rest:
+                    yield json.dumps(as_json(message)) + "\n"
+            except DicastError as error:
+                yield json.dumps(error_body(error)) + "\n"
+
+    return StreamingResponse(lines(), media_type="application/x-ndjson", headers=HEADERS)
+
+
+def attachment(first: File, rest: AsyncGenerator[File]) -> Response:
+    """An error on the way breaks the connection, so that no client takes part of a file for all of it."""
+
+    async def content() -> AsyncIterator[bytes]:
+        async with contextlib.aclosing(rest):
+            yield first.content
+            async for piece in rest:
+                yield piece.content
+
+    disposition = {"Content-Disposition": f'attachment; filename="{quote(first.filename)}"'}
+    return StreamingResponse(content(), media_type="application/octet-stream", headers=HEADERS | disposition)
+
+
+def error_body(error: DicastError, status: int = 0) -> dict[str, Any]:
+    code = status or HTTP_STATUS.get(error.code, 500)
+    return {"error": {"code": code, "status": error.code, "message": str(error), "field": error.field}}
+
+
+def error_response(error: DicastError, status: int = 0, headers: dict[str, str] | None = None) -> Response:
+    body = error_body(error, status)
+    challenge = {"WWW-Authenticate": "Bearer"} if error.code == "UNAUTHENTICATED" else {}
+    return JSONResponse(body, body["error"]["code"], HEADERS | challenge | (headers or {}))

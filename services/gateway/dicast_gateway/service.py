@@ -1,0 +1,85 @@
+"""Puts the gateway together and runs it."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from dicast.addresses import GRPC_ADDRESS_PATH
+from dicast.connection import Connection
+from dicast.errors import DicastError, Invalid, NotFound, quoted
+from dicast.lifecycle import announce_ready
+from dicast.limits import size_limits
+from dicast.settings import setting
+from dicast_gateway.rest.openapi import openapi_document
+from dicast_gateway.rest.routes import error_response, rest_routes
+
+
+async def serve() -> None:
+    address = setting("CATALOG", "127.0.0.1:8081")
+    catalog = Connection(address, "", "The catalog service is not answering. Try again in a moment.")
+    app = application(catalog, setting("PUBLIC_GRPC", address))
+    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=1)
+    server = Server(config)
+    running = asyncio.ensure_future(server.serve([listen(setting("LISTEN", "127.0.0.1:8080"))]))
+    announce_ready()
+    try:
+        await asyncio.shield(running)
+    finally:
+        server.should_exit = True
+        await running
+        await catalog.close()
+
+
+class Server(uvicorn.Server):
+    def capture_signals(self) -> Any:
+        return contextlib.nullcontext()  # dicast.lifecycle has them
+
+
+def listen(address: str) -> socket.socket:
+    host, _, port = address.rpartition(":")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host.strip("[]"), int(port)), family=family, backlog=2048)
+    except (OSError, ValueError, OverflowError):
+        raise Invalid(f"Cannot listen on {address}: it is in use, or not this machine's. Set DICAST_LISTEN.") from None
+
+
+def application(catalog: Connection, public_grpc: str) -> Starlette:
+    routes = [
+        Route("/", constant({"name": "dicast", "api": "/openapi.json"})),
+        Route("/openapi.json", constant(openapi_document())),
+        Route(GRPC_ADDRESS_PATH, constant({"address": public_grpc})),
+        *rest_routes(catalog, size_limits().upload_bytes),
+    ]
+    handlers = dict.fromkeys((DicastError, HTTPException, ClientDisconnect, Exception), on_error)
+    app = Starlette(routes=routes, exception_handlers=handlers)
+    app.router.redirect_slashes = False
+    return app
+
+
+def constant(content: object) -> Callable[[Request], Awaitable[Response]]:
+    response = JSONResponse(content)
+
+    async def endpoint(_: Request) -> Response:
+        return response
+
+    return endpoint
+
+
+async def on_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, DicastError):
+        return error_response(error)
+    if isinstance(error, HTTPException):
+        kind = NotFound if error.status_code == 404 else Invalid
+        message = f"There is no route {request.method} {quoted(request.scope['path'])}. /openapi.json lists them."
+        return error_response(kind(message), error.status_code, dict(error.headers or {}))
+    return error_response(DicastError("The gateway failed, through no fault of yours. Its log has the cause."))

@@ -1,0 +1,1 @@
+"""The judge: compiles, runs and compares solutions in a sandbox."""

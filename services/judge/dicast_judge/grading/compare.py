@@ -1,0 +1,61 @@
+"""The line rule: outputs are equal when they differ only in CRLF, spaces and tabs at line ends, and empty lines."""
+
+import itertools
+import re
+
+BLOCK_BYTES = 64 * 1024
+# Applied to reversed text. Forwards, a pattern for "spaces, then a line end" is quadratic on a long run of spaces.
+LINE_END_AND_BLANKS = re.compile(rb"\n[ \t\n]+")
+LINE_WITH_TEXT = re.compile(rb"^[ \t]*+[^ \t\n]", re.MULTILINE)
+
+
+def first_difference(expected: bytes, output: bytes) -> str | None:
+    """None if the output passes. The message holds no test data."""
+    if expected == output:
+        return None
+    expected, output = with_plain_line_ends(expected), with_plain_line_ends(output)
+    if expected == output:
+        return None
+    wanted, got = without_blanks(expected), without_blanks(output)
+    if wanted == got:
+        return None
+    if not got:
+        return "The program printed nothing."
+    same = common_prefix_length(wanted, got)
+    lines_before = got.count(b"\n", 0, same)
+    if same == len(got):
+        return f"The output ends too early: line {line_number(output, got, lines_before - 1) + 1} is missing."
+    line = line_number(output, got, lines_before)
+    return (
+        f"Line {line} is one more than expected." if same == len(wanted) else f"Line {line} is the first that differs."
+    )
+
+
+def with_plain_line_ends(text: bytes) -> bytes:
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n")
+    return text if text.endswith(b"\n") else text + b"\n"
+
+
+def without_blanks(text: bytes) -> bytes:
+    # The replacements take care of the usual cases at the speed of memory, and the pattern of the rest.
+    text = text.replace(b" \n", b"\n").replace(b"\n\n", b"\n")
+    if b" \n" in text or b"\n\n" in text or (b"\t" in text and b"\t\n" in text):
+        text = LINE_END_AND_BLANKS.sub(b"\n", text[::-1])[::-1]
+    return text.removeprefix(b"\n")
+
+
+def common_prefix_length(first: bytes, second: bytes) -> int:
+    length, shorter = 0, min(len(first), len(second))
+    for step in (BLOCK_BYTES, 256, 1):
+        while length + step <= shorter and first[length : length + step] == second[length : length + step]:
+            length += step
+    return length
+
+
+def line_number(text: bytes, trimmed: bytes, index: int) -> int:
+    """The number, in `text`, of the line that has this index once blank lines are dropped."""
+    if text.count(b"\n") == trimmed.count(b"\n"):
+        return index + 1
+    line = next(itertools.islice(LINE_WITH_TEXT.finditer(text), index, None))
+    return text.count(b"\n", 0, line.start()) + 1

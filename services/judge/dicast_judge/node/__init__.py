@@ -1,0 +1,1 @@
+"""Connects grading to the job queue and to the blobs of testfiles."""

@@ -1,0 +1,299 @@
+"""The host's side of one sandbox: a long-lived box that runs one program at a time."""
+
+import contextlib
+import fcntl
+import marshal
+import os
+import resource
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from dicast_judge.sandbox import spawner, syscalls
+from dicast_judge.sandbox.cgroups import Cgroups, MemoryGroup
+from dicast_judge.sandbox.confinement import SANDBOX_ID
+from dicast_judge.sandbox.errors import SandboxError
+
+MB = 1 << 20
+FOLDER_BYTES = 256 * MB
+SCRATCH_BYTES = {True: 256 * MB, False: 64 * MB}  # for compilers, and for solutions
+SYSTEM_FOLDERS = ["/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include"]
+ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "HOME": "/tmp"}
+SEALS = fcntl.F_SEAL_SEAL | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_WRITE
+GRACE_SECONDS = 30
+START_SPAWNER = (
+    "import sys; sys.path.append(sys.argv[1]); from dicast_judge.sandbox.spawner import main; "
+    "main(int(sys.argv[2]), int(sys.argv[3]))"
+)
+
+
+class Limits(NamedTuple):
+    cpu_seconds: float
+    wall_seconds: float
+    memory_bytes: int
+    output_bytes: int
+
+
+class Outcome(NamedTuple):
+    exceeded: str | None
+    """The limit that the program broke: spawner.TIME, WALL_TIME, MEMORY or OUTPUT."""
+    exit_code: int
+    """Negative for a signal."""
+    cpu_seconds: float
+    memory_bytes: int
+    stdout: bytes
+    stderr: bytes
+    """Its end. Compilers have theirs in `stdout`."""
+
+
+class Box:
+    """Shows programs the system's folders and `mounts` (inside: outside), read-only, and the files last loaded.
+
+    Compilers get a looser filter and start in their folder, which they can write. A box starts when first used,
+    and again after a failure. One thread uses it at a time.
+    """
+
+    def __init__(self, cgroups: Cgroups | None, mounts: Mapping[str, str], *, for_compilers: bool = False) -> None:
+        self._cgroups, self._for_compilers = cgroups, for_compilers
+        self._mounts = {folder: folder for folder in SYSTEM_FOLDERS if os.path.isdir(folder)} | dict(mounts)
+        self._resources: contextlib.ExitStack | None = None
+        self._group: MemoryGroup | None = None
+        self._loaded: Mapping[str, bytes] | None = None
+        self._spent = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def run(self, argv: list[str], files: Mapping[str, bytes], stdin: bytes, limits: Limits) -> Outcome:
+        """Runs a program with `files` in its folder. Passing the same mapping again costs nothing."""
+        try:
+            self.start()
+            if files is not self._loaded:
+                self._load(files)
+            return self._run(argv, stdin, limits)
+        except OSError as error:
+            self.close()
+            raise SandboxError(f"The sandbox failed: {error}") from error
+        except SandboxError:
+            self.close()
+            raise
+
+    def files(self) -> dict[str, bytes]:
+        """The plain files that the last run left in its folder. Its processes are dead, so none can change."""
+        found, budget = {}, FOLDER_BYTES
+        for entry in os.scandir(self._folder):
+            if entry.is_file(follow_symlinks=False):
+                with open(entry.name, "rb", opener=self._open_in_folder) as file:
+                    # Sparse and linked files can claim more than the folder holds.
+                    found[entry.name] = file.read(min(entry.stat().st_size, budget))
+                budget -= len(found[entry.name])
+        return found
+
+    def start(self) -> None:
+        if self._spent:
+            self.close()
+        if self._resources is None:
+            self._resources = contextlib.ExitStack()
+            try:
+                self._start(self._resources)
+            except (OSError, SandboxError) as error:
+                self.close()
+                raise SandboxError(f"The sandbox cannot start ({error}). {how_to_allow_isolation()}") from error
+
+    def interrupt(self) -> None:
+        """From any thread: ends the present run, which then raises SandboxError."""
+        with contextlib.suppress(OSError):
+            if self._resources:
+                self._control.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        if self._resources:
+            self._resources.close()
+        self._resources, self._loaded, self._spent = None, None, False
+        self._drop_group()
+
+    def _start(self, resources: contextlib.ExitStack) -> None:
+        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._output = os.memfd_create("output")
+        resources.callback(os.close, self._output)
+        with theirs:
+            passed = (theirs.fileno(), self._output)
+            command = [sys.executable, "-I", "-S", "-c", START_SPAWNER, str(Path(__file__).parents[2])]
+            process = subprocess.Popen(
+                [*command, *map(str, passed)],
+                pass_fds=passed,
+                env={},
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        resources.callback(reap, process)
+        resources.callback(self._control.close)
+        self._timeout = 0
+        self._set_timeout(GRACE_SECONDS)
+        filters = syscalls.filters(self._for_compilers)
+        decode(self._control.recv(spawner.MAX_MESSAGE))
+        map_ids(process.pid)
+        sizes = (FOLDER_BYTES, SCRATCH_BYTES[self._for_compilers])
+        self._control.send(marshal.dumps((self._mounts, *sizes, self._for_compilers, filters)))
+        message, descriptors, _, _ = socket.recv_fds(self._control, spawner.MAX_MESSAGE, 1)
+        decode(message)
+        self._folder = descriptors[0]
+        os.set_inheritable(self._folder, False)
+        resources.callback(os.close, self._folder)
+
+    def _load(self, files: Mapping[str, bytes]) -> None:
+        for entry in list(os.scandir(self._folder)):
+            if entry.is_dir(follow_symlinks=False):
+                shutil.rmtree(entry.name, dir_fd=self._folder)
+            else:
+                os.unlink(entry.name, dir_fd=self._folder)
+        for name, content in files.items():
+            with open(name, "xb", opener=self._open_in_folder) as file:
+                os.fchmod(file.fileno(), 0o755)
+                file.write(content)
+        self._loaded = None if self._for_compilers else files
+
+    def _open_in_folder(self, name: str, flags: int) -> int:
+        return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self._folder)
+
+    def _run(self, argv: list[str], stdin: bytes, limits: Limits) -> Outcome:
+        group = self._group_for(limits.memory_bytes)
+        self._set_timeout(int(limits.wall_seconds * spawner.STARVED_AFTER) + GRACE_SECONDS)
+        request = marshal.dumps((argv, ENVIRONMENT, *limits, self._for_compilers))
+        input_fd = sealed_copy(stdin)
+        try:
+            descriptors = struct.pack("3i", input_fd, *group.enter_and_leave) if group else struct.pack("i", input_fd)
+            self._control.sendmsg([request], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)])
+        finally:
+            os.close(input_fd)
+        reply = decode(self._control.recv(spawner.MAX_MESSAGE))
+        exceeded, status, cpu_seconds, memory_bytes, output_size, stderr, clean = reply
+        self._spent = not clean
+        out_of_memory = memory_bytes > limits.memory_bytes
+        if group:
+            memory_bytes, out_of_memory = group.peak_bytes(), group.killed_for_memory()
+            if out_of_memory or not group.reset():
+                self._drop_group()
+            if out_of_memory and memory_bytes < limits.memory_bytes - 4 * MB:
+                raise SandboxError("The machine ran out of memory before the program reached its limit.")
+        if out_of_memory:
+            exceeded = spawner.MEMORY
+        elif output_size > limits.output_bytes:
+            exceeded = spawner.OUTPUT
+        elif cpu_seconds > limits.cpu_seconds:
+            exceeded = spawner.TIME
+        elif exceeded == spawner.STARVED:
+            raise SandboxError("The machine is too busy to time the program.")
+        stdout = self._take_output(min(output_size, limits.output_bytes))
+        return Outcome(exceeded, os.waitstatus_to_exitcode(status), cpu_seconds, memory_bytes, stdout, stderr)
+
+    def _take_output(self, size: int) -> bytes:
+        output = os.pread(self._output, size, 0) if size else b""
+        if size > MB:
+            os.ftruncate(self._output, 0)
+        return output
+
+    def _group_for(self, limit_bytes: int) -> MemoryGroup | None:
+        if self._group and self._group.limit_bytes != limit_bytes:
+            self._drop_group()
+        if self._cgroups and not self._group:
+            self._group = MemoryGroup(self._cgroups, limit_bytes)
+        return self._group
+
+    def _drop_group(self) -> None:
+        group, self._group = self._group, None
+        if group:
+            group.close()
+
+    def _set_timeout(self, seconds: int) -> None:
+        # The kernel's time-out, since Python's would poll before every call.
+        if seconds != self._timeout:
+            self._control.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", seconds, 0))
+            self._timeout = seconds
+
+
+def decode(message: bytes) -> Any:
+    if not message:
+        raise SandboxError("The sandbox's spawner died.")
+    reply = marshal.loads(message)
+    if isinstance(reply, str):
+        raise SandboxError(reply)
+    return reply
+
+
+def sealed_copy(content: bytes) -> int:
+    """A file that a program can seek, map and reopen but never change, and whose pages are not charged to it."""
+    descriptor = os.memfd_create("input", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+    try:
+        written = 0
+        while written < len(content):
+            written += os.pwrite(descriptor, content[written:], written)
+        fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, SEALS)
+        # Before Linux 6.7 a sealed file cannot be mapped shared through a descriptor that is open for writing.
+        return os.open(f"/proc/self/fd/{descriptor}", os.O_RDONLY)
+    finally:
+        os.close(descriptor)
+
+
+def map_ids(pid: int) -> None:
+    """Root keeps every id, to reach any toolchain while mounting. An ordinary user has only their own."""
+    process = Path("/proc", str(pid))
+    if os.geteuid():
+        (process / "setgroups").write_text("deny")
+    for name, own in (("uid_map", os.geteuid()), ("gid_map", os.getegid())):
+        if os.geteuid():
+            ranges = [f"{SANDBOX_ID} {own} 1"]
+        else:
+            ours = (line.split() for line in Path("/proc/self", name).read_text().splitlines())
+            ranges = [f"{first} {first} {count}" for first, _, count in ours]
+        (process / name).write_text("\n".join(ranges))
+
+
+def reap(process: subprocess.Popen[bytes]) -> None:
+    pidfd = os.pidfd_open(process.pid)
+    if not spawner.poller(pidfd).poll(5000):
+        process.kill()
+    os.close(pidfd)
+    process.wait()
+
+
+def how_to_allow_isolation() -> str:
+    def setting(name: str) -> str:
+        path = Path("/proc/sys", *name.split("."))
+        return path.read_text().strip() if path.exists() else ""
+
+    for name, blocking, fix in (
+        ("kernel.apparmor_restrict_unprivileged_userns", "1", "0"),
+        ("kernel.unprivileged_userns_clone", "0", "1"),
+        ("user.max_user_namespaces", "0", "10000"),
+    ):
+        if setting(name) == blocking:
+            return f"This machine restricts user namespaces. Allow them with: sudo sysctl -w {name}={fix}"
+    return (
+        "It needs Linux 5.14 or later with user namespaces. Under Docker, add --security-opt seccomp=unconfined "
+        "--security-opt apparmor=unconfined --security-opt systempaths=unconfined."
+    )
+
+
+def check_inherited_limits() -> None:
+    """Programs inherit this process's hard limits, and a low one would turn right solutions into runtime errors."""
+    for limit, flag in (
+        (resource.RLIMIT_STACK, "s"),
+        (resource.RLIMIT_AS, "v"),
+        (resource.RLIMIT_DATA, "d"),
+        (resource.RLIMIT_CPU, "t"),
+    ):
+        if resource.getrlimit(limit)[1] != resource.RLIM_INFINITY:
+            raise SandboxError(f"Solutions would inherit `ulimit -H{flag}`. Start from a shell where it is unlimited.")
+        if limit != resource.RLIMIT_STACK:
+            resource.setrlimit(limit, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))

@@ -1,0 +1,146 @@
+"""The steps that turn a fresh process into the confined PID 1 of a box. Only the spawner runs them."""
+
+import ctypes
+import os
+import resource
+import signal
+import struct
+
+# Inside, everything runs under this id. Root maps it to the same id outside, which Debian reserves and gives to no
+# account; an ordinary user maps it to their own.
+SANDBOX_ID = 65532
+PROGRAM_FOLDER = "/box"
+SCRATCH_FOLDER = "/tmp"
+MAX_TASKS = 128
+MAX_OPEN_FILES = 256
+MAX_SCRATCH_FILES = 4096
+
+CLONE_NEWNS, CLONE_NEWCGROUP, CLONE_NEWUTS, CLONE_NEWIPC = 1 << 17, 1 << 25, 1 << 26, 1 << 27
+CLONE_NEWUSER, CLONE_NEWPID, CLONE_NEWNET = 1 << 28, 1 << 29, 1 << 30
+MS_RDONLY, MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_BIND, MS_REC, MS_PRIVATE = 1, 2, 4, 8, 1 << 12, 1 << 14, 1 << 18
+MNT_DETACH = 2
+AT_FDCWD, AT_RECURSIVE = -100, 0x8000
+SYS_MOUNT_SETATTR = 442  # the same on every architecture
+PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
+SECCOMP_MODE_FILTER = 2
+CAPABILITY_VERSION = 0x20080522
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+
+def call(function: str, *arguments: object) -> None:
+    converted = [
+        os.fsencode(value) if isinstance(value, str) else ctypes.c_long(value) if isinstance(value, int) else value
+        for value in arguments
+    ]
+    if getattr(libc, function)(*converted) == -1:
+        raise OSError(ctypes.get_errno(), f"{function}: {os.strerror(ctypes.get_errno())}")
+
+
+def enter_namespaces() -> None:
+    """The next child of the caller is PID 1."""
+    call("unshare", CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
+
+
+def build_root(mounts: dict[str, str], folder_bytes: int, scratch_bytes: int, for_compilers: bool) -> int:
+    """Moves into a new root that shows `mounts` (inside: outside). Returns a way to write the program's folder."""
+    os.umask(0o022)
+    call("unshare", CLONE_NEWNS)
+    call("mount", None, "/", None, MS_REC | MS_PRIVATE, None)
+    # The new root is put together over /tmp, which may hold the sources, so these are opened first.
+    sources = {inside: os.open(outside, os.O_PATH) for inside, outside in mounts.items()}
+    mount_tmpfs("/tmp", 0, "mode=755")
+    os.chdir("/tmp")
+    for inside, source in sorted(sources.items()):
+        os.makedirs("." + inside, exist_ok=True)
+        call("mount", f"/proc/self/fd/{source}", "." + inside, None, MS_BIND | MS_REC, None)
+        make_read_only("." + inside, AT_RECURSIVE)
+        os.close(source)
+    add_devices()
+    os.mkdir("proc")
+    call("mount", "proc", "proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, "hidepid=ptraceable,subset=pid")
+    writable = f"mode=777,nr_inodes={MAX_SCRATCH_FILES}"
+    mount_tmpfs("." + SCRATCH_FOLDER, MS_NOEXEC, f"{writable},size={scratch_bytes}")
+    folder = add_program_folder(f"{writable},size={folder_bytes}", read_only=not for_compilers)
+    call("pivot_root", ".", ".")
+    call("umount2", ".", MNT_DETACH)
+    make_read_only("/", 0)
+    os.chdir(PROGRAM_FOLDER if for_compilers else SCRATCH_FOLDER)
+    call("sethostname", "sandbox", 7)
+    return folder
+
+
+def mount_tmpfs(path: str, flags: int, options: str) -> None:
+    os.makedirs(path, exist_ok=True)
+    call("mount", "tmpfs", path, "tmpfs", MS_NOSUID | MS_NODEV | flags, options)
+
+
+def make_read_only(path: str, flags: int) -> None:
+    attributes = struct.pack("4Q", MS_RDONLY | MS_NOSUID, 0, 0, 0)
+    call("syscall", SYS_MOUNT_SETATTR, AT_FDCWD, path, flags, attributes, len(attributes))
+
+
+def add_devices() -> None:
+    os.mkdir("dev")
+    # A shared mapping of the real /dev/zero is anonymous memory that the filter cannot tell from a file.
+    # /dev/full reads the same and cannot be mapped.
+    for name, source in {"null": "null", "zero": "full", "random": "urandom", "urandom": "urandom"}.items():
+        os.close(os.open(f"dev/{name}", os.O_CREAT))
+        call("mount", f"/dev/{source}", f"dev/{name}", None, MS_BIND, None)
+        make_read_only(f"dev/{name}", 0)
+    for name, target in {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}.items():
+        os.symlink(f"/proc/self/fd{target}", f"dev/{name}")
+    os.symlink(SCRATCH_FOLDER, "dev/shm")
+
+
+def add_program_folder(options: str, read_only: bool) -> int:
+    """The descriptor is of a second mount, which stays writable and has no path."""
+    mount_tmpfs("writable", 0, options)
+    folder = os.open("writable", os.O_RDONLY | os.O_DIRECTORY)
+    os.mkdir("." + PROGRAM_FOLDER)
+    call("mount", "writable", "." + PROGRAM_FOLDER, None, MS_BIND, None)
+    if read_only:
+        make_read_only("." + PROGRAM_FOLDER, 0)
+    call("umount2", "writable", MNT_DETACH)
+    os.rmdir("writable")
+    return folder
+
+
+def drop_privileges() -> None:
+    os.setsid()
+    if os.getuid() != SANDBOX_ID:
+        os.setgroups([])
+    os.setresgid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID)
+    os.setresuid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID)
+    call("capset", struct.pack("Ii", CAPABILITY_VERSION, 0), bytes(24))
+    call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    # Programs have the spawner's uid. This keeps them out of its memory and descriptors, and hides it in /proc.
+    call("prctl", PR_SET_DUMPABLE, 0, 0, 0, 0)
+    # After the change of uid, which clears it.
+    call("prctl", PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+
+
+def set_hard_limits() -> None:
+    # A core limit of one byte, unlike zero, also stops the kernel from piping a dump to the host's crash handler.
+    core = 1 if resource.getrlimit(resource.RLIMIT_CORE)[1] else 0
+    for limit, value in {
+        resource.RLIMIT_NPROC: MAX_TASKS,  # counted per user namespace, so per box
+        resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
+        resource.RLIMIT_CORE: core,
+        resource.RLIMIT_SIGPENDING: 256,
+        resource.RLIMIT_MEMLOCK: 0,
+    }.items():
+        resource.setrlimit(limit, (value, value))
+
+
+def reset_signals() -> None:
+    """Programs inherit ignored and blocked signals. And PID 1 is immune only to those that it has no handler for."""
+    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+
+def load_filter(program: bytes) -> None:
+    instructions = ctypes.create_string_buffer(program, len(program))
+    header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
+    call("prctl", PR_SET_SECCOMP, SECCOMP_MODE_FILTER, header, 0, 0)

@@ -1,0 +1,216 @@
+"""PID 1 of a box: starts one program at a time, watches it, and clears up after it.
+
+It imports little, because its size is the floor under `ru_maxrss`, and nothing once its root has changed.
+Messages to and from box.py are marshalled tuples on a packet socket, with descriptors beside them.
+"""
+
+import fcntl
+import marshal
+import os
+import resource
+import select
+import signal
+import socket
+import time
+
+from dicast_judge.sandbox import confinement, usage
+
+MAX_MESSAGE = 64 * 1024
+STDERR_TAIL = 4096
+PIPE_BYTES = 1 << 20
+PAGE_BYTES = resource.getpagesize()
+WAIT_FOR_ALL = 0x40000000  # __WALL
+DESCRIPTOR_SPACE = socket.CMSG_SPACE(3 * 4)
+SAMPLE_MEMORY_MS, SAMPLE_TIME_MS = 5, 20
+# A program that has waited this many times its wall limit for a core cannot be timed on this machine just now.
+STARVED_AFTER = 10
+
+# Why the spawner stopped a program.
+TIME, WALL_TIME, MEMORY, OUTPUT, STARVED = "time", "wall time", "memory", "output", "starved"
+
+
+def main(control_fd: int, output_fd: int) -> None:
+    control = socket.socket(fileno=control_fd)
+    for descriptor in (control_fd, output_fd):
+        os.set_inheritable(descriptor, False)
+    try:
+        confinement.enter_namespaces()
+        control.send(marshal.dumps(None))
+        # The host answers once it has mapped our ids.
+        mounts, folder_bytes, scratch_bytes, for_compilers, filters = marshal.loads(control.recv(MAX_MESSAGE))
+        if init := os.fork():
+            control.close()
+            os.waitpid(init, 0)
+            os._exit(0)
+        folder = confinement.build_root(mounts, folder_bytes, scratch_bytes, for_compilers)
+        socket.send_fds(control, [marshal.dumps(None)], [folder])
+        os.close(folder)
+        confinement.drop_privileges()
+        confinement.set_hard_limits()
+        confinement.reset_signals()
+        for program in filters:
+            confinement.load_filter(program)
+        serve(control, output_fd)
+    except (OSError, ValueError) as error:
+        os.write(control_fd, marshal.dumps(str(error)))
+    os._exit(0)
+
+
+def serve(control: socket.socket, output_fd: int) -> None:
+    stack_limit = 0
+    while True:
+        message, ancillary, _, _ = control.recvmsg(MAX_MESSAGE, DESCRIPTOR_SPACE, socket.MSG_CMSG_CLOEXEC)
+        if not message:
+            return
+        argv, environment, cpu_seconds, wall_seconds, memory_bytes, output_bytes, merge_stderr = marshal.loads(message)
+        stdin, *cgroup = descriptors = memoryview(ancillary[0][2]).cast("i").tolist()
+        if stack_limit != memory_bytes:
+            stack_limit = memory_bytes
+            resource.setrlimit(resource.RLIMIT_STACK, (stack_limit, resource.getrlimit(resource.RLIMIT_STACK)[1]))
+        run = Run(control.fileno(), output_fd, output_bytes, sample_memory=not cgroup)
+        run.start(argv, environment, stdin, cgroup, merge_stderr)
+        stopped = run.watch(cpu_seconds, wall_seconds, memory_bytes)
+        outcome = run.finish()
+        os.write(control.fileno(), marshal.dumps((stopped, *outcome, empty_scratch())))
+        run.close()
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+class Run:
+    def __init__(self, control: int, output_fd: int, output_limit: int, sample_memory: bool) -> None:
+        self.control, self.output_fd, self.output_limit = control, output_fd, output_limit
+        self.sample_memory = sample_memory
+        # Made here, so that the program's uid owns them and it can open /dev/stdout.
+        self.stdout, self.stdout_end = os.pipe()
+        self.stderr, self.stderr_end = os.pipe()
+        self.output_size = 0
+        self.stderr_tail = b""
+        self.status = 0
+        self.reaped_cpu = 0.0
+        self.max_rss = self.touched_bytes = self.sampled_peak = self.last_sample = 0
+
+    def start(self, argv: list[str], environment: dict[str, str], stdin: int, cgroup: list[int], merge: bool) -> None:
+        streams = (stdin, self.stdout_end, self.stdout_end if merge else self.stderr_end)
+        actions = [(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate(streams)]
+        self.started = time.monotonic()
+        # The child is born in the memory group. The spawner leaves at once, or it could be killed in the child's place.
+        if cgroup:
+            os.write(cgroup[0], b"0")
+        self.pid = os.posix_spawn(argv[0], argv, environment, file_actions=actions)
+        if cgroup:
+            os.write(cgroup[1], b"0")
+        self.pidfd = os.pidfd_open(self.pid)
+
+    def watch(self, cpu_limit: float, wall_limit: float, memory_limit: int) -> str | None:
+        """Returns when the program ends, or with the reason to stop it."""
+        # Ignoring the pipes for a millisecond lets output gather, which spares the program a wake-up per write.
+        ended = poller(self.pidfd)
+        if ended.poll(1):
+            return None
+        self.widen_pipes()
+        anything = poller(self.pidfd, self.stdout, self.stderr, self.control)
+        interval_ms = SAMPLE_MEMORY_MS if self.sample_memory else SAMPLE_TIME_MS
+        next_sample = self.started + interval_ms / 1000
+        while True:
+            ready = [descriptor for descriptor, _ in anything.poll(interval_ms)]
+            if self.control in ready:
+                os._exit(0)
+            if self.pidfd in ready:
+                return None
+            if ready:
+                self.drain(ready)
+                if self.output_size > self.output_limit:
+                    return OUTPUT
+                ended.poll(1)
+            if time.monotonic() >= next_sample:
+                if reason := self.sample(cpu_limit, wall_limit, memory_limit):
+                    return reason
+                next_sample = time.monotonic() + interval_ms / 2000
+
+    def widen_pipes(self) -> None:
+        try:
+            for pipe in (self.stdout, self.stderr):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+        except PermissionError:
+            pass  # The host's allowance for pipes is used up. Narrow ones are only slower.
+
+    def drain(self, ready: list[int]) -> None:
+        if self.stdout in ready:
+            self.output_size += os.splice(self.stdout, self.output_fd, PIPE_BYTES, None, self.output_size)
+        if self.stderr in ready:
+            self.stderr_tail = (self.stderr_tail + os.read(self.stderr, PIPE_BYTES)[-STDERR_TAIL:])[-STDERR_TAIL:]
+
+    def sample(self, cpu_limit: float, wall_limit: float, memory_limit: int) -> str | None:
+        pids = usage.processes()
+        if usage.cpu_seconds(pids) > cpu_limit:
+            return TIME
+        if self.sample_memory:
+            memory = usage.memory_bytes(pids)
+            # Between vfork and exec two processes show the same memory, so a sum must be seen twice.
+            self.sampled_peak = max(self.sampled_peak, memory if len(pids) == 1 else min(memory, self.last_sample))
+            self.last_sample = memory
+            if self.sampled_peak > memory_limit:
+                return MEMORY
+        elapsed = time.monotonic() - self.started
+        if elapsed > wall_limit:
+            if elapsed - usage.seconds_kept_waiting(pids) > wall_limit:
+                return WALL_TIME
+            if elapsed > wall_limit * STARVED_AFTER:
+                return STARVED
+        return None
+
+    def finish(self) -> tuple[int, float, int, int, bytes]:
+        """Ends every process. Returns the wait status, CPU seconds, peak memory, output size and end of stderr."""
+        self.kill_and_reap()
+        pipes = poller(self.stdout, self.stderr)
+        while ready := pipes.poll(0):
+            self.drain([descriptor for descriptor, _ in ready])
+        return self.status, self.reaped_cpu, self.peak_memory(), self.output_size, self.stderr_tail
+
+    def kill_and_reap(self) -> None:
+        # Killing walks the whole host's list of processes, so it is left out when there is nobody to kill.
+        hang = os.WNOHANG
+        while True:
+            try:
+                pid, status, used = os.wait4(-1, WAIT_FOR_ALL | hang)
+            except ChildProcessError:
+                return
+            if not pid:
+                os.kill(-1, signal.SIGKILL)  # once is enough: the kernel lets no fork slip past it
+                hang = 0
+                continue
+            self.reaped_cpu += used.ru_utime + used.ru_stime
+            self.max_rss = max(self.max_rss, used.ru_maxrss * 1024)
+            self.touched_bytes += used.ru_minflt * PAGE_BYTES
+            if pid == self.pid:
+                self.status = status
+
+    def peak_memory(self) -> int:
+        if not self.sample_memory:
+            return 0
+        # A child's ru_maxrss starts at the spawner's size. Under that, which no limit is, page faults tell the size.
+        if self.max_rss > usage.own_peak_bytes() + (1 << 20):
+            return max(self.max_rss, self.sampled_peak)
+        return max(self.sampled_peak, min(self.touched_bytes, self.max_rss))
+
+    def close(self) -> None:
+        for descriptor in (self.stdout, self.stdout_end, self.stderr, self.stderr_end, self.pidfd):
+            os.close(descriptor)
+
+
+def poller(*descriptors: int) -> "select.poll":
+    poll = select.poll()
+    for descriptor in descriptors:
+        poll.register(descriptor, select.POLLIN)
+    return poll
+
+
+def empty_scratch() -> bool:
+    """False if more than plain files were left. A new box is then simpler and surer than walking a hostile tree."""
+    try:
+        for name in os.listdir(confinement.SCRATCH_FOLDER):
+            os.unlink(f"{confinement.SCRATCH_FOLDER}/{name}")
+    except OSError:
+        return False
+    return True

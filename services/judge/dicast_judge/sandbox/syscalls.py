@@ -1,0 +1,133 @@
+"""The system calls that a sandboxed program may make, compiled to BPF by libseccomp.
+
+There are two filters, and the kernel obeys the stricter. The first allows calls by name; any other fails with ENOSYS,
+which runtimes take for an older kernel and work around. The second refuses some uses of the allowed calls.
+"""
+
+import ctypes
+import errno
+import fcntl
+import functools
+import mmap
+import os
+import signal
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from dicast_judge.sandbox.errors import SandboxError
+
+ALLOWED = """
+    read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek sendfile splice
+    open openat creat close close_range dup dup2 dup3 pipe pipe2 fcntl ioctl fsync fdatasync ftruncate truncate
+    stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat getdents getdents64
+    getcwd chdir fchdir umask mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 fadvise64
+    brk mmap munmap mremap mprotect madvise msync membarrier
+    clone fork vfork execve exit exit_group wait4 waitid pidfd_open
+    futex set_tid_address set_robust_list rseq arch_prctl prctl sched_yield sched_getaffinity sched_getparam
+    sched_getscheduler sched_get_priority_max sched_get_priority_min getpriority getcpu
+    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack restart_syscall
+    kill tkill tgkill pause alarm getitimer setitimer timer_create timer_settime timer_gettime timer_delete
+    timer_getoverrun nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times
+    poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd eventfd2
+    getpid getppid gettid getpgrp getpgid getsid getuid geteuid getgid getegid getresuid getresgid getgroups
+    getrlimit setrlimit prlimit64 getrusage uname sysinfo getrandom
+    recvmsg
+"""
+ALLOWED_FOR_COMPILERS = """
+    chmod fchmod fchmodat utimensat link linkat symlink symlinkat fallocate copy_file_range
+    socketpair sendto recvfrom sendmsg shutdown
+"""
+
+ALLOW = 0x7FFF0000
+FAIL_WITH = 0x00050000
+KILL_PROCESS = 0x80000000
+NOT_EQUAL, MASKED_EQUAL = 1, 7
+ON_FOREIGN_ARCHITECTURE = 2
+# CLONE_NEWNS, CLONE_NEWCGROUP, CLONE_NEWUTS, CLONE_NEWIPC, CLONE_NEWUSER, CLONE_NEWPID and CLONE_NEWNET.
+NAMESPACE_FLAGS = (1 << 17, 1 << 25, 1 << 26, 1 << 27, 1 << 28, 1 << 29, 1 << 30)
+LOCK_COMMANDS = (fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW, fcntl.F_SETLEASE, fcntl.F_NOTIFY)
+PR_SET_DUMPABLE = 4
+
+
+class Condition(ctypes.Structure):
+    """libseccomp's `struct scmp_arg_cmp`."""
+
+    _fields_ = (("argument", ctypes.c_uint), ("op", ctypes.c_int), ("a", ctypes.c_uint64), ("b", ctypes.c_uint64))
+
+
+class Rule(NamedTuple):
+    call: str
+    action: int
+    conditions: tuple[Condition, ...] = ()
+
+
+def equals(argument: int, value: int) -> Condition:
+    # The kernel reads only the low half of an int, so the high half must not get a call past a refusal.
+    return Condition(argument, MASKED_EQUAL, 0xFFFFFFFF, value)
+
+
+def has_bits(argument: int, bits: int) -> Condition:
+    return Condition(argument, MASKED_EQUAL, bits, bits)
+
+
+def is_set(argument: int) -> Condition:
+    return Condition(argument, NOT_EQUAL, 0, 0)
+
+
+def refuse(call: str, *conditions: Condition, error: int = errno.EPERM) -> Rule:
+    return Rule(call, FAIL_WITH | error, conditions)
+
+
+REFUSED = [
+    *(refuse("clone", has_bits(0, flag)) for flag in NAMESPACE_FLAGS),
+    # Slots share the system's files, and could signal to each other through locks on them.
+    *(refuse("fcntl", equals(1, command)) for command in LOCK_COMMANDS),
+    # A program may change its own limits, under the hard ones, but not the spawner's.
+    refuse("prlimit64", is_set(0)),
+    # It would vanish from the spawner's view of /proc.
+    refuse("prctl", equals(0, PR_SET_DUMPABLE)),
+]
+REFUSED_FOR_SOLUTIONS = [
+    # Such memory can be kept without being resident, where sampling does not see it.
+    refuse("mmap", has_bits(3, mmap.MAP_SHARED | mmap.MAP_ANONYMOUS)),
+    # With SIGCHLD ignored, children's CPU time is added to nobody's. Runtimes that set a handler for every
+    # signal abort on an error, so the call succeeds and does nothing.
+    refuse("rt_sigaction", equals(0, signal.SIGCHLD), is_set(1), error=0),
+]
+
+
+@functools.cache
+def filters(for_compilers: bool) -> list[bytes]:
+    """BPF programs, in the order to load them."""
+    allowed = ALLOWED + ALLOWED_FOR_COMPILERS if for_compilers else ALLOWED
+    refused = REFUSED if for_compilers else REFUSED + REFUSED_FOR_SOLUTIONS
+    return [
+        compile_filter(ALLOW, refused),
+        compile_filter(FAIL_WITH | errno.ENOSYS, (Rule(call, ALLOW) for call in allowed.split())),
+    ]
+
+
+def compile_filter(default: int, rules: Iterable[Rule]) -> bytes:
+    try:
+        library = ctypes.CDLL("libseccomp.so.2")
+    except OSError:
+        raise SandboxError("The sandbox needs libseccomp: apt install libseccomp2.") from None
+    library.seccomp_init.restype = ctypes.c_void_p
+    context = ctypes.c_void_p(library.seccomp_init(ctypes.c_uint32(default)))
+
+    def check(status: int, what: str) -> None:
+        if status:
+            raise SandboxError(f"libseccomp refused {what}: {os.strerror(-status)}.")
+
+    try:
+        check(library.seccomp_attr_set(context, ON_FOREIGN_ARCHITECTURE, ctypes.c_uint32(KILL_PROCESS)), "a setting")
+        for call, action, conditions in rules:
+            number = library.seccomp_syscall_resolve_name(call.encode())
+            array = (Condition * len(conditions))(*conditions)
+            check(library.seccomp_rule_add_array(context, ctypes.c_uint32(action), number, len(array), array), call)
+        with open(os.memfd_create("filter"), "rb") as program:
+            check(library.seccomp_export_bpf(context, program.fileno()), "to export the filter")
+            program.seek(0)
+            return program.read()
+    finally:
+        library.seccomp_release(context)

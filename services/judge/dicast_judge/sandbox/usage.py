@@ -1,0 +1,61 @@
+"""What a running program has used so far, read by the spawner from the box's own /proc."""
+
+import os
+
+from dicast_judge.sandbox.confinement import SCRATCH_FOLDER
+
+TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
+
+
+def processes() -> list[str]:
+    return [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
+
+
+def cpu_seconds(pids: list[str]) -> float:
+    """Of these processes, their threads, and the children that they have waited for."""
+    # Parents come first in /proc, so a child that is reaped meanwhile is missed once rather than counted twice.
+    ticks = sum(int(field) for pid in pids for field in read(f"{pid}/stat").rpartition(b")")[2].split()[11:15])
+    return ticks / TICKS_PER_SECOND
+
+
+def seconds_kept_waiting(pids: list[str]) -> float:
+    """The longest that any thread has been ready to run while the machine gave it no core."""
+    delays = (read(f"{task}/schedstat").split()[1:2] for pid in pids for task in threads(pid))
+    return max((int(delay[0]) for delay in delays if delay), default=0) / 1e9
+
+
+def memory_bytes(pids: list[str]) -> int:
+    """Resident memory and scratch files. Pages that forked processes share count once."""
+    file, label = ("status", b"\nVmRSS:") if len(pids) == 1 else ("smaps_rollup", b"\nPss:")
+    scratch = os.statvfs(SCRATCH_FOLDER)
+    return (
+        sum(kilobytes(pid, file, label) for pid in pids) * 1024 + (scratch.f_blocks - scratch.f_bfree) * scratch.f_bsize
+    )
+
+
+def kilobytes(pid: str, file: str, label: bytes) -> int:
+    # A main thread that has exited shows no memory, while the others go on using it.
+    for task in threads(pid):
+        if after := read(f"{task}/{file}").partition(label)[2]:
+            return int(after.split(None, 1)[0])
+    return 0
+
+
+def own_peak_bytes() -> int:
+    return kilobytes("self", "status", b"\nVmHWM:") * 1024
+
+
+def threads(pid: str) -> list[str]:
+    try:
+        return [f"{pid}/task/{task}" for task in os.listdir(f"/proc/{pid}/task")]
+    except OSError:
+        return []
+
+
+def read(path: str) -> bytes:
+    """Empty if the process has ended meanwhile."""
+    try:
+        with open(f"/proc/{path}", "rb", buffering=0) as file:
+            return file.read(4096)
+    except OSError:
+        return b""

@@ -1,0 +1,91 @@
+"""Blobs in an S3 bucket, each under its SHA-256."""
+
+import asyncio
+import contextlib
+import io
+import logging
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+from urllib.parse import urlsplit
+
+import urllib3
+from minio import Minio
+from minio.error import MinioException, S3Error
+
+from dicast.errors import Invalid, NotFound, Unavailable
+from dicast.limits import MB
+from dicast.settings import setting
+from dicast.uploads import PIECE_BYTES
+from dicast.v1.files_pb2 import Digest
+
+CONNECTIONS = 16
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+
+class Bucket:
+    def __init__(self) -> None:
+        url = urlsplit(setting("S3_URL"))
+        if url.scheme not in ("http", "https") or not url.netloc:
+            raise Invalid("DICAST_S3_URL must look like https://HOST:PORT.")
+        retries = urllib3.Retry(total=2, backoff_factor=0.1, status_forcelist=[500, 502, 503, 504])
+        self._http = urllib3.PoolManager(maxsize=CONNECTIONS, timeout=urllib3.Timeout(5, read=20), retries=retries)
+        self._s3 = Minio(
+            url.netloc,
+            access_key=setting("S3_ACCESS_KEY"),
+            secret_key=setting("S3_SECRET_KEY"),
+            secure=url.scheme == "https",
+            region=setting("S3_REGION", "us-east-1"),
+            http_client=self._http,
+        )
+        self._name = setting("S3_BUCKET", "dicast")
+        self._threads = ThreadPoolExecutor(CONNECTIONS, "s3")  # the SDK blocks
+
+    async def check(self) -> None:
+        if not await self._call(self._s3.bucket_exists, self._name):
+            raise Invalid(f"S3 has no bucket {self._name}. Create it, or set DICAST_S3_BUCKET.")
+
+    async def write(self, digest: Digest, content: bytes) -> None:
+        part_size = max(len(content), 5 * MB)  # one request, whatever the size
+        await self._call(
+            self._s3.put_object, self._name, key(digest), io.BytesIO(content), len(content), part_size=part_size
+        )
+
+    async def read(self, digest: Digest) -> AsyncIterator[bytes]:
+        # On a kept connection, Garage holds back the end of a small body until a delayed ACK, 40 ms later.
+        response = await self._call(
+            self._s3.get_object, self._name, key(digest), request_headers={"Connection": "close"}
+        )
+        try:
+            while not response.closed and (piece := await self._call(response.read, PIECE_BYTES)):
+                yield piece
+        finally:
+            response.close()
+            response.release_conn()
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        self._http.clear()
+
+    async def _call(
+        self, function: Callable[Arguments, Result], *arguments: Arguments.args, **keywords: Arguments.kwargs
+    ) -> Result:
+        with translated_errors():
+            return await asyncio.wrap_future(self._threads.submit(function, *arguments, **keywords))
+
+
+def key(digest: Digest) -> str:
+    return f"blobs/{digest.hash}"
+
+
+@contextlib.contextmanager
+def translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except (MinioException, urllib3.exceptions.HTTPError) as error:
+        if isinstance(error, S3Error) and error.code == "NoSuchKey":
+            raise NotFound("A stored file is missing from S3. Tell the administrator.") from None
+        log.warning("S3 failed: %s", error)
+        raise Unavailable("The file store (S3) is not answering. Try again in a moment.") from None

@@ -1,0 +1,116 @@
+"""A stack started as users start it, for the tests and the benchmarks."""
+
+import contextlib
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+from dicast import Client
+
+DICAST = str(Path(sys.executable).with_name("dicast"))
+
+
+def clean_environment(**more):
+    """Nothing that would point a command at somebody's own stack."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("DICAST_")}
+    return kept | {"XDG_DATA_HOME": "/nonexistent"} | more
+
+
+def dicast(*arguments, stdin="", **environment):
+    command = [DICAST, *map(str, arguments)]
+    return subprocess.run(command, env=clean_environment(**environment), input=stdin, capture_output=True, text=True)
+
+
+def json_lines(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def zip_of(files, compression=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(0.02)
+    return result
+
+
+def descendants(pid):
+    found = []
+    for task in Path(f"/proc/{pid}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            for child in map(int, task.read_text().split()):
+                found += [child, *descendants(child)]
+    return found
+
+
+class RunningStack:
+    def __init__(self, data, *options, **environment):
+        self.data = Path(data)
+        self.log = self.data.with_suffix(".log")
+        with open(self.log, "w") as log:
+            self.process = subprocess.Popen(
+                [DICAST, "up", "--json", "--data", self.data, "--port", "0", *options],
+                env=clean_environment(**environment),
+                stdout=subprocess.PIPE,
+                stderr=log,
+            )
+        line = self.process.stdout.readline()
+        assert line, self.log.read_text()
+        self.announced = json.loads(line)
+        self.settings = dict(line.split("=", 1) for line in (self.data / "client.env").read_text().splitlines())
+        self.url, self.token = self.settings["DICAST_URL"], self.settings["DICAST_TOKEN"]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
+        self.process.send_signal(signal.SIGINT)
+        self.process.stdout.close()
+        return self.process.wait(90)
+
+    def client(self, token=None):
+        return Client(self.url, self.token if token is None else token)
+
+    def run(self, *arguments, **more):
+        return dicast(*arguments, **(self.settings | more))
+
+    def pid_of(self, name):
+        """Of the supervisor's child that logs to NAME.log, or None while there is none."""
+        for pid in Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split():
+            with contextlib.suppress(OSError):
+                if Path(f"/proc/{pid}/fd/2").readlink().name == f"{name}.log":
+                    return int(pid)
+        return None
+
+    def environment_of(self, name):
+        """The DICAST_* settings that a service was given."""
+        pairs = (each.partition("=") for each in Path(f"/proc/{self.pid_of(name)}/environ").read_text().split("\0"))
+        return {key: value for key, _, value in pairs if key.startswith("DICAST_")}
+
+
+def published(client, slug, tests, **options):
+    """A problem with these (input, expected output) pairs."""
+    files = {
+        f"{number}.{end}": text
+        for number, pair in enumerate(tests, 1)
+        for end, text in zip(("in", "out"), pair, strict=True)
+    }
+    client.create_problem(slug, **options)
+    draft = client.import_tests(slug, client.check_archive(slug, zip_of(files)))
+    return client.publish(slug, revision=draft.revision)
