@@ -3,7 +3,6 @@
 import itertools
 import os
 import random
-import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -52,23 +51,24 @@ def measure(scratch: Path) -> None:
             mode = f"cgroup v{cgroups.version}" if cgroups else "no cgroup"
             target = 2.2 if cgroups and not cgroups.keeps_groups else 1.8
             report_ratio(f"one sandboxed run ({mode}) / bare spawn", times, target)
-        compiling(grader, scratch)
+        compiling(grader, scratch, "cpp", 0.4)
+        compiling(grader, scratch, "cpp20", None)
     one_more_test(scratch, floor)
 
 
-def compiling(grader: Grader, scratch: Path) -> None:
+def compiling(grader: Grader, scratch: Path, language: str, target: float | None) -> None:
     sources = (SHORTEST_PATHS.replace("SALT", str(salt)).encode() for salt in itertools.count())
+    toolchain = grader.toolchains[language]
 
     def ours() -> None:
-        assert grader.slots[0].compile(grader.toolchains["cpp"], next(sources))[0]
+        assert grader.slots[0].compile(toolchain, next(sources))[0]
 
     def plain() -> None:
         (scratch / "plain.cpp").write_bytes(next(sources))
-        subprocess.run([shutil.which("g++") or "", "-O2", "plain.cpp", "-o", "plain"], cwd=scratch, check=True)
+        subprocess.run([toolchain.path, "-O2", "plain.cpp", "-o", "plain"], cwd=scratch, check=True)
 
-    report_ratio(
-        "compiling with <bits/stdc++.h> / g++ -O2", in_turn(lambda: seconds(ours), lambda: seconds(plain), 9), 0.4
-    )
+    times = in_turn(lambda: seconds(ours), lambda: seconds(plain), 9)
+    report_ratio(f"compiling <bits/stdc++.h> as {toolchain.name} / plain g++ -O2", times, target)
 
 
 def one_more_test(scratch: Path, floor: Callable[[], float]) -> None:

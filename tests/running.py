@@ -12,6 +12,7 @@ import zipfile
 from pathlib import Path
 
 from dicast import Client
+from dicast.v1.files_pb2 import File
 
 DICAST = str(Path(sys.executable).with_name("dicast"))
 
@@ -114,3 +115,10 @@ def published(client, slug, tests, **options):
     client.create_problem(slug, **options)
     draft = client.import_tests(slug, client.check_archive(slug, zip_of(files)))
     return client.publish(slug, revision=draft.revision)
+
+
+def python(code):
+    return File(filename="solution.py", content=code.encode())
+
+
+RIGHT = python("print(sum(map(int, input().split())))")

@@ -18,6 +18,8 @@ def choose_language(languages: Sequence[Language], wanted: str, filename: str) -
         found = [language for form in (suffix, suffix.lower()) for language in languages if form in language.suffixes]
         trouble = f"No language here goes with the file name {quoted(filename)}"
     if not found:
-        choices = ", ".join(f"{language.id} ({language.suffixes[0]})" for language in languages)
+        choices = ", ".join(
+            " ".join([language.id, *(f"({each})" for each in language.suffixes[:1])]) for language in languages
+        )
         raise Invalid(f"{trouble}; choose one of {choices}.", "language")
     return found[0]

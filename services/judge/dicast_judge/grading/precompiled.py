@@ -36,7 +36,7 @@ class PrecompiledHeaders:
 
     def ensure(self, toolchain: Toolchain, box: Box) -> Path | None:
         """None if it cannot be built, which only makes compiling slower."""
-        family = f"{toolchain.id}-{short_hash(toolchain.path, toolchain.precompiled)}"
+        family = f"{toolchain.id}-{short_hash(toolchain.path, toolchain.flags, toolchain.precompiled)}"
         program = os.stat(toolchain.path)
         target = self.folder / f"{family}-{short_hash(program.st_size, program.st_mtime_ns)}"
         with self._building:

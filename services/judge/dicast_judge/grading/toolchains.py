@@ -25,6 +25,8 @@ class Toolchain:
     compile: list[str]
     run: list[str]
     self_test: str
+    like: str = ""
+    flags: list[str] = field(default_factory=list)
     locate: list[str] = field(default_factory=list)
     faster_with: dict[str, list[str]] = field(default_factory=dict)
     out_of_memory: str = ""
@@ -33,7 +35,8 @@ class Toolchain:
     """Empty if the program is not installed."""
 
     def command(self, template: Iterable[str]) -> list[str]:
-        return [self.path if argument == "{program}" else argument for argument in template]
+        values = {"{program}": [self.path], "{flags}": self.flags}
+        return [value for argument in template for value in values.get(argument, [argument])]
 
     def language(self) -> Language:
         return Language(id=self.id, name=self.name, suffixes=self.suffixes)
@@ -44,7 +47,8 @@ class Toolchain:
 
 def find_toolchains() -> dict[str, Toolchain]:
     table = tomllib.loads(resources.files("dicast_judge").joinpath("languages.toml").read_text(encoding="utf-8"))
-    return {name: located(Toolchain(id=name, **entry)) for name, entry in table.items()}
+    entries = {name: table.get(entry.get("like"), {}) | entry for name, entry in table.items()}
+    return {name: located(Toolchain(id=name, **entry)) for name, entry in entries.items()}
 
 
 def located(toolchain: Toolchain) -> Toolchain:

@@ -50,9 +50,12 @@ class BlobCache:
         """From any thread. A file that has changed is refused, and fetched again by the next job that needs it."""
         known = self._verified.get(digest.hash)
         try:
-            with open(f"{self._folder}/{digest.hash}", "rb", buffering=0) as file:
-                content = file.readall()
-                stamp = (os.fstat(file.fileno()).st_mtime_ns, len(content))
+            descriptor = os.open(f"{self._folder}/{digest.hash}", os.O_RDONLY)
+            try:
+                content = os.read(descriptor, digest.size + 1)
+                stamp = (os.fstat(descriptor).st_mtime_ns, len(content))
+            finally:
+                os.close(descriptor)
             if stamp == known or digest_of(content) == digest:
                 self._verified[digest.hash] = stamp
                 return content

@@ -22,7 +22,7 @@ from dicast_judge.node.cache import BlobCache
 from dicast_judge.node.pulling import Puller
 
 ANNOUNCE_SECONDS = 10
-PROGRESS_SECONDS = 0.1
+PROGRESS_SECONDS = 0.2
 PROGRESS_TESTS = 20
 """In one message, which their previews must not make too large."""
 MAX_DELIVERIES = 3

@@ -1,0 +1,56 @@
+import asyncio
+import itertools
+
+import asyncpg
+import httpx
+import pytest
+
+from tests.running import RunningStack, published
+
+SUM_TESTS = [("1 2\n", "3\n"), ("10 20\n", "30\n"), ("-5 5\n", "0\n")]
+serials = itertools.count(1)
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    with RunningStack(tmp_path_factory.mktemp("stack") / "data", "--slots", "2") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def admin(stack):
+    with stack.client() as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def http(stack):
+    headers = {"Authorization": f"Bearer {stack.token}"}
+    with httpx.Client(base_url=stack.url, headers=headers, timeout=60, trust_env=False) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def sql(stack):
+    """Runs a query on the stack's database."""
+    url = stack.environment_of("catalog")["DICAST_DATABASE_URL"]
+
+    async def fetch(query, *arguments):
+        connection = await asyncpg.connect(url)
+        try:
+            return await connection.fetch(query, *arguments)
+        finally:
+            await connection.close()
+
+    return lambda *arguments: asyncio.run(fetch(*arguments))
+
+
+@pytest.fixture
+def slug():
+    return f"problem-{next(serials)}"
+
+
+@pytest.fixture
+def problem(admin, slug):
+    """The slug of a published problem: print the sum of two numbers."""
+    return published(admin, slug, SUM_TESTS, public=True).slug

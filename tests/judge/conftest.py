@@ -1,0 +1,48 @@
+import contextlib
+
+import pytest
+
+from dicast.digests import digest_of
+from dicast.internal.v1.job_pb2 import Job, Manifest
+from dicast.scoring import score
+from dicast.settings import cache_folder
+from dicast.v1 import test_pb2
+from dicast_judge.grading.grader import Grader
+from dicast_judge.grading.grading import Grading
+from dicast_judge.grading.toolchains import find_toolchains
+from dicast_judge.sandbox.cgroups import find_cgroups
+
+
+@pytest.fixture(scope="session")
+def cgroups():
+    with find_cgroups() as found:
+        yield found
+
+
+@pytest.fixture(scope="module", params=["this machine's cgroups", "no cgroup"])
+def grader(request, cgroups):
+    chosen = None if request.param == "no cgroup" else cgroups
+    with contextlib.closing(Grader(1, chosen, find_toolchains(), cache_folder())) as running:
+        yield running
+
+
+@pytest.fixture
+def grading():
+    """Makes the Grading of a source on (input, expected output) pairs."""
+
+    def make(language, source, pairs=((b"", b""),), time_ms=1000, memory_mb=64):
+        blobs = {digest_of(content).hash: content for pair in pairs for content in pair}
+        tests = [test_pb2.Test(input=digest_of(each), output=digest_of(answer), points=1) for each, answer in pairs]
+        source = source if isinstance(source, bytes) else source.encode()
+        job = Job(language=language, source=source, tests=range(1, len(tests) + 1))
+        manifest = Manifest(time_limit_ms=time_ms, memory_limit_mb=memory_mb, tests=tests)
+        made = Grading(job, manifest, lambda digest: blobs[digest.hash])
+        made.judging = lambda: score(manifest, job.tests, made.done.result(120))
+        return made
+
+    return make
+
+
+@pytest.fixture
+def judge(grader, grading):
+    return lambda *arguments, **limits: grader.grade(grading(*arguments, **limits)).judging()

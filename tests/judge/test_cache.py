@@ -1,0 +1,70 @@
+import asyncio
+
+import pytest
+
+from dicast.blobs import Blobs
+from dicast.connection import Connection
+from dicast.errors import Corrupt
+from dicast_judge.node.cache import BlobCache
+
+
+@pytest.fixture
+def with_blobs(stack):
+    """Runs a scenario on the stack's testfiles, noting each blob that is fetched."""
+    settings = stack.environment_of("judge-1")
+
+    class Noting(Blobs):
+        async def read(self, digest):
+            self.fetched.append(digest.hash)
+            return await super().read(digest)
+
+    async def run(scenario):
+        connection = Connection(settings["DICAST_TESTFILES"], settings["DICAST_JUDGE_SECRET"], "down")
+        blobs = Noting(connection)
+        blobs.fetched = []
+        try:
+            await scenario(blobs)
+        finally:
+            await connection.close()
+
+    return lambda scenario: asyncio.run(run(scenario))
+
+
+async def content_of(cache, digest):
+    async with cache.holding([digest]):
+        return cache.read(digest)
+
+
+def test_a_blob_is_fetched_once_even_across_a_restart(with_blobs, tmp_path):
+    async def scenario(blobs):
+        digest, cache = await blobs.write(b"once"), BlobCache(tmp_path, 1000, blobs)
+        assert await asyncio.gather(*(content_of(cache, digest) for _ in range(5))) == [b"once"] * 5
+        assert await content_of(BlobCache(tmp_path, 1000, blobs), digest) == b"once"
+        assert blobs.fetched == [digest.hash]
+
+    with_blobs(scenario)
+
+
+def test_a_damaged_entry_is_never_used_and_is_fetched_again(with_blobs, tmp_path):
+    async def scenario(blobs):
+        digest, cache = await blobs.write(b"right"), BlobCache(tmp_path, 1000, blobs)
+        await content_of(cache, digest)
+        await asyncio.sleep(0.02)
+        (tmp_path / digest.hash).write_bytes(b"wrong")
+        with pytest.raises(Corrupt):
+            await content_of(cache, digest)
+        assert await content_of(cache, digest) == b"right"
+
+    with_blobs(scenario)
+
+
+def test_the_least_recently_used_go_first_and_never_while_held(with_blobs, tmp_path):
+    async def scenario(blobs):
+        a, b, c = [await blobs.write(letter * 100) for letter in (b"a", b"b", b"c")]
+        cache = BlobCache(tmp_path, 200, blobs)
+        async with cache.holding([a, b, c]):
+            await content_of(cache, a)
+            assert cache.read(b) == b"b" * 100
+        assert {path.name for path in tmp_path.iterdir()} == {a.hash, c.hash}
+
+    with_blobs(scenario)

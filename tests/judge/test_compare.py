@@ -1,0 +1,86 @@
+import random
+import re
+
+import pytest
+
+from dicast_judge.grading.compare import first_difference
+
+
+@pytest.mark.parametrize(
+    ("expected", "output"),
+    [
+        (b"1 2\n", b"1 2"),
+        (b"1 2\n", b"1 2 \t\r\n\n"),
+        (b"1 2\n", b"\n \n1 2\n"),
+        (b"a\n\nb\n", b"a\nb\n"),
+        (b"a \r\nb", b"a\nb\n"),
+        (b"", b""),
+        (b"", b"\n \t\r\n\n"),
+    ],
+)
+def test_line_ends_and_blank_lines_do_not_count(expected, output):
+    assert first_difference(expected, output) is None
+
+
+@pytest.mark.parametrize(
+    ("expected", "output"),
+    [
+        *((b"1 2\n", output) for output in (b" 1 2\n", b"1  2\n", b"1\n2\n")),
+        (b"Yes\n", b"yes\n"),
+        (b"1.0\n", b"1.00\n"),
+        *((b"a\n", b"a" + end) for end in (b"\f", b"\v", "\xa0".encode(), b"\0", b"\r", b"\r \n", b"\r\r\n", b"\xff")),
+        (b"a\nb\n", b"a\rb\n"),
+        (b"", b"a"),
+    ],
+)
+def test_everything_else_counts(expected, output):
+    assert first_difference(expected, output)
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        (b"a\nx\nc\n", "Line 2 is the first that differs."),
+        (b"\n\na\n \nbb\nc\n", "Line 5 is the first that differs."),
+        (b"a\nb\n", "The output ends too early: line 3 is missing."),
+        (b"a\nb\nc\n\nd\n", "Line 5 is one more than expected."),
+        (b" \n", "The program printed nothing."),
+    ],
+)
+def test_a_wrong_answer_names_the_line_of_the_programs_own_output(output, message):
+    assert first_difference(b"a\nb\nc\n", output) == message
+
+
+def lines_by_the_rule(text):
+    lines = (line.rstrip(b" \t") for line in re.split(rb"\r?\n", text))
+    return [(number, line) for number, line in enumerate(lines, 1) if line]
+
+
+def test_it_agrees_with_the_rule_read_literally():
+    chance, pieces = random.Random(2), [b"a", b"b", b" ", b" ", b"\t", b"\r", b"\n", b"\n", b"\r\n", b"\v"]
+    passed = 0
+    for _ in range(30_000):
+        expected = chance.choices(pieces, k=chance.randrange(10))
+        output = list(expected)
+        for _ in range(chance.randrange(4)):
+            output.insert(chance.randint(0, len(output)), chance.choice(pieces))
+        wanted, got = lines_by_the_rule(b"".join(expected)), lines_by_the_rule(b"".join(output))
+        message = first_difference(b"".join(expected), b"".join(output))
+        assert (message is None) == ([line for _, line in wanted] == [line for _, line in got])
+        if differing := [number for (_, line), (number, other) in zip(wanted, got, strict=False) if line != other]:
+            assert message == f"Line {differing[0]} is the first that differs."
+        passed += message is None
+    assert 5000 < passed < 25_000
+
+
+def test_a_difference_is_found_deep_in_a_large_output():
+    lines = [b"%d" % number for number in range(300_000)]
+    expected = b"\n".join(lines)
+    lines[270_000] = b"x"
+    assert first_difference(expected, b"  \r\n".join(lines)) == "Line 270001 is the first that differs."
+
+
+def test_a_huge_run_of_spaces_is_no_trouble():
+    spaces = b" " * (8 << 20)
+    assert first_difference(b"a\n", b"a" + spaces) is None
+    assert first_difference(b"a\n", spaces + b"\n" + spaces + b"a") == "Line 2 is the first that differs."

@@ -1,0 +1,90 @@
+import contextlib
+import dataclasses
+import os
+import signal
+import threading
+from pathlib import Path
+
+import pytest
+
+from dicast.errors import NotReady
+from dicast.settings import cache_folder
+from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
+from dicast_judge.grading.grader import Grader, open_grader
+from dicast_judge.grading.slot import Slot
+from dicast_judge.grading.toolchains import Toolchain, find_toolchains, located
+from tests.running import descendants, eventually
+
+
+@pytest.fixture
+def new_grader(cgroups):
+    with contextlib.ExitStack() as graders:
+        yield lambda slots, toolchains=None: graders.enter_context(
+            contextlib.closing(Grader(slots, cgroups, toolchains or find_toolchains(), cache_folder()))
+        )
+
+
+def named(name):
+    """This process's descendants that have given themselves this name."""
+    found = []
+    for pid in descendants(os.getpid()):
+        with contextlib.suppress(OSError):
+            found += [pid] * (Path(f"/proc/{pid}/comm").read_text() == f"{name}\n")
+    return found
+
+
+def sleeper(name, seconds):
+    return f"import ctypes, time\nctypes.CDLL(None).prctl(15, b'{name}')\ntime.sleep({seconds})"
+
+
+def test_idle_slots_share_the_tests_of_one_job(new_grader, grading, monkeypatch):
+    threads, run = set(), Slot.run
+    monkeypatch.setattr(Slot, "run", lambda *arguments: threads.add(threading.get_ident()) or run(*arguments))
+    judging = new_grader(3).grade(grading("python", sleeper("shared", 0.2), [(b"", b"")] * 6)).judging()
+    assert (judging.verdict, [test.number for test in judging.tests]) == (VERDICT_ACCEPTED, [1, 2, 3, 4, 5, 6])
+    assert len(threads) == 3
+
+
+def test_jobs_at_once_keep_their_own_programs(new_grader, grading):
+    grader = new_grader(3)
+    jobs = [grader.grade(grading("python", f"print({n})", [(b"", b"%d" % n)] * (n % 5 + 1))) for n in range(20)]
+    assert {job.judging().verdict for job in jobs} == {VERDICT_ACCEPTED}
+
+
+def test_a_test_whose_sandbox_is_killed_runs_again(new_grader, grading):
+    job = new_grader(1).grade(grading("python", sleeper("victim", 0.5)))
+    [program] = eventually(lambda: named("victim"))
+    os.kill(int(Path(f"/proc/{program}/stat").read_text().split()[3]), signal.SIGKILL)
+    assert job.judging().verdict == VERDICT_ACCEPTED
+
+
+def test_closing_ends_a_running_program_and_removes_its_group(new_grader, grading, cgroups):
+    def groups():
+        return set(cgroups.parent.glob(f"dicast-{os.getpid()}-*")) if cgroups else set()
+
+    before, grader = groups(), new_grader(1)
+    grader.grade(grading("python", sleeper("lingerer", 30), time_ms=20_000))
+    eventually(lambda: named("lingerer"))
+    grader.close()
+    assert (named("lingerer"), groups()) == ([], before)
+
+
+def test_a_broken_compiler_is_a_judge_error_and_not_the_students(new_grader, grading):
+    toolchains = find_toolchains()
+    toolchains["c"] = dataclasses.replace(toolchains["c"], flags=["--no-such-flag"])
+    job = new_grader(1, toolchains).grade(grading("c", "int main(void) {}"))
+    assert job.judging().verdict == VERDICT_JUDGE_ERROR
+    assert "fails its self-test" in job.done.result().failure
+
+
+def test_a_missing_compiler_switches_only_its_language_off(new_grader):
+    toolchains = find_toolchains()
+    absent = dataclasses.asdict(toolchains["c"]) | {"program": "no-such-gcc", "path": ""}
+    languages, off = new_grader(1, {"c": located(Toolchain(**absent)), "python": toolchains["python"]}).warm_up()
+    assert [(each.id, each.version[:8]) for each in languages] == [("python", "Python 3")]
+    assert off == ["C17 is off because no-such-gcc is not installed: sudo apt install gcc libc6-dev"]
+
+
+def test_tests_where_solutions_could_read_them_are_refused():
+    with pytest.raises(NotReady, match="could read the tests"), open_grader(1, Path("/usr/lib/problem")):
+        pass

@@ -1,0 +1,99 @@
+"""Each attempt is a Python snippet that runs without error outside the sandbox, on things that the test set up."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, VERDICT_RUNTIME_ERROR
+
+PRELUDE = """import ctypes, fcntl, mmap, os, resource, signal, socket
+libc = ctypes.CDLL(None)
+print("started", flush=True)
+"""
+ATTEMPTS = {
+    "read a file of the host": "open({file!r}).read()",
+    "list the host's /etc": "os.listdir('/etc')",
+    "connect to a port on loopback": "socket.create_connection(('127.0.0.1', {port}))",
+    "signal a process of the host": "os.kill({pid}, 0)",
+    "read about a process of the host": "open('/proc/{pid}/status').read()",
+    "read about its parent": "open(f'/proc/{{os.getppid()}}/status').read()",
+    "read its parent's limits": "resource.prlimit(os.getppid(), resource.RLIMIT_NOFILE)",
+    "write beside its own program": "open(os.path.dirname(__file__) + '/left', 'w')",
+    "change its input": "open('/proc/self/fd/0', 'r+b', buffering=0).write(b'x')",
+    "make a user namespace": "assert libc.unshare(1 << 28) == 0",
+    "make SysV shared memory": "i = libc.shmget(0, 4096, 0o600); assert i >= 0; libc.shmctl(i, 0, 0)",
+    "make a memory file": "os.memfd_create('x')",
+    "map shared anonymous memory": "mmap.mmap(-1, 4096)",
+    "lock a system file": "fcntl.flock(open(os.__file__), fcntl.LOCK_SH)",
+    "lock a range of a system file": "fcntl.lockf(open(os.__file__), fcntl.LOCK_SH)",
+    "hide from /proc": "assert libc.prctl(4, 0, 0, 0, 0) == 0",
+    "open 300 files": "files = [open('/dev/null') for _ in range(300)]",
+    "start 200 processes": "[os.fork() or os._exit(0) for _ in range(200)]",
+    "write 70 MB of scratch": "import tempfile; f = tempfile.TemporaryFile(); [f.write(bytes(1 << 20)) for _ in range(70)]",
+}
+
+
+@pytest.mark.parametrize("name", ATTEMPTS)
+def test_a_program_cannot(judge, tmp_path, name):
+    (tmp_path / "secret").write_text("secret")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        code = ATTEMPTS[name].format(file=str(tmp_path / "secret"), port=listener.getsockname()[1], pid=os.getpid())
+        (tmp_path / "attempt.py").write_text(PRELUDE + code)
+        with open(tmp_path / "secret") as stdin:
+            subprocess.run([sys.executable, tmp_path / "attempt.py"], stdin=stdin, check=True)
+        [result] = judge("python", PRELUDE + code, [(b"input", b"")], time_ms=5000, memory_mb=512).tests
+    assert (result.verdict, result.output) == (VERDICT_RUNTIME_ERROR, "started\n")
+
+
+def test_the_compiler_cannot_include_a_file_of_the_host(judge, tmp_path):
+    (tmp_path / "secret.h").write_text("int main(void) {}")
+    source = f'#include "{tmp_path}/secret.h"\n'
+    subprocess.run(["gcc", "-fsyntax-only", "-xc", "-"], input=source.encode(), check=True)
+    assert judge("c", source).verdict == VERDICT_COMPILE_ERROR
+
+
+def test_a_program_starts_with_nothing_but_its_streams(judge):
+    source = r"""#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+extern char **environ;
+int main(void) {
+    for (int fd = 3; fd < 256; fd++) if (fcntl(fd, F_GETFD) >= 0) printf("descriptor %d\n", fd);
+    for (int n = 1; n < 32; n++) if (signal(n, SIG_DFL) == SIG_IGN) printf("ignores %d\n", n);
+    for (char **each = environ; *each; each++) puts(*each);
+    char line[999];
+    for (FILE *status = fopen("/proc/self/status", "r"); fgets(line, 999, status);)
+        if (!strncmp(line, "CapPrm", 6) || !strncmp(line, "NoNew", 5) || !strncmp(line, "Uid", 3)) fputs(line, stdout);
+}"""
+    assert judge("c", source).tests[0].output.split() == [
+        *("PATH=/usr/bin:/bin", "LANG=C.UTF-8", "HOME=/tmp"),
+        *("Uid:", *["65532"] * 4, "CapPrm:", "0" * 16, "NoNewPrivs:", "1"),
+    ]
+
+
+@pytest.mark.parametrize("leave", ["open('/tmp/f', 'w')", "open('/dev/shm/f', 'w')", "os.makedirs('/tmp/a/b', 0)"])
+def test_nothing_survives_from_one_test_to_the_next(judge, leave):
+    source = f"""import os, signal
+print(os.listdir('/tmp'), sum(name.isdigit() for name in os.listdir('/proc')), flush=True)
+{leave}
+os.fork() or signal.pause()"""
+    assert judge("python", source, [(b"", b"[] 1")] * 3).verdict == VERDICT_ACCEPTED
+
+
+def test_signals_do_not_touch_the_spawner(judge):
+    source = "import os\nfor number in range(1, 65): os.kill(1, number)\nprint(os.getpid() > 2)"
+    assert judge("python", source, [(b"", b"True")] * 3).tests[2].verdict == VERDICT_ACCEPTED
+
+
+def test_links_and_fifos_that_a_compiler_leaves_are_not_opened(grader, tmp_path):
+    from dicast_judge.grading.slot import COMPILE_LIMITS
+
+    (tmp_path / "secret").write_text("secret")
+    box, script = grader.slots[0].compilers, f"ln -s {tmp_path}/secret link; mkdir folder; echo ok > plain"
+    assert box.run(["/bin/sh", "-ec", script], {}, b"", COMPILE_LIMITS).exit_code == 0
+    assert box.files() == {"plain": b"ok\n"}
+    assert box.run(["/bin/sh", "-c", "mkfifo fifo"], {}, b"", COMPILE_LIMITS).exit_code != 0
