@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import uvloop
 
-from dicast.errors import DicastError, Unavailable
+from dicast.errors import Unavailable
 
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -33,16 +33,14 @@ def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
 
 @contextlib.contextmanager
 def first_error() -> Iterator[None]:
-    """Lets a DicastError out of a task group as itself."""
+    """Lets the first error out of a task group as itself."""
     try:
         yield
     except ExceptionGroup as group:
-        cause: BaseException = group
-        while isinstance(cause, ExceptionGroup):
-            cause = cause.exceptions[0]
-        if isinstance(cause, DicastError):
-            raise cause from None
-        raise
+        first: Exception = group
+        while isinstance(first, ExceptionGroup):
+            first = first.exceptions[0]
+        raise first from first.__cause__
 
 
 async def all_or_first_error(work: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:

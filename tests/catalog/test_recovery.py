@@ -46,6 +46,7 @@ def jobs_stream(own, action):
 @pytest.mark.parametrize("name", ["judge-1", "catalog", "nats", "postgres"])
 def test_a_killed_process_is_restarted_and_nothing_is_lost(own, client, name):
     sent = [client.submit("sum", python(SLEEPY)).id for _ in range(3)]
+    next(update for update in client.watch(sent[0]) if update.judging.tests)
     victim = own.pid_of(name)
     os.kill(victim, signal.SIGKILL)
     assert [client.wait(each).judging.verdict for each in sent] == [VERDICT_ACCEPTED] * 3

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, VERDICT_RUNTIME_ERROR
+from dicast_judge.grading.slot import COMPILE_LIMITS
 
 PRELUDE = """import ctypes, fcntl, mmap, os, resource, signal, socket
 libc = ctypes.CDLL(None)
@@ -32,7 +33,7 @@ ATTEMPTS = {
     "hide from /proc": "assert libc.prctl(4, 0, 0, 0, 0) == 0",
     "open 300 files": "files = [open('/dev/null') for _ in range(300)]",
     "start 200 processes": "[os.fork() or os._exit(0) for _ in range(200)]",
-    "write 70 MB of scratch": "import tempfile; f = tempfile.TemporaryFile(); [f.write(bytes(1 << 20)) for _ in range(70)]",
+    "write 70 MB of scratch": "import tempfile; tempfile.TemporaryFile().write(bytes(70 << 20))",
 }
 
 
@@ -90,8 +91,6 @@ def test_signals_do_not_touch_the_spawner(judge):
 
 
 def test_links_and_fifos_that_a_compiler_leaves_are_not_opened(grader, tmp_path):
-    from dicast_judge.grading.slot import COMPILE_LIMITS
-
     (tmp_path / "secret").write_text("secret")
     box, script = grader.slots[0].compilers, f"ln -s {tmp_path}/secret link; mkdir folder; echo ok > plain"
     assert box.run(["/bin/sh", "-ec", script], {}, b"", COMPILE_LIMITS).exit_code == 0

@@ -35,7 +35,8 @@ PROGRAMS = {
     "goes just over the memory limit": (c("fill((void *) 66);"), "MEMORY_LIMIT_EXCEEDED"),
     "splits its memory over children": (
         c(
-            "for (int i = 0; i < 3; i++) if (!fork()) { fill((void *) 30); usleep(400000); return 0; } while (wait(0) > 0);"
+            "for (int i = 0; i < 3; i++) if (!fork()) { fill((void *) 30); usleep(400000); return 0; }"
+            " while (wait(0) > 0);"
         ),
         "MEMORY_LIMIT_EXCEEDED",
     ),
@@ -49,7 +50,8 @@ PROGRAMS = {
     ),
     "keeps memory in /tmp": (
         c(
-            'FILE *f = fopen("/tmp/f", "w"); for (int i = 0; i < 50; i++) fwrite(a, 1, sizeof a, f); fill((void *) 30); usleep(50000);',
+            'FILE *f = fopen("/tmp/f", "w"); for (int i = 0; i < 50; i++) fwrite(a, 1, sizeof a, f);'
+            " fill((void *) 30); usleep(50000);",
             "char a[1 << 20];",
         ),
         "MEMORY_LIMIT_EXCEEDED",
@@ -84,7 +86,8 @@ PROGRAMS = {
     ),
     "splits its time over children that nobody waits for": (
         c(
-            "signal(SIGCHLD, SIG_IGN); for (int i = 0; i < 4; i++) { if (!fork()) { spin((void *) 100); return 0; } usleep(150000); }"
+            "signal(SIGCHLD, SIG_IGN);"
+            " for (int i = 0; i < 4; i++) { if (!fork()) { spin((void *) 100); return 0; } usleep(150000); }"
         ),
         "TIME_LIMIT_EXCEEDED",
     ),

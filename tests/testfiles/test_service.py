@@ -3,6 +3,7 @@ import io
 import random
 
 import pytest
+import urllib3
 from minio import Minio
 
 from dicast import uploads
@@ -48,8 +49,9 @@ def test_content_that_does_not_match_its_digest_is_not_stored(call):
 def test_a_blob_that_changed_in_s3_ends_its_stream_with_an_error(call, stack):
     digest, settings = call(lambda connection: Blobs(connection).write(b"stored")), stack.environment_of("testfiles")
     keys = {"access_key": settings["DICAST_S3_ACCESS_KEY"], "secret_key": settings["DICAST_S3_SECRET_KEY"]}
-    s3 = Minio(settings["DICAST_S3_URL"].removeprefix("http://"), secure=False, region="garage", **keys)
-    s3.put_object("dicast", f"blobs/{digest.hash}", io.BytesIO(b"rotten"), 6)
+    with urllib3.PoolManager() as pool:
+        s3 = Minio(settings["DICAST_S3_URL"][7:], secure=False, region="garage", http_client=pool, **keys)
+        s3.put_object("dicast", f"blobs/{digest.hash}", io.BytesIO(b"rotten"), 6)
 
     async def read(connection):
         return [piece async for piece in connection.stub(BlobServiceStub).ReadBlob(ReadBlobRequest(digest=digest))]

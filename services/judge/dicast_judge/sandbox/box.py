@@ -64,7 +64,7 @@ class Box:
         self._resources: contextlib.ExitStack | None = None
         self._group: MemoryGroup | None = None
         self._loaded: Mapping[str, bytes] | None = None
-        self._spent = False
+        self._spent = self._interrupted = False
 
     def __enter__(self) -> Self:
         return self
@@ -98,6 +98,8 @@ class Box:
         return found
 
     def start(self) -> None:
+        if self._interrupted:
+            raise SandboxError("The sandbox is shutting down.")
         if self._spent:
             self.close()
         if self._resources is None:
@@ -109,7 +111,8 @@ class Box:
                 raise SandboxError(f"The sandbox cannot start ({error}). {how_to_allow_isolation()}") from error
 
     def interrupt(self) -> None:
-        """From any thread: ends the present run, which then raises SandboxError."""
+        """From any thread: ends the present run. It and every later one raise SandboxError."""
+        self._interrupted = True
         with contextlib.suppress(OSError):
             if self._resources:
                 self._control.shutdown(socket.SHUT_RDWR)

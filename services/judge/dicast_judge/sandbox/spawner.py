@@ -51,6 +51,8 @@ def main(control_fd: int, output_fd: int) -> None:
         for program in filters:
             confinement.load_filter(program)
         serve(control, output_fd)
+    except ConnectionError:
+        pass  # the host has gone
     except (OSError, ValueError) as error:
         os.write(control_fd, marshal.dumps(str(error)))
     os._exit(0)
