@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INPUTS := pyproject.toml requirements.lock tools/build_hook.py $(shell find protos -name '*.proto')
-# Programs that the tests need and that an ordinary user had to install privately.
-WITH_TEST_PROGRAMS := PATH="$$PATH:$(CURDIR)/.venv/programs/bin"
+# Where an ordinary user gets the programs that tests need. Not the checkout: gcc breaks on a space in its path.
+TEST_PROGRAMS := $${XDG_CACHE_HOME:-$$HOME/.cache}/dicast/test-programs
+WITH_TEST_PROGRAMS := PATH="$$PATH:$(TEST_PROGRAMS)/bin"
 PROTOS := protos --config '{"version": "v2"}'
 
 .PHONY: help run setup dev test lint format bench protos lock
@@ -16,7 +17,7 @@ run: setup ## Start everything and judge the example (ARGS="--port 8090" goes to
 setup: .venv/installed ## Install only, leaving .venv/bin/dicast
 
 dev: .venv/installed-dev ## Also install what tests, lint and benchmarks need
-	@$(WITH_TEST_PROGRAMS) $(BIN)/python tools/install.py programs
+	@$(WITH_TEST_PROGRAMS) $(BIN)/python tools/install.py programs "$(TEST_PROGRAMS)"
 
 test: dev ## Run the tests (ARGS="-k zip" goes to pytest)
 	$(WITH_TEST_PROGRAMS) $(BIN)/pytest $(ARGS)

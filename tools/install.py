@@ -1,4 +1,4 @@
-"""`install.py REQUIREMENT` installs into .venv at the locked versions; `install.py programs`, what the tests run."""
+"""`install.py REQUIREMENT` installs into .venv at the locked versions; `programs FOLDER`, what the tests run."""
 
 import importlib.util
 import os
@@ -37,7 +37,7 @@ def create_environment() -> None:
             subprocess.run([PYTHON, f"{wheel}/pip", "install", "-q", "--no-index", wheel], check=True)
 
 
-def install_test_programs() -> None:
+def install_test_programs(folder: Path) -> None:
     missing = [packages for program, packages in TEST_PROGRAMS.items() if not shutil.which(program)]
     if not missing:
         return
@@ -47,15 +47,15 @@ def install_test_programs() -> None:
         install = ["apt-get", "-qq", "install", "--no-install-recommends", *(debian for debian, _ in missing)]
         subprocess.run(install, env=quiet, check=True)
     else:
-        print(f"Installing {', '.join(debian for debian, _ in missing)} in {VENV.name}", file=sys.stderr)
+        print(f"Installing {', '.join(debian for debian, _ in missing)} in {folder}", file=sys.stderr)
         private = [conda for program, (_, conda) in TEST_PROGRAMS.items() if not shutil.which(program, path=os.defpath)]
-        subprocess.run([PYTHON, "-m", "dicast_cli.stack.conda", str(VENV / "programs"), *private], check=True)
+        subprocess.run([PYTHON, "-m", "dicast_cli.stack.conda", str(folder), *private], check=True)
 
 
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("dicast needs Python 3.11 or later. Name one with: make PYTHON=python3.11")
     try:
-        install_test_programs() if sys.argv[1] == "programs" else install_project(sys.argv[1])
+        install_test_programs(Path(sys.argv[2])) if sys.argv[1] == "programs" else install_project(sys.argv[1])
     except (OSError, subprocess.SubprocessError) as error:
         sys.exit(f"Installing failed ({error}). Check the network and the messages above, and run make again.")

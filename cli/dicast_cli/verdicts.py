@@ -41,7 +41,7 @@ class Verdicts:
         failed = [test for test in judging.tests if test.verdict != VERDICT_ACCEPTED]
         say(path.ljust(self._width), "", in_words(judging.verdict, 21), "", summary(judging))
         if judging.verdict == VERDICT_JUDGE_ERROR:
-            say("  dicast failed, which says nothing about this solution. The judge's log has the cause.")
+            say("  dicast failed, which says nothing about this solution.")
         elif not judging.tests:
             say_indented(judging.compiler_message)
         elif self._several:

@@ -19,7 +19,7 @@ from dicast.v1.archive_pb2 import ArchiveReport
 from dicast.v1.files_pb2 import Digest, File
 from dicast.v1.test_pb2 import TestSettings
 from dicast_cli.options import json_option, language_option, memory_limit_option, time_limit_option
-from dicast_cli.terminal import say
+from dicast_cli.terminal import complain, say
 from dicast_cli.verdicts import Verdicts
 from dicast_judge.cores import physical_cores
 from dicast_judge.grading.grader import Grader, open_grader
@@ -75,7 +75,9 @@ def judge(
             with verdicts.progress(path, len(numbers)) as advance:
                 while concurrent.futures.wait([grading.done], 0.1).not_done:
                     advance(len(grading.tests_done))
-            verdicts.show(path, score(manifest, numbers, grading.done.result()))
+            verdicts.show(path, score(manifest, numbers, result := grading.done.result()))
+            if result.failure:
+                complain(result.failure)
     return verdicts.exit_status
 
 

@@ -10,6 +10,7 @@ from rattler import Gateway, VirtualPackage, install, solve
 
 
 async def install_packages(prefix: Path, specs: list[str]) -> None:
+    prefix.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=prefix.parent) as downloads:
         gateway = Gateway(cache_dir=Path(downloads))
         records = await solve(["conda-forge"], specs, gateway=gateway, virtual_packages=VirtualPackage.detect())

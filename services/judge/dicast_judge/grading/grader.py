@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from dicast.errors import NotReady
+from dicast.errors import DicastError, NotReady
 from dicast.settings import cache_folder
 from dicast.v1.language_pb2 import Language
 from dicast_judge.grading.grading import Grading
@@ -112,8 +112,8 @@ class Grader:
                 step()
             except Exception as error:
                 if not self._closing:
-                    expected = isinstance(error, SandboxError | BrokenToolchain)
-                    log.error("Submission %s failed: %s", grading.job.submission_id, error, exc_info=not expected)
+                    if not isinstance(error, SandboxError | BrokenToolchain | DicastError):
+                        log.exception("Grading failed")
                     with self._changed:
                         grading.tests_left.clear()
                     grading.fail(str(error) or type(error).__name__)

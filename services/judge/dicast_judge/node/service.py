@@ -10,7 +10,7 @@ from nats.aio.msg import Msg
 
 from dicast import queue
 from dicast.blobs import Blobs, connect_to_testfiles
-from dicast.errors import NotReady, Unavailable
+from dicast.errors import DicastError, NotReady, Unavailable
 from dicast.internal.v1.job_pb2 import Announcement, Job, JobResult, Manifest
 from dicast.lifecycle import announce_ready, first_error, patiently
 from dicast.limits import MB
@@ -80,7 +80,10 @@ class Node:
             with first_error(), queue.nats_errors():
                 async with asyncio.TaskGroup() as tasks:
                     lease = tasks.create_task(keep_lease(message))
-                    await self._report(await self._grade(job, message.metadata.num_delivered))
+                    result = await self._grade(job, message.metadata.num_delivered)
+                    if result.failure:
+                        log.error("Submission %s failed: %s", job.submission_id, result.failure)
+                    await self._report(result)
                     lease.cancel()
                 await message.ack()
         except Unavailable as error:
@@ -101,7 +104,8 @@ class Node:
             async with self._cache.holding([*needed, job.source_blob] if job.HasField("source_blob") else needed):
                 return await self._follow(self._grader.grade(Grading(job, manifest, self._cache.read)))
         except Exception as error:
-            log.exception("Submission %s failed", job.submission_id)
+            if not isinstance(error, DicastError | OSError):
+                log.exception("Preparing a job failed")
             return failure(job, str(error) or type(error).__name__)
 
     async def _report(self, result: JobResult) -> None:
