@@ -1,5 +1,6 @@
 """A gRPC channel whose calls carry a token and a deadline, and raise DicastError."""
 
+import asyncio
 import copy
 from collections.abc import AsyncGenerator, Callable
 from typing import Any, TypeVar, cast
@@ -30,6 +31,9 @@ class Connection:
 
     def __init__(self, address: str, token: str, unreachable: str) -> None:
         self._channel = grpc.aio.insecure_channel(address, options=OPTIONS)
+        # When a server refuses an upload part of the way through, grpc.aio can replace its status with INTERNAL
+        # (grpc/grpc#36066). The threaded API does not, so uploads use that. A channel connects when first used.
+        self._upload_channel = grpc.insecure_channel(address, options=OPTIONS)
         self._unreachable = unreachable
         self._metadata = authorization(token)
 
@@ -44,12 +48,35 @@ class Connection:
 
     async def close(self) -> None:
         await self._channel.close()
+        self._upload_channel.close()
 
     def unary_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
-        return self._one_response(self._channel.unary_unary(path, **codecs), CALL_SECONDS)
+        method = self._channel.unary_unary(path, **codecs)
+
+        async def response(request: Any) -> Any:
+            try:
+                return await method(request, metadata=self._metadata, timeout=CALL_SECONDS)
+            except grpc.RpcError as error:
+                raise self._translated(error) from None
+
+        return response
 
     def stream_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
-        return self._one_response(self._channel.stream_unary(path, **codecs), STREAM_SECONDS)
+        method = self._upload_channel.stream_unary(path, **codecs)
+
+        async def response(requests: Any) -> Any:
+            loop, ended = asyncio.get_running_loop(), asyncio.Event()
+            call = method.future(requests, metadata=self._metadata, timeout=STREAM_SECONDS)
+            call.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(ended.set))
+            try:
+                await ended.wait()
+                return call.result()
+            except grpc.RpcError as error:
+                raise self._translated(error) from None
+            finally:
+                call.cancel()
+
+        return response
 
     def unary_stream(self, path: str, **codecs: Any) -> Callable[[Any], AsyncGenerator[Any]]:
         method = self._channel.unary_stream(path, **codecs)
@@ -59,23 +86,14 @@ class Connection:
             try:
                 while (response := await call.read()) is not grpc.aio.EOF:
                     yield response
-            except grpc.aio.AioRpcError as error:
+            except grpc.RpcError as error:
                 raise self._translated(error) from None
             finally:
                 call.cancel()
 
         return responses
 
-    def _one_response(self, method: Callable[..., Any], seconds: float) -> Callable[[Any], Any]:
-        async def response(request: Any) -> Any:
-            try:
-                return await method(request, metadata=self._metadata, timeout=seconds)
-            except grpc.aio.AioRpcError as error:
-                raise self._translated(error) from None
-
-        return response
-
-    def _translated(self, error: grpc.aio.AioRpcError) -> DicastError:
+    def _translated(self, error: grpc.RpcError) -> DicastError:
         kind = BY_CODE.get(error.code().name, DicastError)
         details = next((value for key, value in tuple(error.trailing_metadata() or ()) if key == STATUS_DETAILS), None)
         if not isinstance(details, bytes):

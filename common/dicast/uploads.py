@@ -7,7 +7,7 @@ from typing import IO, TypeVar
 from google.protobuf.message import Message
 
 from dicast.errors import Invalid, quoted
-from dicast.limits import KB, size_in_words, too_large
+from dicast.limits import KB, too_large
 from dicast.v1.files_pb2 import File
 
 PIECE_BYTES = 512 * KB
@@ -37,20 +37,21 @@ async def join(head: Request, rest: AsyncIterator[Request], limit: int, advice: 
     """The content of each file of an upload, by field name."""
     announced = dict(files_of(head))
     subject = " with ".join(quoted(file.filename) for file in announced.values() if file.filename) or "The upload"
-    if (size := sum(max(file.size, len(file.content)) for file in announced.values())) > limit:
-        raise Invalid(f"{too_large(subject, size, limit, 'one upload')} {advice}".strip())
     received = {name: [file.content] for name, file in announced.items()}
-    size = sum(len(parts[0]) for parts in received.values())
+    sizes = {name: file.size or len(received[name][0]) for name, file in announced.items()}
+    if (size := sum(sizes.values())) > limit:
+        raise Invalid(f"{too_large(subject, size, limit, 'one upload')} {advice}".strip())
+    # A stream that was cut off ends like one that is complete. Only the sizes tell them apart.
+    missing = {name: sizes[name] - len(parts[0]) for name, parts in received.items()}
     async for request in rest:
         for name, file in files_of(request):
-            received.setdefault(name, []).append(piece := file.content)
-            size += len(piece)
-        if size > limit:
-            raise Invalid(f"{subject} is over the limit for one upload, {size_in_words(limit)}. {advice}".strip())
-    contents = {name: b"".join(parts) for name, parts in received.items()}
-    if any(file.size and file.size != len(contents[name]) for name, file in announced.items()):
+            missing[name] = missing.get(name, 0) - len(piece := file.content)
+            if missing[name] < 0:
+                raise Invalid(f"{subject} is longer than the `size` that its first request gave.", name)
+            received.setdefault(name, []).append(piece)
+    if any(missing.values()):
         raise Invalid(f"{subject} did not arrive whole. Send it again.")
-    return contents
+    return {name: b"".join(parts) for name, parts in received.items()}
 
 
 def files_of(request: Message) -> list[tuple[str, File]]:

@@ -93,3 +93,9 @@ def test_an_excel_task_takes_no_tests(admin, slug):
 def test_the_database_refuses_to_change_a_published_version(sql, problem, change):
     with pytest.raises(asyncpg.RaiseError, match="a published version never changes"):
         sql(f"{change} WHERE problem_id = (SELECT id FROM problems WHERE slug = $1)", problem)
+
+
+def test_an_upload_that_is_refused_part_of_the_way_gets_its_reason_every_time(admin):
+    for _ in range(150):
+        with pytest.raises(NotFound):
+            admin.check_archive("no-such-problem", bytes(4 << 20))
