@@ -66,8 +66,13 @@ class Connection:
 
         async def response(requests: Any) -> Any:
             loop, ended = asyncio.get_running_loop(), asyncio.Event()
+
+            def on_end(_: object) -> None:
+                if not loop.is_closed():
+                    loop.call_soon_threadsafe(ended.set)
+
             call = method.future(requests, metadata=self._metadata, timeout=STREAM_SECONDS)
-            call.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(ended.set))
+            call.add_done_callback(on_end)
             try:
                 await ended.wait()
                 return call.result()
@@ -95,7 +100,8 @@ class Connection:
 
     def _translated(self, error: grpc.RpcError) -> DicastError:
         kind = BY_CODE.get(error.code().name, DicastError)
-        details = next((value for key, value in tuple(error.trailing_metadata() or ()) if key == STATUS_DETAILS), None)
+        trailers: Any = error.trailing_metadata() or ()
+        details = next((value for key, value in trailers if key == STATUS_DETAILS), None)
         if not isinstance(details, bytes):
             # The status is gRPC's own, not a service's.
             if kind is Unavailable or error.code() is grpc.StatusCode.CANCELLED:
