@@ -10,7 +10,11 @@ from dicast.errors import DicastError
 from dicast_cli.terminal import complain
 
 FAILED = 2
-COMMANDS = ["up", "serve", "judge", "problem", "tests", "submit", "example"]
+COMMANDS = [
+    *("up", "serve", "example", "judge"),
+    *("problem", "samples", "tests", "submit", "run", "submissions"),
+    *("user", "login", "password", "token"),
+]
 
 
 class Commands(click.Group):

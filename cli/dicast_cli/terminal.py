@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -30,6 +31,11 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: boo
 def say(*parts: object, aside: bool = False) -> None:
     """An aside goes to standard error."""
     click.echo(" ".join(map(safe, parts)), err=aside)
+
+
+def say_block(label: str, text: str) -> None:
+    say(styled(label, bold=True))
+    say(textwrap.indent(text.removesuffix("\n"), "  ", lambda _: True) if text else styled("  (empty)", dim=True))
 
 
 def complain(message: str) -> None:

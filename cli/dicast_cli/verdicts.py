@@ -9,8 +9,16 @@ import click
 
 from dicast.api import as_json
 from dicast.limits import KB, size_in_words
-from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR, Judging, TestResult, Verdict
-from dicast_cli.terminal import Styled, safe, say, say_json, say_table, styled
+from dicast.scoring import verdict_in_words
+from dicast.v1.judging_pb2 import (
+    VERDICT_ACCEPTED,
+    VERDICT_JUDGE_ERROR,
+    VERDICT_UNSPECIFIED,
+    Judging,
+    TestResult,
+    Verdict,
+)
+from dicast_cli.terminal import Styled, safe, say, say_block, say_json, say_table, styled
 
 MOST_ROWS = 30
 
@@ -34,7 +42,7 @@ class Verdicts:
         click.echo("\x1b[A\x1b[2K", nl=False, err=True)  # the verdict takes the bar's place
 
     def show(self, path: str, judging: Judging, **more: Any) -> None:
-        status = {VERDICT_ACCEPTED: 0, VERDICT_JUDGE_ERROR: 2}.get(judging.verdict, 1)
+        status = {VERDICT_UNSPECIFIED: 0, VERDICT_ACCEPTED: 0, VERDICT_JUDGE_ERROR: 2}.get(judging.verdict, 1)
         self.exit_status = max(self.exit_status, status)
         if self._as_lines:
             return say_json({"file": path, **more, **as_json(judging)})
@@ -46,7 +54,7 @@ class Verdicts:
             say_indented(judging.compiler_message)
         elif self._several:
             for test in failed[:1]:
-                say(f"  {test.name}: {test.message}")
+                say(f"  {test.name}:", test.message or verdict_in_words(test.verdict))
         else:
             show_tests(list(judging.tests) if len(judging.tests) <= MOST_ROWS else failed)
             say_indented(failed[0].stderr if failed else "")
@@ -54,11 +62,11 @@ class Verdicts:
 
 
 def summary(judging: Judging) -> str:
-    text = f"{judging.score:g}/{judging.max_score:g} points"
+    parts = [f"{judging.score:g}/{judging.max_score:g} points"] if judging.max_score else []
     if measured := [test for test in judging.tests if test.HasField("time_ms")]:
         memory = size_in_words(max(test.memory_kb for test in measured) * KB)
-        text += f"  {max(test.time_ms for test in measured)} ms  {memory}"
-    return text
+        parts += [f"{max(test.time_ms for test in measured)} ms", memory] * (len(measured) == len(judging.tests))
+    return "  ".join(parts)
 
 
 def show_tests(tests: list[TestResult]) -> None:
@@ -68,7 +76,7 @@ def show_tests(tests: list[TestResult]) -> None:
             in_words(test.verdict),
             f"{test.time_ms} ms" if test.HasField("time_ms") else "",
             size_in_words(test.memory_kb * KB) if test.HasField("memory_kb") else "",
-            f"{test.points:g}/{test.max_points}",
+            f"{test.points:g}/{test.max_points}" if test.max_points else "-",
             test.message,
         )
         for test in tests[:MOST_ROWS]
@@ -79,9 +87,23 @@ def show_tests(tests: list[TestResult]) -> None:
         say(f"  {len(tests) - MOST_ROWS} more tests failed. --json lists them all.")
 
 
+def show_texts(test: TestResult) -> None:
+    if test.withheld:
+        say("This problem shows only verdicts for its hidden tests.")
+        return
+    say_block(f"{test.name}, input:", test.input)
+    say_block("Expected output:", test.expected)
+    say_block("Output:", test.output)
+    if test.stderr:
+        say_block("Standard error:", test.stderr)
+
+
 def in_words(verdict: Verdict.ValueType, width: int = 0) -> Styled:
-    words = Verdict.Name(verdict).removeprefix("VERDICT_").replace("_", " ").capitalize()
-    return styled(words.ljust(width), {VERDICT_ACCEPTED: "green", VERDICT_JUDGE_ERROR: "yellow"}.get(verdict, "red"))
+    """A finished judging has no verdict only if it is a run on one's own input that ended normally."""
+    if not verdict:
+        return styled("Finished".ljust(width))
+    colour = {VERDICT_ACCEPTED: "green", VERDICT_JUDGE_ERROR: "yellow"}.get(verdict, "red")
+    return styled(verdict_in_words(verdict).ljust(width), colour)
 
 
 def say_indented(text: str) -> None:

@@ -1,6 +1,7 @@
 """The client of testfiles' blobs, for the catalog and the judge nodes."""
 
 import io
+from collections.abc import AsyncIterable
 
 from dicast import uploads
 from dicast.connection import Connection
@@ -8,8 +9,10 @@ from dicast.digests import digest_of
 from dicast.errors import Corrupt
 from dicast.internal.v1.testfiles_pb2 import ReadBlobRequest, WriteBlobRequest
 from dicast.internal.v1.testfiles_pb2_grpc import BlobServiceStub
+from dicast.limits import PREVIEW_BYTES
+from dicast.previews import preview
 from dicast.settings import secret_setting, setting
-from dicast.v1.files_pb2 import Digest
+from dicast.v1.files_pb2 import Digest, File
 
 
 def connect_to_testfiles(secret_name: str) -> Connection:
@@ -22,10 +25,18 @@ class Blobs:
         self._stub = testfiles.stub(BlobServiceStub)
 
     async def read(self, digest: Digest) -> bytes:
-        content = b"".join([piece.content async for piece in self._stub.ReadBlob(ReadBlobRequest(digest=digest))])
+        content = b"".join([piece.content async for piece in self.stream(digest)])
         if digest_of(content) != digest:
             raise Corrupt("A stored file was damaged on its way from testfiles.")
         return content
+
+    def stream(self, digest: Digest, limit: int = 0) -> AsyncIterable[File]:
+        """Testfiles verifies a whole blob, and ends the stream with an error if it is damaged."""
+        return self._stub.ReadBlob(ReadBlobRequest(digest=digest, limit=limit))
+
+    async def preview(self, digest: Digest, limit: int = PREVIEW_BYTES) -> str:
+        # One byte more tells `preview` that a character at the end may be cut.
+        return preview(b"".join([piece.content async for piece in self.stream(digest, limit + 1)]), limit)
 
     async def write(self, content: bytes) -> Digest:
         request = WriteBlobRequest(digest=digest_of(content))

@@ -2,7 +2,7 @@
 
 import asyncio
 import copy
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Mapping
 from typing import Any, TypeVar, cast
 
 import grpc
@@ -12,8 +12,11 @@ from dicast.errors import BY_CODE, DicastError, Invalid, Unauthenticated, Unavai
 
 Stub = TypeVar("Stub")
 STATUS_DETAILS = "grpc-status-details-bin"
-CALL_SECONDS = 30
-STREAM_SECONDS = 600
+EXTERNAL_USER = "dicast-external-user"
+# The gateway passes on its client's address, and shows by its secret that it is the gateway.
+CLIENT_ADDRESS, GATEWAY_SECRET = "dicast-client-address", "dicast-gateway-secret"
+# Long enough for the largest import. Keepalive finds a server that has stopped answering in 20 s.
+DEADLINE_SECONDS = 600
 OPTIONS = [
     ("grpc.max_receive_message_length", 64 << 20),
     ("grpc.initial_reconnect_backoff_ms", 100),
@@ -35,12 +38,15 @@ class Connection:
         # (grpc/grpc#36066). The threaded API does not, so uploads use that. A channel connects when first used.
         self._upload_channel = grpc.insecure_channel(address, options=OPTIONS)
         self._unreachable = unreachable
-        self._metadata = authorization(token)
+        self._metadata = tuple(authorization(token).items())
 
-    def with_token(self, token: str) -> "Connection":
-        """The same channel, for another caller."""
+    def with_metadata(self, more: Mapping[str, str]) -> "Connection":
+        """The same channel, with more headers on every call."""
+        for name, value in more.items():
+            if not fits_a_header(value):
+                raise Invalid(f"The value for {name} must be at most 512 printable ASCII characters.")
         other = copy.copy(self)
-        other._metadata = authorization(token)
+        other._metadata = tuple((dict(self._metadata) | dict(more)).items())
         return other
 
     def stub(self, stub_class: Callable[[grpc.aio.Channel], Stub]) -> Stub:
@@ -55,7 +61,7 @@ class Connection:
 
         async def response(request: Any) -> Any:
             try:
-                return await method(request, metadata=self._metadata, timeout=CALL_SECONDS)
+                return await method(request, metadata=self._metadata, timeout=DEADLINE_SECONDS)
             except grpc.RpcError as error:
                 raise self._translated(error) from None
 
@@ -71,7 +77,7 @@ class Connection:
                 if not loop.is_closed():
                     loop.call_soon_threadsafe(ended.set)
 
-            call = method.future(requests, metadata=self._metadata, timeout=STREAM_SECONDS)
+            call = method.future(requests, metadata=self._metadata, timeout=DEADLINE_SECONDS)
             call.add_done_callback(on_end)
             try:
                 await ended.wait()
@@ -87,7 +93,7 @@ class Connection:
         method = self._channel.unary_stream(path, **codecs)
 
         async def responses(request: Any) -> AsyncGenerator[Any]:
-            call = method(request, metadata=self._metadata, timeout=STREAM_SECONDS)
+            call = method(request, metadata=self._metadata, timeout=DEADLINE_SECONDS)
             try:
                 while (response := await call.read()) is not grpc.aio.EOF:
                     yield response
@@ -115,7 +121,16 @@ class Connection:
         return kind(status.message, "".join(violation.field for violation in bad_request.field_violations))
 
 
-def authorization(token: str) -> tuple[tuple[str, str], ...]:
-    if not (token.isascii() and token.isprintable() and len(token) <= 512):
+def authorization(token: str) -> dict[str, str]:
+    if not fits_a_header(header := f"Bearer {token}"):
         raise Unauthenticated("The token is not one of dicast's. Copy it again.")
-    return (("authorization", f"Bearer {token}"),) if token else ()
+    return {"authorization": header} if token else {}
+
+
+def bearer_token(header: str) -> str:
+    scheme, _, token = header.partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def fits_a_header(value: str) -> bool:
+    return value.isascii() and value.isprintable() and len(value) <= 512

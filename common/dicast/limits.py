@@ -8,6 +8,9 @@ KB = 1024
 MB = 1024 * KB
 
 MAX_SOURCE_BYTES = 256 * KB
+MAX_OWN_INPUT_BYTES = MB
+MAX_STATEMENT_BYTES = 256 * KB
+MAX_SAMPLE_BYTES = 64 * KB
 PREVIEW_BYTES = KB
 DEFAULT_TIME_LIMIT_MS = 1000
 DEFAULT_MEMORY_LIMIT_MB = 256
@@ -35,19 +38,12 @@ def check_memory_limit(megabytes: int) -> None:
         raise Invalid(f"A memory limit must be from 16 to 4096 MB, not {megabytes} MB.", "memory_limit_mb")
 
 
-def check_source_size(filename: str, size: int) -> None:
-    if size > MAX_SOURCE_BYTES:
-        raise Invalid(
-            too_large(quoted(filename) if filename else "The source", size, MAX_SOURCE_BYTES, "a solution"), "source"
-        )
-
-
 def check_source(filename: str, source: bytes) -> None:
-    check_source_size(filename, len(source))
+    subject = quoted(filename) if filename else "The source"
+    if len(source) > MAX_SOURCE_BYTES:
+        raise Invalid(too_large(subject, len(source), MAX_SOURCE_BYTES, "a solution"), "source")
     if not source.removeprefix(b"\xef\xbb\xbf").strip():
-        raise Invalid(
-            f"{quoted(filename) if filename else 'The source'} is empty: save the solution and send it again.", "source"
-        )
+        raise Invalid(f"{subject} is empty: save the solution and send it again.", "source")
 
 
 def too_large(subject: str, size: int, limit: int, what: str) -> str:

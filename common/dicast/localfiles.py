@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import IO
 
 from dicast.errors import Invalid, quoted
-from dicast.limits import MAX_SOURCE_BYTES, check_source, check_source_size
+from dicast.limits import MAX_SOURCE_BYTES, check_source, too_large
 from dicast.v1.files_pb2 import File
 
 FileLike = str | os.PathLike[str] | bytes | File
 """A path, the content itself, or a `File` with a name and content."""
+Target = str | os.PathLike[str] | IO[bytes]
+"""A path, or a stream to write to."""
 
 
 @contextlib.contextmanager
@@ -30,13 +32,41 @@ def opened(file: FileLike) -> Iterator[tuple[str, IO[bytes]]]:
         yield name, stream if stream.seekable() else io.BytesIO(stream.read())
 
 
-def read_source(file: FileLike) -> File:
+@contextlib.contextmanager
+def created(target: Target, mode: int = 0o666) -> Iterator[IO[bytes]]:
+    """A plain file appears whole, when the body succeeds, or not at all."""
+    if not isinstance(target, str | os.PathLike):
+        yield target
+        return
+    path = Path(target)
+    direct = path.exists() and not path.is_file()  # such as a pipe or a terminal
+    temporary = path if direct else path.resolve().with_name(f".dicast-{os.urandom(8).hex()}")
+    try:
+        descriptor = os.open(temporary, os.O_WRONLY if direct else os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    except OSError as error:
+        raise Invalid(f"Cannot write {quoted(str(path))}: {str(error.strerror).lower()}.") from None
+    try:
+        with open(descriptor, "wb") as stream:
+            yield stream
+        if not direct:
+            temporary.replace(path.resolve())
+    finally:
+        if not direct:
+            temporary.unlink(missing_ok=True)
+
+
+def read_small(file: FileLike, limit: int, what: str) -> File:
     with opened(file) as (name, stream):
-        check_source_size(name, stream.seek(0, os.SEEK_END))
+        if (size := stream.seek(0, os.SEEK_END)) > limit:
+            raise Invalid(too_large(quoted(name) if name else "The file", size, limit, what))
         stream.seek(0)
-        content = stream.read(MAX_SOURCE_BYTES + 1)
-    check_source(name, content)
-    return File(filename=name, content=content)
+        return File(filename=name, content=stream.read(limit + 1))
+
+
+def read_source(file: FileLike) -> File:
+    source = read_small(file, MAX_SOURCE_BYTES, "a solution")
+    check_source(source.filename, source.content)
+    return source
 
 
 def unreadable(error: OSError) -> Invalid:

@@ -37,6 +37,7 @@ def tally(manifest: Manifest, numbers: Sequence[int], result: JobResult) -> Judg
         earned = Decimal(str(outcome.fraction)) * test.points
         total += earned
         outcome.name, outcome.points, outcome.max_points = test.name, float(earned), test.points
+        outcome.sample = test.sample
         outcome.time_limit_ms, outcome.memory_limit_mb = limits_of(manifest, test)
     judging.score = float(total)
     return judging
@@ -56,3 +57,7 @@ def verdict_of(numbers: Sequence[int], result: JobResult) -> Verdict.ValueType:
 def limits_of(manifest: Manifest, test: Test) -> tuple[int, int]:
     """Milliseconds and megabytes."""
     return test.time_limit_ms or manifest.time_limit_ms, test.memory_limit_mb or manifest.memory_limit_mb
+
+
+def verdict_in_words(verdict: Verdict.ValueType) -> str:
+    return Verdict.Name(verdict).removeprefix("VERDICT_").replace("_", " ").capitalize()

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
@@ -12,11 +12,22 @@ from google.rpc import error_details_pb2, status_pb2
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from dicast.connection import STATUS_DETAILS
+from dicast.connection import STATUS_DETAILS, bearer_token
 from dicast.errors import DicastError, Invalid
 
-Authenticate = Callable[[str, str], Awaitable[object]]
-"""From a method's name and a bearer token, which may be empty, to the caller."""
+
+class Call(NamedTuple):
+    """What is known of a call before its request is read."""
+
+    method: str
+    token: str
+    """Empty if it has none."""
+    metadata: dict[str, Any]
+    peer: str
+
+
+Authenticate = Callable[[Call], Awaitable[object]]
+"""Says who the caller is, or raises."""
 Context = grpc.aio.ServicerContext[Any, Any]
 
 OPTIONS = [
@@ -61,8 +72,9 @@ def handler(
     method: MethodDescriptor, implementation: Callable[..., Any], authenticate: Authenticate
 ) -> "grpc.RpcMethodHandler[Any, Any]":
     async def caller_of(context: Context) -> object:
-        scheme, _, token = str(dict(context.invocation_metadata() or ()).get("authorization", "")).partition(" ")
-        return await authenticate(method.name, token.strip() if scheme.lower() == "bearer" else "")
+        metadata = dict(context.invocation_metadata() or ())
+        token = bearer_token(str(metadata.get("authorization", "")))
+        return await authenticate(Call(method.name, token, metadata, context.peer()))
 
     async def one(request: Any, context: Context) -> Any:
         try:

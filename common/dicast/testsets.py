@@ -29,8 +29,5 @@ def tests_in(report: ArchiveReport, settings: TestSettings) -> list[Test]:
 
 
 def renumber(tests: Iterable[Test]) -> None:
-    counts = {True: 0, False: 0}
-    for test_number, test in enumerate(tests, 1):
-        counts[test.sample] += 1
-        test.number = test_number
-        test.name = f"{'Sample' if test.sample else 'Test'} {counts[test.sample]}"
+    for number, test in enumerate(tests, 1):
+        test.number, test.name = number, f"{'Sample' if test.sample else 'Test'} {number}"

@@ -1,7 +1,7 @@
 """Requests that hold files travel as streams, because a gRPC message stops at 4 MB. See `File` in files.proto."""
 
 import os
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping
 from typing import IO, TypeVar
 
 from google.protobuf.message import Message
@@ -25,6 +25,20 @@ def split(head: Request, files: Mapping[str, IO[bytes]]) -> Iterator[Request]:
     for name, file in files.items():
         while piece := file.read(PIECE_BYTES):
             yield type(head)(**{name: File(content=piece)})
+
+
+def download(filename: str, content: bytes) -> Iterator[File]:
+    for start in range(0, len(content) or 1, PIECE_BYTES):
+        yield File(filename="" if start else filename, content=content[start : start + PIECE_BYTES])
+
+
+async def named(filename: str, pieces: AsyncIterable[File]) -> AsyncIterator[File]:
+    """The name goes with the first piece, so that an error before any content is the whole answer."""
+    async for piece in pieces:
+        piece.filename, filename = filename, ""
+        yield piece
+    if filename:
+        yield File(filename=filename)
 
 
 async def first(requests: AsyncIterator[Request]) -> Request:

@@ -34,7 +34,7 @@ def test_it_judges_the_example_leaves_nothing_behind_and_finds_its_data_again(tm
     with RunningStack(first.data, "--judges", "2") as second, second.client() as client:
         assert second.settings == first.settings
         assert client.get_submission(1).judging.verdict == VERDICT_ACCEPTED
-        assert len(client.wait(4).judging.tests) == 5
+        assert len(client.wait(4).judging.tests) == 6
         processes = descendants(second.process.pid)
         second.process.kill()
         eventually(lambda: not alive(processes))

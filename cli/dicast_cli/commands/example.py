@@ -8,6 +8,7 @@ import click
 
 from dicast.client import Client
 from dicast.errors import AlreadyExists
+from dicast.v1.version_pb2 import Sample
 from dicast_cli.commands.submit import submit
 from dicast_cli.terminal import counted, say
 
@@ -25,9 +26,13 @@ def example(context: click.Context) -> None:
             client.create_problem(SLUG, title="Sum of a range", public=True)
             say(f"Created the problem {SLUG}.")
         if not client.get_problem(SLUG).published_version:
-            tests = client.import_tests(SLUG, client.check_archive(SLUG, zipped(folder / "tests"), replace=True))
-            client.publish(SLUG, revision=tests.revision)
-            say(f"Imported {counted(len(tests.tests), 'test')} from a ZIP, and published them.")
+            report = client.check_archive(SLUG, zipped(folder / "tests"), replace=True)
+            revision = client.import_tests(SLUG, report).revision
+            statement, *sample = ((folder / name).read_text() for name in ("statement.md", "sample.in", "sample.out"))
+            samples = [Sample(input=sample[0], output=sample[1])]
+            revision = client.update_draft(SLUG, revision=revision, statement=statement, samples=samples).revision
+            client.publish(SLUG, revision=revision)
+            say(f"Imported {counted(len(report.tests), 'test')} from a ZIP, and published them.")
     say(f"Submitting three solutions to {SLUG}:")
     with contextlib.chdir(folder / "solutions"):
         context.invoke(submit, slug=SLUG, files=SOLUTIONS)

@@ -1,17 +1,24 @@
 import sys
+from typing import Any
 
 import click
 
 from dicast.api import as_json
 from dicast.client import Client
-from dicast.v1.problem_pb2 import Problem, ProblemKind
-from dicast_cli.options import json_option, memory_limit_option, time_limit_option
-from dicast_cli.terminal import say, say_json, seconds
+from dicast.limits import MAX_STATEMENT_BYTES
+from dicast.v1.problem_pb2 import FEEDBACK_FULL, Feedback, Problem, ProblemKind
+from dicast_cli import calls
+from dicast_cli.calls import NUMBER, Reply, enum_option, revision_option, version_option, with_client
+from dicast_cli.options import memory_limit_option, time_limit_option
+from dicast_cli.tables import limits_in_words, show_comparison, version_in_words
+from dicast_cli.terminal import counted, say, say_block, say_json, styled
+
+FEEDBACK_HELP = "What students see of hidden tests: the start of each file, or only verdicts."
 
 
 @click.group()
 def problem() -> None:
-    """Create and publish problems."""
+    """Create, edit and publish problems."""
 
 
 @problem.command(epilog="Example: dicast problem create sum --time-limit 2 --public")
@@ -20,53 +27,185 @@ def problem() -> None:
 @time_limit_option
 @memory_limit_option
 @click.option("--public", is_flag=True, help="Once published, everyone who is signed in can solve it.")
-@click.option("--kind", type=click.Choice(["program", "spreadsheet"]), default="program", help="What students hand in.")
-@json_option
-def create(
-    slug: str,
-    title: str,
-    time_limit_ms: int | None,
-    memory_limit_mb: int | None,
-    public: bool,
-    kind: str,
-    as_lines: bool,
-) -> None:
+@enum_option("--feedback", Feedback, default="full", help=FEEDBACK_HELP)
+@enum_option("--kind", ProblemKind, default="program", help="What students hand in.")
+@with_client
+def create(client: Client, reply: Reply, slug: str, **options: Any) -> None:
     """Create a problem. Its limits are 1 s and 256 MB unless given."""
-    with Client() as client:
-        created = client.create_problem(
-            slug,
-            title=title,
-            time_limit_ms=time_limit_ms,
-            memory_limit_mb=memory_limit_mb,
-            public=public,
-            kind=ProblemKind.Value(f"PROBLEM_KIND_{kind.upper()}"),
-        )
-    if as_lines:
-        say_json(as_json(created))
-    else:
-        say(f"Created {slug}, with limits of {seconds(created.time_limit_ms)} and {created.memory_limit_mb} MB.")
+    made = client.create_problem(slug, **options)
+    reply.say(made, f"Created {slug}, with limits of {limits_in_words(made.time_limit_ms, made.memory_limit_mb)}.")
+
+
+@problem.command("list", epilog="Example: dicast problem list graph --mine")
+@click.argument("words", nargs=-1)
+@click.option("--mine", is_flag=True, help="Only those that you can edit.")
+@click.option("--archived", is_flag=True, help="The archived ones, instead of the others.")
+@click.option("--limit", type=NUMBER, metavar="N", help="At most so many.")
+@with_client
+def list_problems(
+    client: Client, reply: Reply, words: tuple[str, ...], mine: bool, archived: bool, limit: int | None
+) -> None:
+    """List the problems that you can see, or those whose slug or title has all the WORDS."""
+
+    def row(each: Problem) -> list[object]:
+        version = " + ".join([str(each.published_version)] * bool(each.published_version) + ["draft"] * each.has_draft)
+        return [each.slug, each.title, version, "public" if each.public else "private", each.owner]
+
+    found = client.list_problems(" ".join(words), editable=mine, archived=archived, limit=limit)
+    reply.table(found, ["Slug", "Title", "Version", "Access", "Owner"], row, "No problem was found.")
+
+
+@problem.command(epilog="Example: dicast problem show sum --version published")
+@click.argument("slug")
+@version_option
+@with_client
+def show(client: Client, reply: Reply, slug: str, version: str) -> None:
+    """Show a problem's settings, statement and samples."""
+    subject, content = client.get_problem(slug), client.get_version(slug, version or "latest")
+    if reply.as_lines:
+        say_json(as_json(subject) | {"version": as_json(content)})
+        return
+    say(styled(content.title, bold=True))
+    limits = limits_in_words(content.time_limit_ms, content.memory_limit_mb)
+    say(f"{version_in_words(content.number, content.draft)}: {counted(content.test_count, 'test')}, {limits}.")
+    if subject.editable:
+        say(settings_in_words(subject))
+    if content.statement:
+        say(f"\n{content.statement.rstrip()}")
+    for number, sample in enumerate(content.samples, 1):
+        say_block(f"\nSample {number}, input:", sample.input)
+        say_block("Output:", sample.output)
+
+
+@problem.command(epilog="Example: dicast problem edit sum --statement statement.md --time-limit 2")
+@click.argument("slug")
+@click.option("--title")
+@click.option("--statement", type=click.Path(), metavar="FILE", help="Markdown.")
+@time_limit_option
+@memory_limit_option
+@revision_option
+@with_client
+def edit(client: Client, reply: Reply, slug: str, statement: str | None, revision: int | None, **values: Any) -> None:
+    """Change the title, statement or limits, in the draft."""
+    values["statement"] = statement and calls.read_text(statement, MAX_STATEMENT_BYTES, "a statement")
+    calls.check_something_given(values)
+    draft = client.update_draft(slug, revision=revision or client.get_problem(slug).revision, **values)
+    reply.say(draft, f"Saved in the draft of version {draft.number}.")
+
+
+@problem.command("set", epilog="Example: dicast problem set sum --public --feedback verdicts")
+@click.argument("slug")
+@click.option("--public/--private", default=None, help="Whether everyone who is signed in can solve it.")
+@enum_option("--feedback", Feedback, help=FEEDBACK_HELP)
+@click.option("--archived/--active", default=None, help="An archived problem is closed, and keeps its submissions.")
+@click.option("--owner", metavar="NAME", help="Hand it over. The former owner stays an editor.")
+@with_client
+def set_settings(client: Client, reply: Reply, slug: str, **values: Any) -> None:
+    """Change settings that are not versioned. They take effect at once."""
+    calls.check_something_given(values)
+    changed = client.update_problem(slug, **values)
+    reply.say(changed, settings_in_words(changed))
+
+
+@problem.command(epilog="Example: dicast problem share sum NAME")
+@click.argument("slug")
+@click.argument("name")
+@click.option("--remove", is_flag=True, help="Take it back.")
+@with_client
+def share(client: Client, reply: Reply, slug: str, name: str, remove: bool) -> None:
+    """Make another teacher an editor."""
+    changed = client.remove_editor(slug, name) if remove else client.add_editor(slug, name)
+    reply.say(changed, settings_in_words(changed))
 
 
 @problem.command(epilog="Example: dicast problem publish sum --public")
 @click.argument("slug")
 @click.option("--public/--private", default=None, help="Also change who can see the problem.")
 @click.option("--yes", is_flag=True, help="Ask nothing, and leave as it is whatever no option changes.")
-@json_option
-def publish(slug: str, public: bool | None, yes: bool, as_lines: bool) -> None:
+@revision_option
+@with_client
+def publish(client: Client, reply: Reply, slug: str, public: bool | None, yes: bool, revision: int | None) -> None:
     """Make the draft the version that students solve."""
-    with Client() as client:
-        current = client.get_problem(slug)
-        if public is None and current.has_draft and not yes and not as_lines and sys.stdin.isatty():
-            say(f"Version {current.published_version + 1} of {slug} will be for {audience(current)}.")
-            question = "Make it private to its editors?" if current.public else "Open it to everyone who is signed in?"
-            public = current.public != click.confirm(question)
-        published = client.publish(slug, revision=current.revision, public=public)
-    if as_lines:
-        say_json(as_json(published))
-    else:
-        hint = "" if published.public else " To open it to students, publish with --public."
-        say(f"Published version {published.published_version} of {slug}, for {audience(published)}.{hint}")
+    current = client.get_problem(slug)
+    if public is None and current.has_draft and not yes and not reply.as_lines and sys.stdin.isatty():
+        say(f"Version {current.published_version + 1} of {slug} will be for {audience(current)}.")
+        question = "Make it private to its editors?" if current.public else "Open it to everyone who is signed in?"
+        public = current.public != click.confirm(question)
+    done = client.publish(slug, revision=revision or current.revision, public=public)
+    hint = [] if done.public else [f"To open it to students: dicast problem set {slug} --public"]
+    reply.say(done, f"Published version {done.published_version} of {slug}, for {audience(done)}.", *hint)
+
+
+@problem.command(epilog="Example: dicast problem discard sum")
+@click.argument("slug")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@revision_option
+@with_client
+def discard(client: Client, reply: Reply, slug: str, yes: bool, revision: int | None) -> None:
+    """Drop the draft, and go back to the published version."""
+    current = client.get_problem(slug)
+    if current.has_draft and current.published_version and not yes and not reply.as_lines and sys.stdin.isatty():
+        show_comparison(client.compare_versions(slug))
+        click.confirm("Discard these changes for good?", abort=True)
+    published = client.discard_draft(slug, revision=revision or current.revision)
+    reply.say(published, f"Discarded the draft. {slug} is at version {published.number}.")
+
+
+@problem.command(epilog="Example: dicast problem versions sum")
+@click.argument("slug")
+@with_client
+def versions(client: Client, reply: Reply, slug: str) -> None:
+    """List the draft and the published versions."""
+    reply.table(
+        client.list_versions(slug),
+        [">Version", "Published", ">Tests", "Limits", "Title"],
+        lambda each: (
+            *(each.number, "draft" if each.draft else calls.local_time(each.publish_time), each.test_count),
+            *(limits_in_words(each.time_limit_ms, each.memory_limit_mb), each.title),
+        ),
+        "",
+    )
+
+
+@problem.command(epilog="Example: dicast problem diff sum 1 draft")
+@click.argument("slug")
+@click.argument("before", default="")
+@click.argument("after", default="")
+@with_client
+def diff(client: Client, reply: Reply, slug: str, before: str, after: str) -> None:
+    """Show what differs between two versions: by default, the newest and the one before it."""
+    comparison = client.compare_versions(slug, before, after)
+    reply.say(comparison) if reply.as_lines else show_comparison(comparison)
+
+
+@problem.command(epilog="Example: dicast problem restore sum 2")
+@click.argument("slug")
+@click.argument("version", type=NUMBER)
+@revision_option
+@with_client
+def restore(client: Client, reply: Reply, slug: str, version: int, revision: int | None) -> None:
+    """Start the draft as a copy of an earlier version."""
+    draft = client.restore_version(slug, version, revision=revision or client.get_problem(slug).revision)
+    reply.say(draft, f"The draft of version {draft.number} is a copy of version {version}.")
+
+
+@problem.command(epilog="Example: dicast problem results sum results.csv")
+@click.argument("slug")
+@click.argument("file", type=click.Path(allow_dash=True))
+@with_client
+def results(client: Client, reply: Reply, slug: str, file: str) -> None:
+    """Save each user's best score as CSV."""
+    client.export_results(slug, calls.target(file, reply))
+    calls.saved(file, reply)
 
 
 def audience(subject: Problem) -> str:
     return "everyone who is signed in" if subject.public else "its editors only"
+
+
+def settings_in_words(subject: Problem) -> str:
+    access = "It is archived." if subject.archived else f"It is for {audience(subject)}."
+    seen = "the first KB of each hidden test" if subject.feedback == FEEDBACK_FULL else "only verdicts on hidden tests"
+    return (
+        f"{access} Students' results show {seen}. Editors: {', '.join([f'{subject.owner} (owner)', *subject.editors])}."
+    )

@@ -1,9 +1,13 @@
 import click
 
 from dicast.client import Client
+from dicast.errors import DicastError
 from dicast.languages import choose_language
 from dicast.localfiles import read_source
-from dicast_cli.options import json_option, language_option
+from dicast.v1.submission_pb2 import Submission
+from dicast_cli.calls import Reply, external_user_option, with_client
+from dicast_cli.options import language_option
+from dicast_cli.terminal import complain
 from dicast_cli.verdicts import Verdicts
 
 
@@ -11,20 +15,37 @@ from dicast_cli.verdicts import Verdicts
 @click.argument("slug")
 @click.argument("files", nargs=-1, required=True, type=click.Path())
 @language_option
-@json_option
-def submit(slug: str, files: tuple[str, ...], language: str, as_lines: bool) -> int:
+@click.option("--draft", is_flag=True, help="For editors: a test run on all the draft's tests, which counts nowhere.")
+@external_user_option
+@with_client
+def submit(client: Client, reply: Reply, slug: str, files: tuple[str, ...], language: str, draft: bool) -> int:
     """Submit each file as a solution, and wait for the verdicts."""
     # Every file is checked before any is sent, so a mistake in the last does not leave the first ones submitted.
     sources = [read_source(path) for path in files]
-    with Client() as client:
-        languages = client.list_languages()
+    languages = client.list_languages()
+    for source in sources:
+        choose_language(languages, language, source.filename)
+    sent: list[Submission] = []
+    verdicts = Verdicts(files, reply.as_lines)
+    try:
         for source in sources:
-            choose_language(languages, language, source.filename)
-        submissions = [client.submit(slug, source, language=language) for source in sources]
-        verdicts = Verdicts(files, as_lines)
-        for path, submission in zip(files, submissions, strict=True):
-            with verdicts.progress(path, submission.judging.test_count) as advance:
-                for update in client.watch(submission.id):
-                    advance(len(update.judging.tests))
-            verdicts.show(path, update.judging, id=str(update.id), language=update.language)
+            if draft:
+                sent.append(client.run(slug, source, language=language, draft=True, all_tests=True))
+            else:
+                sent.append(client.submit(slug, source, language=language))
+    except DicastError as refusal:
+        if not sent:
+            raise
+        complain(f"{refusal} Only the first {len(sent)} of the {len(files)} files were sent.")
+        verdicts.exit_status = 2
+    for path, submission in zip(files, sent, strict=False):
+        follow(client, verdicts, path, submission)
     return verdicts.exit_status
+
+
+def follow(client: Client, verdicts: Verdicts, path: str, submission: Submission) -> Submission:
+    with verdicts.progress(path, submission.judging.test_count) as advance:
+        for update in client.watch(submission.id):
+            advance(len(update.judging.tests))
+    verdicts.show(path, update.judging, id=str(update.id), language=update.language)
+    return update

@@ -5,43 +5,240 @@ import click
 
 from dicast.api import as_json
 from dicast.client import Client
+from dicast.client.testsets import Side
 from dicast.limits import size_in_words
 from dicast.v1.archive_pb2 import ArchiveReport
-from dicast.v1.test_pb2 import TestList, TestSettings
-from dicast_cli.options import json_option, memory_limit_option, time_limit_option
-from dicast_cli.terminal import complain, counted, say, say_json, say_table, seconds, styled
+from dicast.v1.test_pb2 import TestChanges, TestList, TestSettings
+from dicast_cli import calls
+from dicast_cli.calls import NUMBER, Reply, revision_option, version_option, with_client
+from dicast_cli.options import memory_limit_option, time_limit_option
+from dicast_cli.selection import numbered, select
+from dicast_cli.tables import show_pairs, show_remarks, show_tests
+from dicast_cli.terminal import complain, counted, say, say_block, say_json
+
+Command = Callable[..., Any]
+keep_option = click.option("--keep-line-endings", is_flag=True, help="Leave CRLF and byte-order marks as they are.")
+
+
+def settings_options(command: Command) -> Command:
+    points = click.option("--points", type=click.IntRange(0, 1000), metavar="N", help="A new test is worth 1.")
+    return points(time_limit_option(memory_limit_option(command)))
+
+
+def changes_options(command: Command) -> Command:
+    for limit in ("memory", "time"):
+        help_text = f"Go back to the problem's {limit} limit."
+        command = click.option(f"--inherit-{limit}-limit", is_flag=True, default=None, help=help_text)(command)
+    return settings_options(command)
+
+
+def archive_arguments(command: Command) -> Command:
+    replace = click.option("--replace", is_flag=True, help="Remove the hidden tests that exist. Samples stay.")
+    archive = click.argument("archive", metavar="ZIP", type=click.Path())
+    return click.argument("slug")(archive(replace(keep_option(settings_options(command)))))
 
 
 @click.group()
 def tests() -> None:
-    """List a problem's tests, and import them from a ZIP."""
+    """List, import and change a problem's tests. Changes go into the draft."""
 
 
 @tests.command("list", epilog="Example: dicast tests list sum --version published")
 @click.argument("slug")
-@click.option("--version", default="", metavar="V", help="draft, published or a number. By default, the newest.")
-@json_option
-def list_tests(slug: str, version: str, as_lines: bool) -> None:
-    """List the tests, with their sizes, points and limits."""
-    with Client() as client:
-        listing = client.list_tests(slug, version=version)
-    say_json(as_json(listing)) if as_lines else show_tests(listing)
+@version_option
+@with_client
+def list_tests(client: Client, reply: Reply, slug: str, version: str) -> None:
+    """List the tests, with their numbers, sizes, points and limits."""
+    listing = client.list_tests(slug, version=version)
+    reply.say(listing) if reply.as_lines else show_tests(listing)
 
 
-def archive_arguments(command: Callable[..., int]) -> Callable[..., int]:
-    decorators = [
-        click.argument("slug"),
-        click.argument("archive", metavar="ZIP", type=click.Path()),
-        click.option("--replace", is_flag=True, help="Remove the hidden tests that exist. Samples stay."),
-        click.option("--keep-line-endings", is_flag=True, help="Leave CRLF and byte-order marks as they are."),
-        click.option("--points", type=click.IntRange(0, 1000), metavar="N", help="For each test. By default 1."),
-        time_limit_option,
-        memory_limit_option,
-        json_option,
-    ]
-    for decorator in reversed(decorators):
-        command = decorator(command)
-    return command
+@tests.command(epilog="Example: dicast tests check sum tests.zip")
+@archive_arguments
+@with_client
+def check(client: Client, reply: Reply, **arguments: Any) -> int:
+    """Show what importing a ZIP would do, and change nothing."""
+    report = checked(client, **arguments)
+    if reply.as_lines:
+        reply.say(report)
+    else:
+        show_pairs(report)
+        show_remarks(report)
+    return 1 if report.errors else 0
+
+
+@tests.command("import", epilog="Example: dicast tests import sum tests.zip --replace --points 10")
+@archive_arguments
+@revision_option
+@with_client
+def import_tests(client: Client, reply: Reply, revision: int | None, **arguments: Any) -> int:
+    """Add the tests in a ZIP: all of them, or none."""
+    report = checked(client, **arguments)
+    if not report.errors:
+        report.revision = revision or report.revision
+        draft = client.import_tests(arguments["slug"], report)
+        report.revision, report.import_id = draft.revision, ""
+    if reply.as_lines:
+        reply.say(report)
+        for error in report.errors:
+            complain(error)
+    else:
+        show_remarks(report)
+        if not report.errors:
+            replaced = f" in place of {report.replaced_count}" if report.replaced_count else ""
+            done(
+                reply,
+                draft,
+                f"Imported {counted(len(report.tests), 'test')} ({size_in_words(report.total_size)}){replaced}.",
+            )
+    return 1 if report.errors else 0
+
+
+@tests.command(epilog="Example: dicast tests export sum tests.zip")
+@click.argument("slug")
+@click.argument("file", metavar="ZIP", type=click.Path(allow_dash=True))
+@version_option
+@with_client
+def export(client: Client, reply: Reply, slug: str, file: str, version: str) -> None:
+    """Save all the hidden tests as a ZIP that imports back unchanged."""
+    client.export_tests(slug, calls.target(file, reply), version=version)
+    calls.saved(file, reply)
+
+
+@tests.command(epilog="Example: dicast tests show sum 3 --full")
+@click.argument("slug")
+@click.argument("number", type=NUMBER)
+@click.option("--full", is_flag=True, help="All of each file, if it is at most 256 KB.")
+@version_option
+@with_client
+def show(client: Client, reply: Reply, slug: str, number: int, full: bool, version: str) -> None:
+    """Show the first KB of a test's input and expected output."""
+    test = numbered(client.list_tests(slug, version=version).tests, number)
+    preview = client.preview_test(slug, test.id, version=version)
+    sides: dict[Side, str] = {"input": f"{test.name}, input", "output": "Expected output"}
+    for side, label in sides.items():
+        text = getattr(preview, side)
+        if full and text.showable and not text.complete:
+            text.CopyFrom(client.show_test_file(slug, test.id, side, version=version))
+        if not reply.as_lines:
+            say_block(f"{label} ({size_in_words(getattr(test, side).size)}):", text.text)
+            if not text.complete:
+                say(
+                    "… --full shows the rest."
+                    if text.showable
+                    else "… It is too large to show: use `dicast tests download`."
+                )
+    if reply.as_lines:
+        say_json(as_json(preview))
+
+
+@tests.command(epilog="Example: dicast tests download sum 3 input 3.in")
+@click.argument("slug")
+@click.argument("number", type=NUMBER)
+@click.argument("side", type=click.Choice(["input", "output"]))
+@click.argument("file", type=click.Path(allow_dash=True))
+@version_option
+@with_client
+def download(client: Client, reply: Reply, slug: str, number: int, side: Side, file: str, version: str) -> None:
+    """Save a test's input or expected output."""
+    test = numbered(client.list_tests(slug, version=version).tests, number)
+    client.download_test_file(slug, test.id, side, calls.target(file, reply), version=version)
+    calls.saved(file, reply)
+
+
+@tests.command(epilog="Example: dicast tests add sum 9.in 9.out --points 5")
+@click.argument("slug")
+@click.argument("test_input", metavar="INPUT", type=click.Path())
+@click.argument("output", type=click.Path())
+@keep_option
+@settings_options
+@revision_option
+@with_client
+def add(
+    client: Client,
+    reply: Reply,
+    slug: str,
+    test_input: str,
+    output: str,
+    keep_line_endings: bool,
+    revision: int | None,
+    **settings: Any,
+) -> None:
+    """Add a hidden test, last, from two files."""
+    draft = client.add_test(
+        *(slug, test_input, output),
+        revision=revision or client.get_problem(slug).revision,
+        settings=TestSettings(**settings),
+        keep_line_endings=keep_line_endings,
+    )
+    done(reply, draft, f"Added {draft.tests[-1].name}.")
+
+
+@tests.command(epilog="Example: dicast tests edit sum 3 --output 3.out")
+@click.argument("slug")
+@click.argument("number", type=NUMBER)
+@click.option("--input", "test_input", type=click.Path(), metavar="FILE")
+@click.option("--output", type=click.Path(), metavar="FILE")
+@keep_option
+@revision_option
+@with_client
+def edit(
+    client: Client, reply: Reply, slug: str, number: int, keep_line_endings: bool, revision: int | None, **files: Any
+) -> None:
+    """Replace a hidden test's input or expected output. The other is kept."""
+    calls.check_something_given(files)
+    listing = client.list_tests(slug)
+    test, revision = numbered(listing.tests, number), revision or listing.revision
+    draft = client.update_test(slug, test.id, revision=revision, keep_line_endings=keep_line_endings, **files)
+    done(reply, draft, f"Changed {test.name}.")
+
+
+@tests.command("set", epilog="Example: dicast tests set sum 3-7 9 --points 5 --inherit-time-limit")
+@click.argument("slug")
+@click.argument("which", metavar="TESTS...", nargs=-1, required=True)
+@changes_options
+@revision_option
+@with_client
+def set_settings(
+    client: Client, reply: Reply, slug: str, which: tuple[str, ...], revision: int | None, **changes: Any
+) -> None:
+    """Change points and limits. TESTS are numbers, ranges, `hidden` or `samples`."""
+    calls.check_something_given(changes)
+    listing = client.list_tests(slug)
+    ids = [test.id for test in select(listing.tests, which)]
+    draft = client.update_tests(slug, ids, TestChanges(**changes), revision=revision or listing.revision)
+    done(reply, draft, f"Changed {counted(len(ids), 'test')}.")
+
+
+@tests.command(epilog="Example: dicast tests move sum 7 3")
+@click.argument("slug")
+@click.argument("number", type=NUMBER)
+@click.argument("to", type=NUMBER)
+@revision_option
+@with_client
+def move(client: Client, reply: Reply, slug: str, number: int, to: int, revision: int | None) -> None:
+    """Make hidden test NUMBER the test number TO."""
+    listing = client.list_tests(slug)
+    draft = client.move_test(
+        slug, numbered(listing.tests, number).id, to - number, revision=revision or listing.revision
+    )
+    done(reply, draft, f"Test {number} is now Test {to}.")
+
+
+@tests.command(epilog="Example: dicast tests delete sum 3-7 9")
+@click.argument("slug")
+@click.argument("which", metavar="TESTS...", nargs=-1, required=True)
+@revision_option
+@with_client
+def delete(client: Client, reply: Reply, slug: str, which: tuple[str, ...], revision: int | None) -> None:
+    """Remove hidden tests, and renumber the rest. TESTS are numbers, ranges or `hidden`."""
+    listing = client.list_tests(slug)
+    ids = [test.id for test in select(listing.tests, which)]
+    done(
+        reply,
+        client.delete_tests(slug, ids, revision=revision or listing.revision),
+        f"Removed {counted(len(ids), 'test')}.",
+    )
 
 
 def checked(
@@ -51,86 +248,7 @@ def checked(
     return client.check_archive(slug, archive, replace=replace, keep_line_endings=keep_line_endings, settings=options)
 
 
-@tests.command(epilog="Example: dicast tests check sum tests.zip")
-@archive_arguments
-def check(as_lines: bool, **arguments: Any) -> int:
-    """Show what importing a ZIP would do, and change nothing."""
-    with Client() as client:
-        report = checked(client, **arguments)
-    if as_lines:
-        say_json(as_json(report))
-    else:
-        show_pairs(report)
-        show_remarks(report)
-    return 1 if report.errors else 0
-
-
-@tests.command("import", epilog="Example: dicast tests import sum tests.zip --replace --points 10")
-@archive_arguments
-def import_tests(as_lines: bool, **arguments: Any) -> int:
-    """Add the tests in a ZIP to the draft: all of them, or none."""
-    with Client() as client:
-        report = checked(client, **arguments)
-        listing = None if report.errors else client.import_tests(arguments["slug"], report)
-    if as_lines:
-        say_json(as_json(report) | {"revision": listing.revision if listing else report.revision, "import_id": ""})
-        for error in report.errors:
-            complain(error)
-        return 1 if report.errors else 0
-    show_remarks(report)
-    if not listing:
-        return 1
-    replaced = f" in place of {report.replaced_count}" if report.replaced_count else ""
-    imported = f"Imported {counted(len(report.tests), 'test')} ({size_in_words(report.total_size)}){replaced}."
-    say(imported, f"The draft has {len(listing.tests)}; students get them once it is published.")
-    return 0
-
-
-def show_tests(listing: TestList) -> None:
-    which = f"Draft of version {listing.version}, not published" if listing.draft else f"Version {listing.version}"
-    say(styled(f"{which}: {counted(len(listing.tests), 'test')}.", bold=True))
-    limits = f"{seconds(listing.time_limit_ms)} and {listing.memory_limit_mb} MB"
-    say(f"Problem limits: {limits}, for tests without their own.")
-    rows = [
-        (
-            test.number,
-            test.name,
-            size_in_words(test.input.size),
-            size_in_words(test.output.size),
-            test.points,
-            seconds(test.time_limit_ms) if test.time_limit_ms else "-",
-            f"{test.memory_limit_mb} MB" if test.memory_limit_mb else "-",
-        )
-        for test in listing.tests
-    ]
-    if rows:
-        say_table([">#", "Name", ">Input", ">Expected", ">Points", ">Time", ">Memory"], rows)
-
-
-def show_pairs(report: ArchiveReport) -> None:
-    if not report.tests:
-        return
-    found = f"{counted(len(report.tests), 'pair')} ({'; '.join(report.schemes)})"
-    say(styled(f"{found}, {size_in_words(report.total_size)} in all.", bold=True))
-    rows = [
-        (
-            *(cell for file in (pair.input, pair.output) for cell in (file.path, size_in_words(file.size))),
-            styled("Refused", "red")
-            if pair.input.error or pair.output.error
-            else ", ".join(dict.fromkeys([*pair.input.notes, *pair.output.notes])),
-        )
-        for pair in report.tests
-    ]
-    say_table(["Input", ">Size", "Expected output", ">Size", "Notes"], rows)
-    if report.replaced_count:
-        say(f"Importing removes {counted(report.replaced_count, 'hidden test')}.")
-
-
-def show_remarks(report: ArchiveReport) -> None:
-    for note in report.notes:
-        say(note)
-    for label, paths in (("Unpaired", report.unpaired), ("Ambiguous", report.ambiguous), ("Skipped", report.skipped)):
-        if paths:
-            say(styled(f"{label}, left out:", "yellow"), ", ".join(paths))
-    for error in report.errors:
-        complain(error)
+def done(reply: Reply, draft: TestList, what: str) -> None:
+    reply.say(
+        draft, what, f"The draft has {counted(len(draft.tests), 'test')}; students get them once it is published."
+    )

@@ -41,11 +41,21 @@ def running_stack(path: Path, port: int, judges: int, slots: int | None) -> Iter
         testfiles = {"DICAST_TESTFILES": folder.address("testfiles")}
         as_catalog = {"DICAST_CATALOG_SECRET": folder.secret("catalog")}
         as_judge = {"DICAST_JUDGE_SECRET": folder.secret("judge")}
+        as_gateway = {"DICAST_GATEWAY_SECRET": folder.secret("gateway")}
         admin = {"DICAST_ADMIN_TOKEN": folder.secret("admin")}
         services = [
             service("testfiles", listening("testfiles"), garage.settings, as_catalog, as_judge),
-            service("catalog", listening("catalog"), postgres.settings, nats.settings, testfiles, as_catalog, admin),
-            service("gateway", listening("gateway"), {"DICAST_CATALOG": folder.address("catalog")}),
+            service(
+                "catalog",
+                listening("catalog"),
+                postgres.settings,
+                nats.settings,
+                testfiles,
+                as_catalog,
+                as_gateway,
+                admin,
+            ),
+            service("gateway", listening("gateway"), {"DICAST_CATALOG": folder.address("catalog")}, as_gateway),
         ]
         for number in range(1, judges + 1):
             node = {

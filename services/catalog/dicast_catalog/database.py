@@ -21,6 +21,7 @@ OUTAGES = (
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
+    asyncpg.TransactionRollbackError,  # such as a deadlock, after which the same request can work
     asyncpg.IdleInTransactionSessionTimeoutError,
 )
 log = logging.getLogger(__name__)

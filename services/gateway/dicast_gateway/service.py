@@ -14,18 +14,19 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from dicast.addresses import GRPC_ADDRESS_PATH
-from dicast.connection import Connection
+from dicast.connection import GATEWAY_SECRET, Connection
 from dicast.errors import DicastError, Invalid, NotFound, quoted
 from dicast.lifecycle import announce_ready
 from dicast.limits import size_limits
-from dicast.settings import setting
+from dicast.settings import secret_setting, setting
 from dicast_gateway.rest.openapi import openapi_document
 from dicast_gateway.rest.routes import error_response, rest_routes
 
 
 async def serve() -> None:
     address = setting("CATALOG", "127.0.0.1:8081")
-    catalog = Connection(address, "", "The catalog service is not answering. Try again in a moment.")
+    secret = {GATEWAY_SECRET: secret_setting("GATEWAY_SECRET")}
+    catalog = Connection(address, "", "The catalog is not answering. Try again in a moment.").with_metadata(secret)
     app = application(catalog, setting("PUBLIC_GRPC", address))
     config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=1)
     server = Server(config)

@@ -2,24 +2,28 @@
 
 import asyncio
 import contextlib
+import hashlib
 import io
 import logging
+import re
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import ParamSpec, TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, ParamSpec, TypeVar
 from urllib.parse import urlsplit
 
 import urllib3
 from minio import Minio
 from minio.error import MinioException, S3Error
 
-from dicast.errors import Invalid, NotFound, Unavailable
+from dicast.digests import digest_of
+from dicast.errors import Corrupt, Invalid, NotFound, Unavailable
 from dicast.limits import MB
 from dicast.settings import setting
 from dicast.uploads import PIECE_BYTES
 from dicast.v1.files_pb2 import Digest
 
-CONNECTIONS = 16
+CONNECTIONS, BULK_CONNECTIONS = 16, 8
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -31,7 +35,9 @@ class Bucket:
         if url.scheme not in ("http", "https") or not url.netloc:
             raise Invalid("DICAST_S3_URL must look like https://HOST:PORT.")
         retries = urllib3.Retry(total=2, backoff_factor=0.1, status_forcelist=[500, 502, 503, 504])
-        self._http = urllib3.PoolManager(maxsize=CONNECTIONS, timeout=urllib3.Timeout(5, read=20), retries=retries)
+        self._http = urllib3.PoolManager(
+            maxsize=CONNECTIONS + BULK_CONNECTIONS, timeout=urllib3.Timeout(5, read=20), retries=retries
+        )
         self._s3 = Minio(
             url.netloc,
             access_key=setting("S3_ACCESS_KEY"),
@@ -42,31 +48,66 @@ class Bucket:
         )
         self._name = setting("S3_BUCKET", "dicast")
         self._threads = ThreadPoolExecutor(CONNECTIONS, "s3")  # the SDK blocks
+        self._bulk_threads = ThreadPoolExecutor(
+            BULK_CONNECTIONS, "s3-bulk"
+        )  # so that reads do not queue behind imports
 
     async def check(self) -> None:
         if not await self._call(self._s3.bucket_exists, self._name):
             raise Invalid(f"S3 has no bucket {self._name}. Create it, or set DICAST_S3_BUCKET.")
 
     async def write(self, digest: Digest, content: bytes) -> None:
-        part_size = max(len(content), 5 * MB)  # one request, whatever the size
-        await self._call(
-            self._s3.put_object, self._name, key(digest), io.BytesIO(content), len(content), part_size=part_size
-        )
+        await self._call(self._put, digest, content)
 
-    async def read(self, digest: Digest) -> AsyncIterator[bytes]:
+    @contextlib.contextmanager
+    def bulk_writer(self) -> Iterator[Callable[[bytes], Digest]]:
+        """For a thread: a function that starts storing a blob, and blocks while too many are on their way."""
+        on_their_way: deque[Future[None]] = deque()
+        seen: set[str] = set()
+
+        def keep(content: bytes) -> Digest:
+            digest = digest_of(content)
+            if digest.hash not in seen:
+                seen.add(digest.hash)
+                if len(on_their_way) >= 2 * BULK_CONNECTIONS:
+                    on_their_way.popleft().result()
+                on_their_way.append(self._bulk_threads.submit(self._put, digest, content))
+            return digest
+
+        with translated_errors():
+            yield keep
+            for write in on_their_way:
+                write.result()
+
+    async def stream(self, digest: Digest, limit: int = 0) -> AsyncIterator[bytes]:
+        """Ends with an error if the blob is damaged. With a limit below its size, that cannot be known."""
+        length = limit if limit < digest.size else 0
         # On a kept connection, Garage holds back the end of a small body until a delayed ACK, 40 ms later.
+        closing: dict[str, Any] = {"Connection": "close"}
         response = await self._call(
-            self._s3.get_object, self._name, key(digest), request_headers={"Connection": "close"}
+            self._s3.get_object, self._name, key(digest), length=length, request_headers=closing
         )
+        content_hash = hashlib.sha256()
         try:
             while not response.closed and (piece := await self._call(response.read, PIECE_BYTES)):
+                content_hash.update(piece)
                 yield piece
         finally:
             response.close()
             response.release_conn()
+        if not length and content_hash.hexdigest() != digest.hash:
+            raise Corrupt("A stored file is damaged in S3. Tell the administrator.")
+
+    async def read(self, digest: Digest) -> bytes:
+        return b"".join([piece async for piece in self.stream(digest)])
+
+    def _put(self, digest: Digest, content: bytes) -> None:
+        part_size = max(len(content), 5 * MB)  # one request, whatever the size
+        self._s3.put_object(self._name, key(digest), io.BytesIO(content), len(content), part_size=part_size)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
+        self._bulk_threads.shutdown(cancel_futures=True)
         self._http.clear()
 
     async def _call(
@@ -77,6 +118,8 @@ class Bucket:
 
 
 def key(digest: Digest) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", digest.hash):
+        raise Invalid("A digest is 64 lower-case hexadecimal digits.", "digest")
     return f"blobs/{digest.hash}"
 
 

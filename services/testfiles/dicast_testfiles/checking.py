@@ -72,7 +72,7 @@ def inspect(entry: Entry, keep_line_endings: bool, limits: SizeLimits, keep: Kee
         return ArchiveFile(path=entry.path, size=entry.size, error=error)
     content = entry.read()
     try:
-        content, notes = clean_text(content, keep_line_endings)
+        content, notes = clean_text(content, keep_line_endings or entry.exact)
     except Invalid as error:
         return ArchiveFile(path=entry.path, size=entry.size, error=f"{quoted(entry.path)} {error}")
     return ArchiveFile(path=entry.path, size=len(content), hash=keep(content).hash, notes=notes)

@@ -14,6 +14,7 @@ from dicast.limits import MB, size_in_words
 
 REPACK = "Pack the files again as a ZIP with standard settings."
 ENCRYPTED, UTF8_NAME = 0x1, 0x800
+EXACT = b"dicast: keep line endings"
 END_RECORD = struct.Struct("<4s4H2LH")
 CENTRAL_RECORD = struct.Struct("<4s16x2L3H12x")
 METHODS = {9: "Deflate64", 12: "bzip2", 14: "LZMA", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
@@ -26,6 +27,8 @@ class Entry(NamedTuple):
     path: str
     size: int
     read: Callable[[], bytes]
+    exact: bool = False
+    """Whether an export marked it as a stored test, whose line ends are meant."""
 
 
 def read_entries(data: bytes, limits: SizeLimits) -> list[Entry]:
@@ -44,7 +47,7 @@ def read_entries(data: bytes, limits: SizeLimits) -> list[Entry]:
             method = METHODS.get(info.compress_type, f"method {info.compress_type}")
             raise Invalid(f"{quoted(path)} is compressed with {method}, and only deflate can be read. {REPACK}")
         if path and not info.filename.endswith(("/", "\\")):
-            entries.append(Entry(path, info.file_size, reader(archive, info, path)))
+            entries.append(Entry(path, info.file_size, reader(archive, info, path), info.comment == EXACT))
     return entries
 
 

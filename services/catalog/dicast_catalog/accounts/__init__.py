@@ -1,1 +1,1 @@
-"""Who is calling."""
+"""Accounts, their passwords and tokens, and who is calling."""

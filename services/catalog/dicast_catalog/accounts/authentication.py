@@ -1,12 +1,39 @@
+"""From a call's token, or a password, to who is calling."""
+
+import hmac
+
+from dicast.connection import CLIENT_ADDRESS, EXTERNAL_USER, GATEWAY_SECRET
 from dicast.errors import Unauthenticated
-from dicast_catalog.accounts import store
-from dicast_catalog.accounts.rules import Caller, token_hash
+from dicast.server import Call
+from dicast_catalog.accounts import passwords, store, token_store
+from dicast_catalog.accounts.rules import Account, Caller, Stranger, on_behalf_of
 from dicast_catalog.database import Database
+from dicast_catalog.rates import Rate
+
+# Only failures count, so a whole class can sign in at once from behind one address.
+PER_ACCOUNT = Rate("password", 20, 15, "There were too many wrong passwords for this account. Try again in a minute.")
+PER_ADDRESS = Rate(
+    "address", 1000, 0.5, "There were too many wrong passwords from your network. Try again in a minute."
+)
 
 
-async def authenticate(database: Database, method: str, token: str) -> Caller:
-    if not token:
+async def authenticate(database: Database, gateway_secret: str, call: Call) -> Caller | Stranger:
+    if call.method == "SignIn":
+        from_gateway = hmac.compare_digest(call.metadata.get(GATEWAY_SECRET, "").encode(), gateway_secret.encode())
+        peer = call.peer.partition(":")[2].rpartition(":")[0]  # from "ipv4:ADDRESS:PORT"
+        return Stranger(call.metadata.get(CLIENT_ADDRESS, peer) if from_gateway else peer)
+    if not call.token:
         raise Unauthenticated("No token was sent: set DICAST_TOKEN, or send the header `Authorization: Bearer TOKEN`.")
-    if caller := await store.caller_with_token(database, token_hash(token)):
-        return caller
-    raise Unauthenticated("The token is wrong or no longer valid. Get a new one, or check that it is for this server.")
+    if not (caller := await token_store.caller_with(database, call.token)):
+        raise Unauthenticated("The token is wrong or no longer valid. Get a new one with `dicast login`.")
+    return on_behalf_of(caller, call.metadata[EXTERNAL_USER]) if EXTERNAL_USER in call.metadata else caller
+
+
+async def account_with_password(database: Database, name: str, password: str) -> Account | None:
+    # Spent before the check and given back after it, so that guesses made all at once count too.
+    await PER_ACCOUNT.spend(database, name)
+    account = await store.find(database, name)
+    if not await passwords.matches(account.password_hash if account else None, password):
+        return None
+    await PER_ACCOUNT.refill(database, name)
+    return account

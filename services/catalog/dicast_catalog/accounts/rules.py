@@ -1,13 +1,109 @@
+"""What an account may be, and who may look after it."""
+
 import hashlib
+import re
+import secrets
+import unicodedata
 from typing import NamedTuple
 
-from dicast.v1.user_pb2 import Role
+from dicast.errors import Forbidden, Invalid, NotFound, quoted
+from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER, ROLE_UNSPECIFIED, Role, User
+from dicast_catalog.requests import checked_line
+
+ME, FIRST_ADMIN = "me", "admin"
+NAME = re.compile(r"[^\W_][\w.+@-]{0,63}")
+EXTERNAL_ID = re.compile(r"[!-~]{1,128}")
+MAX_TOKENS = 100
 
 
 class Caller(NamedTuple):
     id: int
     name: str
     role: Role.ValueType
+    token_id: int
+    external: str = ""
+    """The user of a service that the call is made for. The role is then a student's."""
+
+    @property
+    def sender(self) -> str:
+        """Whom rate limits and the queue's fairness count against."""
+        return f"{self.id} {self.external}"
+
+
+class Stranger(NamedTuple):
+    """Who calls SignIn."""
+
+    address: str
+
+
+class Account(NamedTuple):
+    id: int
+    creator_id: int | None
+    password_hash: str | None
+    user: User
+
+
+def on_behalf_of(caller: Caller, external: str) -> Caller:
+    if caller.role != ROLE_SERVICE:
+        raise Forbidden("Only a service account can act for an external user. Leave out Dicast-External-User.")
+    if not EXTERNAL_ID.fullmatch(external):
+        raise Invalid("An external user's id is 1 to 128 printable ASCII characters, without spaces.")
+    return caller._replace(role=ROLE_STUDENT, external=external)
+
+
+def canonical(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().lower()
+
+
+def resolved(caller: Caller, name: str) -> str:
+    return caller.name if canonical(name) == ME else canonical(name)
+
+
+def checked_user(user: User) -> User:
+    """As it will be stored."""
+    name = canonical(user.name)
+    if not NAME.fullmatch(name) or name == ME:
+        rule = 'use up to 64 letters, digits and . _ - + @, starting with a letter or digit, and not "me"'
+        raise Invalid(f"{quoted(user.name)} cannot be an account's name: {rule}.", "name")
+    if user.role == ROLE_UNSPECIFIED or user.role not in Role.values():
+        raise Invalid("An account's role is admin, teacher, student or service.", "role")
+    display_name = checked_line(user.display_name.strip(), "display_name", 200)
+    return User(name=name, role=user.role, display_name=display_name, disabled=user.disabled)
+
+
+def check_keeps_accounts(caller: Caller, role: Role.ValueType = ROLE_STUDENT) -> None:
+    if caller.role not in (ROLE_ADMIN, ROLE_TEACHER):
+        raise Forbidden("Only teachers and admins look after accounts.")
+    if caller.role == ROLE_TEACHER and role != ROLE_STUDENT:
+        raise Forbidden("A teacher can only have students' accounts. Ask an admin for any other role.", "role")
+
+
+def check_is_an_account(caller: Caller) -> None:
+    if caller.external:
+        raise Forbidden("An external user has no account here. Leave out Dicast-External-User.")
+
+
+def looked_after(caller: Caller, account: Account | None, name: str) -> Account:
+    check_keeps_accounts(caller)
+    if account and (
+        caller.role == ROLE_ADMIN or (account.creator_id == caller.id and account.user.role == ROLE_STUDENT)
+    ):
+        return account
+    raise NotFound(f"There is no account {quoted(name)} that you look after.", "name")
+
+
+def check_change(caller: Caller, before: User, after: User) -> None:
+    check_keeps_accounts(caller, after.role)
+    if (after.disabled or after.role != before.role) and before.name in (caller.name, FIRST_ADMIN):
+        raise Invalid(
+            f"Your own account and {FIRST_ADMIN} keep their role and stay enabled, so that nobody is locked out."
+        )
+    if (before.role == ROLE_SERVICE) != (after.role == ROLE_SERVICE):
+        raise Invalid("An account cannot become a service, or stop being one. Create another.", "role")
+
+
+def new_token() -> str:
+    return f"dicast_{secrets.token_hex(24)}"
 
 
 def token_hash(token: str) -> bytes:

@@ -1,17 +1,67 @@
-from dicast_catalog.accounts.rules import Caller
+"""The SQL of accounts."""
+
+from collections.abc import Sequence
+
+import asyncpg
+
+from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT, ListUsersRequest, User
+from dicast_catalog.accounts.rules import Account, Caller
 from dicast_catalog.database import Sql
+from dicast_catalog.requests import Page
 
 
-async def caller_with_token(sql: Sql, token_hash: bytes) -> Caller | None:
+def account(row: asyncpg.Record) -> Account:
+    user = User(
+        **{name: row[name] for name in ("name", "role", "display_name", "disabled")}, create_time=row["created_at"]
+    )
+    return Account(row["id"], row["creator_id"], row["password_hash"], user)
+
+
+async def find(sql: Sql, name: str, *, lock: bool = False) -> Account | None:
+    row = await sql.fetchrow(f"SELECT * FROM users WHERE name = $1 {'FOR NO KEY UPDATE' * lock}", name)
+    return account(row) if row else None
+
+
+async def looked_after_by(sql: Sql, caller: Caller, request: ListUsersRequest, page: Page) -> list[User]:
+    rows = await sql.fetch(
+        f"""SELECT * FROM users
+            WHERE ($2 = {ROLE_ADMIN} OR (creator_id = $1 AND role = {ROLE_STUDENT})) AND name > $3 AND $4 IN (0, role)
+                AND strpos(lower(name COLLATE "default" || ' ' || display_name), lower($5)) > 0
+            ORDER BY name LIMIT $6""",
+        *(caller.id, caller.role, page.after, request.role, request.query.strip(), page.limit),
+    )
+    return [account(row).user for row in rows]
+
+
+async def insert(
+    sql: Sql, creator: Caller, users: Sequence[tuple[User, str | None]], request_id: str | None = None
+) -> dict[str, Account]:
+    """Takes users with their password hashes. Returns those whose names were free."""
+    columns = zip(
+        *((user.name, user.role, user.display_name, user.disabled, hashed) for user, hashed in users), strict=True
+    )
+    rows = await sql.fetch(
+        """INSERT INTO users (creator_id, request_id, name, role, display_name, disabled, password_hash)
+           SELECT $1, $2, * FROM unnest($3::text[], $4::smallint[], $5::text[], $6::boolean[], $7::text[]) ORDER BY 3
+           ON CONFLICT DO NOTHING RETURNING *""",
+        *(creator.id, request_id, *columns),
+    )
+    return {row["name"]: account(row) for row in rows}
+
+
+async def just_made_by(sql: Sql, creator: Caller, user: User, request_id: str | None) -> Account | None:
     row = await sql.fetchrow(
-        "SELECT u.id, u.name, u.role FROM tokens t JOIN users u ON u.id = t.user_id WHERE t.hash = $1", token_hash
+        """SELECT * FROM users WHERE name = $1 AND role = $2 AND creator_id = $3 AND request_id = $4
+           AND created_at > now() - interval '1 hour' FOR NO KEY UPDATE""",
+        *(user.name, user.role, creator.id, request_id),
     )
-    return Caller(*row) if row else None
+    return account(row) if row else None
 
 
-async def set_admin_token(sql: Sql, token_hash: bytes) -> None:
-    await sql.fetch(
-        """INSERT INTO tokens (user_id, hash, configured) SELECT id, $1, true FROM users WHERE name = 'admin'
-           ON CONFLICT (configured) WHERE configured DO UPDATE SET hash = excluded.hash""",
-        token_hash,
-    )
+async def update(sql: Sql, user: User) -> None:
+    query = "UPDATE users SET role = $2, display_name = $3, disabled = $4 WHERE name = $1"
+    await sql.fetch(query, user.name, user.role, user.display_name, user.disabled)
+
+
+async def set_password(sql: Sql, user_id: int, password_hash: str | None) -> None:
+    await sql.fetch("UPDATE users SET password_hash = $2 WHERE id = $1", user_id, password_hash)

@@ -2,8 +2,14 @@ CREATE TABLE users (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name text COLLATE "C" NOT NULL UNIQUE,
     role smallint NOT NULL, -- dicast.v1.Role
+    display_name text NOT NULL DEFAULT '',
+    password_hash text,
+    disabled boolean NOT NULL DEFAULT false,
+    creator_id bigint REFERENCES users,
+    request_id text,
     created_at timestamptz NOT NULL DEFAULT now()
 );
+CREATE INDEX ON users (creator_id, name);
 INSERT INTO users (name, role) VALUES ('admin', 1);
 
 CREATE TABLE tokens (
@@ -11,9 +17,19 @@ CREATE TABLE tokens (
     user_id bigint NOT NULL REFERENCES users,
     hash bytea NOT NULL UNIQUE,
     configured boolean NOT NULL DEFAULT false, -- the one that DICAST_ADMIN_TOKEN sets
-    created_at timestamptz NOT NULL DEFAULT now()
+    label text NOT NULL,
+    expires_at timestamptz, -- set for a sign-in
+    request_id text,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (user_id, request_id)
 );
 CREATE UNIQUE INDEX ON tokens (configured) WHERE configured;
+
+-- An allowance is used up when `full_at` is too far ahead. Losing these rows in a crash only refills them.
+CREATE UNLOGGED TABLE rates (
+    key text PRIMARY KEY,
+    full_at timestamptz NOT NULL
+);
 
 CREATE TABLE problems (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -21,11 +37,28 @@ CREATE TABLE problems (
     kind smallint NOT NULL, -- dicast.v1.ProblemKind
     owner_id bigint NOT NULL REFERENCES users,
     public boolean NOT NULL,
+    feedback smallint NOT NULL, -- dicast.v1.Feedback
+    archived boolean NOT NULL DEFAULT false,
     revision integer NOT NULL DEFAULT 1,
     last_test_id integer NOT NULL DEFAULT 0,
     published_version integer NOT NULL DEFAULT 0, -- the draft, if there is one, has the next number
     request_id text,
     created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE editors (
+    problem_id bigint NOT NULL REFERENCES problems,
+    user_id bigint NOT NULL REFERENCES users,
+    PRIMARY KEY (problem_id, user_id)
+);
+
+-- Requests that added a test, so that repeating one adds nothing.
+CREATE TABLE test_requests (
+    problem_id bigint NOT NULL REFERENCES problems,
+    user_id bigint NOT NULL REFERENCES users,
+    request_id text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (problem_id, user_id, request_id)
 );
 
 -- A version is read and written whole, so that an edit of 500 tests is one row and one query.
@@ -34,22 +67,24 @@ CREATE TABLE versions (
     problem_id bigint NOT NULL REFERENCES problems,
     number integer NOT NULL,
     content bytea NOT NULL, -- dicast.v1.Version
-    title text NOT NULL, -- this and the limits are copied from the content, for lists
+    title text NOT NULL, -- this and the next four are copied from the content, for lists
     time_limit_ms integer NOT NULL,
     memory_limit_mb integer NOT NULL,
+    test_count integer NOT NULL,
+    published_at timestamptz,
     manifest bytea, -- dicast.v1.Digest
-    published boolean NOT NULL DEFAULT false,
     UNIQUE (problem_id, number),
-    CHECK (manifest IS NOT NULL OR NOT published)
+    CHECK (manifest IS NOT NULL OR published_at IS NULL)
 );
-CREATE UNIQUE INDEX ON versions (problem_id) WHERE NOT published;
+CREATE UNIQUE INDEX ON versions (problem_id) WHERE published_at IS NULL;
 
--- A checked ZIP, whose blobs are stored, waiting to be imported.
+-- A checked ZIP, stored as a blob, waiting to be imported.
 CREATE TABLE imports (
     id text PRIMARY KEY,
     problem_id bigint NOT NULL REFERENCES problems,
     user_id bigint NOT NULL REFERENCES users,
     replace boolean NOT NULL,
+    unpacking bytea NOT NULL, -- dicast.internal.v1.UnpackArchiveRequest
     tests bytea NOT NULL, -- dicast.v1.TestList
     expires_at timestamptz NOT NULL
 );
@@ -64,35 +99,44 @@ CREATE TABLE submissions (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     problem_id bigint NOT NULL REFERENCES problems,
     user_id bigint NOT NULL REFERENCES users,
+    external_user text COLLATE "C" NOT NULL, -- empty unless a service sent it for one of its users
+    run smallint NOT NULL, -- dicast.v1.RunKind, or 0 for a submission
+    draft boolean NOT NULL,
     language text NOT NULL,
     filename text NOT NULL,
     source bytea NOT NULL,
     judging_id bigint NOT NULL,
     request_id text,
     created_at timestamptz NOT NULL DEFAULT now(),
-    UNIQUE (user_id, request_id)
+    UNIQUE (user_id, external_user, request_id)
 );
+CREATE INDEX ON submissions (problem_id, draft, id);
+CREATE INDEX ON submissions (user_id, id);
+CREATE INDEX ON submissions (created_at) WHERE run <> 0;
 
 CREATE TABLE judgings (
     id bigserial PRIMARY KEY,
     submission_id bigint NOT NULL REFERENCES submissions ON DELETE CASCADE,
     version_id bigint NOT NULL REFERENCES versions,
     content bytea NOT NULL, -- dicast.v1.Judging, with the result of every test
-    verdict smallint, -- this and the score are copied from the content, for queries
+    verdict smallint, -- this and the next three are copied from the content, for lists
     score numeric,
+    max_score numeric NOT NULL,
+    test_count integer NOT NULL,
     failure text, -- the cause of a Judge error
     finished_at timestamptz
 );
 CREATE INDEX ON judgings (submission_id);
+CREATE INDEX ON judgings (version_id);
 ALTER TABLE submissions ADD FOREIGN KEY (judging_id) REFERENCES judgings DEFERRABLE INITIALLY DEFERRED;
 CREATE INDEX ON submissions (judging_id);
 
--- Work that has no result yet. Storing the result deletes the row, which is what makes it happen once.
+-- Work that has no result yet. The statement that stores the result deletes the row.
 CREATE TABLE jobs (
     token text PRIMARY KEY,
     judging_id bigint NOT NULL REFERENCES judgings ON DELETE CASCADE,
     submission_id bigint NOT NULL,
-    user_id bigint NOT NULL,
+    sender text NOT NULL, -- the account, and its external user if any
     lane text NOT NULL,
     content bytea NOT NULL, -- dicast.internal.v1.Job
     attempt integer NOT NULL DEFAULT 1,
@@ -101,7 +145,7 @@ CREATE TABLE jobs (
     queued_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON jobs (judging_id);
-CREATE INDEX ON jobs (user_id);
+CREATE INDEX ON jobs (sender);
 CREATE INDEX ON jobs (lane, queued_at);
 
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -110,6 +154,6 @@ BEGIN
 END
 $$;
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON versions
-    FOR EACH ROW WHEN (OLD.published) EXECUTE FUNCTION refuse_change('a published version');
+    FOR EACH ROW WHEN (OLD.published_at IS NOT NULL) EXECUTE FUNCTION refuse_change('a published version');
 CREATE TRIGGER immutable BEFORE UPDATE ON judgings
     FOR EACH ROW WHEN (OLD.finished_at IS NOT NULL) EXECUTE FUNCTION refuse_change('a finished judging');

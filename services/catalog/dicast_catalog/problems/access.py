@@ -4,15 +4,14 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
-from dicast.errors import Conflict
-from dicast.testsets import renumber
+from dicast.errors import Conflict, NotFound, quoted
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database, Sql
-from dicast_catalog.problems import rules, store, testset_rules
+from dicast_catalog.problems import rules, store, testset_rules, version_rules, version_store
 from dicast_catalog.problems.rules import StoredProblem
-from dicast_catalog.problems.store import StoredVersion
+from dicast_catalog.problems.version_store import StoredVersion
 
 
 class Edit(NamedTuple):
@@ -23,7 +22,11 @@ class Edit(NamedTuple):
 
 
 async def as_reader(sql: Sql, caller: Caller, slug: str) -> StoredProblem:
-    return rules.visible(await store.find(sql, caller, slug), slug)
+    if stored := await store.find(sql, caller, slug):
+        return stored
+    raise NotFound(
+        f"There is no problem {quoted(slug)} that you can see; check its name with whoever set it.", "problem"
+    )
 
 
 async def as_editor(sql: Sql, caller: Caller, slug: str) -> StoredProblem:
@@ -32,37 +35,51 @@ async def as_editor(sql: Sql, caller: Caller, slug: str) -> StoredProblem:
     return stored
 
 
+async def before_change(sql: Sql, caller: Caller, slug: str, revision: int) -> StoredProblem:
+    """For slow work that comes before `changing`, such as storing blobs, and is wasted if that will refuse."""
+    stored = await as_reader(sql, caller, slug)
+    rules.check_may_change(stored.problem, revision)
+    return stored
+
+
 async def version_of(sql: Sql, stored: StoredProblem, wanted: str = "") -> StoredVersion:
     """By default the newest that the caller may see."""
-    if found := await store.version(sql, stored.id, rules.version_number(stored.problem, wanted)):
+    if found := await version_store.find(sql, stored.id, version_rules.version_number(stored.problem, wanted)):
         return found
     raise Conflict("The draft was discarded in the meantime. Reload the problem.")
+
+
+@contextlib.asynccontextmanager
+async def locked(database: Database, caller: Caller, slug: str) -> AsyncIterator[tuple[Sql, StoredProblem]]:
+    """An editor's transaction that has the problem to itself."""
+    async with database.transaction() as sql:
+        await store.lock(sql, slug)
+        yield sql, await as_editor(sql, caller, slug)
 
 
 @contextlib.asynccontextmanager
 async def changing(
     database: Database, caller: Caller, slug: str, revision: int
 ) -> AsyncIterator[tuple[Sql, StoredProblem]]:
-    """A transaction that has the problem to itself, at the revision that the editor saw. It gives it the next."""
-    async with database.transaction() as sql:
-        await store.lock(sql, slug)
-        stored = await as_editor(sql, caller, slug)
-        rules.check_revision(stored.problem, revision)
+    """Locks the problem at the revision that the editor saw, and saves it with the next."""
+    async with locked(database, caller, slug) as (sql, stored):
+        rules.check_may_change(stored.problem, revision)
         stored.problem.revision += 1
         yield sql, stored
+        await store.save(sql, stored)
 
 
 @contextlib.asynccontextmanager
 async def editing(database: Database, caller: Caller, slug: str, revision: int, max_tests: int) -> AsyncIterator[Edit]:
     """Gives the draft, made from the published version if there is none, and saves what the body makes of it."""
     async with changing(database, caller, slug, revision) as (sql, stored):
-        draft = (await version_of(sql, stored)).version
-        draft.number, draft.draft, stored.problem.has_draft = stored.problem.published_version + 1, True, True
+        problem, draft = stored.problem, (await version_of(sql, stored)).version
+        before = version_rules.manifest_of(draft)
+        yield Edit(sql, stored.id, problem, draft)
+        testset_rules.check_count(len(before.tests), len(draft.tests), max_tests)
+        stored.last_test_id = testset_rules.settle(draft, stored.last_test_id)
+        draft.number, draft.draft, problem.has_draft = problem.published_version + 1, True, True
         draft.ClearField("publish_time")
-        tests_before = len(draft.tests)
-        yield Edit(sql, stored.id, stored.problem, draft)
-        testset_rules.check_count(tests_before, len(draft.tests), max_tests)
-        renumber(draft.tests)
-        last_test_id = testset_rules.give_ids(draft.tests, stored.last_test_id)
-        await store.save_version(sql, stored.id, draft)
-        await store.save_change(sql, stored.id, stored.problem, last_test_id)
+        await version_store.save(sql, stored.id, draft)
+        if version_rules.manifest_of(draft) != before:
+            await version_store.delete_draft_runs(sql, stored.id)

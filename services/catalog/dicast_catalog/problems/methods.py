@@ -1,39 +1,79 @@
 """ProblemService."""
 
 from dicast.blobs import Blobs
-from dicast.errors import AlreadyExists, quoted
-from dicast.v1.problem_pb2 import CreateProblemRequest, GetProblemRequest, Problem, PublishProblemRequest
-from dicast_catalog.accounts.rules import Caller
+from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
+from dicast.v1 import problem_pb2 as api
+from dicast.v1.problem_pb2 import Problem
+from dicast_catalog.accounts import store as accounts
+from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.database import Database
-from dicast_catalog.problems import access, rules, store
-from dicast_catalog.requests import checked_request_id
+from dicast_catalog.problems import access, rules, store, version_rules, version_store
+from dicast_catalog.requests import Page, checked_line, checked_request_id, fields_to_update
 
 
 class Problems:
     def __init__(self, database: Database, blobs: Blobs) -> None:
         self._database, self._blobs = database, blobs
 
-    async def CreateProblem(self, request: CreateProblemRequest, caller: Caller) -> Problem:
-        rules.check_may_create(caller)
-        slug, draft = request.problem.slug, rules.first_draft(request.problem)
+    async def CreateProblem(self, request: api.CreateProblemRequest, caller: Caller) -> Problem:
+        rules.check_new(request.problem, caller)
+        slug, draft = request.problem.slug, version_rules.first_draft(request.problem)
         request_id = checked_request_id(request.request_id)
         async with self._database.transaction() as sql:
             if problem_id := await store.insert(sql, caller, request.problem, request_id):
-                await store.save_version(sql, problem_id, draft)
+                await version_store.save(sql, problem_id, draft)
             elif not await store.was_made_by(sql, slug, caller, request_id):
                 raise AlreadyExists(f"A problem {quoted(slug)} exists already: choose another slug.", "slug")
             return (await access.as_editor(sql, caller, slug)).problem
 
-    async def GetProblem(self, request: GetProblemRequest, caller: Caller) -> Problem:
+    async def GetProblem(self, request: api.GetProblemRequest, caller: Caller) -> Problem:
         return (await access.as_reader(self._database, caller, request.problem)).problem
 
-    async def PublishProblem(self, request: PublishProblemRequest, caller: Caller) -> Problem:
+    async def ListProblems(self, request: api.ListProblemsRequest, caller: Caller) -> api.ListProblemsResponse:
+        checked_line(request.query, "query", 200)
+        page = Page(request)
+        problems, token = page.cut(await store.search(self._database, caller, request, page), lambda each: each.slug)
+        return api.ListProblemsResponse(problems=problems, next_page_token=token)
+
+    async def UpdateProblem(self, request: api.UpdateProblemRequest, caller: Caller) -> Problem:
+        async with access.locked(self._database, caller, request.slug) as (sql, stored):
+            problem, values = stored.problem, request.problem
+            for field in fields_to_update(request.update_mask, values, ("public", "feedback", "archived", "owner")):
+                if field == "owner":
+                    rules.check_owner(problem, caller)
+                    account = await accounts.find(sql, resolved(caller, values.owner))
+                    await store.add_editor(sql, stored.id, problem.owner)
+                    values.owner = rules.editor_name(account, values.owner, "owner")
+                setattr(problem, field, getattr(values, field))
+            rules.check_feedback(problem)
+            await store.save(sql, stored)
+            return (await access.as_editor(sql, caller, request.slug)).problem
+
+    async def AddEditor(self, request: api.AddEditorRequest, caller: Caller) -> Problem:
+        async with access.locked(self._database, caller, request.problem) as (sql, stored):
+            rules.check_owner(stored.problem, caller)
+            account = await accounts.find(sql, resolved(caller, request.user))
+            await store.add_editor(sql, stored.id, rules.editor_name(account, request.user, "user"))
+            return (await access.as_editor(sql, caller, request.problem)).problem
+
+    async def RemoveEditor(self, request: api.RemoveEditorRequest, caller: Caller) -> Problem:
+        async with access.locked(self._database, caller, request.problem) as (sql, stored):
+            problem, name = stored.problem, resolved(caller, request.user)
+            rules.check_owner(problem, caller)
+            if name == problem.owner:
+                raise Invalid(f"{name} owns the problem. Give it another owner first.", "user")
+            if name not in problem.editors:
+                raise NotFound(f"{quoted(name)} is not an editor of {quoted(problem.slug)}.", "user")
+            await store.remove_editor(sql, stored.id, name)
+        problem.editors.remove(name)
+        return problem
+
+    async def PublishProblem(self, request: api.PublishProblemRequest, caller: Caller) -> Problem:
         # The manifest is stored before the transaction. The revision shows that the draft is still the same in it.
-        stored = await access.as_editor(self._database, caller, request.problem)
-        rules.check_revision(stored.problem, request.revision)
+        stored = await access.before_change(self._database, caller, request.problem, request.revision)
         version = (await access.version_of(self._database, stored)).version
-        rules.check_publishable(stored.problem, version)
-        manifest = await self._blobs.write(rules.manifest_of(version).SerializeToString())
+        version_rules.check_publishable(stored.problem, version)
+        manifest = await self._blobs.write(version_rules.manifest_of(version).SerializeToString())
         version.draft = False
         version.publish_time.GetCurrentTime()
         async with access.changing(self._database, caller, request.problem, request.revision) as (sql, stored):
@@ -41,6 +81,5 @@ class Problems:
             problem.published_version, problem.has_draft = version.number, False
             if request.HasField("public"):
                 problem.public = request.public
-            await store.save_version(sql, stored.id, version, manifest)
-            await store.save_change(sql, stored.id, problem, stored.last_test_id)
+            await version_store.save(sql, stored.id, version, manifest)
         return problem

@@ -1,33 +1,22 @@
-"""Who may see and change a problem, and what a problem may be."""
+"""Who may change a problem, and what a problem may be."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from dicast import limits
 from dicast.errors import Conflict, Forbidden, Invalid, NotFound, NotReady, quoted
-from dicast.internal.v1.job_pb2 import Manifest
-from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem, ProblemKind
-from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_TEACHER
-from dicast.v1.version_pb2 import Version
-from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.requests import checked_line
+from dicast.v1.problem_pb2 import Feedback, Problem, ProblemKind
+from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
+from dicast_catalog.accounts.rules import Account, Caller
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
 
-class StoredProblem(NamedTuple):
+@dataclass
+class StoredProblem:
     id: int
     last_test_id: int
     problem: Problem
     """As the caller who asked for it may see it."""
-
-
-def visible(stored: StoredProblem | None, slug: str) -> StoredProblem:
-    if stored and (stored.problem.editable or (stored.problem.public and stored.problem.published_version)):
-        return stored
-    raise NotFound(
-        f"There is no problem {quoted(slug)} that you can see; check its name with whoever set it.", "problem"
-    )
 
 
 def check_editor(problem: Problem) -> None:
@@ -35,7 +24,32 @@ def check_editor(problem: Problem) -> None:
         raise Forbidden(f"Only the editors of {quoted(problem.slug)} can do this. Ask its owner, {problem.owner}.")
 
 
-def check_revision(problem: Problem, revision: int) -> None:
+def check_owner(problem: Problem, caller: Caller) -> None:
+    if caller.role != ROLE_ADMIN and caller.name != problem.owner:
+        raise Forbidden(f"Only an admin or its owner, {problem.owner}, can choose who edits {quoted(problem.slug)}.")
+
+
+def editor_name(account: Account | None, name: str, field: str) -> str:
+    if not account:
+        raise NotFound(f"There is no account {quoted(name)}.", field)
+    # Whoever created a student can reset their password, and would get the tests with it.
+    if account.user.role == ROLE_STUDENT:
+        raise Invalid(
+            f"{quoted(name)} is a student, and cannot edit problems. An admin can make them a teacher.", field
+        )
+    return account.user.name
+
+
+def check_not_archived(problem: Problem) -> None:
+    if problem.archived:
+        raise NotReady(
+            f"{quoted(problem.slug)} is archived. Bring it back with `dicast problem set {problem.slug} --active`."
+        )
+
+
+def check_may_change(problem: Problem, revision: int) -> None:
+    check_editor(problem)
+    check_not_archived(problem)
     if not revision:
         raise Invalid(
             "A change must carry the `revision` that you last saw, from the problem or its tests.", "revision"
@@ -46,58 +60,18 @@ def check_revision(problem: Problem, revision: int) -> None:
         )
 
 
-def check_may_create(caller: Caller) -> None:
-    if caller.role not in (ROLE_ADMIN, ROLE_TEACHER):
-        raise Forbidden("Only teachers and admins can create problems.")
-
-
-def first_draft(problem: Problem) -> Version:
+def check_new(problem: Problem, caller: Caller) -> None:
+    if caller.role == ROLE_STUDENT:
+        raise Forbidden("Students cannot create problems.")
     if not SLUG.fullmatch(problem.slug):
         rule = "use up to 64 lower-case letters, digits, - and _, starting with a letter or digit"
         raise Invalid(f"{quoted(problem.slug)} cannot be a problem's slug: {rule}.", "slug")
     if problem.kind not in ProblemKind.values():
         raise Invalid("A problem's kind is program or spreadsheet.", "kind")
-    draft = Version(
-        number=1,
-        draft=True,
-        title=problem.title.strip() or problem.slug,
-        time_limit_ms=problem.time_limit_ms if problem.HasField("time_limit_ms") else limits.DEFAULT_TIME_LIMIT_MS,
-        memory_limit_mb=problem.memory_limit_mb
-        if problem.HasField("memory_limit_mb")
-        else limits.DEFAULT_MEMORY_LIMIT_MB,
-    )
-    checked_line(draft.title, "title", 200)
-    limits.check_time_limit(draft.time_limit_ms)
-    limits.check_memory_limit(draft.memory_limit_mb)
-    return draft
+    if problem.feedback:
+        check_feedback(problem)
 
 
-def version_number(problem: Problem, wanted: str) -> int:
-    """Which version a request's `version` field means."""
-    published, draft = problem.published_version, problem.published_version + problem.has_draft
-    if not wanted:
-        return draft
-    number = {"published": published, "draft": published + 1}.get(wanted)
-    if number is None:
-        if not re.fullmatch("[0-9]{1,9}", wanted):
-            raise Invalid(f"A version is `draft`, `published` or a number, not {quoted(wanted)}.", "version")
-        number = int(wanted)
-    if number != published:
-        check_editor(problem)
-    if not 1 <= number <= draft:
-        missing = {"published": "published version", "draft": "draft"}.get(wanted, f"version {number}")
-        raise NotFound(f"{quoted(problem.slug)} has no {missing}.", "version")
-    return number
-
-
-def check_publishable(problem: Problem, draft: Version) -> None:
-    if not problem.has_draft:
-        raise NotReady(f"{quoted(problem.slug)} has no changes since version {problem.published_version} to publish.")
-    if problem.kind != PROBLEM_KIND_PROGRAM:
-        raise NotReady(f"{quoted(problem.slug)} is an Excel task, and this dicast cannot grade those.")
-    if not draft.tests:
-        raise NotReady(f"{quoted(problem.slug)} has no tests yet: add or import some, then publish it.")
-
-
-def manifest_of(version: Version) -> Manifest:
-    return Manifest(time_limit_ms=version.time_limit_ms, memory_limit_mb=version.memory_limit_mb, tests=version.tests)
+def check_feedback(problem: Problem) -> None:
+    if not problem.feedback or problem.feedback not in Feedback.values():
+        raise Invalid("A problem's feedback is full or verdicts.", "feedback")

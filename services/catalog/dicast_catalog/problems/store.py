@@ -1,49 +1,60 @@
-"""The SQL of problems, versions and staged imports."""
-
-from typing import NamedTuple
+"""The SQL of problems and their editors."""
 
 import asyncpg
 
-from dicast.v1.files_pb2 import Digest
-from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
-from dicast.v1.test_pb2 import Test, TestList
-from dicast.v1.user_pb2 import ROLE_ADMIN
-from dicast.v1.version_pb2 import Version
+from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_PROGRAM, ListProblemsRequest, Problem
+from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Sql
 from dicast_catalog.problems.rules import StoredProblem
+from dicast_catalog.requests import Page
 
-# Of the problem `p`, for the caller whose id and role are $1 and $2.
-EDITABLE = f"($2 = {ROLE_ADMIN} OR p.owner_id = $1)"
-PROBLEMS = f"""
-    SELECT p.*, owner.name AS owner, access.editable, v.title, v.time_limit_ms, v.memory_limit_mb, v.published
+# Conditions on the problem `p`, for the caller whose id and role are $1 and $2. A service's external users have its
+# id and a student's role, so they can solve its problems and not edit them.
+NAMED = "(p.owner_id = $1 OR EXISTS (SELECT FROM editors WHERE problem_id = p.id AND user_id = $1))"
+EDITABLE = f"($2 = {ROLE_ADMIN} OR ($2 <> {ROLE_STUDENT} AND {NAMED}))"
+VISIBLE_PROBLEMS = f"""
+    SELECT p.*, owner.name AS owner, access.editable, v.title, v.time_limit_ms, v.memory_limit_mb, v.published_at,
+        ARRAY(
+            SELECT name FROM editors JOIN users ON users.id = user_id
+            WHERE problem_id = p.id AND user_id <> p.owner_id AND access.editable ORDER BY name
+        ) AS editors
     FROM problems p
     JOIN users owner ON owner.id = p.owner_id
-    CROSS JOIN LATERAL (SELECT {EDITABLE} AS editable) access
+    CROSS JOIN LATERAL (SELECT {EDITABLE} AS editable OFFSET 0) access
     CROSS JOIN LATERAL (
-        SELECT title, time_limit_ms, memory_limit_mb, published FROM versions
-        WHERE problem_id = p.id AND (published OR access.editable) ORDER BY number DESC LIMIT 1
+        SELECT title, time_limit_ms, memory_limit_mb, published_at FROM versions
+        WHERE problem_id = p.id AND (published_at IS NOT NULL OR access.editable) ORDER BY number DESC LIMIT 1
     ) v
+    WHERE (access.editable OR (NOT p.archived AND (p.public OR {NAMED})))
 """
-
-
-class StoredVersion(NamedTuple):
-    id: int
-    version: Version
-    manifest: Digest | None
+COPIED = (
+    "slug kind title time_limit_ms memory_limit_mb public feedback archived owner editors editable published_version"
+)
 
 
 async def find(sql: Sql, caller: Caller, slug: str) -> StoredProblem | None:
-    row = await sql.fetchrow(f"{PROBLEMS} WHERE p.slug = $3", caller.id, caller.role, slug)
+    """None also if the caller may not see it."""
+    row = await sql.fetchrow(f"{VISIBLE_PROBLEMS} AND p.slug = $3", caller.id, caller.role, slug)
     return stored_problem(row) if row else None
 
 
+async def search(sql: Sql, caller: Caller, request: ListProblemsRequest, page: Page) -> list[Problem]:
+    rows = await sql.fetch(
+        f"""{VISIBLE_PROBLEMS} AND p.slug > $3 AND p.archived = $4 AND (access.editable OR NOT $5)
+            AND NOT EXISTS (
+                SELECT FROM unnest($6::text[]) word
+                WHERE strpos(lower(p.slug COLLATE "default" || ' ' || v.title), lower(word)) = 0)
+            ORDER BY p.slug LIMIT $7""",
+        *(caller.id, caller.role, page.after, request.archived, request.editable, request.query.split(), page.limit),
+    )
+    return [stored_problem(row).problem for row in rows]
+
+
 def stored_problem(row: asyncpg.Record) -> StoredProblem:
-    copied = ("slug", "kind", "title", "time_limit_ms", "memory_limit_mb", "public", "owner", "editable")
     problem = Problem(
-        **{name: row[name] for name in copied},
-        published_version=row["published_version"],
-        has_draft=not row["published"],
+        **{name: row[name] for name in COPIED.split()},
+        has_draft=row["published_at"] is None,
         revision=row["revision"] if row["editable"] else 0,
         create_time=row["created_at"],
     )
@@ -57,9 +68,10 @@ async def lock(sql: Sql, slug: str) -> None:
 async def insert(sql: Sql, owner: Caller, problem: Problem, request_id: str | None) -> int | None:
     """None if the slug is taken."""
     problem_id: int | None = await sql.fetchval(
-        """INSERT INTO problems (slug, kind, owner_id, public, request_id) VALUES ($1, $2, $3, $4, $5)
+        """INSERT INTO problems (slug, kind, public, feedback, owner_id, request_id) VALUES ($1, $2, $3, $4, $5, $6)
            ON CONFLICT DO NOTHING RETURNING id""",
-        *(problem.slug, problem.kind or PROBLEM_KIND_PROGRAM, owner.id, problem.public, request_id),
+        *(problem.slug, problem.kind or PROBLEM_KIND_PROGRAM, problem.public, problem.feedback or FEEDBACK_FULL),
+        *(owner.id, request_id),
     )
     return problem_id
 
@@ -69,49 +81,25 @@ async def was_made_by(sql: Sql, slug: str, owner: Caller, request_id: str | None
     return bool(await sql.fetchval(query, slug, owner.id, request_id))
 
 
-async def version(sql: Sql, problem_id: int, number: int) -> StoredVersion | None:
-    query = "SELECT id, content, manifest FROM versions WHERE problem_id = $1 AND number = $2"
-    if not (row := await sql.fetchrow(query, problem_id, number)):
-        return None
-    manifest = Digest.FromString(row["manifest"]) if row["manifest"] else None
-    return StoredVersion(row["id"], Version.FromString(row["content"]), manifest)
-
-
-async def save_version(sql: Sql, problem_id: int, content: Version, manifest: Digest | None = None) -> None:
+async def save(sql: Sql, stored: StoredProblem) -> None:
+    """Under the problem's lock."""
+    problem = stored.problem
     await sql.fetch(
-        """INSERT INTO versions
-               (problem_id, number, content, title, time_limit_ms, memory_limit_mb, manifest, published)
-           VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-           ON CONFLICT (problem_id, number) DO UPDATE SET
-               content = $3, title = $4, time_limit_ms = $5, memory_limit_mb = $6, manifest = $7, published = $8""",
-        *(problem_id, content.number, content.SerializeToString()),
-        *(content.title, content.time_limit_ms, content.memory_limit_mb),
-        *(manifest.SerializeToString() if manifest else None, not content.draft),
+        """UPDATE problems SET last_test_id = $2, revision = $3, published_version = $4,
+               public = $5, feedback = $6, archived = $7, owner_id = (SELECT id FROM users WHERE name = $8)
+           WHERE id = $1""",
+        *(stored.id, stored.last_test_id, problem.revision, problem.published_version),
+        *(problem.public, problem.feedback, problem.archived, problem.owner),
     )
 
 
-async def save_change(sql: Sql, problem_id: int, problem: Problem, last_test_id: int) -> None:
+async def add_editor(sql: Sql, problem_id: int, name: str) -> None:
     await sql.fetch(
-        "UPDATE problems SET revision = $2, published_version = $3, public = $4, last_test_id = $5 WHERE id = $1",
-        *(problem_id, problem.revision, problem.published_version, problem.public, last_test_id),
+        "INSERT INTO editors SELECT $1, id FROM users WHERE name = $2 ON CONFLICT DO NOTHING", problem_id, name
     )
 
 
-async def stage_import(
-    sql: Sql, import_id: str, problem_id: int, caller: Caller, replace: bool, tests: list[Test]
-) -> None:
+async def remove_editor(sql: Sql, problem_id: int, name: str) -> None:
     await sql.fetch(
-        """WITH expired AS (DELETE FROM imports WHERE expires_at < now())
-           INSERT INTO imports VALUES ($1, $2, $3, $4, $5, now() + interval '1 hour')""",
-        *(import_id, problem_id, caller.id, replace, TestList(tests=tests).SerializeToString()),
+        "DELETE FROM editors USING users WHERE problem_id = $1 AND user_id = id AND name = $2", problem_id, name
     )
-
-
-async def take_import(sql: Sql, import_id: str, problem_id: int, caller: Caller) -> tuple[list[Test], bool] | None:
-    """Its tests, and whether they replace the hidden ones."""
-    row = await sql.fetchrow(
-        """DELETE FROM imports WHERE id = $1 AND problem_id = $2 AND user_id = $3 AND expires_at >= now()
-           RETURNING tests, replace""",
-        *(import_id, problem_id, caller.id),
-    )
-    return (list(TestList.FromString(row["tests"]).tests), row["replace"]) if row else None

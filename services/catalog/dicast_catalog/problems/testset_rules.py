@@ -1,14 +1,18 @@
 """Changes to the tests of a draft, and what each caller sees of tests."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from dicast import limits
-from dicast.errors import Invalid, NotReady, quoted
+from dicast.errors import Invalid, NotFound, NotReady, quoted
+from dicast.testsets import renumber
+from dicast.v1.files_pb2 import Digest
 from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
-from dicast.v1.test_pb2 import Test, TestList, TestSettings
+from dicast.v1.test_pb2 import Test, TestChanges, TestList, TestSettings, TestText
 from dicast.v1.version_pb2 import Version
 
 MAX_POINTS = 1000
+MAX_SHOWN_BYTES, MAX_EDITED_BYTES = 256 * limits.KB, 64 * limits.KB
 
 
 def check_takes_tests(problem: Problem) -> None:
@@ -16,7 +20,7 @@ def check_takes_tests(problem: Problem) -> None:
         raise NotReady(f"{quoted(problem.slug)} is an Excel task: rules grade it, and it cannot have tests.")
 
 
-def check_settings(settings: TestSettings | Test) -> None:
+def check_settings(settings: TestSettings | TestChanges) -> None:
     if not 0 <= settings.points <= MAX_POINTS:
         raise Invalid(f"Points are a whole number from 0 to {MAX_POINTS}, not {settings.points}.", "points")
     if settings.HasField("time_limit_ms"):
@@ -41,11 +45,88 @@ def set_tests(draft: Version, tests: Iterable[Test]) -> None:
     draft.MergeFrom(replacement)
 
 
-def give_ids(tests: Iterable[Test], last_id: int) -> int:
+def tests_with_ids(version: Version, ids: Sequence[int], field: str) -> list[Test]:
+    if not ids:
+        raise Invalid("Choose at least one test.", field)
+    by_id = {test.id: test for test in version.tests}
+    if missing := [each for each in ids if each not in by_id]:
+        raise NotFound(f"There is no test with the id {missing[0]} in this version. List the tests again.", field)
+    return [by_id[each] for each in dict.fromkeys(ids)]
+
+
+def check_hidden(test: Test, action: str) -> None:
+    if test.sample:
+        raise Invalid(f"{test.name} is part of the statement: to {action} it, edit the statement's samples.", "test")
+
+
+def check_changes(changes: TestChanges) -> None:
+    check_settings(changes)
+    for field, inherit in inheritance(changes):
+        if inherit and changes.HasField(field):
+            raise Invalid("A limit can be set or inherited, but not both at once.", field)
+
+
+def apply_changes(test: Test, changes: TestChanges) -> None:
+    if changes.HasField("points"):
+        test.points = changes.points
+    for field, inherit in inheritance(changes):
+        if inherit:
+            test.ClearField(field)
+        elif changes.HasField(field):
+            setattr(test, field, getattr(changes, field))
+
+
+def inheritance(changes: TestChanges) -> list[tuple[Literal["time_limit_ms", "memory_limit_mb"], bool]]:
+    return [("time_limit_ms", changes.inherit_time_limit), ("memory_limit_mb", changes.inherit_memory_limit)]
+
+
+def move(draft: Version, test: Test, offset: int) -> None:
+    check_hidden(test, "move")
+    first, last, target = len(draft.samples) + 1, len(draft.tests), test.number + offset
+    if not first <= target <= last:
+        raise Invalid(f"{test.name} cannot become number {target}: hidden tests are {first} to {last}.", "offset")
+    tests = list(draft.tests)
+    tests.insert(target - 1, tests.pop(test.number - 1))
+    set_tests(draft, tests)
+
+
+def delete(draft: Version, tests: Sequence[Test]) -> None:
     for test in tests:
+        check_hidden(test, "delete")
+    gone = {test.id for test in tests}
+    set_tests(draft, (test for test in draft.tests if test.id not in gone))
+
+
+def settle(draft: Version, last_id: int) -> int:
+    """Numbers the tests and gives the new ones ids. Returns the last id given."""
+    renumber(draft.tests)
+    draft.test_count = len(draft.tests)
+    for test in draft.tests:
         if not test.id:
             test.id = last_id = last_id + 1
+    for sample, test in zip(draft.samples, draft.tests, strict=False):
+        sample.test_id = test.id
     return last_id
+
+
+def file_of(test: Test, side: str) -> Digest:
+    if side not in ("input", "output"):
+        raise Invalid(f"A test's file is `input` or `output`, not {quoted(side)}.", "file")
+    return test.input if side == "input" else test.output
+
+
+def check_showable(file: Digest) -> None:
+    if file.size > MAX_SHOWN_BYTES:
+        raise NotReady(f"{limits.too_large('The file', file.size, MAX_SHOWN_BYTES, 'showing a file')} Download it.")
+
+
+def as_text(file: Digest, text: str, limit: int) -> TestText:
+    return TestText(
+        text=text,
+        complete=file.size <= limit,
+        showable=file.size <= MAX_SHOWN_BYTES,
+        editable=file.size <= MAX_EDITED_BYTES,
+    )
 
 
 def listing(problem: Problem, version: Version) -> TestList:
@@ -56,9 +137,17 @@ def listing(problem: Problem, version: Version) -> TestList:
         time_limit_ms=version.time_limit_ms,
         memory_limit_mb=version.memory_limit_mb,
         revision=problem.revision,
+        published_version=problem.published_version,
     )
-    if not problem.editable:
-        # A short answer could be guessed from its digest.
-        for test in shown.tests:
-            test.input.hash = test.output.hash = ""
+    hide_from_non_editors(problem, shown.tests)
     return shown
+
+
+def hide_from_non_editors(problem: Problem, tests: Iterable[Test]) -> None:
+    """Of a hidden test they get sizes and points. A short answer could be guessed from its digest."""
+    if not problem.editable:
+        for test in tests:
+            test.input.hash = test.output.hash = ""
+            if not test.sample:
+                test.ClearField("time_limit_ms")
+                test.ClearField("memory_limit_mb")

@@ -13,13 +13,11 @@ from dicast.blobs import Blobs
 from dicast.errors import Corrupt, NotFound, Unavailable
 from dicast.internal.v1.job_pb2 import Announcement, JobResult
 from dicast.lifecycle import patiently
-from dicast.scoring import score
-from dicast.v1.judging_pb2 import VERDICT_JUDGE_ERROR
+from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_JUDGE_ERROR
 from dicast_catalog.database import Database
-from dicast_catalog.problems.rules import manifest_of
 from dicast_catalog.submissions import job_store
 from dicast_catalog.submissions.job_store import Pending
-from dicast_catalog.submissions.rules import MAX_ATTEMPTS
+from dicast_catalog.submissions.rules import MAX_ATTEMPTS, judging_of
 from dicast_catalog.submissions.streams import CATALOGS, RESULTS_DELIVERY, Streams
 
 SWEEP_SECONDS = 2
@@ -61,15 +59,14 @@ class Dispatcher:
 
     async def _take(self, result: JobResult) -> None:
         if not (found := await job_store.with_token(self._database, result.token)):
-            return  # a second result for one job, or none of ours
-        (job, _, _), version = found
+            return  # a second result for one job, one for a discarded run, or none of ours
+        job, version, run = found
         if result.HasField("blob"):
             try:
                 result = JobResult.FromString(await self._blobs.read(result.blob))
             except (NotFound, Corrupt) as error:
                 result.failure = str(error)
-        judging = score(manifest_of(version), job.tests, result)
-        judging.version = version.number
+        judging = judging_of(version, run, job, result, JUDGING_STATE_FINISHED)
         if judging.verdict == VERDICT_JUDGE_ERROR:
             if result.attempt != job.attempt:
                 return

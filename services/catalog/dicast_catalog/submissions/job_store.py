@@ -9,12 +9,11 @@ import asyncpg
 from dicast.internal.v1.job_pb2 import Job
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.language_pb2 import Language
+from dicast.v1.submission_pb2 import RunKind
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.database import Sql
 
 JOB = "jobs.content, jobs.attempt, jobs.submission_id, jobs.lane, jobs.sequence"
-WITH_VERSION = f"""SELECT {JOB}, v.content AS version FROM jobs
-    JOIN judgings j ON j.id = jobs.judging_id JOIN versions v ON v.id = j.version_id"""
 
 
 class Pending(NamedTuple):
@@ -23,15 +22,29 @@ class Pending(NamedTuple):
     sequence: int | None = None
 
 
+class Underway(NamedTuple):
+    """A job, and what scoring it takes."""
+
+    job: Job
+    version: Version
+    run: RunKind.ValueType
+
+
 def pending(row: asyncpg.Record) -> Pending:
     job = Job.FromString(row["content"])
     job.attempt, job.submission_id = row["attempt"], row["submission_id"]
     return Pending(job, row["lane"], row["sequence"])
 
 
-async def with_token(sql: Sql, token: str) -> tuple[Pending, Version] | None:
-    row = await sql.fetchrow(f"{WITH_VERSION} WHERE token = $1", token)
-    return (pending(row), Version.FromString(row["version"])) if row else None
+async def with_token(sql: Sql, token: str, submission_id: int = 0) -> Underway | None:
+    row = await sql.fetchrow(
+        f"""SELECT {JOB}, v.content AS version, s.run FROM jobs
+            JOIN judgings j ON j.id = jobs.judging_id JOIN versions v ON v.id = j.version_id
+            JOIN submissions s ON s.id = jobs.submission_id
+            WHERE token = $1 AND $2::bigint IN (0, s.id)""",
+        *(token, submission_id),
+    )
+    return Underway(pending(row).job, Version.FromString(row["version"]), row["run"]) if row else None
 
 
 async def confirm(sql: Sql, job: Job, stream: str, sequence: int) -> None:
@@ -55,9 +68,11 @@ async def next_attempt(sql: Sql, job: Job) -> Pending | None:
 
 async def finish(sql: Sql, job: Job, judging: Judging, failure: str) -> None:
     await sql.fetch(
-        """WITH job AS (DELETE FROM jobs WHERE token = $1 RETURNING judging_id)
-           UPDATE judgings SET content = $2, verdict = $3, score = $4, failure = $5, finished_at = now()
-           FROM job WHERE id = job.judging_id""",
+        """WITH finished AS (
+               UPDATE judgings SET content = $2, verdict = $3, score = $4, failure = $5, finished_at = now()
+               FROM jobs WHERE token = $1 AND id = judging_id AND finished_at IS NULL RETURNING id
+           )
+           DELETE FROM jobs USING finished WHERE judging_id = id""",
         *(job.token, judging.SerializeToString(), judging.verdict, Decimal(str(judging.score))),
         failure.replace("\0", "") or None,
     )

@@ -1,83 +1,118 @@
 """SubmissionService and LanguageService."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator
+from datetime import datetime
 
+import asyncpg
+from google.protobuf.empty_pb2 import Empty
 from nats.aio.client import Client
 
-from dicast import queue
+from dicast import uploads
 from dicast.blobs import Blobs
-from dicast.errors import NotFound
-from dicast.internal.v1.job_pb2 import JobResult
-from dicast.languages import choose_language
-from dicast.limits import check_source
-from dicast.scoring import tally
+from dicast.errors import NotFound, NotReady
+from dicast.lifecycle import all_or_first_error
+from dicast.scoring import verdict_in_words
+from dicast.spreadsheets import as_csv
+from dicast.v1 import submission_pb2 as api
 from dicast.v1.files_pb2 import File
-from dicast.v1.judging_pb2 import JUDGING_STATE_QUEUED
+from dicast.v1.judging_pb2 import TestResult
 from dicast.v1.language_pb2 import ListLanguagesRequest, ListLanguagesResponse
-from dicast.v1.submission_pb2 import CreateSubmissionRequest, GetSubmissionRequest, Submission, WatchSubmissionRequest
+from dicast.v1.submission_pb2 import Submission
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database
 from dicast_catalog.problems import access
-from dicast_catalog.problems.rules import manifest_of
-from dicast_catalog.requests import checked_line, checked_request_id
+from dicast_catalog.requests import Page
 from dicast_catalog.submissions import job_store, rules, store
-from dicast_catalog.submissions.dispatch import Dispatcher
-from dicast_catalog.submissions.job_store import Pending
+from dicast_catalog.submissions.feedback import Readable
+from dicast_catalog.submissions.intake import Intake
 from dicast_catalog.submissions.watching import follow
+
+RESULT_COLUMNS = (
+    "username",
+    "name",
+    "external_user",
+    "score",
+    "max_score",
+    "verdict",
+    "tries",
+    "version",
+    "submission",
+    "time_utc",
+)
 
 
 class Submissions:
-    def __init__(self, database: Database, nats: Client, blobs: Blobs, dispatcher: Dispatcher) -> None:
-        self._database, self._nats, self._blobs, self._dispatcher = database, nats, blobs, dispatcher
+    def __init__(self, database: Database, nats: Client, blobs: Blobs, intake: Intake) -> None:
+        self._database, self._nats, self._blobs, self._intake = database, nats, blobs, intake
 
     async def ListLanguages(self, request: ListLanguagesRequest, caller: Caller) -> ListLanguagesResponse:
         return ListLanguagesResponse(languages=await job_store.languages(self._database))
 
-    async def CreateSubmission(self, request: CreateSubmissionRequest, caller: Caller) -> Submission:
-        stored = await access.as_reader(self._database, caller, request.problem)
-        rules.check_takes_submissions(stored.problem)
-        request_id = checked_request_id(request.request_id)
-        filename, source = checked_line(request.source.filename, "filename", 255), request.source.content
-        check_source(filename, source)
-        language = choose_language(await job_store.languages(self._database), request.language, filename).id
-        version_id, version, manifest_digest = await access.version_of(self._database, stored, "published")
-        assert manifest_digest
+    async def CreateSubmission(self, request: api.CreateSubmissionRequest, caller: Caller) -> Submission:
+        return await self._answer(caller, await self._intake.take(request, caller, api.RUN_KIND_UNSPECIFIED))
 
-        manifest = manifest_of(version)
-        job = rules.new_job(language, manifest, manifest_digest)
-        if len(source) > queue.MAX_INLINE_BYTES:
-            job.source_blob.CopyFrom(await self._blobs.write(source))
-        else:
-            job.source = source
-        submission = Submission(
-            problem=request.problem,
-            user=caller.name,
-            language=language,
-            source=File(filename=filename, content=source, size=len(source)),
-            judging=tally(manifest, job.tests, JobResult()),
+    async def CreateRun(self, request: api.CreateRunRequest, caller: Caller) -> Submission:
+        kind = rules.kind_of_run(request)
+        return await self._answer(
+            caller, await self._intake.take(request, caller, kind, request.draft, request.input.content)
         )
-        submission.judging.state, submission.judging.version = JUDGING_STATE_QUEUED, version.number
 
-        row = await store.insert(self._database, caller, stored.id, version_id, submission, job, request_id)
-        if not row:
-            return await self._read(caller, await store.id_of_request(self._database, caller, request_id))
-        submission.id = job.submission_id = row["id"]
-        self._dispatcher.send_soon(Pending(job, row["lane"]))
-        submission.create_time.FromDatetime(row["created_at"])
-        submission.source.ClearField("content")
-        return submission
+    async def DeleteRun(self, request: api.DeleteRunRequest, caller: Caller) -> Empty:
+        if not (await self._read(caller, request.submission)).whole.run:
+            raise NotReady("This is a submission, which stays on record. Only a run can be deleted.")
+        await store.delete_run(self._database, request.submission)
+        return Empty()
 
-    async def GetSubmission(self, request: GetSubmissionRequest, caller: Caller) -> Submission:
-        return await self._read(caller, request.submission, with_source=True)
+    async def ListSubmissions(self, request: api.ListSubmissionsRequest, caller: Caller) -> api.ListSubmissionsResponse:
+        page = Page(request)
+        submissions, token = page.cut(await store.search(self._database, caller, request, page), lambda each: each.id)
+        if request.problem and not submissions:  # a mistyped slug is an error, not an empty list
+            await access.as_reader(self._database, caller, request.problem)
+        return api.ListSubmissionsResponse(submissions=submissions, next_page_token=token)
 
-    async def WatchSubmission(self, request: WatchSubmissionRequest, caller: Caller) -> AsyncIterator[Submission]:
+    async def GetSubmission(self, request: api.GetSubmissionRequest, caller: Caller) -> Submission:
+        return (await self._read(caller, request.submission, with_source=True)).shown()
+
+    async def WatchSubmission(self, request: api.WatchSubmissionRequest, caller: Caller) -> AsyncIterator[Submission]:
         updates = follow(self._database, self._nats, request.submission, lambda: self._read(caller, request.submission))
         async with contextlib.aclosing(updates):
             async for submission in updates:
                 yield submission
 
-    async def _read(self, caller: Caller, submission_id: int, with_source: bool = False) -> Submission:
-        if submission := await store.find(self._database, caller, submission_id, with_source):
-            return submission
-        raise NotFound(f"There is no submission {submission_id} that you can see.", "submission")
+    async def GetTestResult(self, request: api.GetTestResultRequest, caller: Caller) -> TestResult:
+        readable = await self._read(caller, request.submission)
+        submission = readable.shown()
+        if not (result := next((test for test in submission.judging.tests if test.number == request.number), None)):
+            raise NotFound(f"Submission {submission.id} has no finished result for test {request.number}.", "number")
+        if not result.withheld and submission.run != api.RUN_KIND_OWN_INPUT:
+            tests = (await store.version_with_id(self._database, readable.version_id)).tests
+            for test in tests[result.number - 1 : result.number]:  # none, if a draft has just lost it
+                result.input, result.expected = await all_or_first_error(
+                    map(self._blobs.preview, (test.input, test.output))
+                )
+        return result
+
+    async def ExportResults(self, request: api.ExportResultsRequest, caller: Caller) -> AsyncIterator[File]:
+        stored = await access.as_editor(self._database, caller, request.problem)
+        rows = await store.best_of_each_user(self._database, stored.id)
+        text = await asyncio.to_thread(lambda: as_csv([RESULT_COLUMNS, *map(result_row, rows)]))
+        for piece in uploads.download(f"{request.problem}-results.csv", text.encode()):
+            yield piece
+
+    async def _answer(self, caller: Caller, taken: Submission | int) -> Submission:
+        return (await self._read(caller, taken)).shown() if isinstance(taken, int) else taken
+
+    async def _read(self, caller: Caller, submission_id: int, with_source: bool = False) -> Readable:
+        if readable := await store.find(self._database, caller, submission_id, with_source):
+            return readable
+        advice = "A run on a draft is discarded when the draft's tests change."
+        raise NotFound(f"There is no submission or run {submission_id} that you can see. {advice}", "submission")
+
+
+def result_row(row: asyncpg.Record) -> list[str | float | datetime]:
+    return [
+        *(row["name"], row["display_name"], row["external_user"], float(row["score"]), float(row["max_score"])),
+        *(verdict_in_words(row["verdict"]), row["tries"], row["number"], row["id"], row["created_at"]),
+    ]

@@ -5,71 +5,139 @@ import asyncpg
 from dicast import queue
 from dicast.internal.v1.job_pb2 import Job
 from dicast.v1.files_pb2 import File
-from dicast.v1.judging_pb2 import Judging
-from dicast.v1.submission_pb2 import Submission
-from dicast_catalog.accounts.rules import Caller
+from dicast.v1.judging_pb2 import (
+    JUDGING_STATE_FINISHED,
+    JUDGING_STATE_QUEUED,
+    VERDICT_ACCEPTED,
+    VERDICT_JUDGE_ERROR,
+    Judging,
+)
+from dicast.v1.problem_pb2 import FEEDBACK_FULL
+from dicast.v1.submission_pb2 import ListSubmissionsRequest, Submission
+from dicast.v1.version_pb2 import Version
+from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.database import Sql
 from dicast_catalog.problems.store import EDITABLE
+from dicast_catalog.requests import Page
+from dicast_catalog.submissions.feedback import Readable
 from dicast_catalog.submissions.rules import PENDING_BEFORE_OVERFLOW
+
+# Conditions on the submission `s`, for the caller whose id, role and external user are $1, $2 and $3.
+OWN = "(s.user_id = $1 AND $3 IN ('', s.external_user) AND NOT s.draft)"
+# A service gets a student's view of what it sent for its users, even on its own problems, since it passes that on.
+SEES_EVERYTHING = f"({EDITABLE} AND NOT (s.user_id = $1 AND s.external_user <> ''))"
+COLUMNS = """s.id, p.slug, u.name, s.external_user, s.run, s.draft, s.language, s.filename, length(s.source) AS size,
+    s.created_at"""
+TABLES = """submissions s JOIN problems p ON p.id = s.problem_id JOIN users u ON u.id = s.user_id
+    JOIN judgings j ON j.id = s.judging_id"""
 
 
 async def insert(
     sql: Sql, caller: Caller, problem_id: int, version_id: int, submission: Submission, job: Job, request_id: str | None
 ) -> asyncpg.Record | None:
     """Stores a submission with its judging and job. Returns its id, time and lane, or None for a repeated request."""
+    source, judging = submission.source, submission.judging
     return await sql.fetchrow(
         f"""WITH submission AS (
-                INSERT INTO submissions (user_id, problem_id, language, filename, source, request_id, judging_id)
-                VALUES ($1, $2, $3, $4, $5, $6, nextval('judgings_id_seq'))
-                ON CONFLICT (user_id, request_id) DO NOTHING RETURNING id, judging_id, created_at
+                INSERT INTO submissions
+                    (user_id, external_user, problem_id, run, draft, language, filename, source, request_id, judging_id)
+                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, nextval('judgings_id_seq'))
+                ON CONFLICT (user_id, external_user, request_id) DO NOTHING RETURNING id, judging_id, created_at
             ), judging AS (
-                INSERT INTO judgings (id, submission_id, version_id, content)
-                SELECT judging_id, id, $7, $8 FROM submission
+                INSERT INTO judgings (id, submission_id, version_id, content, max_score, test_count)
+                SELECT judging_id, id, $10, $11, $12, $13 FROM submission
             ), job AS (
-                INSERT INTO jobs (token, content, judging_id, submission_id, user_id, lane)
-                SELECT $9, $10, judging_id, id, $1, CASE
-                    WHEN EXISTS (SELECT FROM jobs WHERE user_id = $1 OFFSET {PENDING_BEFORE_OVERFLOW - 1})
+                INSERT INTO jobs (judging_id, submission_id, token, content, sender, lane)
+                SELECT judging_id, id, $14, $15, $16, CASE
+                    WHEN EXISTS (SELECT FROM jobs WHERE sender = $16 OFFSET {PENDING_BEFORE_OVERFLOW - 1})
                     THEN '{queue.OVERFLOW}' ELSE '{queue.PRACTICE}' END
                 FROM submission RETURNING lane
             )
             SELECT id, created_at, lane FROM submission, job""",
-        *(
-            caller.id,
-            problem_id,
-            submission.language,
-            submission.source.filename,
-            submission.source.content,
-            request_id,
-        ),
-        *(version_id, submission.judging.SerializeToString(), job.token, job.SerializeToString()),
+        *(caller.id, caller.external, problem_id, submission.run, submission.draft, submission.language),
+        *(source.filename, source.content, request_id),
+        *(version_id, judging.SerializeToString(), judging.max_score, judging.test_count),
+        *(job.token, job.SerializeToString(), caller.sender),
     )
 
 
 async def id_of_request(sql: Sql, caller: Caller, request_id: str | None) -> int:
-    query = "SELECT id FROM submissions WHERE user_id = $1 AND request_id = $2"
-    return await sql.fetchval(query, caller.id, request_id) or 0
+    query = "SELECT id FROM submissions WHERE (user_id, external_user, request_id) = ($1, $2, $3)"
+    return await sql.fetchval(query, caller.id, caller.external, request_id) or 0
 
 
-async def find(sql: Sql, caller: Caller, submission_id: int, with_source: bool) -> Submission | None:
+async def find(sql: Sql, caller: Caller, submission_id: int, with_source: bool) -> Readable | None:
     """None also if it is neither the caller's nor to a problem that they edit."""
     row = await sql.fetchrow(
-        f"""SELECT s.id, p.slug, u.name, s.language, s.filename, length(s.source) AS size, s.created_at, j.content,
-                CASE WHEN $4 THEN s.source END AS source
-            FROM submissions s
-            JOIN problems p ON p.id = s.problem_id
-            JOIN users u ON u.id = s.user_id
-            JOIN judgings j ON j.id = s.judging_id
-            WHERE s.id = $3 AND (s.user_id = $1 OR {EDITABLE})""",
-        *(caller.id, caller.role, submission_id, with_source),
+        f"""SELECT {COLUMNS}, j.content, j.version_id, CASE WHEN $5 THEN s.source END AS source,
+                p.feedback <> {FEEDBACK_FULL} AND NOT {SEES_EVERYTHING} AS verdicts_only
+            FROM {TABLES} WHERE s.id = $4 AND ({OWN} OR {EDITABLE})""",
+        *(caller.id, caller.role, caller.external, submission_id, with_source),
     )
     if not row:
         return None
+    return Readable(submission_of(row, Judging.FromString(row["content"])), row["verdicts_only"], row["version_id"])
+
+
+async def search(sql: Sql, caller: Caller, request: ListSubmissionsRequest, page: Page) -> list[Submission]:
+    arguments: list[object] = [caller.id, caller.role, caller.external, page.below, page.limit]
+    conditions = ["s.id < $4", "s.draft" if request.draft else "NOT s.draft AND s.run = 0"]
+    conditions.append(f"({OWN} OR {EDITABLE})" if request.problem else f"s.user_id = $1 AND ({OWN} OR {EDITABLE})")
+    # Only the filters in use go into the query, so that each combination gets a plan with the right index.
+    for condition, value in {
+        "s.problem_id = (SELECT id FROM problems WHERE slug = {})": request.problem,
+        "s.user_id = (SELECT id FROM users WHERE name = {})": resolved(caller, request.user),
+        "s.external_user = {}": request.external_user,
+        "j.verdict = {}::integer": request.verdict,
+        "s.language = {}": request.language,
+        "v.number = {}": request.version,
+    }.items():
+        if value:
+            arguments.append(value)
+            conditions.append(condition.format(f"${len(arguments)}"))
+    rows = await sql.fetch(
+        f"""SELECT {COLUMNS}, j.finished_at, j.verdict, j.score, j.max_score, j.test_count, v.number AS version
+            FROM {TABLES} JOIN versions v ON v.id = j.version_id
+            WHERE {" AND ".join(conditions)} ORDER BY s.id DESC LIMIT $5""",
+        *arguments,
+    )
+    return [submission_of(row, summary_of(row)) for row in rows]
+
+
+def summary_of(row: asyncpg.Record) -> Judging:
+    return Judging(
+        state=JUDGING_STATE_FINISHED if row["finished_at"] else JUDGING_STATE_QUEUED,
+        **{name: row[name] for name in ("verdict", "score", "max_score", "test_count", "version")},
+    )
+
+
+def submission_of(row: asyncpg.Record, judging: Judging) -> Submission:
     return Submission(
-        id=row["id"],
+        **{name: row[name] for name in ("id", "external_user", "run", "draft", "language")},
         problem=row["slug"],
         user=row["name"],
-        language=row["language"],
-        source=File(filename=row["filename"], size=row["size"], content=row["source"]),
+        source=File(filename=row["filename"], size=row["size"], content=row.get("source") or b""),
         create_time=row["created_at"],
-        judging=Judging.FromString(row["content"]),
+        judging=judging,
+    )
+
+
+async def version_with_id(sql: Sql, version_id: int) -> Version:
+    return Version.FromString(await sql.fetchval("SELECT content FROM versions WHERE id = $1", version_id) or b"")
+
+
+async def delete_run(sql: Sql, submission_id: int) -> None:
+    await sql.fetch("DELETE FROM submissions WHERE id = $1 AND run <> 0", submission_id)
+
+
+async def best_of_each_user(sql: Sql, problem_id: int) -> list[asyncpg.Record]:
+    """The highest score; of equal ones an accepted one, and then the earliest. A Judge error is no try."""
+    return await sql.fetch(
+        f"""SELECT DISTINCT ON (u.name, s.external_user)
+                u.name, u.display_name, s.external_user, j.score, j.max_score, j.verdict, v.number, s.id, s.created_at,
+                count(*) OVER (PARTITION BY u.name, s.external_user) AS tries
+            FROM {TABLES} JOIN versions v ON v.id = j.version_id
+            WHERE s.problem_id = $1 AND NOT s.draft AND s.run = 0 AND j.verdict <> {VERDICT_JUDGE_ERROR}
+            ORDER BY u.name, s.external_user, j.score DESC, j.verdict = {VERDICT_ACCEPTED} DESC, s.id""",
+        problem_id,
     )

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import AsyncGenerator
 from typing import IO, Any
 
@@ -34,7 +35,9 @@ async def decode(binding: Binding, request: Request, upload_limit: int) -> tuple
         if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
             files = await read_form(MultiPartParser(request.headers, body, max_part_size=upload_limit), target)
         else:
-            read_json(b"".join([piece async for piece in body]), target)
+            given = read_json(b"".join([piece async for piece in body]), target)
+            if binding.body != "*" and hasattr(message, "update_mask") and not has_mask(request):
+                message.update_mask.paths.extend(field_of(target, name, name).name for name in given)
     for name, value in [*request.query_params.multi_items(), *request.path_params.items()]:
         assign(message, name, value)
     for name, file in files_of(message):
@@ -54,7 +57,8 @@ async def bounded(request: Request, upload_limit: int) -> AsyncGenerator[bytes]:
         yield piece
 
 
-def read_json(body: bytes, target: Message) -> None:
+def read_json(body: bytes, target: Message) -> list[str]:
+    """Returns the names of the fields that the body has."""
     try:
         fields = json.loads(body or b"{}")
     except (ValueError, RecursionError) as error:
@@ -62,6 +66,11 @@ def read_json(body: bytes, target: Message) -> None:
     if not isinstance(fields, dict):
         raise Invalid("The body must be a JSON object.")
     merge(fields, target)
+    return list(fields)
+
+
+def has_mask(request: Request) -> bool:
+    return "update_mask" in request.query_params or "updateMask" in request.query_params
 
 
 async def read_form(parser: MultiPartParser, target: Message) -> Files:
@@ -102,6 +111,8 @@ def assign(message: Message, path: str, text: str) -> None:
         message = getattr(message, field.name)
     field = field_of(message, name, path)
     value: Any = {"true": True, "false": False}.get(text.lower(), text) if field.type == field.TYPE_BOOL else text
+    if field.name == "update_mask":  # whose JSON form would refuse the names that every reply uses
+        value = re.sub("_([a-z])", lambda match: match[1].upper(), text)
     parsed = type(message)()
     merge({field.name: [value] if field.is_repeated else value}, parsed, path)
     if not field.is_repeated:

@@ -7,6 +7,7 @@ from typing import Any
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
+from dicast.connection import EXTERNAL_USER
 from dicast.v1.files_pb2 import File
 from dicast_gateway.rest.bindings import Binding, bindings
 
@@ -23,10 +24,16 @@ SCALARS: dict[int, Json] = {  # by FieldDescriptor.TYPE_*
 }
 WELL_KNOWN: dict[str, Json] = {
     "google.protobuf.Timestamp": {"type": "string", "format": "date-time"},
-    "google.protobuf.FieldMask": {"type": "string", "examples": ["title,timeLimitMs"]},
+    "google.protobuf.FieldMask": {"type": "string", "examples": ["title,time_limit_ms"]},
     "google.protobuf.Empty": {"type": "object"},
 }
 BINARY = {"type": "string", "format": "binary"}
+EXTERNAL_USER_HEADER = {
+    "name": EXTERNAL_USER.title(),
+    "in": "header",
+    "description": "For service accounts: act as this user of the service, with a student's rights.",
+    "schema": {"type": "string", "pattern": "^[!-~]{1,128}$"},
+}
 ERROR = {
     "type": "object",
     "required": ["error"],
@@ -57,7 +64,11 @@ def openapi_document() -> Json:
         "tags": [writer.described(each, {"name": each.name}) for each in sorted(services, key=lambda each: each.name)],
         "security": [{"token": []}],
         "paths": paths,
-        "components": {"schemas": writer.schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+        "components": {
+            "schemas": writer.schemas,
+            "parameters": {"ExternalUser": EXTERNAL_USER_HEADER},
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
     }
 
 
@@ -83,7 +94,7 @@ class Writer:
         operation = {
             "operationId": method.name,
             "tags": [method.containing_service.name],
-            "parameters": list(self.parameters(binding)),
+            "parameters": [*self.parameters(binding), {"$ref": "#/components/parameters/ExternalUser"}],
             "responses": {
                 "200": {"description": "Success.", "content": answer},
                 "default": {"description": "An error.", "content": error},

@@ -51,7 +51,8 @@ class Grading:
     def run_test(self, slot: Slot, number: int) -> None:
         test = self._manifest.tests[number - 1]
         limits = run_limits(*limits_of(self._manifest, test), self._output_limit)
-        test_input, expected = self._read_blob(test.input), self._read_blob(test.output)
+        test_input = self._read_blob(test.input)
+        expected = self._read_blob(test.output) if test.HasField("output") else None
         result = retrying(lambda: slot.run(self._program, test_input, expected, limits))
         result.number = number
         with self._lock:

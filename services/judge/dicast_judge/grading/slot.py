@@ -19,6 +19,7 @@ from dicast_judge.sandbox.cgroups import Cgroups
 
 COMPILE_LIMITS = Limits(cpu_seconds=15, wall_seconds=30, memory_bytes=1024 * MB, output_bytes=16 * MB)
 COMPILER_MESSAGE_BYTES = 16 * KB
+UNJUDGED_OUTPUT_BYTES = 64 * KB
 COMPILER_EXCEEDED = {
     spawner.TIME: f"Compiling took more than {COMPILE_LIMITS.cpu_seconds} s.",
     spawner.WALL_TIME: f"The compiler did not finish within {COMPILE_LIMITS.wall_seconds} s.",
@@ -54,7 +55,8 @@ class Slot:
             return None, message or f"The compiler failed. {exit_in_words(outcome.exit_code)}"
         return Program(toolchain, toolchain.command(toolchain.run), self.compilers.files()), message
 
-    def run(self, program: Program, test_input: bytes, expected: bytes, limits: Limits) -> TestResult:
+    def run(self, program: Program, test_input: bytes, expected: bytes | None, limits: Limits) -> TestResult:
+        """With no expected output, any output passes, and more of it is kept."""
         outcome = self.solutions.run(program.argv, program.files, test_input, limits)
         verdict, message = judge(outcome, expected, program.toolchain, limits)
         return TestResult(
@@ -63,7 +65,7 @@ class Slot:
             time_ms=math.ceil(outcome.cpu_seconds * 1000),
             memory_kb=outcome.memory_bytes // KB,
             message=message,
-            output=preview(outcome.stdout),
+            output=preview(outcome.stdout, UNJUDGED_OUTPUT_BYTES if expected is None else PREVIEW_BYTES),
             stderr=outcome.stderr[-PREVIEW_BYTES:].decode(errors="replace"),
         )
 
@@ -88,9 +90,11 @@ def run_limits(time_limit_ms: int, memory_limit_mb: int, output_bytes: int) -> L
     return Limits(seconds, 2 * seconds + 1, memory_limit_mb * MB, output_bytes)
 
 
-def judge(outcome: Outcome, expected: bytes, toolchain: Toolchain, limits: Limits) -> tuple[Verdict.ValueType, str]:
+def judge(
+    outcome: Outcome, expected: bytes | None, toolchain: Toolchain, limits: Limits
+) -> tuple[Verdict.ValueType, str]:
     if not outcome.exceeded and not outcome.exit_code:
-        difference = first_difference(expected, outcome.stdout)
+        difference = None if expected is None else first_difference(expected, outcome.stdout)
         return (judging_pb2.VERDICT_WRONG_ANSWER, difference) if difference else (judging_pb2.VERDICT_ACCEPTED, "")
     if outcome.exceeded == spawner.TIME:
         return judging_pb2.VERDICT_TIME_LIMIT_EXCEEDED, f"It used more than {limits.cpu_seconds:g} s of CPU time."

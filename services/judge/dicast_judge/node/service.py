@@ -100,8 +100,8 @@ class Node:
             async with self._cache.holding([job.manifest]):
                 manifest = Manifest.FromString(self._cache.read(job.manifest))
             tests = [manifest.tests[number - 1] for number in job.tests]
-            needed = [digest for test in tests for digest in (test.input, test.output)]
-            async with self._cache.holding([*needed, job.source_blob] if job.HasField("source_blob") else needed):
+            named = [job.source_blob, *(digest for test in tests for digest in (test.input, test.output))]
+            async with self._cache.holding(digest for digest in named if digest.hash):
                 return await self._follow(self._grader.grade(Grading(job, manifest, self._cache.read)))
         except Exception as error:
             if not isinstance(error, DicastError | OSError):

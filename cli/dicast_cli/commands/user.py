@@ -1,0 +1,111 @@
+import contextlib
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dicast.client import Client
+from dicast.errors import Invalid, quoted
+from dicast.localfiles import created
+from dicast.spreadsheets import as_csv
+from dicast.v1.user_pb2 import ROLE_UNSPECIFIED, Role, User
+from dicast_cli import calls
+from dicast_cli.calls import NUMBER, Reply, enum_option, with_client, word_for
+from dicast_cli.terminal import counted, say, say_table
+
+ONCE = "dicast keeps only hashes, so this is shown once."
+
+
+@click.group()
+def user() -> None:
+    """Look after accounts. A teacher can create students, and look after those."""
+
+
+@user.command(epilog="Example: dicast user add NAME --role teacher")
+@click.argument("name")
+@enum_option("--role", Role, required=True, help="A service is a platform that submits for its own users.")
+@click.option("--display-name", default="", metavar="TEXT", help="Their full name.")
+@with_client
+def add(client: Client, reply: Reply, name: str, role: Role.ValueType, display_name: str) -> None:
+    """Create an account, and print its password and a token."""
+    made = client.create_user(name, role, display_name=display_name)
+    password = f"Password: {made.password}\n" if made.password else ""
+    reply.say(made, f"Created the {word_for(Role, role)} {made.user.name}. {ONCE}\n{password}Token:    {made.token}")
+
+
+@user.command("import", epilog="Example: dicast user import class.csv --passwords passwords.csv")
+@click.argument("roster", type=click.Path())
+@click.option(
+    "--passwords", type=click.Path(), metavar="FILE", help="Save the new passwords as CSV, instead of showing them."
+)
+@with_client
+def import_roster(client: Client, reply: Reply, roster: str, passwords: str | None) -> None:
+    """Create students from a CSV file with a header such as: username,name"""
+    if passwords and Path(passwords).is_file():
+        raise Invalid(
+            f"{quoted(passwords)} exists, and may hold passwords that cannot be shown again. Name a new file."
+        )
+    # Opened first: once the accounts exist, their passwords cannot be had again.
+    with created(passwords, 0o600) if passwords else contextlib.nullcontext() as file:
+        response = client.import_roster(roster)
+        rows = [(each.user.name, each.user.display_name, each.password) for each in response.created]
+        if file:
+            file.write(as_csv([("username", "name", "password"), *rows]).encode())
+    where = f"Their passwords are in {passwords}." if passwords else ONCE
+    reply.say(response, f"Created {counted(len(rows), 'student')}.", *[where] * bool(rows))
+    if not reply.as_lines:
+        if rows and not passwords:
+            say_table(
+                ["Username", "Name", "Password"],
+                [(name, full, password or "as in the roster") for name, full, password in rows],
+            )
+        if response.existing:
+            say("These names had an account already, which is unchanged:", ", ".join(response.existing))
+
+
+@user.command("list", epilog="Example: dicast user list --role student")
+@click.argument("query", default="")
+@enum_option("--role", Role)
+@click.option("--limit", type=NUMBER, metavar="N", help="At most so many.")
+@with_client
+def list_users(client: Client, reply: Reply, query: str, role: Role.ValueType | None, limit: int | None) -> None:
+    """List the accounts that you look after, or those whose name has QUERY in it."""
+    show_users(reply, client.list_users(query, role=role or ROLE_UNSPECIFIED, limit=limit))
+
+
+@user.command(epilog="Example: dicast user show")
+@click.argument("name", default="me")
+@with_client
+def show(client: Client, reply: Reply, name: str) -> None:
+    """Show an account: by default, your own."""
+    show_users(reply, [client.get_user(name)])
+
+
+@user.command("set", epilog="Example: dicast user set NAME --disabled")
+@click.argument("name")
+@click.option("--display-name", metavar="TEXT")
+@enum_option("--role", Role)
+@click.option("--disabled/--enabled", default=None, help="A disabled account's password and tokens are refused.")
+@with_client
+def set_user(client: Client, reply: Reply, name: str, **values: Any) -> None:
+    """Change an account."""
+    calls.check_something_given(values)
+    show_users(reply, [client.update_user(name, **values)])
+
+
+@user.command("reset-password", epilog="Example: dicast user reset-password NAME")
+@click.argument("name")
+@with_client
+def reset_password(client: Client, reply: Reply, name: str) -> None:
+    """Give an account a new password, and revoke its tokens."""
+    reset = client.reset_password(name)
+    reply.say(reset, f"The tokens of {reset.user.name} are revoked. {ONCE}\nPassword: {reset.password}")
+
+
+def show_users(reply: Reply, users: list[User]) -> None:
+    reply.table(
+        users,
+        ["Username", "Role", "Name", ""],
+        lambda each: (each.name, word_for(Role, each.role), each.display_name, "disabled" * each.disabled),
+        "No account was found.",
+    )

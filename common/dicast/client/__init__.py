@@ -1,0 +1,6 @@
+"""The Python client. Methods return the messages of `dicast.v1`, and raise `DicastError`."""
+
+from dicast.client.asynchronous import AsyncClient
+from dicast.client.blocking import Client
+
+__all__ = ["AsyncClient", "Client"]

@@ -1,0 +1,61 @@
+from dicast.client.calling import Calling, given, new_request_id, upload
+from dicast.localfiles import FileLike
+from dicast.v1 import token_pb2 as tokens
+from dicast.v1 import user_pb2 as users
+from dicast.v1.token_pb2 import Token
+from dicast.v1.token_pb2_grpc import TokenServiceStub
+from dicast.v1.user_pb2 import Credentials, ImportRosterResponse, Role, User
+from dicast.v1.user_pb2_grpc import UserServiceStub
+
+
+class AccountCalls(Calling):
+    async def create_user(self, name: str, role: Role.ValueType, *, display_name: str = "") -> Credentials:
+        user = User(name=name, role=role, display_name=display_name)
+        request = users.CreateUserRequest(user=user, request_id=new_request_id())
+        return await self._repeatable(self._stub(UserServiceStub).CreateUser, request)
+
+    async def import_roster(self, roster: FileLike) -> ImportRosterResponse:
+        return await upload(self._stub(UserServiceStub).ImportRoster, users.ImportRosterRequest(), roster=roster)
+
+    async def get_user(self, name: str = "me") -> User:
+        return await self._repeatable(self._stub(UserServiceStub).GetUser, users.GetUserRequest(name=name))
+
+    async def list_users(
+        self, query: str = "", *, role: Role.ValueType = users.ROLE_UNSPECIFIED, limit: int | None = None
+    ) -> list[User]:
+        request = users.ListUsersRequest(query=query, role=role)
+        return await self._pages(self._stub(UserServiceStub).ListUsers, request, "users", limit)
+
+    async def update_user(
+        self,
+        name: str,
+        *,
+        display_name: str | None = None,
+        role: Role.ValueType | None = None,
+        disabled: bool | None = None,
+    ) -> User:
+        values, mask = given(display_name=display_name, role=role, disabled=disabled)
+        request = users.UpdateUserRequest(name=name, user=User(**values), update_mask=mask)
+        return await self._stub(UserServiceStub).UpdateUser(request)
+
+    async def change_password(self, old_password: str, new_password: str) -> User:
+        request = users.ChangePasswordRequest(old_password=old_password, new_password=new_password)
+        return await self._stub(UserServiceStub).ChangePassword(request)
+
+    async def reset_password(self, name: str) -> Credentials:
+        return await self._stub(UserServiceStub).ResetPassword(users.ResetPasswordRequest(name=name))
+
+    async def sign_in(self, name: str, password: str) -> Token:
+        """Give its `secret` to a new client."""
+        return await self._stub(TokenServiceStub).SignIn(tokens.SignInRequest(name=name, password=password))
+
+    async def create_token(self, label: str = "", *, user: str = "me") -> Token:
+        request = tokens.CreateTokenRequest(name=user, label=label, request_id=new_request_id())
+        return await self._repeatable(self._stub(TokenServiceStub).CreateToken, request)
+
+    async def list_tokens(self, *, user: str = "me") -> list[Token]:
+        response = await self._repeatable(self._stub(TokenServiceStub).ListTokens, tokens.ListTokensRequest(name=user))
+        return list(response.tokens)
+
+    async def revoke_token(self, token: int, *, user: str = "me") -> None:
+        await self._stub(TokenServiceStub).RevokeToken(tokens.RevokeTokenRequest(name=user, token=token))

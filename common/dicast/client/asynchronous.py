@@ -1,0 +1,13 @@
+from dicast.client.accounts import AccountCalls
+from dicast.client.problems import ProblemCalls
+from dicast.client.submissions import SubmissionCalls
+from dicast.client.testsets import TestCalls
+
+
+class AsyncClient(AccountCalls, ProblemCalls, TestCalls, SubmissionCalls):
+    """Without arguments it uses DICAST_URL and DICAST_TOKEN, or else the stack that `dicast up` runs for this user.
+
+    Create it inside the event loop that uses it. A change takes the `revision` that you last saw; every reply about a
+    problem, a version or its tests has it. Once the server has answered, calls that are safe to repeat wait out an
+    outage of up to two minutes.
+    """

@@ -1,0 +1,122 @@
+"""The client for code without an event loop. It runs AsyncClient's methods on a loop in a thread of its own."""
+
+import asyncio
+import copy
+import functools
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from typing import Any, Concatenate, ParamSpec, Self
+
+from dicast.client.asynchronous import AsyncClient
+from dicast.client.calling import Result
+from dicast.v1.submission_pb2 import Submission
+
+Arguments = ParamSpec("Arguments")
+starting = threading.Lock()
+
+
+@functools.cache
+def background_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="dicast", daemon=True).start()
+    return loop
+
+
+def wait_for(work: Coroutine[Any, Any, Result]) -> Result:
+    with starting:
+        future = asyncio.run_coroutine_threadsafe(work, background_loop())
+    try:
+        return future.result()
+    finally:
+        future.cancel()
+
+
+def blocking(
+    method: Callable[Concatenate[AsyncClient, Arguments], Coroutine[Any, Any, Result]],
+) -> Callable[Concatenate["Client", Arguments], Result]:
+    def call(client: "Client", /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        return wait_for(method(client._client, *arguments, **keywords))
+
+    functools.update_wrapper(call, method)
+    return call
+
+
+class Client:
+    """AsyncClient with methods that block. Threads can share one."""
+
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        async def connect() -> AsyncClient:
+            return AsyncClient(url, token)
+
+        self._client = wait_for(connect())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def on_behalf_of(self, external_user: str) -> Self:
+        other = copy.copy(self)
+        other._client = self._client.on_behalf_of(external_user)
+        return other
+
+    def watch(self, submission: int) -> Iterator[Submission]:
+        updates = self._client.watch(submission)
+
+        async def next_update() -> Submission | None:
+            return await anext(updates, None)
+
+        while update := wait_for(next_update()):
+            yield update
+
+    close = blocking(AsyncClient.close)
+
+    create_user = blocking(AsyncClient.create_user)
+    import_roster = blocking(AsyncClient.import_roster)
+    get_user = blocking(AsyncClient.get_user)
+    list_users = blocking(AsyncClient.list_users)
+    update_user = blocking(AsyncClient.update_user)
+    change_password = blocking(AsyncClient.change_password)
+    reset_password = blocking(AsyncClient.reset_password)
+    sign_in = blocking(AsyncClient.sign_in)
+    create_token = blocking(AsyncClient.create_token)
+    list_tokens = blocking(AsyncClient.list_tokens)
+    revoke_token = blocking(AsyncClient.revoke_token)
+
+    create_problem = blocking(AsyncClient.create_problem)
+    get_problem = blocking(AsyncClient.get_problem)
+    list_problems = blocking(AsyncClient.list_problems)
+    update_problem = blocking(AsyncClient.update_problem)
+    add_editor = blocking(AsyncClient.add_editor)
+    remove_editor = blocking(AsyncClient.remove_editor)
+    publish = blocking(AsyncClient.publish)
+    get_version = blocking(AsyncClient.get_version)
+    list_versions = blocking(AsyncClient.list_versions)
+    compare_versions = blocking(AsyncClient.compare_versions)
+    update_draft = blocking(AsyncClient.update_draft)
+    discard_draft = blocking(AsyncClient.discard_draft)
+    restore_version = blocking(AsyncClient.restore_version)
+
+    list_tests = blocking(AsyncClient.list_tests)
+    preview_test = blocking(AsyncClient.preview_test)
+    show_test_file = blocking(AsyncClient.show_test_file)
+    download_test_file = blocking(AsyncClient.download_test_file)
+    add_test = blocking(AsyncClient.add_test)
+    update_test = blocking(AsyncClient.update_test)
+    move_test = blocking(AsyncClient.move_test)
+    update_tests = blocking(AsyncClient.update_tests)
+    delete_tests = blocking(AsyncClient.delete_tests)
+    check_archive = blocking(AsyncClient.check_archive)
+    import_tests = blocking(AsyncClient.import_tests)
+    export_tests = blocking(AsyncClient.export_tests)
+
+    list_languages = blocking(AsyncClient.list_languages)
+    submit = blocking(AsyncClient.submit)
+    run = blocking(AsyncClient.run)
+    delete_run = blocking(AsyncClient.delete_run)
+    get_submission = blocking(AsyncClient.get_submission)
+    get_test_result = blocking(AsyncClient.get_test_result)
+    list_submissions = blocking(AsyncClient.list_submissions)
+    export_results = blocking(AsyncClient.export_results)
+    wait = blocking(AsyncClient.wait)

@@ -1,0 +1,104 @@
+"""What all the client's methods share: the connection, retries, paging and downloads."""
+
+import asyncio
+import contextlib
+import copy
+import time
+import uuid
+from collections.abc import AsyncIterable, Awaitable, Callable
+from typing import Any, Self, TypeVar
+
+from google.protobuf.field_mask_pb2 import FieldMask
+from google.protobuf.message import Message
+
+from dicast import uploads
+from dicast.addresses import find_destination
+from dicast.connection import EXTERNAL_USER, Connection, Stub
+from dicast.errors import Unavailable
+from dicast.localfiles import FileLike, Target, created, opened
+from dicast.v1.files_pb2 import File
+
+Result = TypeVar("Result")
+RECONNECT_SECONDS = 120
+PAGE_SIZE = 500
+
+
+class Calling:
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        self._connection = Connection(*find_destination(url, token))
+        self._stubs: dict[object, Any] = {}
+        self._has_answered = False
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    def on_behalf_of(self, external_user: str) -> Self:
+        """For a service account: a client on the same connection that acts as one of the service's own users."""
+        other = copy.copy(self)
+        other._connection, other._stubs = self._connection.with_metadata({EXTERNAL_USER: external_user}), {}
+        return other
+
+    def _stub(self, kind: Callable[[Any], Stub]) -> Stub:
+        if kind not in self._stubs:
+            self._stubs[kind] = self._connection.stub(kind)
+        stub: Stub = self._stubs[kind]
+        return stub
+
+    async def _repeatable(self, method: Callable[[Any], Awaitable[Result]], request: object) -> Result:
+        since = time.monotonic()
+        while True:
+            try:
+                response = await method(request)
+            except Unavailable as outage:
+                await self._pause_or_raise(outage, since)
+            else:
+                self._has_answered = True
+                return response
+
+    async def _pause_or_raise(self, outage: Unavailable, since: float) -> None:
+        if not self._has_answered or time.monotonic() - since > RECONNECT_SECONDS:
+            raise outage
+        await asyncio.sleep(0.25)
+
+    async def _pages(
+        self, method: Callable[[Any], Awaitable[Any]], request: Any, field: str, limit: int | None
+    ) -> list[Any]:
+        items: list[Any] = []
+        while limit is None or len(items) < limit:
+            request.page_size = PAGE_SIZE if limit is None else min(PAGE_SIZE, limit - len(items))
+            page = await self._repeatable(method, request)
+            items += getattr(page, field)
+            if not page.next_page_token:
+                break
+            request.page_token = page.next_page_token
+        return items
+
+
+async def save(pieces: AsyncIterable[File], target: Target) -> None:
+    with created(target) as stream:
+        async for piece in pieces:
+            stream.write(piece.content)
+
+
+def new_request_id() -> str:
+    return uuid.uuid4().hex
+
+
+def given(**values: Any) -> tuple[dict[str, Any], FieldMask]:
+    """The values that are not None, and the mask that names them."""
+    kept = {name: value for name, value in values.items() if value is not None}
+    return kept, FieldMask(paths=kept)
+
+
+async def upload(method: Callable[[Any], Awaitable[Result]], request: Message, **files: FileLike) -> Result:
+    with contextlib.ExitStack() as stack:
+        streams = {}
+        for field, file in files.items():
+            getattr(request, field).filename, streams[field] = stack.enter_context(opened(file))
+        return await method(uploads.split(request, streams))

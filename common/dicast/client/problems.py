@@ -1,0 +1,108 @@
+from collections.abc import Sequence
+
+from dicast.client.calling import Calling, given, new_request_id
+from dicast.v1 import problem_pb2 as problems
+from dicast.v1 import version_pb2 as versions
+from dicast.v1.problem_pb2 import Feedback, Problem, ProblemKind
+from dicast.v1.problem_pb2_grpc import ProblemServiceStub
+from dicast.v1.version_pb2 import Comparison, Sample, Version
+from dicast.v1.version_pb2_grpc import VersionServiceStub
+
+
+class ProblemCalls(Calling):
+    async def create_problem(
+        self,
+        slug: str,
+        *,
+        title: str = "",
+        time_limit_ms: int | None = None,
+        memory_limit_mb: int | None = None,
+        public: bool = False,
+        feedback: Feedback.ValueType = problems.FEEDBACK_FULL,
+        kind: ProblemKind.ValueType = problems.PROBLEM_KIND_PROGRAM,
+    ) -> Problem:
+        limits, _ = given(time_limit_ms=time_limit_ms, memory_limit_mb=memory_limit_mb)
+        problem = Problem(slug=slug, title=title, public=public, feedback=feedback, kind=kind, **limits)
+        request = problems.CreateProblemRequest(problem=problem, request_id=new_request_id())
+        return await self._repeatable(self._stub(ProblemServiceStub).CreateProblem, request)
+
+    async def get_problem(self, problem: str) -> Problem:
+        return await self._repeatable(
+            self._stub(ProblemServiceStub).GetProblem, problems.GetProblemRequest(problem=problem)
+        )
+
+    async def list_problems(
+        self, query: str = "", *, editable: bool = False, archived: bool = False, limit: int | None = None
+    ) -> list[Problem]:
+        request = problems.ListProblemsRequest(query=query, editable=editable, archived=archived)
+        return await self._pages(self._stub(ProblemServiceStub).ListProblems, request, "problems", limit)
+
+    async def update_problem(
+        self,
+        problem: str,
+        *,
+        public: bool | None = None,
+        feedback: Feedback.ValueType | None = None,
+        archived: bool | None = None,
+        owner: str | None = None,
+    ) -> Problem:
+        """These settings are not versioned, and take effect at once."""
+        values, mask = given(public=public, feedback=feedback, archived=archived, owner=owner)
+        request = problems.UpdateProblemRequest(slug=problem, problem=Problem(**values), update_mask=mask)
+        return await self._stub(ProblemServiceStub).UpdateProblem(request)
+
+    async def add_editor(self, problem: str, user: str) -> Problem:
+        return await self._stub(ProblemServiceStub).AddEditor(problems.AddEditorRequest(problem=problem, user=user))
+
+    async def remove_editor(self, problem: str, user: str) -> Problem:
+        return await self._stub(ProblemServiceStub).RemoveEditor(
+            problems.RemoveEditorRequest(problem=problem, user=user)
+        )
+
+    async def publish(self, problem: str, *, revision: int, public: bool | None = None) -> Problem:
+        request = problems.PublishProblemRequest(problem=problem, revision=revision, public=public)
+        return await self._stub(ProblemServiceStub).PublishProblem(request)
+
+    async def get_version(self, problem: str, version: str | int = "latest") -> Version:
+        """A version is a number, "draft", "published" or "latest"."""
+        request = versions.GetVersionRequest(problem=problem, version=str(version))
+        return await self._repeatable(self._stub(VersionServiceStub).GetVersion, request)
+
+    async def list_versions(self, problem: str, *, limit: int | None = None) -> list[Version]:
+        request = versions.ListVersionsRequest(problem=problem)
+        return await self._pages(self._stub(VersionServiceStub).ListVersions, request, "versions", limit)
+
+    async def compare_versions(self, problem: str, before: str | int = "", after: str | int = "") -> Comparison:
+        request = versions.CompareVersionsRequest(problem=problem, before=str(before), after=str(after))
+        return await self._repeatable(self._stub(VersionServiceStub).CompareVersions, request)
+
+    async def update_draft(
+        self,
+        problem: str,
+        *,
+        revision: int,
+        title: str | None = None,
+        statement: str | None = None,
+        samples: Sequence[Sample] | None = None,
+        time_limit_ms: int | None = None,
+        memory_limit_mb: int | None = None,
+    ) -> Version:
+        values, mask = given(
+            title=title,
+            statement=statement,
+            samples=samples,
+            time_limit_ms=time_limit_ms,
+            memory_limit_mb=memory_limit_mb,
+        )
+        request = versions.UpdateDraftRequest(
+            problem=problem, revision=revision, draft=Version(**values), update_mask=mask
+        )
+        return await self._stub(VersionServiceStub).UpdateDraft(request)
+
+    async def discard_draft(self, problem: str, *, revision: int) -> Version:
+        request = versions.DiscardDraftRequest(problem=problem, revision=revision)
+        return await self._stub(VersionServiceStub).DiscardDraft(request)
+
+    async def restore_version(self, problem: str, version: str | int, *, revision: int) -> Version:
+        request = versions.RestoreVersionRequest(problem=problem, version=str(version), revision=revision)
+        return await self._stub(VersionServiceStub).RestoreVersion(request)

@@ -1,0 +1,104 @@
+import time
+from collections.abc import AsyncGenerator
+
+from dicast.client.calling import Calling, new_request_id, save
+from dicast.errors import Unavailable
+from dicast.limits import MAX_OWN_INPUT_BYTES
+from dicast.localfiles import FileLike, Target, read_small, read_source
+from dicast.v1 import submission_pb2 as api
+from dicast.v1.judging_pb2 import VERDICT_UNSPECIFIED, TestResult, Verdict
+from dicast.v1.language_pb2 import Language, ListLanguagesRequest
+from dicast.v1.language_pb2_grpc import LanguageServiceStub
+from dicast.v1.submission_pb2 import Submission
+from dicast.v1.submission_pb2_grpc import SubmissionServiceStub
+
+
+class SubmissionCalls(Calling):
+    """A source is a path, whose suffix selects the language, or bytes with a `language`."""
+
+    async def list_languages(self) -> list[Language]:
+        response = await self._repeatable(self._stub(LanguageServiceStub).ListLanguages, ListLanguagesRequest())
+        return list(response.languages)
+
+    async def submit(self, problem: str, source: FileLike, *, language: str = "") -> Submission:
+        """Returns once the submission is stored. `wait` gives its verdict."""
+        request = api.CreateSubmissionRequest(
+            problem=problem, source=read_source(source), language=language, request_id=new_request_id()
+        )
+        return await self._repeatable(self._stub(SubmissionServiceStub).CreateSubmission, request)
+
+    async def run(
+        self,
+        problem: str,
+        source: FileLike,
+        *,
+        language: str = "",
+        own_input: FileLike | None = None,
+        draft: bool = False,
+        all_tests: bool = False,
+    ) -> Submission:
+        """Starts a run on the samples, on one's own input, or on all the tests of the draft."""
+        request = api.CreateRunRequest(
+            problem=problem,
+            source=read_source(source),
+            language=language,
+            request_id=new_request_id(),
+            kind=api.RUN_KIND_ALL_TESTS if all_tests else api.RUN_KIND_UNSPECIFIED,
+            input=None if own_input is None else read_small(own_input, MAX_OWN_INPUT_BYTES, "one's own input"),
+            draft=draft,
+        )
+        return await self._repeatable(self._stub(SubmissionServiceStub).CreateRun, request)
+
+    async def delete_run(self, run: int) -> None:
+        await self._stub(SubmissionServiceStub).DeleteRun(api.DeleteRunRequest(submission=run))
+
+    async def get_submission(self, submission: int) -> Submission:
+        request = api.GetSubmissionRequest(submission=submission)
+        return await self._repeatable(self._stub(SubmissionServiceStub).GetSubmission, request)
+
+    async def get_test_result(self, submission: int, number: int) -> TestResult:
+        request = api.GetTestResultRequest(submission=submission, number=number)
+        return await self._repeatable(self._stub(SubmissionServiceStub).GetTestResult, request)
+
+    async def list_submissions(
+        self,
+        problem: str = "",
+        *,
+        user: str = "",
+        external_user: str = "",
+        verdict: Verdict.ValueType = VERDICT_UNSPECIFIED,
+        language: str = "",
+        version: int = 0,
+        draft: bool = False,
+        limit: int | None = None,
+    ) -> list[Submission]:
+        request = api.ListSubmissionsRequest(
+            problem=problem,
+            user=user,
+            external_user=external_user,
+            verdict=verdict,
+            language=language,
+            version=version,
+            draft=draft,
+        )
+        return await self._pages(self._stub(SubmissionServiceStub).ListSubmissions, request, "submissions", limit)
+
+    async def export_results(self, problem: str, to: Target) -> None:
+        await save(self._stub(SubmissionServiceStub).ExportResults(api.ExportResultsRequest(problem=problem)), to)
+
+    async def watch(self, submission: int) -> AsyncGenerator[Submission]:
+        """The submission whenever it changes. The last one is finished."""
+        request, broken_since = api.WatchSubmissionRequest(submission=submission), None
+        while True:
+            try:
+                async for update in self._stub(SubmissionServiceStub).WatchSubmission(request):
+                    self._has_answered, broken_since = True, None
+                    yield update
+                return
+            except Unavailable as outage:
+                await self._pause_or_raise(outage, broken_since := broken_since or time.monotonic())
+
+    async def wait(self, submission: int) -> Submission:
+        async for update in self.watch(submission):
+            last = update
+        return last

@@ -1,0 +1,111 @@
+"""UserService."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from dicast import uploads
+from dicast.errors import AlreadyExists, Conflict, Invalid, NotReady, quoted
+from dicast.v1 import user_pb2 as api
+from dicast.v1.user_pb2 import ROLE_SERVICE, Credentials, User
+from dicast_catalog.accounts import passwords, roster, rules, store, token_store
+from dicast_catalog.accounts.authentication import PER_ACCOUNT, account_with_password
+from dicast_catalog.accounts.rules import Account, Caller
+from dicast_catalog.database import Database, Sql
+from dicast_catalog.requests import Page, checked_request_id, fields_to_update
+
+
+class Users:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def CreateUser(self, request: api.CreateUserRequest, caller: Caller) -> Credentials:
+        rules.check_keeps_accounts(caller)
+        user, request_id = rules.checked_user(request.user), checked_request_id(request.request_id)
+        rules.check_keeps_accounts(caller, user.role)
+        password, password_hash = ("", None) if user.role == ROLE_SERVICE else await passwords.made_up()
+        async with self._database.transaction() as sql:
+            if not (account := (await store.insert(sql, caller, [(user, password_hash)], request_id)).get(user.name)):
+                if not (account := await store.just_made_by(sql, caller, user, request_id)):
+                    raise AlreadyExists(f"An account {quoted(user.name)} exists already: choose another name.", "name")
+                await start_afresh(sql, account, password_hash)
+            token = await token_store.create(sql, account.id, "First token")
+        return Credentials(user=account.user, password=password, token=token.secret)
+
+    async def ImportRoster(
+        self, stream: AsyncIterator[api.ImportRosterRequest], caller: Caller
+    ) -> api.ImportRosterResponse:
+        rules.check_keeps_accounts(caller)
+        files = await uploads.join(await uploads.first(stream), stream, roster.MAX_BYTES, "Split the roster.")
+        students = await asyncio.to_thread(roster.read_roster, files.get("roster", b""))
+        # One at a time, so that people who sign in meanwhile do not queue behind the whole class.
+        secrets = [
+            ("", await passwords.hashed(each.password)) if each.password else await passwords.made_up()
+            for each in students
+        ]
+        rows = [(student.user, password_hash) for student, (_, password_hash) in zip(students, secrets, strict=True)]
+        made, response = await store.insert(self._database, caller, rows), api.ImportRosterResponse()
+        for (user, _), (password, _) in zip(students, secrets, strict=True):
+            if user.name in made:
+                response.created.add(user=made[user.name].user, password=password)
+            else:
+                response.existing.append(user.name)
+        return response
+
+    async def GetUser(self, request: api.GetUserRequest, caller: Caller) -> User:
+        rules.check_is_an_account(caller)
+        account = await store.find(self._database, name := rules.resolved(caller, request.name))
+        return (account if account and account.id == caller.id else rules.looked_after(caller, account, name)).user
+
+    async def ListUsers(self, request: api.ListUsersRequest, caller: Caller) -> api.ListUsersResponse:
+        rules.check_keeps_accounts(caller)
+        page = Page(request)
+        users, token = page.cut(
+            await store.looked_after_by(self._database, caller, request, page), lambda user: user.name
+        )
+        return api.ListUsersResponse(users=users, next_page_token=token)
+
+    async def UpdateUser(self, request: api.UpdateUserRequest, caller: Caller) -> User:
+        async with self._database.transaction() as sql:
+            before = (await locked_account(sql, caller, request.name)).user
+            after = User.FromString(before.SerializeToString())
+            for field in fields_to_update(request.update_mask, request.user, ("display_name", "disabled", "role")):
+                setattr(after, field, getattr(request.user, field))
+            after.display_name = rules.checked_user(after).display_name
+            rules.check_change(caller, before, after)
+            await store.update(sql, after)
+        return after
+
+    async def ChangePassword(self, request: api.ChangePasswordRequest, caller: Caller) -> User:
+        rules.check_is_an_account(caller)
+        passwords.check_password(request.new_password, "new_password")
+        if not (account := await account_with_password(self._database, caller.name, request.old_password)):
+            raise Invalid(
+                "The old password is wrong. If it is lost, a teacher or an admin can reset it.", "old_password"
+            )
+        password_hash = await passwords.hashed(request.new_password)
+        async with self._database.transaction() as sql:
+            if await store.find(sql, caller.name, lock=True) != account:
+                raise Conflict("The account changed in the meantime. Try again.")
+            await store.set_password(sql, caller.id, password_hash)
+            await token_store.end_other_sign_ins(sql, caller)
+        return account.user
+
+    async def ResetPassword(self, request: api.ResetPasswordRequest, caller: Caller) -> Credentials:
+        rules.check_keeps_accounts(caller)
+        password, password_hash = await passwords.made_up()
+        async with self._database.transaction() as sql:
+            account = await locked_account(sql, caller, request.name)
+            if account.user.role == ROLE_SERVICE:
+                raise NotReady("A service has no password. Create a new token for it, and revoke the old one.")
+            await start_afresh(sql, account, password_hash)
+        return Credentials(user=account.user, password=password)
+
+
+async def locked_account(sql: Sql, caller: Caller, name: str) -> Account:
+    return rules.looked_after(caller, await store.find(sql, rules.resolved(caller, name), lock=True), name)
+
+
+async def start_afresh(sql: Sql, account: Account, password_hash: str | None) -> None:
+    await store.set_password(sql, account.id, password_hash)
+    await token_store.revoke_all(sql, account.id)
+    await PER_ACCOUNT.refill(sql, account.user.name)

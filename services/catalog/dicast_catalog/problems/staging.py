@@ -1,0 +1,66 @@
+"""Passes teachers' uploads on to testfiles, a few at a time."""
+
+import asyncio
+import io
+from collections.abc import AsyncIterable, AsyncIterator, Sequence
+from typing import TypeVar
+
+from dicast import uploads
+from dicast.connection import Connection
+from dicast.digests import digest_of
+from dicast.errors import Invalid
+from dicast.internal.v1 import testfiles_pb2 as internal
+from dicast.internal.v1.testfiles_pb2 import SizeLimits, UnpackArchiveRequest
+from dicast.internal.v1.testfiles_pb2_grpc import StagingServiceStub
+from dicast.lifecycle import all_or_first_error
+from dicast.v1.archive_pb2 import ArchiveReport, CheckArchiveRequest
+from dicast.v1.files_pb2 import Digest, File
+from dicast.v1.test_pb2 import CreateTestRequest, Test, UpdateTestRequest
+from dicast_catalog.requests import checked_line
+
+UPLOADS_AT_ONCE = 3
+"""Others wait unread, so memory does not grow with the number of teachers."""
+TestUpload = TypeVar("TestUpload", CreateTestRequest, UpdateTestRequest)
+
+
+class Staging:
+    def __init__(self, testfiles: Connection, limits: SizeLimits) -> None:
+        self._stub, self._limits = testfiles.stub(StagingServiceStub), limits
+        self._turns = asyncio.Semaphore(UPLOADS_AT_ONCE)
+
+    async def test_files(self, request: TestUpload, rest: AsyncIterator[TestUpload]) -> dict[str, Digest]:
+        """Stores whichever of `input` and `output` were sent."""
+
+        async def stage(side: str, content: bytes) -> tuple[str, Digest]:
+            name = checked_line(getattr(request, side).filename, "filename", 255) or side
+            head = internal.StageTextRequest(
+                file=File(filename=name), keep_line_endings=request.keep_line_endings, limits=self._limits
+            )
+            try:
+                return side, await self._stub.StageText(uploads.split(head, {"file": io.BytesIO(content)}))
+            except Invalid as refusal:
+                raise Invalid(str(refusal), side) from None
+
+        if not uploads.files_of(request):
+            return {}
+        async with self._turns:
+            files = await uploads.join(request, rest, self._limits.upload_bytes, "Put larger tests in a ZIP.")
+            return dict(await all_or_first_error(stage(*file) for file in files.items()))
+
+    async def archive(
+        self, request: CheckArchiveRequest, rest: AsyncIterator[CheckArchiveRequest]
+    ) -> tuple[ArchiveReport, UnpackArchiveRequest]:
+        """The report, and what to give to `unpack` to store the files that it lists."""
+        async with self._turns:
+            advice = "Split the tests over several ZIPs, and add each after the last."
+            data = (await uploads.join(request, rest, self._limits.upload_bytes, advice)).get("archive", b"")
+            digest, keep = await asyncio.to_thread(digest_of, data), request.keep_line_endings
+            head = internal.StageArchiveRequest(digest=digest, keep_line_endings=keep, limits=self._limits)
+            report = await self._stub.StageArchive(uploads.split(head, {"archive": io.BytesIO(data)}))
+        return report, UnpackArchiveRequest(archive=digest, keep_line_endings=keep, limits=self._limits)
+
+    async def unpack(self, request: UnpackArchiveRequest) -> ArchiveReport:
+        return await self._stub.UnpackArchive(request)
+
+    def pack(self, tests: Sequence[Test]) -> AsyncIterable[File]:
+        return self._stub.PackArchive(internal.PackArchiveRequest(tests=tests))

@@ -1,0 +1,66 @@
+"""VersionService."""
+
+from dicast.blobs import Blobs
+from dicast.errors import NotReady, quoted
+from dicast.lifecycle import all_or_first_error
+from dicast.v1 import version_pb2 as api
+from dicast.v1.version_pb2 import Comparison, Version
+from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.database import Database
+from dicast_catalog.problems import access, testset_rules, version_rules, version_store
+from dicast_catalog.requests import Page, fields_to_update
+
+
+class Versions:
+    def __init__(self, database: Database, blobs: Blobs, max_tests: int) -> None:
+        self._database, self._blobs, self._max_tests = database, blobs, max_tests
+
+    async def GetVersion(self, request: api.GetVersionRequest, caller: Caller) -> Version:
+        stored = await access.as_reader(self._database, caller, request.problem)
+        version = (await access.version_of(self._database, stored, request.version)).version
+        return version_rules.shown(stored.problem, version)
+
+    async def ListVersions(self, request: api.ListVersionsRequest, caller: Caller) -> api.ListVersionsResponse:
+        stored, page = await access.as_editor(self._database, caller, request.problem), Page(request)
+        versions, token = page.cut(
+            await version_store.summaries(self._database, stored.id, page), lambda each: each.number
+        )
+        return api.ListVersionsResponse(versions=versions, next_page_token=token)
+
+    async def CompareVersions(self, request: api.CompareVersionsRequest, caller: Caller) -> Comparison:
+        stored = await access.as_editor(self._database, caller, request.problem)
+        after = (await access.version_of(self._database, stored, request.after)).version
+        if not request.before and after.number == 1:
+            return version_rules.compare(Version(), after)
+        before = (await access.version_of(self._database, stored, request.before or str(after.number - 1))).version
+        return version_rules.compare(before, after)
+
+    async def UpdateDraft(self, request: api.UpdateDraftRequest, caller: Caller) -> Version:
+        stored = await access.before_change(self._database, caller, request.problem, request.revision)
+        fields = fields_to_update(request.update_mask, request.draft, (*version_rules.PLAIN_FIELDS, "samples"))
+        values = version_rules.checked_values(stored.problem, request.draft, fields)
+        if values.samples:
+            known = (await access.version_of(self._database, stored)).version.samples
+            testset_rules.check_count(len(known), len(values.samples), self._max_tests)
+            new_texts = set(version_rules.texts_of(values.samples)) - set(version_rules.texts_of(known))
+            await all_or_first_error(map(self._blobs.write, new_texts))
+        async with access.editing(self._database, caller, request.problem, request.revision, self._max_tests) as edit:
+            version_rules.update(edit.draft, values, fields)
+        return version_rules.shown(edit.problem, edit.draft)
+
+    async def DiscardDraft(self, request: api.DiscardDraftRequest, caller: Caller) -> Version:
+        async with access.changing(self._database, caller, request.problem, request.revision) as (sql, stored):
+            version_rules.check_discardable(stored.problem)
+            await version_store.delete_draft_runs(sql, stored.id)
+            await version_store.delete_draft(sql, stored.id)
+            published = (await access.version_of(sql, stored, "published")).version
+        return version_rules.shown(stored.problem, published)
+
+    async def RestoreVersion(self, request: api.RestoreVersionRequest, caller: Caller) -> Version:
+        stored = await access.before_change(self._database, caller, request.problem, request.revision)
+        if stored.problem.has_draft:
+            raise NotReady(f"{quoted(request.problem)} has unpublished changes. Publish or discard them first.")
+        old = (await access.version_of(self._database, stored, request.version)).version
+        async with access.editing(self._database, caller, request.problem, request.revision, len(old.tests)) as edit:
+            edit.draft.CopyFrom(old)
+        return version_rules.shown(edit.problem, edit.draft)

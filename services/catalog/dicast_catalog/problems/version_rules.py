@@ -1,0 +1,171 @@
+"""What a version may be, which one a request means, and how two differ."""
+
+import bisect
+import re
+from collections.abc import Sequence
+
+from dicast import limits
+from dicast.digests import digest_of
+from dicast.errors import Invalid, NotFound, NotReady, quoted
+from dicast.internal.v1.job_pb2 import Manifest
+from dicast.limits import MAX_SAMPLE_BYTES, MAX_STATEMENT_BYTES, MB, too_large
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
+from dicast.v1.test_pb2 import Test
+from dicast.v1.version_pb2 import Comparison, Sample, TestChange, Version
+from dicast_catalog.problems.rules import check_editor
+from dicast_catalog.problems.testset_rules import check_takes_tests, hide_from_non_editors, set_tests
+from dicast_catalog.requests import checked_line
+
+PLAIN_FIELDS = ("title", "statement", "time_limit_ms", "memory_limit_mb")
+TEST_FIELDS = ("input", "output", "points", "time_limit_ms", "memory_limit_mb")
+MAX_SAMPLES_BYTES = MB
+
+
+def first_draft(problem: Problem) -> Version:
+    values = Version(
+        title=problem.title.strip() or problem.slug,
+        time_limit_ms=problem.time_limit_ms if problem.HasField("time_limit_ms") else limits.DEFAULT_TIME_LIMIT_MS,
+        memory_limit_mb=problem.memory_limit_mb
+        if problem.HasField("memory_limit_mb")
+        else limits.DEFAULT_MEMORY_LIMIT_MB,
+    )
+    draft = checked_values(problem, values, PLAIN_FIELDS)
+    draft.number, draft.draft = 1, True
+    return draft
+
+
+def checked_values(problem: Problem, values: Version, fields: Sequence[str]) -> Version:
+    """These fields of `values`, as they will be stored."""
+    checked = Version(time_limit_ms=values.time_limit_ms, memory_limit_mb=values.memory_limit_mb)
+    if "title" in fields:
+        checked.title = checked_line(values.title.strip(), "title", 200)
+        if not checked.title:
+            raise Invalid("A problem's title cannot be empty.", "title")
+    if "time_limit_ms" in fields:
+        limits.check_time_limit(values.time_limit_ms)
+    if "memory_limit_mb" in fields:
+        limits.check_memory_limit(values.memory_limit_mb)
+    if "statement" in fields:
+        checked.statement = checked_text(
+            values.statement, "The statement", MAX_STATEMENT_BYTES, "a statement", "statement"
+        )
+    if "samples" in fields and values.samples:
+        check_takes_tests(problem)
+        checked.samples.extend(checked_sample(sample, number) for number, sample in enumerate(values.samples, 1))
+        if (size := sum(len(text) for text in texts_of(checked.samples))) > MAX_SAMPLES_BYTES:
+            raise Invalid(too_large("The samples' text", size, MAX_SAMPLES_BYTES, "all samples"), "samples")
+    return checked
+
+
+def checked_sample(sample: Sample, number: int) -> Sample:
+    test_input, output = (
+        checked_text(text, f"The {side} of sample {number}", MAX_SAMPLE_BYTES, "a sample's text", "samples")
+        for side, text in (("input", sample.input), ("output", sample.output))
+    )
+    return Sample(test_id=sample.test_id, input=test_input, output=output)
+
+
+def checked_text(text: str, subject: str, most_bytes: int, what: str, field: str) -> str:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    if (size := len(text.encode())) > most_bytes:
+        raise Invalid(too_large(subject, size, most_bytes, what), field)
+    if "\0" in text:
+        raise Invalid(f"{subject} has a NUL character. It must be plain text.", field)
+    return text
+
+
+def texts_of(samples: Sequence[Sample]) -> list[bytes]:
+    return [text.encode() for sample in samples for text in (sample.input, sample.output)]
+
+
+def update(draft: Version, values: Version, fields: Sequence[str]) -> None:
+    for field in set(fields) & set(PLAIN_FIELDS):
+        setattr(draft, field, getattr(values, field))
+    if "samples" in fields:
+        known, tests = {test.id: test for test in draft.tests if test.sample}, []
+        for sample in values.samples:
+            if sample.test_id and sample.test_id not in known:
+                raise Invalid(f"The draft has no sample with the id {sample.test_id}, or it is given twice.", "samples")
+            tests.append(test := known.pop(sample.test_id, Test(sample=True)))
+            test.input.CopyFrom(digest_of(sample.input.encode()))
+            test.output.CopyFrom(digest_of(sample.output.encode()))
+        set_tests(draft, [*tests, *(test for test in draft.tests if not test.sample)])
+        draft.ClearField("samples")
+        draft.samples.extend(values.samples)
+
+
+def version_number(problem: Problem, wanted: str) -> int:
+    """Which version a request's `version` field means."""
+    published, latest = problem.published_version, problem.published_version + problem.has_draft
+    number = {"": latest, "latest": latest, "published": published, "draft": published + 1}.get(wanted)
+    if number is None:
+        if not re.fullmatch("[0-9]{1,9}", wanted):
+            raise Invalid(f"A version is `draft`, `published`, `latest` or a number, not {quoted(wanted)}.", "version")
+        number = int(wanted)
+    if number != published:
+        check_editor(problem)
+    if not 1 <= number <= latest:
+        missing = {"published": "published version", "draft": "draft"}.get(wanted, f"version {number}")
+        raise NotFound(f"{quoted(problem.slug)} has no {missing}.", "version")
+    return number
+
+
+def shown(problem: Problem, version: Version) -> Version:
+    version.revision = problem.revision
+    hide_from_non_editors(problem, version.tests)
+    return version
+
+
+def check_publishable(problem: Problem, draft: Version) -> None:
+    if not problem.has_draft:
+        raise NotReady(f"{quoted(problem.slug)} has no changes since version {problem.published_version} to publish.")
+    if problem.kind != PROBLEM_KIND_PROGRAM:
+        raise NotReady(f"{quoted(problem.slug)} is an Excel task, and this dicast cannot grade those.")
+    if not draft.tests:
+        raise NotReady(f"{quoted(problem.slug)} has no tests yet: add or import some, then publish it.")
+
+
+def check_discardable(problem: Problem) -> None:
+    if not problem.has_draft:
+        raise NotReady(f"{quoted(problem.slug)} has no draft to discard.")
+    if not problem.published_version:
+        raise NotReady(f"{quoted(problem.slug)} was never published, so its draft is all there is. Archive it instead.")
+
+
+def manifest_of(version: Version) -> Manifest:
+    return Manifest(time_limit_ms=version.time_limit_ms, memory_limit_mb=version.memory_limit_mb, tests=version.tests)
+
+
+def compare(before: Version, after: Version) -> Comparison:
+    old, new_ids = {test.id: test for test in before.tests}, {test.id for test in after.tests}
+    changes = [TestChange(before=test) for test in before.tests if test.id not in new_ids]
+    unmoved = longest_rise([old[test.id].number for test in after.tests if test.id in old])
+    for test in after.tests:
+        if not (was := old.get(test.id)):
+            changes.append(TestChange(after=test))
+        elif fields := differing(was, test, TEST_FIELDS) + ["position"] * (was.number not in unmoved):
+            changes.append(TestChange(before=was, after=test, fields=fields))
+    comparison = Comparison(before=before, after=after, fields=differing(before, after, PLAIN_FIELDS), tests=changes)
+    for version in (comparison.before, comparison.after):
+        version.ClearField("tests")
+        version.ClearField("samples")
+    return comparison
+
+
+def differing(first: object, second: object, fields: Sequence[str]) -> list[str]:
+    return [field for field in fields if getattr(first, field) != getattr(second, field)]
+
+
+def longest_rise(numbers: Sequence[int]) -> set[int]:
+    """The most of these that are still in order. Moving only the others gives the new order."""
+    ends: list[int] = []
+    previous: dict[int, int] = {}
+    for number in numbers:
+        length = bisect.bisect(ends, number)
+        ends[length : length + 1] = [number]
+        previous[number] = ends[length - 1] if length else 0
+    rise, number = set(), ends[-1] if ends else 0
+    while number:
+        rise.add(number)
+        number = previous[number]
+    return rise

@@ -1,0 +1,98 @@
+"""The SQL of versions, and of changes on their way into the draft."""
+
+from datetime import UTC
+from typing import NamedTuple
+
+from dicast.internal.v1.testfiles_pb2 import UnpackArchiveRequest
+from dicast.v1.files_pb2 import Digest
+from dicast.v1.test_pb2 import Test, TestList
+from dicast.v1.version_pb2 import Version
+from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.database import Sql
+from dicast_catalog.requests import Page
+
+COPIED = ("number", "title", "time_limit_ms", "memory_limit_mb", "test_count")
+
+
+class StoredVersion(NamedTuple):
+    id: int
+    version: Version
+    manifest: Digest | None
+    """Of a published version."""
+
+
+class StagedImport(NamedTuple):
+    tests: list[Test]
+    replace: bool
+    unpacking: UnpackArchiveRequest
+
+
+async def find(sql: Sql, problem_id: int, number: int) -> StoredVersion | None:
+    query = "SELECT id, content, manifest FROM versions WHERE problem_id = $1 AND number = $2"
+    if not (row := await sql.fetchrow(query, problem_id, number)):
+        return None
+    manifest = Digest.FromString(row["manifest"]) if row["manifest"] else None
+    return StoredVersion(row["id"], Version.FromString(row["content"]), manifest)
+
+
+async def summaries(sql: Sql, problem_id: int, page: Page) -> list[Version]:
+    rows = await sql.fetch(
+        f"""SELECT {", ".join(COPIED)}, published_at FROM versions
+            WHERE problem_id = $1 AND number < $2::bigint ORDER BY number DESC LIMIT $3""",
+        *(problem_id, page.below, page.limit),
+    )
+    return [
+        Version(**{name: row[name] for name in COPIED}, publish_time=row["published_at"], draft=not row["published_at"])
+        for row in rows
+    ]
+
+
+async def save(sql: Sql, problem_id: int, version: Version, manifest: Digest | None = None) -> None:
+    await sql.fetch(
+        f"""INSERT INTO versions (problem_id, content, manifest, published_at, {", ".join(COPIED)})
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+            ON CONFLICT (problem_id, number) DO UPDATE SET
+                (content, manifest, published_at, {", ".join(COPIED)}) = ($2, $3, $4, $5, $6, $7, $8, $9)""",
+        *(problem_id, version.SerializeToString(), manifest.SerializeToString() if manifest else None),
+        None if version.draft else version.publish_time.ToDatetime(UTC),
+        *(getattr(version, name) for name in COPIED),
+    )
+
+
+async def delete_draft(sql: Sql, problem_id: int) -> None:
+    await sql.fetch("DELETE FROM versions WHERE problem_id = $1 AND published_at IS NULL", problem_id)
+
+
+async def delete_draft_runs(sql: Sql, problem_id: int) -> None:
+    """Their jobs go with them, so a result that is on its way is not taken."""
+    await sql.fetch("DELETE FROM submissions WHERE problem_id = $1 AND draft", problem_id)
+
+
+async def stage_import(sql: Sql, import_id: str, problem_id: int, caller: Caller, staged: StagedImport) -> None:
+    await sql.fetch(
+        "INSERT INTO imports VALUES ($1, $2, $3, $4, $5, $6, now() + interval '1 hour')",
+        *(import_id, problem_id, caller.id, staged.replace),
+        *(staged.unpacking.SerializeToString(), TestList(tests=staged.tests).SerializeToString()),
+    )
+
+
+async def find_import(sql: Sql, import_id: str, problem_id: int, caller: Caller) -> StagedImport | None:
+    query = "SELECT * FROM imports WHERE id = $1 AND problem_id = $2 AND user_id = $3 AND expires_at >= now()"
+    if not (row := await sql.fetchrow(query, import_id, problem_id, caller.id)):
+        return None
+    tests = list(TestList.FromString(row["tests"]).tests)
+    return StagedImport(tests, row["replace"], UnpackArchiveRequest.FromString(row["unpacking"]))
+
+
+async def delete_import(sql: Sql, import_id: str) -> None:
+    await sql.fetch("DELETE FROM imports WHERE id = $1", import_id)
+
+
+async def note_request(sql: Sql, problem_id: int, caller: Caller, request_id: str) -> None:
+    query = "INSERT INTO test_requests VALUES ($1, $2, $3) ON CONFLICT DO NOTHING"
+    await sql.fetch(query, problem_id, caller.id, request_id)
+
+
+async def has_request(sql: Sql, problem_id: int, caller: Caller, request_id: str | None) -> bool:
+    query = "SELECT true FROM test_requests WHERE (problem_id, user_id, request_id) = ($1, $2, $3)"
+    return bool(await sql.fetchval(query, problem_id, caller.id, request_id))

@@ -1,0 +1,109 @@
+"""BlobService and StagingService."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from dicast import uploads
+from dicast.digests import digest_of
+from dicast.errors import Corrupt, Invalid
+from dicast.internal.v1 import testfiles_pb2 as requests
+from dicast.lifecycle import all_or_first_error, first_error
+from dicast.v1.archive_pb2 import ArchiveReport
+from dicast.v1.files_pb2 import Digest, File
+from dicast_testfiles.bucket import Bucket
+from dicast_testfiles.checking import check_archive, inspect
+from dicast_testfiles.packing import Packer
+from dicast_testfiles.zips import Entry
+
+READ_AHEAD_FILES, READ_AHEAD_BYTES = 16, 16 << 20
+
+
+class Blobs:
+    def __init__(self, bucket: Bucket) -> None:
+        self._bucket = bucket
+
+    async def ReadBlob(self, request: requests.ReadBlobRequest, _: str) -> AsyncIterator[File]:
+        async for piece in self._bucket.stream(request.digest, request.limit):
+            yield File(content=piece)
+
+    async def WriteBlob(self, stream: AsyncIterator[requests.WriteBlobRequest], _: str) -> Digest:
+        request = await uploads.first(stream)
+        content = (await uploads.join(request, stream, request.digest.size)).get("blob", b"")
+        await store_verified(self._bucket, request.digest, content)
+        return request.digest
+
+
+class Staging:
+    def __init__(self, bucket: Bucket) -> None:
+        self._bucket = bucket
+        # Others wait their turn unread, so memory does not grow with the number of teachers.
+        self._checking, self._unpacking, self._packing = asyncio.Lock(), asyncio.Lock(), asyncio.Semaphore(4)
+
+    async def StageText(self, stream: AsyncIterator[requests.StageTextRequest], _: str) -> Digest:
+        request = await uploads.first(stream)
+        content = (await uploads.join(request, stream, request.limits.upload_bytes)).get("file", b"")
+
+        def stage() -> Digest:
+            with self._bucket.bulk_writer() as keep:
+                entry = Entry(request.file.filename, len(content), lambda: content)
+                file = inspect(entry, request.keep_line_endings, request.limits, keep)
+            if file.error:
+                raise Invalid(file.error)
+            return Digest(hash=file.hash, size=file.size)
+
+        return await asyncio.to_thread(stage)
+
+    async def StageArchive(self, stream: AsyncIterator[requests.StageArchiveRequest], _: str) -> ArchiveReport:
+        request = await uploads.first(stream)
+        async with self._checking:
+            data = (await uploads.join(request, stream, request.limits.upload_bytes)).get("archive", b"")
+            # Storing takes as long as checking, so they go side by side. A ZIP that is refused is just never named.
+            with first_error():
+                async with asyncio.TaskGroup() as tasks:
+                    storing = tasks.create_task(store_verified(self._bucket, request.digest, data))
+                    options = (request.keep_line_endings, request.limits)
+                    report = await asyncio.to_thread(check_archive, data, *options, digest_of)
+                    if report.errors:
+                        storing.cancel()
+        return report
+
+    async def UnpackArchive(self, request: requests.UnpackArchiveRequest, _: str) -> ArchiveReport:
+        def unpack(data: bytes) -> ArchiveReport:
+            with self._bucket.bulk_writer() as keep:
+                return check_archive(data, request.keep_line_endings, request.limits, keep)
+
+        async with self._unpacking:
+            return await asyncio.to_thread(unpack, await self._bucket.read(request.archive))
+
+    async def PackArchive(self, request: requests.PackArchiveRequest, _: str) -> AsyncIterator[File]:
+        width = len(str(max((test.number for test in request.tests), default=0)))
+        files = [
+            (f"{test.number:0{width}}.{suffix}", digest)
+            for test in request.tests
+            for suffix, digest in (("in", test.input), ("out", test.output))
+        ]
+        packer = Packer()
+        for batch in batches(files):
+            async with self._packing:
+                contents = await all_or_first_error(self._bucket.read(digest) for _, digest in batch)
+                packed = [await asyncio.to_thread(packer.add, name, contents.pop(0)) for name, _ in batch]
+            for piece in uploads.download("", b"".join(packed)):
+                yield piece
+        for piece in uploads.download("", packer.finish()):
+            yield piece
+
+
+async def store_verified(bucket: Bucket, digest: Digest, content: bytes) -> None:
+    if await asyncio.to_thread(digest_of, content) != digest:
+        raise Corrupt("The blob does not match its digest, and was not stored.")
+    await bucket.write(digest, content)
+
+
+def batches(files: list[tuple[str, Digest]]) -> list[list[tuple[str, Digest]]]:
+    """As many as may be read at once."""
+    found: list[list[tuple[str, Digest]]] = [[]]
+    for file in files:
+        if len(found[-1]) == READ_AHEAD_FILES or sum(digest.size for _, digest in found[-1]) >= READ_AHEAD_BYTES:
+            found.append([])
+        found[-1].append(file)
+    return found
