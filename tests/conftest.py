@@ -1,10 +1,12 @@
 import asyncio
+import contextlib
 import itertools
 
 import asyncpg
 import httpx
 import pytest
 
+from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
 from tests.running import RunningStack, published
 
 SUM_TESTS = [("1 2\n", "3\n"), ("10 20\n", "30\n"), ("-5 5\n", "0\n")]
@@ -54,3 +56,27 @@ def slug():
 def problem(admin, slug):
     """The slug of a published problem: print the sum of two numbers."""
     return published(admin, slug, SUM_TESTS, public=True).slug
+
+
+@pytest.fixture
+def account(stack, admin):
+    """Makes an account and returns its client, which has `name`, `password` and `token`."""
+    with contextlib.ExitStack() as clients:
+
+        def make(role=ROLE_STUDENT, by=admin):
+            made = by.create_user(f"user-{next(serials)}", role)
+            client = clients.enter_context(stack.client(made.token))
+            client.name, client.password, client.token = made.user.name, made.password, made.token
+            return client
+
+        yield make
+
+
+@pytest.fixture
+def student(account):
+    return account(ROLE_STUDENT)
+
+
+@pytest.fixture
+def teacher(account):
+    return account(ROLE_TEACHER)

@@ -5,14 +5,17 @@ import io
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 from dicast import Client
 from dicast.v1.files_pb2 import File
+from dicast.v1.version_pb2 import Sample
 
 DICAST = str(Path(sys.executable).with_name("dicast"))
 
@@ -105,7 +108,7 @@ class RunningStack:
         return {key: value for key, _, value in pairs if key.startswith("DICAST_")}
 
 
-def published(client, slug, tests, **options):
+def published(client, slug, tests, samples=(), **options):
     """A problem with these (input, expected output) pairs."""
     files = {
         f"{number}.{end}": text
@@ -114,7 +117,42 @@ def published(client, slug, tests, **options):
     }
     client.create_problem(slug, **options)
     draft = client.import_tests(slug, client.check_archive(slug, zip_of(files)))
+    if samples:
+        texts = [Sample(input=test_input, output=output) for test_input, output in samples]
+        draft = client.update_draft(slug, revision=draft.revision, samples=texts)
     return client.publish(slug, revision=draft.revision)
+
+
+def at(client, slug):
+    """The revision argument of a change that follows a fresh look."""
+    return {"revision": client.get_problem(slug).revision}
+
+
+def stored(client, slug, test, side, **options):
+    client.download_test_file(slug, test, side, buffer := io.BytesIO(), **options)
+    return buffer.getvalue()
+
+
+@contextlib.contextmanager
+def second_catalog(stack, **settings):
+    """Another replica on the stack's servers. Gives a function from a token to a client of it."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    environment = clean_environment(**stack.environment_of("catalog") | {"DICAST_LISTEN": address} | settings)
+    with subprocess.Popen([DICAST, "serve", "catalog"], env=environment, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert "Ready." in process.stderr.readline()
+            with contextlib.ExitStack() as clients:
+
+                def client(token=stack.token):
+                    with mock.patch.dict(os.environ, DICAST_GRPC=address):
+                        return clients.enter_context(Client(token=token))
+
+                client.process = process
+                yield client
+        finally:
+            process.terminate()
 
 
 def python(code):

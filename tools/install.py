@@ -13,7 +13,14 @@ ROOT = Path(__file__).parent.parent
 VENV = ROOT / ".venv"
 PYTHON = str(VENV / "bin" / "python")
 # By the program's name: its Debian package and its conda-forge package.
-TEST_PROGRAMS = {"gcc": ("gcc", "gcc 14.*"), "g++": ("g++", "gxx 14.*"), "curl": ("curl", "curl")}
+TEST_PROGRAMS = {
+    "gcc": ("gcc libc6-dev", "gcc 14.*"),
+    "g++": ("g++", "gxx 14.*"),
+    "curl": ("curl", "curl"),
+    "zip": ("zip", "zip"),
+    "7za": ("p7zip-full", "p7zip"),
+    "jar": ("default-jdk-headless", "openjdk"),
+}
 
 
 def install_project(requirement: str) -> None:
@@ -44,7 +51,13 @@ def install_test_programs(folder: Path) -> None:
     if os.geteuid() == 0 and shutil.which("apt-get"):
         quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
         subprocess.run(["apt-get", "-qq", "update"], check=False)
-        install = ["apt-get", "-qq", "install", "--no-install-recommends", *(debian for debian, _ in missing)]
+        install = [
+            "apt-get",
+            "-qq",
+            "install",
+            "--no-install-recommends",
+            *" ".join(debian for debian, _ in missing).split(),
+        ]
         subprocess.run(install, env=quiet, check=True)
     else:
         print(f"Installing {', '.join(debian for debian, _ in missing)} in {folder}", file=sys.stderr)

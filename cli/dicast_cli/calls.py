@@ -73,7 +73,7 @@ def enum_option(name: str, enum: Any, **settings: Any) -> Callable[..., Any]:
 
 
 def word_for(enum: Any, value: int) -> str:
-    return enum.Name(value).removeprefix(enum.Name(0).removesuffix("UNSPECIFIED")).lower().replace("_", "-")
+    return str(enum.Name(value)).removeprefix(enum.Name(0).removesuffix("UNSPECIFIED")).lower().replace("_", "-")
 
 
 def check_something_given(options: dict[str, Any]) -> None:

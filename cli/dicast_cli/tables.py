@@ -38,10 +38,10 @@ def show_tests(listing: TestList) -> None:
         say_table([">#", "Name", ">Input", ">Expected", ">Points", ">Time", ">Memory"], rows)
 
 
-def value_in_words(subject: Test | Version, field: str) -> str:
+def value_in_words(subject: Test | Version, field: str, if_inherited: str = "-") -> str:
     value = getattr(subject, field)
     if field.endswith(("_ms", "_mb")):
-        return "-" if not value else seconds(value) if field == "time_limit_ms" else f"{value} MB"
+        return if_inherited if not value else seconds(value) if field == "time_limit_ms" else f"{value} MB"
     return str(value)
 
 
@@ -107,4 +107,5 @@ def change_in_words(before: Test | Version, after: Test | Version, field: str) -
     if field in ("input", "output"):
         return f"new {'expected ' * (field == 'output')}{field}"
     label = field.removesuffix("_ms").removesuffix("_mb").replace("_", " ")
-    return f"{label} {value_in_words(before, field)} → {value_in_words(after, field)}"
+    old, new = (value_in_words(each, field, "inherited") for each in (before, after))
+    return f"{label} {old} → {new}"

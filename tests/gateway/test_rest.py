@@ -2,12 +2,14 @@ import base64
 import json
 import random
 import subprocess
+import zipfile
 
 import pytest
 from openapi_spec_validator import validate
 
 from dicast.api import public_services
 from dicast.limits import MB
+from dicast.v1.user_pb2 import ROLE_SERVICE
 from tests.running import RIGHT, zip_of
 
 
@@ -102,3 +104,60 @@ def test_the_openapi_document_is_valid_and_has_every_rpc_with_its_comment(http):
     operations = {each["operationId"]: each for path in document["paths"].values() for each in path.values()}
     assert operations.keys() == {method.name for service in public_services() for method in service.methods}
     assert operations["PublishProblem"]["description"].startswith("Turns the draft into the next version")
+
+
+def test_uploads_and_downloads_work_with_plain_curl(curl, admin, problem, tmp_path):
+    (tmp_path / "a.in").write_bytes(b"a\r\n")
+    base, revision = f"/v1/problems/{problem}", admin.get_problem(problem).revision
+    form = ["-F", "input=@a.in", "-F", "output=pasted", "-F", "keep_line_endings=true", "-F", f"revision={revision}"]
+    [added] = curl(f"{base}/tests", *form)
+    curl(
+        f"{base}/tests/4",
+        "-X",
+        "PATCH",
+        "-F",
+        "output=",
+        "-F",
+        "changes.points=3",
+        "-F",
+        f"revision={added['revision']}",
+    )
+    for path, option in (
+        ("tests/4/input", "-O"),
+        ("tests/4/output", "-OJ"),
+        ("tests.zip", "-O"),
+        ("results.csv", "-O"),
+    ):
+        curl(f"{base}/{path}", option)
+    assert [(tmp_path / name).read_bytes() for name in ("input", "4.out")] == [b"a\r\n", b""]
+    assert zipfile.ZipFile(tmp_path / "tests.zip").read("4.in") == b"a\r\n"
+    assert (tmp_path / "results.csv").read_text("utf-8-sig").startswith("username,")
+    assert curl(f"{base}/tests/4")[0]["test"]["points"] == 3
+    assert curl(f"{base}/tests/4/input:text")[0]["text"] == "a\r\n"
+    (tmp_path / "class.csv").write_text(f"username\n{problem}-student\n")
+    assert curl("/v1/users:import", "-F", "roster=@class.csv")[0]["created"][0]["password"]
+
+
+def test_a_download_is_never_shown_as_a_page(http, problem):
+    headers = http.get(f"/v1/problems/{problem}/tests/1/input").headers
+    assert (headers["content-type"], headers["x-content-type-options"]) == ("application/octet-stream", "nosniff")
+    assert headers["content-disposition"] == 'attachment; filename="1.in"'
+
+
+def test_a_patch_changes_what_its_body_or_its_mask_names(http, problem):
+    base = f"/v1/problems/{problem}"
+    changed = http.patch(base, json={"public": False}).json()
+    assert (changed["public"], changed["feedback"]) == (False, "FEEDBACK_FULL")
+    query = {"revision": changed["revision"], "update_mask": "time_limit_ms"}
+    draft = http.patch(f"{base}/draft", params=query, json={"timeLimitMs": 300, "title": "Not this"}).json()
+    assert (draft["time_limit_ms"], draft["title"]) == (300, problem)
+    assert "cannot be changed here" in http.patch(base, json={"title": "x"}).json()["error"]["message"]
+
+
+def test_a_service_names_its_user_in_a_header(http, account, problem):
+    headers = {"Authorization": f"Bearer {account(ROLE_SERVICE).token}", "Dicast-External-User": "42"}
+    sent = http.post(f"/v1/problems/{problem}/submissions", files={"source": ("a.py", b"1")}, headers=headers).json()
+    assert sent["external_user"] == "42"
+    assert (
+        http.get(f"/v1/submissions/{sent['id']}", headers=headers | {"Dicast-External-User": "43"}).status_code == 404
+    )

@@ -75,15 +75,17 @@ def decoded(content: bytes) -> str:
     return text
 
 
-def rows_of(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def rows_of(text: str, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
     """Those that are not empty, each with its line."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):
                 yield reader.line_num, cells
     except csv.Error:
-        raise Invalid(f"Line {reader.line_num} of the roster has a quote that is never closed.", "roster") from None
+        raise Invalid(
+            f"Line {reader.line_num} of the roster has a quote that is out of place or never closed.", "roster"
+        ) from None
 
 
 def find_header(text: str) -> tuple[str, int, list[str]]:
@@ -91,7 +93,7 @@ def find_header(text: str) -> tuple[str, int, list[str]]:
     candidates = [
         (len({meaning(cell) for cell in row} - {None}), -line, separator, row)
         for separator in SEPARATORS
-        for line, row in itertools.islice(rows_of(text[:20_000], separator), HEADER_WITHIN_ROWS)
+        for line, row in itertools.islice(rows_of(text[:20_000], separator, strict=False), HEADER_WITHIN_ROWS)
     ]
     known, line, separator, header = max(candidates, key=lambda each: each[:2], default=(0, 0, "", []))
     if not known or {meaning(cell) for cell in header} <= {None, "password"}:

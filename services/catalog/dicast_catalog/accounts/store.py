@@ -25,8 +25,9 @@ async def find(sql: Sql, name: str, *, lock: bool = False) -> Account | None:
 async def looked_after_by(sql: Sql, caller: Caller, request: ListUsersRequest, page: Page) -> list[User]:
     rows = await sql.fetch(
         f"""SELECT * FROM users
-            WHERE ($2 = {ROLE_ADMIN} OR (creator_id = $1 AND role = {ROLE_STUDENT})) AND name > $3 AND $4 IN (0, role)
-                AND strpos(lower(name COLLATE "default" || ' ' || display_name), lower($5)) > 0
+            WHERE ($2 = {ROLE_ADMIN} OR (creator_id = $1 AND role = {ROLE_STUDENT}))
+                AND name > $3 AND $4::integer IN (0, role)
+                AND strpos(lower((name || ' ' || display_name) COLLATE "default"), lower($5)) > 0
             ORDER BY name LIMIT $6""",
         *(caller.id, caller.role, page.after, request.role, request.query.strip(), page.limit),
     )

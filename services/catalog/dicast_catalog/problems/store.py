@@ -44,7 +44,7 @@ async def search(sql: Sql, caller: Caller, request: ListProblemsRequest, page: P
         f"""{VISIBLE_PROBLEMS} AND p.slug > $3 AND p.archived = $4 AND (access.editable OR NOT $5)
             AND NOT EXISTS (
                 SELECT FROM unnest($6::text[]) word
-                WHERE strpos(lower(p.slug COLLATE "default" || ' ' || v.title), lower(word)) = 0)
+                WHERE strpos(lower((p.slug || ' ' || v.title) COLLATE "default"), lower(word)) = 0)
             ORDER BY p.slug LIMIT $7""",
         *(caller.id, caller.role, page.after, request.archived, request.editable, request.query.split(), page.limit),
     )

@@ -1,0 +1,225 @@
+"""Every RPC, as every kind of caller."""
+
+import hashlib
+import secrets
+from types import SimpleNamespace
+
+import grpc
+import pytest
+from google.protobuf.message_factory import GetMessageClass
+
+from dicast.api import public_services
+from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS
+from dicast.v1.test_pb2 import TestChanges
+from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER
+from dicast.v1.version_pb2 import Sample
+from tests.running import at, published, python, zip_of
+
+METHODS = {method.name: method for service in public_services() for method in service.methods}
+CALLERS = ["anonymous", "student", "external user", "another teacher", "editor", "owner", "admin"]
+CODES = {"+": "OK", "u": "UNAUTHENTICATED", "d": "PERMISSION_DENIED", "n": "NOT_FOUND", "i": "INVALID_ARGUMENT"}
+# Writes what it reads to everywhere that a program can, slowly enough to be watched.
+TELLTALE = python("import sys, time; time.sleep(0.25); text = input(); print(text); sys.exit(text)")
+SOURCE = {"filename": "a.py", "content": TELLTALE.content}
+ZIP = zip_of({"1.in": "", "1.out": ""})
+
+
+def change(**fields):
+    return lambda w: {"problem": w.slug, **at(w.owner, w.slug), **fields}
+
+
+def about(**fields):
+    return lambda w: {"problem": w.slug, **fields}
+
+
+def staged_import(w):
+    editor = w.client if w.caller in ("editor", "owner", "admin") else w.owner
+    return change(import_id=editor.check_archive(w.slug, ZIP).import_id)(w)
+
+
+def without_draft(w):
+    if w.owner.get_problem(w.slug).has_draft:
+        w.owner.discard_draft(w.slug, **at(w.owner, w.slug))
+    return change(version="1")(w)
+
+
+# By RPC: the outcome for each of CALLERS, and the request. The problem is public and has a draft. Test 1 is hidden.
+# The submission and the account `pupil` are a classmate's, and the editor created that account.
+ROWS = {
+    "CreateProblem": ("u d d + + + +", lambda w: {"problem": {"slug": f"{w.slug}-new"}}),
+    "GetProblem": ("u + + + + + +", about()),
+    "ListProblems": ("u + + + + + +", lambda w: {"page_size": 500}),
+    "UpdateProblem": ("u d d d + + +", lambda w: {"slug": w.slug, "problem": {"public": True}}),
+    "AddEditor": ("u d d d d + +", about(user="admin")),
+    "RemoveEditor": ("u d d d d + +", lambda w: {"problem": w.slug, "user": w.editor.name}),
+    "PublishProblem": ("u d d d + + +", change()),
+    "GetVersion": ("u + + + + + +", about(version="latest")),
+    "GetVersion: draft": ("u d d d + + +", about(version="draft")),
+    "GetVersion: the draft's number": ("u d d d + + +", about(version="2")),
+    "ListVersions": ("u d d d + + +", about()),
+    "CompareVersions": ("u d d d + + +", about()),
+    "UpdateDraft": ("u d d d + + +", change(draft={"title": "x"})),
+    "DiscardDraft": ("u d d d + + +", change()),
+    "RestoreVersion": ("u d d d + + +", without_draft),
+    "ListTests": ("u + + + + + +", about()),
+    "ListTests: draft": ("u d d d + + +", about(version="draft")),
+    "PreviewTest": ("u d d d + + +", about(test=1)),
+    "PreviewTest: sample": ("u + + + + + +", about(test=5)),
+    "PreviewTest: the draft's sample": ("u d d d + + +", about(test=5, version="draft")),
+    "ShowTestFile": ("u d d d + + +", about(test=1, file="output")),
+    "DownloadTestFile": ("u d d d + + +", about(test=1, file="input")),
+    "DownloadTestFile: sample": ("u + + + + + +", about(test=5, file="input")),
+    "CreateTest": ("u d d d + + +", change(input={}, output={})),
+    "UpdateTest": ("u d d d + + +", change(test=1, output={})),
+    "MoveTest": ("u d d d + + +", change(test=1, offset=1)),
+    "BatchUpdateTests": ("u d d d + + +", change(tests=[1])),
+    "BatchDeleteTests": ("u d d d + + +", change(tests=[1])),
+    "CheckArchive": ("u d d d + + +", about(archive={"content": ZIP})),
+    "ImportTests": ("u d d d + + +", staged_import),
+    "ExportTests": ("u d d d + + +", about()),
+    "ListLanguages": ("u + + + + + +", lambda w: {}),
+    "CreateSubmission": ("u + + + + + +", about(source=SOURCE)),
+    "CreateRun": ("u + + + + + +", about(source=SOURCE)),
+    "CreateRun: draft": ("u d d d + + +", about(source=SOURCE, draft=True)),
+    "DeleteRun": ("u n n n + + +", lambda w: {"submission": w.owner.run(w.slug, python("1"), draft=True).id}),
+    "ListSubmissions": ("u + + + + + +", about()),
+    "ListSubmissions: draft": ("u + + + + + +", about(draft=True)),
+    "GetSubmission": ("u n n n + + +", lambda w: {"submission": w.submission()}),
+    "WatchSubmission": ("u n n n + + +", lambda w: {"submission": w.submission()}),
+    "GetTestResult": ("u n n n + + +", lambda w: {"submission": w.submission(), "number": 2}),
+    "ExportResults": ("u d d d + + +", about()),
+    "CreateUser": ("u d d + + + +", lambda w: {"user": {"name": w.slug, "role": ROLE_STUDENT}}),
+    "CreateUser: teacher": ("u d d d d d +", lambda w: {"user": {"name": f"{w.slug}-t", "role": ROLE_TEACHER}}),
+    "ImportRoster": ("u d d + + + +", lambda w: {"roster": {"content": f"username\n{w.slug}-r".encode()}}),
+    "GetUser": ("u d d n + n +", lambda w: {"name": w.pupil.name}),
+    "GetUser: me": ("u + d + + + +", lambda w: {"name": "me"}),
+    "ListUsers": ("u d d + + + +", lambda w: {}),
+    "UpdateUser": ("u d d n + n +", lambda w: {"name": w.pupil.name, "user": {"display_name": "x"}}),
+    "ResetPassword": ("u d d n + n +", lambda w: {"name": w.account(by=w.editor).name}),
+    "ChangePassword": ("u i d i i i i", lambda w: {"old_password": "not the one", "new_password": "long enough"}),
+    "SignIn": ("+ + + + + + +", lambda w: {"name": w.pupil.name, "password": w.pupil.password}),
+    "CreateToken": ("u d d d d d +", lambda w: {"name": w.pupil.name}),
+    "CreateToken: me": ("u + d + + + +", lambda w: {"name": "me"}),
+    "ListTokens": ("u d d d d d +", lambda w: {"name": w.pupil.name}),
+    "RevokeToken": ("u d d d d d +", lambda w: {"name": w.pupil.name, "token": w.pupil.create_token().id}),
+}
+
+
+@pytest.fixture
+def people(stack, account, admin):
+    owner, editor, service = account(ROLE_TEACHER), account(ROLE_TEACHER), account(ROLE_SERVICE)
+    others = {"student": account(), "another teacher": account(ROLE_TEACHER), "editor": editor, "owner": owner}
+    clients = others | {"anonymous": None, "external user": service.on_behalf_of("x"), "admin": admin}
+    tokens = {name: client.token for name, client in others.items()} | {
+        "admin": stack.token,
+        "external user": service.token,
+    }
+    return SimpleNamespace(
+        clients=clients, tokens=tokens, owner=owner, editor=editor, service=service, pupil=account(by=editor)
+    )
+
+
+@pytest.fixture
+def world(people, account, slug):
+    """Makes a problem with markers in its hidden tests and its draft."""
+    made = []
+
+    def make(caller, public=True, **options):
+        owner, name = people.owner, f"{slug}-{len(made)}"
+        made.append(name)
+        hidden, answer, draft = markers = [secrets.token_hex(8) for _ in range(3)]
+        published(owner, name, [(hidden, answer)] * 4, samples=[("1", "1")], public=public, **options)
+        owner.add_editor(name, people.editor.name)
+        if public:  # so that its users are tried against the strongest account that they could have
+            owner.add_editor(name, people.service.name)
+        sample = Sample(test_id=5, input=draft, output=draft)
+        owner.update_draft(name, title=draft, statement=draft, samples=[sample], **at(owner, name))
+        owner.update_test(name, 2, test_input=draft.encode(), changes=TestChanges(points=2), **at(owner, name))
+        sender = people.pupil if public else owner
+        return SimpleNamespace(
+            **vars(people),
+            slug=name,
+            markers=markers,
+            caller=caller,
+            client=people.clients[caller],
+            account=account,
+            submission=lambda: sender.wait(sender.submit(name, python("print(input())")).id).id,
+        )
+
+    return make
+
+
+@pytest.fixture
+def call(stack, people):
+    """Returns the status's name, and every byte of the reply."""
+    with grpc.insecure_channel(stack.settings["DICAST_GRPC"], [("grpc.enable_http_proxy", 0)]) as channel:
+
+        def run(caller, row, fields):
+            method = METHODS[row.partition(":")[0]]
+            metadata = [("authorization", f"Bearer {people.tokens[caller]}")] if caller != "anonymous" else []
+            metadata += [("dicast-external-user", "x")] * (caller == "external user")
+            request = GetMessageClass(method.input_type)(**fields).SerializeToString()
+            replies = channel.unary_stream(f"/{method.containing_service.full_name}/{method.name}")(
+                request, metadata=metadata
+            )
+            try:
+                return "OK", b"".join(replies)
+            except grpc.RpcError as error:
+                return error.code().name, repr(error.trailing_metadata()).encode()
+
+        yield run
+
+
+def test_every_rpc_has_a_row():
+    assert {row.partition(":")[0] for row in ROWS} == METHODS.keys()
+
+
+@pytest.mark.parametrize("row", ROWS)
+def test_who_may_call(world, call, row):
+    expected, request = ROWS[row]
+    outcomes, w = {}, None
+    for caller in CALLERS:
+        # A call that went through may have changed the problem, so the next caller gets a new one.
+        w = (
+            world(caller)
+            if not w or "OK" in outcomes.values()
+            else SimpleNamespace(**vars(w) | {"caller": caller, "client": w.clients[caller]})
+        )
+        outcomes[caller] = call(caller, row, request(w))[0]
+    assert outcomes == dict(zip(CALLERS, map(CODES.get, expected.split()), strict=True))
+
+
+@pytest.mark.parametrize("caller", ["student", "external user", "another teacher"])
+def test_a_private_problem_looks_like_none_at_all(world, call, caller):
+    w = world(caller, public=False)
+    for row in sorted(ROWS, key=lambda row: row == "RestoreVersion"):
+        fields = ROWS[row][1](w)
+        if w.slug in (fields.get("problem"), fields.get("slug")) or "submission" in fields:
+            assert call(caller, row, fields)[0] == "NOT_FOUND", row
+    assert f"\n{chr(len(w.slug))}{w.slug}".encode() not in call(caller, "ListProblems", {"query": w.slug})[1]
+
+
+@pytest.mark.parametrize("feedback", [FEEDBACK_FULL, FEEDBACK_VERDICTS], ids=["full", "verdicts"])
+@pytest.mark.parametrize("caller", ["student", "external user", "another teacher"])
+def test_no_reply_gives_away_a_hidden_test_or_the_draft(world, call, caller, feedback):
+    w = world(caller, feedback=feedback)
+    draft_run = w.owner.wait(w.owner.run(w.slug, TELLTALE, draft=True, all_tests=True).id).id
+    own, samples = w.client.submit(w.slug, TELLTALE).id, w.client.run(w.slug, TELLTALE).id
+
+    def results_of(submission):
+        watched = call(caller, "WatchSubmission", {"submission": submission})[1]
+        tests = [call(caller, "GetTestResult", {"submission": submission, "number": number})[1] for number in range(7)]
+        return b"".join([watched, call(caller, "GetSubmission", {"submission": submission})[1], *tests])
+
+    of_own, elsewhere = results_of(own), results_of(samples) + results_of(draft_run)
+    for row in sorted(ROWS, key=lambda row: row == "RestoreVersion"):
+        fields = ROWS[row][1](w)
+        variants = [{"test": test} for test in range(1, 6)] if "test" in fields else [{}]
+        elsewhere += b"".join(call(caller, row, fields | variant)[1] for variant in variants)
+
+    traces = [*w.markers, *(hashlib.sha256(marker.encode()).hexdigest() for marker in w.markers)]
+    assert [trace for trace in traces if trace.encode() in elsewhere] == []
+    assert [trace for trace in traces if trace.encode() in of_own] == (
+        w.markers[:2] if feedback == FEEDBACK_FULL else []
+    )
+    assert b"Test 5" in of_own
