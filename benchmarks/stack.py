@@ -4,8 +4,6 @@ import itertools
 import json
 from pathlib import Path
 
-import httpx
-
 from benchmarks.judge import ADD
 from benchmarks.timing import in_turn, report, seconds
 from dicast import Client
@@ -48,7 +46,7 @@ def overhead(stack: RunningStack, client: Client, grader: Grader, count: int) ->
         last = http.get(f"/v1/submissions/{sent['id']}:watch").text.splitlines()[-1]
         assert json.loads(last)["judging"]["verdict"] == "VERDICT_ACCEPTED"
 
-    with httpx.Client(base_url=stack.url, headers={"Authorization": f"Bearer {stack.token}"}, trust_env=False) as http:
+    with stack.http() as http:
         for name, through in (("gRPC", over_grpc), ("REST", over_rest)):
             ours, baseline = in_turn(lambda: seconds(through), lambda: seconds(direct), 25)  # noqa: B023
             detail = f"{ours * 1000:.1f} ms against {baseline * 1000:.1f} ms"

@@ -3,7 +3,6 @@ import contextlib
 import itertools
 
 import asyncpg
-import httpx
 import pytest
 
 from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
@@ -27,8 +26,7 @@ def admin(stack):
 
 @pytest.fixture(scope="session")
 def http(stack):
-    headers = {"Authorization": f"Bearer {stack.token}"}
-    with httpx.Client(base_url=stack.url, headers=headers, timeout=60, trust_env=False) as client:
+    with stack.http() as client:
         yield client
 
 

@@ -13,6 +13,8 @@ import zipfile
 from pathlib import Path
 from unittest import mock
 
+import httpx
+
 from dicast import Client
 from dicast.v1.files_pb2 import File
 from dicast.v1.version_pb2 import Sample
@@ -90,6 +92,10 @@ class RunningStack:
 
     def client(self, token=None):
         return Client(self.url, self.token if token is None else token)
+
+    def http(self):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
 
     def run(self, *arguments, **more):
         return dicast(*arguments, **(self.settings | more))

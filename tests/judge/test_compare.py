@@ -56,8 +56,9 @@ def lines_by_the_rule(text):
     return [(number, line) for number, line in enumerate(lines, 1) if line]
 
 
-def test_it_agrees_with_the_rule_read_literally():
-    chance, pieces = random.Random(2), [b"a", b"b", b" ", b" ", b"\t", b"\r", b"\n", b"\n", b"\r\n", b"\v"]
+@pytest.mark.parametrize("word", [b"b", b"b" * 200])
+def test_it_agrees_with_the_rule_read_literally(word):
+    chance, pieces = random.Random(2), [b"a", word, b" ", b" ", b"\t", b"\r", b"\n", b"\n", b"\r\n", b"\v"]
     passed = 0
     for _ in range(30_000):
         expected = chance.choices(pieces, k=chance.randrange(10))

@@ -6,6 +6,7 @@ import hashlib
 import io
 import logging
 import re
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -23,7 +24,10 @@ from dicast.settings import setting
 from dicast.uploads import PIECE_BYTES
 from dicast.v1.files_pb2 import Digest
 
-CONNECTIONS, BULK_CONNECTIONS = 16, 8
+CONNECTIONS = 16
+# An import keeps many writes on their way, unless someone is waiting for reads, which would queue behind them in S3.
+BULK_CONNECTIONS, BULK_BESIDE_READS, READS_COUNT_FOR_SECONDS = 48, 4, 1
+BULK_BYTES = 12 * MB
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -51,6 +55,8 @@ class Bucket:
         self._bulk_threads = ThreadPoolExecutor(
             BULK_CONNECTIONS, "s3-bulk"
         )  # so that reads do not queue behind imports
+        self.last_wanted = 0.0
+        """When a person or a judge node last asked for a blob."""
 
     async def check(self) -> None:
         if not await self._call(self._s3.bucket_exists, self._name):
@@ -62,21 +68,23 @@ class Bucket:
     @contextlib.contextmanager
     def bulk_writer(self) -> Iterator[Callable[[bytes], Digest]]:
         """For a thread: a function that starts storing a blob, and blocks while too many are on their way."""
-        on_their_way: deque[Future[None]] = deque()
+        on_their_way: deque[tuple[Future[None], int]] = deque()
         seen: set[str] = set()
 
         def keep(content: bytes) -> Digest:
             digest = digest_of(content)
             if digest.hash not in seen:
                 seen.add(digest.hash)
-                if len(on_their_way) >= 2 * BULK_CONNECTIONS:
-                    on_their_way.popleft().result()
-                on_their_way.append(self._bulk_threads.submit(self._put, digest, content))
+                on_their_way.append((self._bulk_threads.submit(self._put, digest, content), len(content)))
+                in_demand = time.monotonic() - self.last_wanted < READS_COUNT_FOR_SECONDS
+                most = BULK_BESIDE_READS if in_demand else BULK_CONNECTIONS
+                while len(on_their_way) > most or sum(size for _, size in on_their_way) > BULK_BYTES:
+                    on_their_way.popleft()[0].result()
             return digest
 
         with translated_errors():
             yield keep
-            for write in on_their_way:
+            for write, _ in on_their_way:
                 write.result()
 
     async def stream(self, digest: Digest, limit: int = 0) -> AsyncIterator[bytes]:

@@ -1,6 +1,7 @@
 """BlobService and StagingService."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 
 from dicast import uploads
@@ -23,6 +24,7 @@ class Blobs:
         self._bucket = bucket
 
     async def ReadBlob(self, request: requests.ReadBlobRequest, _: str) -> AsyncIterator[File]:
+        self._bucket.last_wanted = time.monotonic()
         async for piece in self._bucket.stream(request.digest, request.limit):
             yield File(content=piece)
 

@@ -4,6 +4,7 @@ import itertools
 import re
 
 BLOCK_BYTES = 64 * 1024
+LONG_LINE_BYTES = 24
 # Applied to reversed text. Forwards, a pattern for "spaces, then a line end" is quadratic on a long run of spaces.
 LINE_END_AND_BLANKS = re.compile(rb"\n[ \t\n]+")
 LINE_WITH_TEXT = re.compile(rb"^[ \t]*+[^ \t\n]", re.MULTILINE)
@@ -38,9 +39,14 @@ def with_plain_line_ends(text: bytes) -> bytes:
 
 
 def without_blanks(text: bytes) -> bytes:
-    # The replacements take care of the usual cases at the speed of memory, and the pattern of the rest.
-    text = text.replace(b" \n", b"\n").replace(b"\n\n", b"\n")
-    if b" \n" in text or b"\n\n" in text or (b"\t" in text and b"\t\n" in text):
+    """Line by line where lines are long. Millions of short ones would take too much time and memory that way."""
+    if text.count(b"\n") * LONG_LINE_BYTES < len(text):
+        return b"\n".join([*filter(None, [line.rstrip(b" \t") for line in text.split(b"\n")]), b""])
+    # Most programs end every line alike, and one replacement is far quicker than the pattern.
+    first_end = text[: text.index(b"\n")][-8:]
+    if blanks := first_end[len(first_end.rstrip(b" \t")) :]:
+        text = text.replace(blanks + b"\n", b"\n")
+    if b"\n\n" in text or any(blank in text and blank + b"\n" in text for blank in (b" ", b"\t")):
         text = LINE_END_AND_BLANKS.sub(b"\n", text[::-1])[::-1]
     return text.removeprefix(b"\n")
 
