@@ -46,13 +46,13 @@ def test_a_value_is_allowed_at_its_limit_and_not_past(admin, problem, field, edg
 
 
 def test_samples_come_first_are_worth_nothing_and_keep_their_ids_when_reordered(admin, problem):
-    samples = [Sample(input="1 1\r\n", output="2\n"), Sample(input="2 2\n", output="4\n")]
+    samples = [Sample(input="1 1\r\n", output="2\n"), Sample(input="2 2\r", output="4\n")]
     draft = admin.update_draft(problem, **at(admin, problem), samples=samples)
     assert [(test.name, test.id, test.points) for test in draft.tests] == [
         *[("Sample 1", 4, 0), ("Sample 2", 5, 0)],
         *[("Test 3", 1, 1), ("Test 4", 2, 1), ("Test 5", 3, 1)],
     ]
-    assert stored(admin, problem, 4, "input") == b"1 1\n"
+    assert [stored(admin, problem, test, "input") for test in (4, 5)] == [b"1 1\n", b"2 2\n"]
     admin.update_tests(problem, [4], TestChanges(points=9, time_limit_ms=500), revision=draft.revision)
     draft.samples[0].input = "0 2\n"
     draft = admin.update_draft(problem, **at(admin, problem), samples=[Sample(), draft.samples[0]])

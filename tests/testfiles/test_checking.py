@@ -171,3 +171,11 @@ def test_damage_anywhere_gives_a_report_and_never_other_content():
         assert report.errors or [(test.input.hash, test.output.hash) for test in report.tests] == [
             (right.input.hash, right.output.hash)
         ]
+
+
+@pytest.mark.parametrize(
+    ("content", "stored"),
+    [(b"a\rb\r", b"a\nb\n"), (b"a\rb\rc", b"a\nb\nc"), (b"a\rb", b"a\rb"), (b"a\rb\r\n", b"a\rb\n")],
+)
+def test_cr_is_converted_only_where_it_ends_every_line(content, stored):
+    assert check(PAIR | {"1.out": content}).tests[0].output.hash == digest_of(stored).hash

@@ -9,6 +9,7 @@ from dicast.digests import digest_of
 from dicast.errors import Invalid, NotFound, NotReady, quoted
 from dicast.internal.v1.job_pb2 import Manifest
 from dicast.limits import MAX_SAMPLE_BYTES, MAX_STATEMENT_BYTES, MB, too_large
+from dicast.line_ends import foreign_line_end
 from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Comparison, Sample, TestChange, Version
@@ -66,7 +67,9 @@ def checked_sample(sample: Sample, number: int) -> Sample:
 
 
 def checked_text(text: str, subject: str, most_bytes: int, what: str, field: str) -> str:
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = text.removeprefix("\ufeff")
+    if line_end := foreign_line_end(text.encode()):
+        text = text.replace(line_end.decode(), "\n")
     if (size := len(text.encode())) > most_bytes:
         raise Invalid(too_large(subject, size, most_bytes, what), field)
     if "\0" in text:
