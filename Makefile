@@ -4,9 +4,8 @@ INPUTS := pyproject.toml requirements.lock tools/build_hook.py $(shell find prot
 # Where an ordinary user gets the programs that tests need. Not the checkout: gcc breaks on a space in its path.
 TEST_PROGRAMS := $${XDG_CACHE_HOME:-$$HOME/.cache}/dicast/test-programs
 WITH_TEST_PROGRAMS := PATH="$$PATH:$(TEST_PROGRAMS)/bin"
-PROTOS := protos --config '{"version": "v2"}'
 
-.PHONY: help run setup dev test lint format bench protos lock
+.PHONY: help run setup dev test lint format bench screenshots protos lock
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
@@ -27,16 +26,19 @@ lint: .venv/installed-dev ## Check style, types, imports and protos
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/buf lint common/dicast/descriptors.binpb
-	$(BIN)/buf format $(PROTOS) --diff --exit-code
+	$(BIN)/buf lint --config tools/buf.yaml common/dicast/descriptors.binpb
+	$(BIN)/buf format protos --diff --exit-code
 
 format: .venv/installed-dev ## Format code and protos
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
-	$(BIN)/buf format $(PROTOS) --write
+	$(BIN)/buf format protos --write
 
 bench: dev ## Measure the speed targets (ARGS="judge" picks a group)
 	$(WITH_TEST_PROGRAMS) $(BIN)/python -m benchmarks $(ARGS)
+
+screenshots: dev ## Take the screenshots in docs/images again
+	$(WITH_TEST_PROGRAMS) $(BIN)/python -m tests.pages.screenshots docs/images
 
 protos: .venv/installed-dev ## Generate the stubs again
 	$(BIN)/python tools/build_hook.py

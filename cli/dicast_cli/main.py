@@ -48,7 +48,10 @@ def main() -> None:
         status = FAILED
     except click.Abort:
         status = FAILED
-    except (DicastError, OSError, UnicodeError) as error:
+    except UnicodeError:
+        complain("An argument is not UTF-8 text, or the terminal cannot show the answer. Use a UTF-8 locale.")
+        status = FAILED
+    except (DicastError, OSError) as error:
         complain(str(error))
         status = FAILED
     sys.exit(status)

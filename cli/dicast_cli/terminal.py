@@ -61,11 +61,3 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: s
         for row, row_lengths in zip(texts, lengths, strict=True)
     ]
     click.echo("\n".join(lines))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def seconds(milliseconds: int) -> str:
-    return f"{milliseconds / 1000:g} s"

@@ -9,7 +9,6 @@ import click
 
 from dicast.api import as_json
 from dicast.limits import KB, size_in_words
-from dicast.scoring import verdict_in_words
 from dicast.v1.judging_pb2 import (
     VERDICT_ACCEPTED,
     VERDICT_JUDGE_ERROR,
@@ -18,6 +17,7 @@ from dicast.v1.judging_pb2 import (
     TestResult,
     Verdict,
 )
+from dicast.words import verdict_in_words
 from dicast_cli.terminal import Styled, safe, say, say_block, say_json, say_table, styled
 
 MOST_ROWS = 30
@@ -99,10 +99,7 @@ def show_texts(test: TestResult) -> None:
 
 
 def in_words(verdict: Verdict.ValueType, width: int = 0) -> Styled:
-    """A finished judging has no verdict only if it is a run on one's own input that ended normally."""
-    if not verdict:
-        return styled("Finished".ljust(width))
-    colour = {VERDICT_ACCEPTED: "green", VERDICT_JUDGE_ERROR: "yellow"}.get(verdict, "red")
+    colour = {VERDICT_UNSPECIFIED: None, VERDICT_ACCEPTED: "green", VERDICT_JUDGE_ERROR: "yellow"}.get(verdict, "red")
     return styled(verdict_in_words(verdict).ljust(width), colour)
 
 

@@ -16,22 +16,34 @@ class Destination(NamedTuple):
     token: str
     unreachable: str
     """What to say when it does not answer."""
+    secure: bool
+    """An https address means TLS for gRPC too."""
 
 
-def find_destination(url: str | None, token: str | None) -> Destination:
-    """From the arguments, else the environment, else the file that `dicast up` wrote in the default data folder.
+def known_settings(url: str | None) -> dict[str, str]:
+    """From the argument, else the environment, else the file that `dicast up` wrote in the default data folder.
 
     The file is read only when no address is given, so its token is never sent to another server.
     """
     known = {name: os.environ[name] for name in ("DICAST_URL", "DICAST_GRPC", "DICAST_TOKEN") if name in os.environ}
     if url:
-        known |= {"DICAST_URL": url, "DICAST_GRPC": ""}
-    elif not (known.get("DICAST_URL") or known.get("DICAST_GRPC")):
-        known = read_client_file() | {name: value for name, value in known.items() if name == "DICAST_TOKEN"}
+        return known | {"DICAST_URL": url, "DICAST_GRPC": ""}
+    if known.get("DICAST_URL") or known.get("DICAST_GRPC"):
+        return known
+    return read_client_file() | {name: value for name, value in known.items() if name == "DICAST_TOKEN"}
+
+
+def find_destination(url: str | None, token: str | None) -> Destination:
+    known = known_settings(url)
     shown = known.get("DICAST_URL") or known["DICAST_GRPC"]
     unreachable = f"dicast is not answering at {shown}: start it with `dicast up`, or check DICAST_URL."
     grpc = known.get("DICAST_GRPC") or ask_gateway(known["DICAST_URL"], unreachable)
-    return Destination(grpc, (known.get("DICAST_TOKEN", "") if token is None else token).strip(), unreachable)
+    return Destination(
+        grpc,
+        (known.get("DICAST_TOKEN", "") if token is None else token).strip(),
+        unreachable,
+        shown.startswith("https:"),
+    )
 
 
 def read_client_file() -> dict[str, str]:

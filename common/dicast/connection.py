@@ -32,11 +32,16 @@ OPTIONS = [
 class Connection:
     """Generated stubs take it for a channel. `unreachable` is what to say when the server does not answer."""
 
-    def __init__(self, address: str, token: str, unreachable: str) -> None:
-        self._channel = grpc.aio.insecure_channel(address, options=OPTIONS)
+    def __init__(self, address: str, token: str, unreachable: str, secure: bool = False) -> None:
+        tls = grpc.ssl_channel_credentials() if secure else None
+        self._channel = (
+            grpc.aio.secure_channel(address, tls, OPTIONS) if tls else grpc.aio.insecure_channel(address, OPTIONS)
+        )
         # When a server refuses an upload part of the way through, grpc.aio can replace its status with INTERNAL
         # (grpc/grpc#36066). The threaded API does not, so uploads use that. A channel connects when first used.
-        self._upload_channel = grpc.insecure_channel(address, options=OPTIONS)
+        self._upload_channel = (
+            grpc.secure_channel(address, tls, OPTIONS) if tls else grpc.insecure_channel(address, OPTIONS)
+        )
         self._unreachable = unreachable
         self._metadata = tuple(authorization(token).items())
 

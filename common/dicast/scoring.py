@@ -57,7 +57,3 @@ def verdict_of(numbers: Sequence[int], result: JobResult) -> Verdict.ValueType:
 def limits_of(manifest: Manifest, test: Test) -> tuple[int, int]:
     """Milliseconds and megabytes."""
     return test.time_limit_ms or manifest.time_limit_ms, test.memory_limit_mb or manifest.memory_limit_mb
-
-
-def verdict_in_words(verdict: Verdict.ValueType) -> str:
-    return Verdict.Name(verdict).removeprefix("VERDICT_").replace("_", " ").capitalize()

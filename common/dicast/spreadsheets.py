@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
+from dicast.v1.user_pb2 import Credentials
+
 # Also after a semicolon or tab, where a program set to another separator starts a new cell.
 FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 # What would be shown as another number or as a date, such as 007, 1e5 or 3-4.
@@ -27,3 +29,8 @@ def written(cell: str | float | datetime) -> str:
 
 def as_text(cell: str) -> str:
     return f"'{cell}" if ALTERED_NUMBER.fullmatch(cell) else FORMULA_START.sub(r"\1'", cell)
+
+
+def passwords_as_csv(created: Iterable[Credentials]) -> str:
+    rows = ((each.user.name, each.user.display_name, each.password) for each in created)
+    return as_csv([("username", "name", "password"), *rows])

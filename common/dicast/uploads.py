@@ -1,16 +1,18 @@
 """Requests that hold files travel as streams, because a gRPC message stops at 4 MB. See `File` in files.proto."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping
 from typing import IO, TypeVar
 
 from google.protobuf.message import Message
 
-from dicast.errors import Invalid, quoted
+from dicast.errors import Invalid, Unavailable, quoted
 from dicast.limits import KB, too_large
 from dicast.v1.files_pb2 import File
 
 PIECE_BYTES = 512 * KB
+STALL_SECONDS = 20
 Request = TypeVar("Request", bound=Message)
 
 
@@ -57,7 +59,7 @@ async def join(head: Request, rest: AsyncIterator[Request], limit: int, advice: 
         raise Invalid(f"{too_large(subject, size, limit, 'one upload')} {advice}".strip())
     # A stream that was cut off ends like one that is complete. Only the sizes tell them apart.
     missing = {name: sizes[name] - len(parts[0]) for name, parts in received.items()}
-    async for request in rest:
+    while request := await next_piece(rest):
         for name, file in files_of(request):
             missing[name] = missing.get(name, 0) - len(piece := file.content)
             if missing[name] < 0:
@@ -66,6 +68,15 @@ async def join(head: Request, rest: AsyncIterator[Request], limit: int, advice: 
     if any(missing.values()):
         raise Invalid(f"{subject} did not arrive whole. Send it again.")
     return {name: b"".join(parts) for name, parts in received.items()}
+
+
+async def next_piece(rest: AsyncIterator[Request]) -> Request | None:
+    """Others may be waiting for this upload's turn, so it cannot stall for long."""
+    try:
+        async with asyncio.timeout(STALL_SECONDS):
+            return await anext(rest, None)
+    except TimeoutError:
+        raise Unavailable(f"The upload stalled for {STALL_SECONDS} s. Send it again.") from None
 
 
 def files_of(request: Message) -> list[tuple[str, File]]:

@@ -9,6 +9,7 @@ import pytest
 from google.protobuf.message_factory import GetMessageClass
 
 from dicast.api import public_services
+from dicast.v1.files_pb2 import File
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS
 from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER
@@ -37,6 +38,16 @@ def staged_import(w):
     return change(import_id=editor.check_archive(w.slug, ZIP).import_id)(w)
 
 
+def with_image(request):
+    def make(w):
+        w.owner.upload_image(
+            w.slug, File(filename="a.gif", content=b"GIF89a" + w.markers[2].encode()), **at(w.owner, w.slug)
+        )
+        return request(w)
+
+    return make
+
+
 def without_draft(w):
     if w.owner.get_problem(w.slug).has_draft:
         w.owner.discard_draft(w.slug, **at(w.owner, w.slug))
@@ -61,6 +72,10 @@ ROWS = {
     "UpdateDraft": ("u d d d + + +", change(draft={"title": "x"})),
     "DiscardDraft": ("u d d d + + +", change()),
     "RestoreVersion": ("u d d d + + +", without_draft),
+    "UploadImage": ("u d d d + + +", change(image={"filename": "b.gif", "content": b"GIF89a"})),
+    "DeleteImage": ("u d d d + + +", with_image(change(name="a.gif"))),
+    "DownloadImage": ("u d d d + + +", with_image(about(version="draft", name="a.gif"))),
+    "DownloadImage: the draft's, by another way": ("u n n n + + +", with_image(about(version="latest", name="a.gif"))),
     "ListTests": ("u + + + + + +", about()),
     "ListTests: draft": ("u d d d + + +", about(version="draft")),
     "PreviewTest": ("u d d d + + +", about(test=1)),
@@ -87,6 +102,8 @@ ROWS = {
     "GetSubmission": ("u n n n + + +", lambda w: {"submission": w.submission()}),
     "WatchSubmission": ("u n n n + + +", lambda w: {"submission": w.submission()}),
     "GetTestResult": ("u n n n + + +", lambda w: {"submission": w.submission(), "number": 2}),
+    "ListResults": ("u d d d + + +", about()),
+    "CountFailures": ("u d d d + + +", about()),
     "ExportResults": ("u d d d + + +", about()),
     "CreateUser": ("u d d + + + +", lambda w: {"user": {"name": w.slug, "role": ROLE_STUDENT}}),
     "CreateUser: teacher": ("u d d d d d +", lambda w: {"user": {"name": f"{w.slug}-t", "role": ROLE_TEACHER}}),
@@ -98,6 +115,7 @@ ROWS = {
     "ResetPassword": ("u d d n + n +", lambda w: {"name": w.account(by=w.editor).name}),
     "ChangePassword": ("u i d i i i i", lambda w: {"old_password": "not the one", "new_password": "long enough"}),
     "SignIn": ("+ + + + + + +", lambda w: {"name": w.pupil.name, "password": w.pupil.password}),
+    "CreateSignInCode": ("u d d d d d +", lambda w: {"name": w.pupil.name}),
     "CreateToken": ("u d d d d d +", lambda w: {"name": w.pupil.name}),
     "CreateToken: me": ("u + d + + + +", lambda w: {"name": "me"}),
     "ListTokens": ("u d d d d d +", lambda w: {"name": w.pupil.name}),

@@ -66,6 +66,9 @@ def test_changing_a_password_ends_other_sign_ins(stack, stranger, student, works
 def test_a_teacher_resets_only_their_own_students(account, admin, stranger, teacher, student, works):
     own, promoted = account(by=teacher), account(by=teacher)
     admin.update_user(promoted.name, role=ROLE_TEACHER)
+    assert not works(promoted.token)
+    with pytest.raises(Unauthenticated):
+        stranger.sign_in(promoted.name, promoted.password)
     for other in (student, promoted, teacher):
         with pytest.raises(NotFound):
             teacher.reset_password(other.name)
@@ -227,7 +230,7 @@ def test_a_service_acts_for_its_users_with_a_students_rights(account, admin, sql
     assert [each.get_test_result(submission.id, 1).withheld for each in (one, service, admin)] == [True, True, False]
     assert [len(each.list_submissions(slug)) for each in (one, other, service)] == [1, 0, 1]
     assert len(admin.list_submissions(slug, external_user="u/1")) == 1
-    with pytest.raises(NotFound):
+    with other, pytest.raises(NotFound):  # closing it leaves the service's own client open
         other.get_submission(submission.id)
     with pytest.raises(Invalid):
         service.on_behalf_of("").preview_test(slug, 1)

@@ -96,6 +96,7 @@ def test_a_zip_imports_alike_whatever_packed_it(admin, problem, packed, packer):
         ("head -c 150000 /dev/urandom > tests/x && zip -qr -s 64k t.zip tests", "split ZIP"),
         ("head -c 150000 /dev/urandom > tests/x && zip -qr -s 64k s.zip tests && mv s.z01 t.zip", "split ZIP"),
         ("7za a -tzip -mm=Deflate64 t.zip tests", "compressed with Deflate64"),
+        ("ln -sf 2.out tests/10.out && zip -qry t.zip tests", '"10.out" is a symbolic link'),
         ("7za a -t7z t.zip tests", "not a ZIP"),
     ],
 )

@@ -33,7 +33,9 @@ def test_a_roster_reads_alike_however_it_was_saved(text):
 
 def test_without_usernames_the_email_or_the_name_gives_one():
     assert read("name,email\nOne,S1@School.example\n") == [("s1@school.example", "One")]
-    assert read('name\n"O\'One, Á"\n') == [("oone.á", "O'One, Á")]
+    assert read('name\n"O\'One, Á"\n') == [("o'one.á", "O'One, Á")]
+    assert read("Student ID,Name\n007,One\n") == [("007", "One")]
+    assert read("name\nपहला छात्र\n")[0][0] == "पहला.छात्र"
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_run_samples_needs_samples(student, problem):
 @pytest.mark.parametrize(
     ("code", "own_input", "verdict", "output"),
     [
-        ("print(input()[::-1])", b"abc\n", v.VERDICT_UNSPECIFIED, "cba\n"),
+        ("print(input()[::-1])", b"\xef\xbb\xbfabc\r\n", v.VERDICT_UNSPECIFIED, "cba\n"),
         ("print('none')", b"", v.VERDICT_UNSPECIFIED, "none\n"),
         ("print(input())", b"a" * MB, v.VERDICT_UNSPECIFIED, "a" * 64 * KB),
         ("print(1); 1 / 0", b"", v.VERDICT_RUNTIME_ERROR, "1\n"),

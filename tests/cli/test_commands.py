@@ -106,3 +106,8 @@ def test_without_variables_the_default_folders_file_is_read(stack, problem, tmp_
 def test_a_service_names_the_setting_that_it_lacks(name):
     done = dicast("serve", name)
     assert (done.returncode, done.stderr.count("\n"), "is not set" in done.stderr) == (2, 1, True), done
+
+
+def test_an_https_address_never_sends_the_token_in_the_clear(stack, problem):
+    done = stack.run("tests", "list", problem, DICAST_URL=stack.url.replace("http:", "https:"))
+    assert (done.returncode, "not answering" in done.stderr) == (2, True)

@@ -94,7 +94,7 @@ def test_a_class_signs_in_and_solves(as_user, stack, admin, problem, tmp_path):
 
     study = as_user(as_user("")(f"login {problem}-s", stdin=row["password"] + "\n").strip())
     study("password", stdin=f"{row['password']}\nmy own words\n")
-    assert "Output:\n  14\n" in study(f"run {problem} right.py --input x.in")
+    assert "Output (up to 64 KB):\n  14\n" in study(f"run {problem} right.py --input x.in")
     [submitted] = study(f"submit {problem} one.py --json", 1)
     assert "input:\n  10 20\nExpected output:\n  30\nOutput:\n  1\n" in study(
         f"submissions show {submitted['id']} --test 2"

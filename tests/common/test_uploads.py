@@ -4,7 +4,7 @@ import io
 import pytest
 
 from dicast import uploads
-from dicast.errors import Invalid
+from dicast.errors import Invalid, Unavailable
 from dicast.v1.archive_pb2 import CheckArchiveRequest
 
 CONTENT = bytes(range(256)) * 5000
@@ -37,3 +37,12 @@ def test_an_upload_that_is_cut_off_is_not_taken_for_a_shorter_file(requests):
 def test_an_upload_cannot_outgrow_what_it_announced(requests):
     with pytest.raises(Invalid, match="longer than"):
         joined([*requests, requests[-1]], 2 * len(CONTENT))
+
+
+def test_an_upload_that_stalls_is_ended(requests, monkeypatch):
+    async def stalled():
+        yield await asyncio.Future()
+
+    monkeypatch.setattr(uploads, "STALL_SECONDS", 0.01)
+    with pytest.raises(Unavailable, match="stalled"):
+        asyncio.run(uploads.join(requests[0], stalled(), len(CONTENT)))

@@ -161,3 +161,36 @@ def test_a_service_names_its_user_in_a_header(http, account, problem):
     assert (
         http.get(f"/v1/submissions/{sent['id']}", headers=headers | {"Dicast-External-User": "43"}).status_code == 404
     )
+
+
+def test_a_patch_from_a_form_can_set_false_and_a_drafts_revision_can_be_in_its_body(http, problem):
+    fields = {"public": (None, "false"), "feedback": (None, "FEEDBACK_VERDICTS")}
+    changed = http.patch(f"/v1/problems/{problem}", files=fields).json()
+    assert (changed["public"], changed["feedback"]) == (False, "FEEDBACK_VERDICTS")
+    assert (
+        http.patch(f"/v1/problems/{problem}/draft", json={"title": "x", "revision": changed["revision"]}).json()[
+            "title"
+        ]
+        == "x"
+    )
+
+
+@pytest.mark.parametrize("source", ["print(3)", {"content": "print(3)"}, {"content": "a = 1"}, {"content": 3}])
+def test_plain_text_is_not_taken_for_base64(http, problem, source):
+    error = http.post(f"/v1/problems/{problem}/submissions", json={"source": source, "language": "python"}).json()[
+        "error"
+    ]
+    assert (error["field"], "base64" in error["message"]) == ("source", True)
+
+
+def test_a_request_id_that_was_used_for_something_else_is_refused(http, problem):
+    def send(path, source):
+        return http.post(
+            f"/v1/problems/{problem}/{path}", files={"source": ("a.py", source), "request_id": (None, problem)}
+        )
+
+    assert [send(*each).status_code for each in (("submissions", "1"), ("submissions", "2"), ("submissions", "1"))] == [
+        200,
+        409,
+        200,
+    ]

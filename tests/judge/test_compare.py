@@ -48,7 +48,7 @@ def test_everything_else_counts(expected, output):
     ],
 )
 def test_a_wrong_answer_names_the_line_of_the_programs_own_output(output, message):
-    assert first_difference(b"a\nb\nc\n", output) == message
+    assert first_difference(b"a\nb\nc\n", output).message == message
 
 
 def lines_by_the_rule(text):
@@ -66,11 +66,13 @@ def test_it_agrees_with_the_rule_read_literally(word):
         for _ in range(chance.randrange(4)):
             output.insert(chance.randint(0, len(output)), chance.choice(pieces))
         wanted, got = lines_by_the_rule(b"".join(expected)), lines_by_the_rule(b"".join(output))
-        message = first_difference(b"".join(expected), b"".join(output))
-        assert (message is None) == ([line for _, line in wanted] == [line for _, line in got])
-        if differing := [number for (_, line), (number, other) in zip(wanted, got, strict=False) if line != other]:
-            assert message == f"Line {differing[0]} is the first that differs."
-        passed += message is None
+        difference = first_difference(b"".join(expected), b"".join(output))
+        assert (difference is None) == ([line for _, line in wanted] == [line for _, line in got])
+        if differing := [
+            (number, of) for (of, line), (number, other) in zip(wanted, got, strict=False) if line != other
+        ]:
+            assert difference == (f"Line {differing[0][0]} is the first that differs.", *differing[0])
+        passed += difference is None
     assert 5000 < passed < 25_000
 
 
@@ -78,10 +80,10 @@ def test_a_difference_is_found_deep_in_a_large_output():
     lines = [b"%d" % number for number in range(300_000)]
     expected = b"\n".join(lines)
     lines[270_000] = b"x"
-    assert first_difference(expected, b"  \r\n".join(lines)) == "Line 270001 is the first that differs."
+    assert first_difference(expected, b"  \r\n".join(lines)).message == "Line 270001 is the first that differs."
 
 
 def test_a_huge_run_of_spaces_is_no_trouble():
     spaces = b" " * (8 << 20)
     assert first_difference(b"a\n", b"a" + spaces) is None
-    assert first_difference(b"a\n", spaces + b"\n" + spaces + b"a") == "Line 2 is the first that differs."
+    assert first_difference(b"a\n", spaces + b"\n" + spaces + b"a").message == "Line 2 is the first that differs."

@@ -31,6 +31,18 @@ PROGRAMS = {
         "MEMORY_LIMIT_EXCEEDED",
     ),
     "declares a huge array and touches little": (c("a[5] = 1;", "volatile char a[1000 << 20];"), "ACCEPTED"),
+    "declares arrays of over 2 GB and touches little": (
+        (
+            "cpp",
+            "#include <bits/stdc++.h>\nchar a[3][1 << 30], b[99];\n"
+            "int main(int n, char **) { std::cout << std::flush; return a[2][n] + b[n]; }",
+        ),
+        "ACCEPTED",
+    ),
+    "fills a local array larger than the limit": (
+        c("volatile char a[200 << 20]; for (long i = 0; i < sizeof a; i += 4096) a[i] = 1;"),
+        "MEMORY_LIMIT_EXCEEDED",
+    ),
     "stays just under the memory limit": (c("fill((void *) 60);"), "ACCEPTED"),
     "goes just over the memory limit": (c("fill((void *) 66);"), "MEMORY_LIMIT_EXCEEDED"),
     "splits its memory over children": (
@@ -100,7 +112,7 @@ PROGRAMS = {
     "leaves a child running": (c("if (!fork()) pause();"), "ACCEPTED"),
     "handles an alarm": (c("signal(SIGALRM, ring); ualarm(10000, 0); pause();", "void ring(int n) {}"), "ACCEPTED"),
     "prints invalid UTF-8 and NUL": (c(r'write(1, "\xff\0", 2);'), "WRONG_ANSWER"),
-    "calls exit()": (("python", "exit()\nprint(1)"), "ACCEPTED"),
+    "calls exit()": (("python", "exit(code=0)\nprint(1)"), "ACCEPTED"),
     "uses a thread for its stack": (
         ("python", "import threading as t\nt.stack_size(1 << 27)\nt.Thread(target=lambda: 0).start()"),
         "ACCEPTED",

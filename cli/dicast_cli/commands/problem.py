@@ -7,11 +7,12 @@ from dicast.api import as_json
 from dicast.client import Client
 from dicast.limits import MAX_STATEMENT_BYTES
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, Feedback, Problem, ProblemKind
+from dicast.words import counted, limits_in_words, version_in_words
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, revision_option, version_option, with_client
 from dicast_cli.options import memory_limit_option, time_limit_option
-from dicast_cli.tables import limits_in_words, show_comparison, version_in_words
-from dicast_cli.terminal import counted, say, say_block, say_json, styled
+from dicast_cli.tables import show_comparison
+from dicast_cli.terminal import say, say_block, say_json, styled
 
 FEEDBACK_HELP = "What students see of hidden tests: the start of each file, or only verdicts."
 
@@ -87,10 +88,24 @@ def show(client: Client, reply: Reply, slug: str, version: str) -> None:
 @with_client
 def edit(client: Client, reply: Reply, slug: str, statement: str | None, revision: int | None, **values: Any) -> None:
     """Change the title, statement or limits, in the draft."""
-    values["statement"] = statement and calls.read_text(statement, MAX_STATEMENT_BYTES, "a statement")
+    values["statement"] = None if statement is None else calls.read_text(statement, MAX_STATEMENT_BYTES, "a statement")
     calls.check_something_given(values)
     draft = client.update_draft(slug, revision=revision or client.get_problem(slug).revision, **values)
     reply.say(draft, f"Saved in the draft of version {draft.number}.")
+
+
+@problem.command(epilog="Example: dicast problem image sum graph.png")
+@click.argument("slug")
+@click.argument("file")
+@click.option("--remove", is_flag=True, help="Remove the image of that name.")
+@revision_option
+@with_client
+def image(client: Client, reply: Reply, slug: str, file: str, remove: bool, revision: int | None) -> None:
+    """Add an image for the statement to the draft."""
+    draft = (client.delete_image if remove else client.upload_image)(
+        slug, file, revision=revision or client.get_problem(slug).revision
+    )
+    reply.say(draft, f"Removed {file}." if remove else f"Added. Show it with: ![description]({draft.images[-1].name})")
 
 
 @problem.command("set", epilog="Example: dicast problem set sum --public --feedback verdicts")

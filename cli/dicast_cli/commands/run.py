@@ -25,7 +25,7 @@ def run(client: Client, reply: Reply, slug: str, file: str, own_input: str | Non
     )
     for test in [] if reply.as_lines else finished.judging.tests:
         if own_input:
-            say_block("Output:", test.output)
+            say_block("Output (up to 64 KB):", test.output)
         elif test.verdict == VERDICT_WRONG_ANSWER:
             show_texts(client.get_test_result(finished.id, test.number))
     return verdicts.exit_status

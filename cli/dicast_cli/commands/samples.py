@@ -6,9 +6,9 @@ from dicast.client import Client
 from dicast.errors import Invalid
 from dicast.limits import MAX_SAMPLE_BYTES
 from dicast.v1.version_pb2 import Sample
+from dicast.words import counted
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, revision_option, with_client
-from dicast_cli.terminal import counted
 
 
 @click.group()

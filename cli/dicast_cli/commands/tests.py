@@ -9,12 +9,13 @@ from dicast.client.testsets import Side
 from dicast.limits import size_in_words
 from dicast.v1.archive_pb2 import ArchiveReport
 from dicast.v1.test_pb2 import TestChanges, TestList, TestSettings
+from dicast.words import counted
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, revision_option, version_option, with_client
 from dicast_cli.options import memory_limit_option, time_limit_option
 from dicast_cli.selection import numbered, select
 from dicast_cli.tables import show_pairs, show_remarks, show_tests
-from dicast_cli.terminal import complain, counted, say, say_block, say_json
+from dicast_cli.terminal import complain, say, say_block, say_json
 
 Command = Callable[..., Any]
 keep_option = click.option("--keep-line-endings", is_flag=True, help="Leave CRLF and byte-order marks as they are.")
@@ -100,7 +101,7 @@ def import_tests(client: Client, reply: Reply, revision: int | None, **arguments
 @version_option
 @with_client
 def export(client: Client, reply: Reply, slug: str, file: str, version: str) -> None:
-    """Save all the hidden tests as a ZIP that imports back unchanged."""
+    """Save all the hidden tests as a ZIP. It imports back unchanged, if it is within the limits for a ZIP."""
     client.export_tests(slug, calls.target(file, reply), version=version)
     calls.saved(file, reply)
 

@@ -13,6 +13,7 @@ from dicast_cli.options import json_option
 from dicast_cli.stack.stack import Stack, running_stack
 from dicast_cli.terminal import say, say_json, styled
 
+DICAST = [sys.executable, "-m", "dicast_cli"]
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -36,8 +37,11 @@ def up(data: Path | None, port: int, judges: int, slots: int | None, example: bo
     try:
         with running_stack((data or default_data_folder()).absolute(), port, judges, slots) as stack:
             if example and judges:
-                command = [sys.executable, "-m", "dicast_cli", "example"]
-                subprocess.run(command, env=os.environ | stack.client_settings, stdout=sys.stderr if as_lines else None)
+                subprocess.run(
+                    [*DICAST, "example"],
+                    env=os.environ | stack.client_settings,
+                    stdout=sys.stderr if as_lines else None,
+                )
             if as_lines:
                 addresses = {"url": stack.client_settings["DICAST_URL"], "grpc": stack.client_settings["DICAST_GRPC"]}
                 say_json(addresses | {"data": str(stack.folder.path), "client_env": str(stack.folder.client_file)})
@@ -63,6 +67,10 @@ def introduce(stack: Stack) -> None:
     url = stack.client_settings["DICAST_URL"]
     say()
     say(styled(f"dicast is up at {url}", "green", bold=True), f"(gRPC: {stack.client_settings['DICAST_GRPC']})")
+    link = subprocess.run(
+        [*DICAST, "user", "link"], env=os.environ | stack.client_settings, stdout=subprocess.PIPE, text=True
+    )
+    say(f"This link signs you in as admin, once:\n\n  {link.stdout.strip()}\n")
     say(f"""Its data and logs are in {stack.folder.path}. Ctrl-C stops it. In another terminal:
 
   set -a; . {shlex.quote(str(stack.folder.client_file))}; set +a    # signs you in as admin
@@ -72,4 +80,4 @@ def introduce(stack: Stack) -> None:
   {command} submit mine solution.cpp
   curl -H "Authorization: Bearer $DICAST_TOKEN" $DICAST_URL/v1/languages
 
-The REST API is described at {url}/openapi.json""")
+The REST API is described at {url}/api""")

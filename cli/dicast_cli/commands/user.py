@@ -4,14 +4,16 @@ from typing import Any
 
 import click
 
+from dicast.addresses import known_settings
 from dicast.client import Client
 from dicast.errors import Invalid, quoted
 from dicast.localfiles import created
-from dicast.spreadsheets import as_csv
-from dicast.v1.user_pb2 import ROLE_UNSPECIFIED, Role, User
+from dicast.spreadsheets import passwords_as_csv
+from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_UNSPECIFIED, Role, User
+from dicast.words import counted
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, with_client, word_for
-from dicast_cli.terminal import counted, say, say_table
+from dicast_cli.terminal import say, say_table
 
 ONCE = "dicast keeps only hashes, so this is shown once."
 
@@ -50,7 +52,7 @@ def import_roster(client: Client, reply: Reply, roster: str, passwords: str | No
         response = client.import_roster(roster)
         rows = [(each.user.name, each.user.display_name, each.password) for each in response.created]
         if file:
-            file.write(as_csv([("username", "name", "password"), *rows]).encode())
+            file.write(passwords_as_csv(response.created).encode())
     where = f"Their passwords are in {passwords}." if passwords else ONCE
     reply.say(response, f"Created {counted(len(rows), 'student')}.", *[where] * bool(rows))
     if not reply.as_lines:
@@ -90,7 +92,9 @@ def show(client: Client, reply: Reply, name: str) -> None:
 def set_user(client: Client, reply: Reply, name: str, **values: Any) -> None:
     """Change an account."""
     calls.check_something_given(values)
-    show_users(reply, [client.update_user(name, **values)])
+    show_users(reply, [changed := client.update_user(name, **values)])
+    if values["role"] and not changed.has_password and changed.role != ROLE_SERVICE:
+        say(f"The account has no password now. Give it one: dicast user reset-password {changed.name}", aside=True)
 
 
 @user.command("reset-password", epilog="Example: dicast user reset-password NAME")
@@ -100,6 +104,15 @@ def reset_password(client: Client, reply: Reply, name: str) -> None:
     """Give an account a new password, and revoke its tokens."""
     reset = client.reset_password(name)
     reply.say(reset, f"The tokens of {reset.user.name} are revoked. {ONCE}\nPassword: {reset.password}")
+
+
+@user.command(epilog="Example: dicast user link admin")
+@click.argument("name", default="me")
+@with_client
+def link(client: Client, reply: Reply, name: str) -> None:
+    """For admins: print a link that signs an account in to the web pages, once, within a day."""
+    code = client.create_sign_in_code(name)
+    reply.say(code, f"{known_settings(None).get('DICAST_URL', '').rstrip('/')}/sign-in/{code.secret}")
 
 
 def show_users(reply: Reply, users: list[User]) -> None:

@@ -1,4 +1,4 @@
-from dicast.client.calling import Calling, given, new_request_id, upload
+from dicast.client.calling import Calling, Listing, given, new_request_id, upload
 from dicast.localfiles import FileLike
 from dicast.v1 import token_pb2 as tokens
 from dicast.v1 import user_pb2 as users
@@ -21,10 +21,15 @@ class AccountCalls(Calling):
         return await self._repeatable(self._stub(UserServiceStub).GetUser, users.GetUserRequest(name=name))
 
     async def list_users(
-        self, query: str = "", *, role: Role.ValueType = users.ROLE_UNSPECIFIED, limit: int | None = None
-    ) -> list[User]:
+        self,
+        query: str = "",
+        *,
+        role: Role.ValueType = users.ROLE_UNSPECIFIED,
+        limit: int | None = None,
+        after: str = "",
+    ) -> Listing[User]:
         request = users.ListUsersRequest(query=query, role=role)
-        return await self._pages(self._stub(UserServiceStub).ListUsers, request, "users", limit)
+        return await self._pages(self._stub(UserServiceStub).ListUsers, request, "users", limit, after)
 
     async def update_user(
         self,
@@ -45,9 +50,13 @@ class AccountCalls(Calling):
     async def reset_password(self, name: str) -> Credentials:
         return await self._stub(UserServiceStub).ResetPassword(users.ResetPasswordRequest(name=name))
 
-    async def sign_in(self, name: str, password: str) -> Token:
+    async def sign_in(self, name: str = "", password: str = "", *, code: str = "") -> Token:
         """Give its `secret` to a new client."""
-        return await self._stub(TokenServiceStub).SignIn(tokens.SignInRequest(name=name, password=password))
+        return await self._stub(TokenServiceStub).SignIn(tokens.SignInRequest(name=name, password=password, code=code))
+
+    async def create_sign_in_code(self, user: str = "me") -> Token:
+        request = tokens.CreateSignInCodeRequest(name=user)
+        return await self._stub(TokenServiceStub).CreateSignInCode(request)
 
     async def create_token(self, label: str = "", *, user: str = "me") -> Token:
         request = tokens.CreateTokenRequest(name=user, label=label, request_id=new_request_id())

@@ -9,5 +9,5 @@ class AsyncClient(AccountCalls, ProblemCalls, TestCalls, SubmissionCalls):
 
     Create it inside the event loop that uses it. A change takes the `revision` that you last saw; every reply about a
     problem, a version or its tests has it. Once the server has answered, calls that are safe to repeat wait out an
-    outage of up to two minutes.
+    outage of up to `patience` seconds.
     """

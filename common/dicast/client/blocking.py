@@ -3,12 +3,14 @@
 import asyncio
 import copy
 import functools
+import os
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Any, Concatenate, ParamSpec, Self
 
 from dicast.client.asynchronous import AsyncClient
 from dicast.client.calling import Result
+from dicast.errors import NotReady
 from dicast.v1.submission_pb2 import Submission
 
 Arguments = ParamSpec("Arguments")
@@ -16,15 +18,21 @@ starting = threading.Lock()
 
 
 @functools.cache
-def background_loop() -> asyncio.AbstractEventLoop:
+def background_loop() -> tuple[asyncio.AbstractEventLoop, int]:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="dicast", daemon=True).start()
-    return loop
+    return loop, os.getpid()
 
 
 def wait_for(work: Coroutine[Any, Any, Result]) -> Result:
     with starting:
-        future = asyncio.run_coroutine_threadsafe(work, background_loop())
+        loop, owner = background_loop()
+    if owner != os.getpid():
+        work.close()
+        raise NotReady(
+            "gRPC does not survive a fork. Make the first Client after forking, or start processes by spawn."
+        )
+    future = asyncio.run_coroutine_threadsafe(work, loop)
     try:
         return future.result()
     finally:
@@ -44,9 +52,9 @@ def blocking(
 class Client:
     """AsyncClient with methods that block. Threads can share one."""
 
-    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+    def __init__(self, url: str | None = None, token: str | None = None, patience: float = 120) -> None:
         async def connect() -> AsyncClient:
-            return AsyncClient(url, token)
+            return AsyncClient(url, token, patience)
 
         self._client = wait_for(connect())
 
@@ -56,7 +64,7 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def on_behalf_of(self, external_user: str) -> Self:
+    def on_behalf_of(self, external_user: str | int) -> Self:
         other = copy.copy(self)
         other._client = self._client.on_behalf_of(external_user)
         return other
@@ -80,6 +88,7 @@ class Client:
     change_password = blocking(AsyncClient.change_password)
     reset_password = blocking(AsyncClient.reset_password)
     sign_in = blocking(AsyncClient.sign_in)
+    create_sign_in_code = blocking(AsyncClient.create_sign_in_code)
     create_token = blocking(AsyncClient.create_token)
     list_tokens = blocking(AsyncClient.list_tokens)
     revoke_token = blocking(AsyncClient.revoke_token)
@@ -97,6 +106,9 @@ class Client:
     update_draft = blocking(AsyncClient.update_draft)
     discard_draft = blocking(AsyncClient.discard_draft)
     restore_version = blocking(AsyncClient.restore_version)
+    upload_image = blocking(AsyncClient.upload_image)
+    delete_image = blocking(AsyncClient.delete_image)
+    download_image = blocking(AsyncClient.download_image)
 
     list_tests = blocking(AsyncClient.list_tests)
     preview_test = blocking(AsyncClient.preview_test)
@@ -118,5 +130,7 @@ class Client:
     get_submission = blocking(AsyncClient.get_submission)
     get_test_result = blocking(AsyncClient.get_test_result)
     list_submissions = blocking(AsyncClient.list_submissions)
+    list_results = blocking(AsyncClient.list_results)
+    count_failures = blocking(AsyncClient.count_failures)
     export_results = blocking(AsyncClient.export_results)
     wait = blocking(AsyncClient.wait)

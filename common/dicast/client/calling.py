@@ -19,15 +19,21 @@ from dicast.localfiles import FileLike, Target, created, opened
 from dicast.v1.files_pb2 import File
 
 Result = TypeVar("Result")
-RECONNECT_SECONDS = 120
 PAGE_SIZE = 500
 
 
+class Listing(list[Result]):
+    next_page_token = ""
+    """If `limit` cut the list short, give this as `after` to go on."""
+
+
 class Calling:
-    def __init__(self, url: str | None = None, token: str | None = None) -> None:
-        self._connection = Connection(*find_destination(url, token))
+    def __init__(self, url: str | Connection | None = None, token: str | None = None, patience: float = 120) -> None:
+        self._connection = url if isinstance(url, Connection) else Connection(*find_destination(url, token))
+        self._patience = patience
         self._stubs: dict[object, Any] = {}
-        self._has_answered = False
+        self._has_answered = asyncio.Event()  # shared with the clients that `on_behalf_of` makes
+        self._owns_connection = not isinstance(url, Connection)
 
     async def __aenter__(self) -> Self:
         return self
@@ -36,12 +42,14 @@ class Calling:
         await self.close()
 
     async def close(self) -> None:
-        await self._connection.close()
+        if self._owns_connection:
+            await self._connection.close()
 
-    def on_behalf_of(self, external_user: str) -> Self:
+    def on_behalf_of(self, external_user: str | int) -> Self:
         """For a service account: a client on the same connection that acts as one of the service's own users."""
         other = copy.copy(self)
-        other._connection, other._stubs = self._connection.with_metadata({EXTERNAL_USER: external_user}), {}
+        other._connection, other._stubs = self._connection.with_metadata({EXTERNAL_USER: str(external_user)}), {}
+        other._owns_connection = False
         return other
 
     def _stub(self, kind: Callable[[Any], Stub]) -> Stub:
@@ -58,25 +66,27 @@ class Calling:
             except Unavailable as outage:
                 await self._pause_or_raise(outage, since)
             else:
-                self._has_answered = True
+                self._has_answered.set()
                 return response
 
     async def _pause_or_raise(self, outage: Unavailable, since: float) -> None:
-        if not self._has_answered or time.monotonic() - since > RECONNECT_SECONDS:
+        if not self._has_answered.is_set() or time.monotonic() - since >= self._patience:
             raise outage
         await asyncio.sleep(0.25)
 
     async def _pages(
-        self, method: Callable[[Any], Awaitable[Any]], request: Any, field: str, limit: int | None
-    ) -> list[Any]:
-        items: list[Any] = []
+        self, method: Callable[[Any], Awaitable[Any]], request: Any, field: str, limit: int | None, after: str
+    ) -> Listing[Any]:
+        items: Listing[Any] = Listing()
+        items.next_page_token = after
         while limit is None or len(items) < limit:
             request.page_size = PAGE_SIZE if limit is None else min(PAGE_SIZE, limit - len(items))
+            request.page_token = items.next_page_token
             page = await self._repeatable(method, request)
             items += getattr(page, field)
+            items.next_page_token = page.next_page_token
             if not page.next_page_token:
                 break
-            request.page_token = page.next_page_token
         return items
 
 

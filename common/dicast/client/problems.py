@@ -1,6 +1,8 @@
 from collections.abc import Sequence
 
-from dicast.client.calling import Calling, given, new_request_id
+from dicast.client.calling import Calling, Listing, given, new_request_id, save
+from dicast.limits import MAX_IMAGE_BYTES
+from dicast.localfiles import FileLike, Target, read_small
 from dicast.v1 import problem_pb2 as problems
 from dicast.v1 import version_pb2 as versions
 from dicast.v1.problem_pb2 import Feedback, Problem, ProblemKind
@@ -32,10 +34,16 @@ class ProblemCalls(Calling):
         )
 
     async def list_problems(
-        self, query: str = "", *, editable: bool = False, archived: bool = False, limit: int | None = None
-    ) -> list[Problem]:
+        self,
+        query: str = "",
+        *,
+        editable: bool = False,
+        archived: bool = False,
+        limit: int | None = None,
+        after: str = "",
+    ) -> Listing[Problem]:
         request = problems.ListProblemsRequest(query=query, editable=editable, archived=archived)
-        return await self._pages(self._stub(ProblemServiceStub).ListProblems, request, "problems", limit)
+        return await self._pages(self._stub(ProblemServiceStub).ListProblems, request, "problems", limit, after)
 
     async def update_problem(
         self,
@@ -68,9 +76,9 @@ class ProblemCalls(Calling):
         request = versions.GetVersionRequest(problem=problem, version=str(version))
         return await self._repeatable(self._stub(VersionServiceStub).GetVersion, request)
 
-    async def list_versions(self, problem: str, *, limit: int | None = None) -> list[Version]:
+    async def list_versions(self, problem: str, *, limit: int | None = None, after: str = "") -> Listing[Version]:
         request = versions.ListVersionsRequest(problem=problem)
-        return await self._pages(self._stub(VersionServiceStub).ListVersions, request, "versions", limit)
+        return await self._pages(self._stub(VersionServiceStub).ListVersions, request, "versions", limit, after)
 
     async def compare_versions(self, problem: str, before: str | int = "", after: str | int = "") -> Comparison:
         request = versions.CompareVersionsRequest(problem=problem, before=str(before), after=str(after))
@@ -106,3 +114,16 @@ class ProblemCalls(Calling):
     async def restore_version(self, problem: str, version: str | int, *, revision: int) -> Version:
         request = versions.RestoreVersionRequest(problem=problem, version=str(version), revision=revision)
         return await self._stub(VersionServiceStub).RestoreVersion(request)
+
+    async def upload_image(self, problem: str, image: FileLike, *, revision: int) -> Version:
+        file = read_small(image, MAX_IMAGE_BYTES, "an image")
+        request = versions.UploadImageRequest(problem=problem, revision=revision, image=file)
+        return await self._stub(VersionServiceStub).UploadImage(request)
+
+    async def delete_image(self, problem: str, name: str, *, revision: int) -> Version:
+        request = versions.DeleteImageRequest(problem=problem, revision=revision, name=name)
+        return await self._stub(VersionServiceStub).DeleteImage(request)
+
+    async def download_image(self, problem: str, name: str, to: Target, *, version: str | int = "latest") -> None:
+        request = versions.DownloadImageRequest(problem=problem, version=str(version), name=name)
+        await save(self._stub(VersionServiceStub).DownloadImage(request), to)

@@ -1,7 +1,7 @@
 import time
 from collections.abc import AsyncGenerator
 
-from dicast.client.calling import Calling, new_request_id, save
+from dicast.client.calling import Calling, Listing, new_request_id, save
 from dicast.errors import Unavailable
 from dicast.limits import MAX_OWN_INPUT_BYTES
 from dicast.localfiles import FileLike, Target, read_small, read_source
@@ -20,10 +20,10 @@ class SubmissionCalls(Calling):
         response = await self._repeatable(self._stub(LanguageServiceStub).ListLanguages, ListLanguagesRequest())
         return list(response.languages)
 
-    async def submit(self, problem: str, source: FileLike, *, language: str = "") -> Submission:
+    async def submit(self, problem: str, source: FileLike, *, language: str = "", request_id: str = "") -> Submission:
         """Returns once the submission is stored. `wait` gives its verdict."""
         request = api.CreateSubmissionRequest(
-            problem=problem, source=read_source(source), language=language, request_id=new_request_id()
+            problem=problem, source=read_source(source), language=language, request_id=request_id or new_request_id()
         )
         return await self._repeatable(self._stub(SubmissionServiceStub).CreateSubmission, request)
 
@@ -36,13 +36,14 @@ class SubmissionCalls(Calling):
         own_input: FileLike | None = None,
         draft: bool = False,
         all_tests: bool = False,
+        request_id: str = "",
     ) -> Submission:
         """Starts a run on the samples, on one's own input, or on all the tests of the draft."""
         request = api.CreateRunRequest(
             problem=problem,
             source=read_source(source),
             language=language,
-            request_id=new_request_id(),
+            request_id=request_id or new_request_id(),
             kind=api.RUN_KIND_ALL_TESTS if all_tests else api.RUN_KIND_UNSPECIFIED,
             input=None if own_input is None else read_small(own_input, MAX_OWN_INPUT_BYTES, "one's own input"),
             draft=draft,
@@ -71,7 +72,8 @@ class SubmissionCalls(Calling):
         version: int = 0,
         draft: bool = False,
         limit: int | None = None,
-    ) -> list[Submission]:
+        after: str = "",
+    ) -> Listing[Submission]:
         request = api.ListSubmissionsRequest(
             problem=problem,
             user=user,
@@ -81,7 +83,17 @@ class SubmissionCalls(Calling):
             version=version,
             draft=draft,
         )
-        return await self._pages(self._stub(SubmissionServiceStub).ListSubmissions, request, "submissions", limit)
+        return await self._pages(
+            self._stub(SubmissionServiceStub).ListSubmissions, request, "submissions", limit, after
+        )
+
+    async def list_results(self, problem: str, *, limit: int | None = None, after: str = "") -> Listing[api.Result]:
+        request = api.ListResultsRequest(problem=problem)
+        return await self._pages(self._stub(SubmissionServiceStub).ListResults, request, "results", limit, after)
+
+    async def count_failures(self, problem: str) -> api.Failures:
+        request = api.CountFailuresRequest(problem=problem)
+        return await self._repeatable(self._stub(SubmissionServiceStub).CountFailures, request)
 
     async def export_results(self, problem: str, to: Target) -> None:
         await save(self._stub(SubmissionServiceStub).ExportResults(api.ExportResultsRequest(problem=problem)), to)
@@ -92,7 +104,8 @@ class SubmissionCalls(Calling):
         while True:
             try:
                 async for update in self._stub(SubmissionServiceStub).WatchSubmission(request):
-                    self._has_answered, broken_since = True, None
+                    self._has_answered.set()
+                    broken_since = None
                     yield update
                 return
             except Unavailable as outage:

@@ -19,6 +19,8 @@ from dicast.errors import DicastError, Invalid, NotFound, quoted
 from dicast.lifecycle import announce_ready
 from dicast.limits import size_limits
 from dicast.settings import secret_setting, setting
+from dicast_gateway.pages.routes import page_routes
+from dicast_gateway.pages.visit import error_page
 from dicast_gateway.rest.openapi import openapi_document
 from dicast_gateway.rest.routes import error_response, rest_routes
 
@@ -55,11 +57,12 @@ def listen(address: str) -> socket.socket:
 
 
 def application(catalog: Connection, public_grpc: str) -> Starlette:
+    upload_limit = size_limits().upload_bytes
     routes = [
-        Route("/", constant({"name": "dicast", "api": "/openapi.json"})),
+        *page_routes(catalog, upload_limit),
         Route("/openapi.json", constant(openapi_document())),
         Route(GRPC_ADDRESS_PATH, constant({"address": public_grpc})),
-        *rest_routes(catalog, size_limits().upload_bytes),
+        *rest_routes(catalog, upload_limit),
     ]
     handlers = dict.fromkeys((DicastError, HTTPException, ClientDisconnect, Exception), on_error)
     app = Starlette(routes=routes, exception_handlers=handlers)
@@ -79,6 +82,8 @@ def constant(content: object) -> Callable[[Request], Awaitable[Response]]:
 async def on_error(request: Request, error: Exception) -> Response:
     if isinstance(error, DicastError):
         return error_response(error)
+    if isinstance(error, HTTPException) and "text/html" in request.headers.get("accept", ""):
+        return error_page(request, NotFound("There is no page at this address."))
     if isinstance(error, HTTPException):
         kind = NotFound if error.status_code == 404 else Invalid
         message = f"There is no route {request.method} {quoted(request.scope['path'])}. /openapi.json lists them."

@@ -67,6 +67,9 @@ def check_totals(entries: list[Entry], files: list[Entry], limits: SizeLimits) -
 
 
 def inspect(entry: Entry, keep_line_endings: bool, limits: SizeLimits, keep: Keep) -> ArchiveFile:
+    if entry.link:
+        error = f"{quoted(entry.path)} is a symbolic link. Pack the file itself, as zip does without -y."
+        return ArchiveFile(path=entry.path, error=error)
     if entry.size > limits.file_bytes:
         error = too_large(quoted(entry.path), entry.size, limits.file_bytes, "a test file")
         return ArchiveFile(path=entry.path, size=entry.size, error=error)

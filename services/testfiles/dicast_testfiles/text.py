@@ -4,7 +4,7 @@ import codecs
 import re
 
 from dicast.errors import Invalid
-from dicast.line_ends import foreign_line_end
+from dicast.line_ends import as_tests_are_stored, foreign_line_end
 
 # UTF-16 without a byte-order mark: every other byte of ASCII text is NUL.
 BARE_UTF16 = re.compile(rb"(?:[^\0]\0)+|(?:\0[^\0])+")
@@ -17,11 +17,9 @@ def clean_text(content: bytes, keep_line_endings: bool) -> tuple[bytes, list[str
     notes = []
     if line_end := foreign_line_end(content):
         notes.append(f"{'CR' if len(line_end) == 1 else 'CRLF'} {'kept' if keep_line_endings else 'converted'}")
-        content = content if keep_line_endings else content.replace(line_end, b"\n")
     if content.startswith(codecs.BOM_UTF8):
         notes.append("Byte-order mark kept" if keep_line_endings else "Byte-order mark removed")
-        content = content if keep_line_endings else content.removeprefix(codecs.BOM_UTF8)
-    return content, notes
+    return as_tests_are_stored(content) if notes and not keep_line_endings else content, notes
 
 
 def check_text(content: bytes) -> None:

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import stat
 import struct
 import zipfile
 import zlib
@@ -29,6 +30,8 @@ class Entry(NamedTuple):
     read: Callable[[], bytes]
     exact: bool = False
     """Whether an export marked it as a stored test, whose line ends are meant."""
+    link: bool = False
+    """Whether it is a symbolic link, whose content is only the name of another file."""
 
 
 def read_entries(data: bytes, limits: SizeLimits) -> list[Entry]:
@@ -47,7 +50,8 @@ def read_entries(data: bytes, limits: SizeLimits) -> list[Entry]:
             method = METHODS.get(info.compress_type, f"method {info.compress_type}")
             raise Invalid(f"{quoted(path)} is compressed with {method}, and only deflate can be read. {REPACK}")
         if path and not info.filename.endswith(("/", "\\")):
-            entries.append(Entry(path, info.file_size, reader(archive, info, path), info.comment == EXACT))
+            link = stat.S_ISLNK(info.external_attr >> 16)
+            entries.append(Entry(path, info.file_size, reader(archive, info, path), info.comment == EXACT, link))
     return entries
 
 

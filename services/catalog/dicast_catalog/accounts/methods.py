@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from dicast import uploads
 from dicast.errors import AlreadyExists, Conflict, Invalid, NotReady, quoted
 from dicast.v1 import user_pb2 as api
-from dicast.v1.user_pb2 import ROLE_SERVICE, Credentials, User
+from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, Credentials, User
 from dicast_catalog.accounts import passwords, roster, rules, store, token_store
 from dicast_catalog.accounts.authentication import PER_ACCOUNT, account_with_password
 from dicast_catalog.accounts.rules import Account, Caller
@@ -66,19 +66,27 @@ class Users:
 
     async def UpdateUser(self, request: api.UpdateUserRequest, caller: Caller) -> User:
         async with self._database.transaction() as sql:
-            before = (await locked_account(sql, caller, request.name)).user
+            account = await locked_account(sql, caller, request.name)
+            before = account.user
             after = User.FromString(before.SerializeToString())
             for field in fields_to_update(request.update_mask, request.user, ("display_name", "disabled", "role")):
                 setattr(after, field, getattr(request.user, field))
             after.display_name = rules.checked_user(after).display_name
             rules.check_change(caller, before, after)
             await store.update(sql, after)
+            # Whoever created a student was given their password and token, and must not rise with them.
+            if before.role == ROLE_STUDENT != after.role and account.creator_id != caller.id:
+                await start_afresh(sql, account, None)
+                after.has_password = False
         return after
 
     async def ChangePassword(self, request: api.ChangePasswordRequest, caller: Caller) -> User:
         rules.check_is_an_account(caller)
         passwords.check_password(request.new_password, "new_password")
-        if not (account := await account_with_password(self._database, caller.name, request.old_password)):
+        account = await store.find(self._database, caller.name)
+        if caller.role == ROLE_SERVICE or (account and account.password_hash):
+            account = await account_with_password(self._database, caller.name, request.old_password)
+        if not account:
             raise Invalid(
                 "The old password is wrong. If it is lost, a teacher or an admin can reset it.", "old_password"
             )
@@ -88,6 +96,7 @@ class Users:
                 raise Conflict("The account changed in the meantime. Try again.")
             await store.set_password(sql, caller.id, password_hash)
             await token_store.end_other_sign_ins(sql, caller)
+        account.user.has_password = True
         return account.user
 
     async def ResetPassword(self, request: api.ResetPasswordRequest, caller: Caller) -> Credentials:

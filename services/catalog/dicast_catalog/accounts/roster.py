@@ -11,7 +11,7 @@ from dicast.errors import Invalid, quoted
 from dicast.limits import MB
 from dicast.v1.user_pb2 import ROLE_STUDENT, User
 from dicast_catalog.accounts.passwords import check_password
-from dicast_catalog.accounts.rules import checked_user
+from dicast_catalog.accounts.rules import checked_user, fits_a_name
 
 MAX_BYTES, MAX_STUDENTS = 2 * MB, 5000
 HEADER_WITHIN_ROWS, ERRORS_SHOWN = 20, 8
@@ -20,6 +20,7 @@ SEPARATORS = ",;\t|"
 COLUMNS = {
     "username": ("username", "user", "login", "userid", "account"),
     "email": ("email", "emailaddress", "mail"),
+    "student id": ("studentid", "studentnumber", "studentno", "id", "idnumber"),
     "name": ("name", "fullname", "displayname", "student", "studentname"),
     "first name": ("firstname", "givenname", "forename"),
     "last name": ("lastname", "surname", "familyname"),
@@ -121,10 +122,10 @@ def student_of(cells: dict[str, str]) -> Student:
     # Beside first names alone, "name" is the last name, and beside last names alone the first.
     parts = [first, name] if "last name" not in cells else [name, last] if "first name" not in cells else [first, last]
     full_name = " ".join(part for part in parts if part) or name
-    if "username" in cells or "email" in cells:
-        username = cells.get("username") or cells.get("email", "")
+    if cells.keys() & {"username", "email", "student id"}:
+        username = cells.get("username") or cells.get("email") or cells.get("student id", "")
     else:
-        username = ".".join(re.findall(r"[\w.+@-]+", re.sub("['’]", "", full_name)))
+        username = ".".join(filter(None, ("".join(filter(fits_a_name, word)) for word in full_name.split())))
     if not username:
         raise Invalid("It has no username.")
     if ROUNDED_NUMBER.fullmatch(username):

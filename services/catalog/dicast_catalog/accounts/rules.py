@@ -11,7 +11,6 @@ from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_STUDENT, ROLE_TEAC
 from dicast_catalog.requests import checked_line
 
 ME, FIRST_ADMIN = "me", "admin"
-NAME = re.compile(r"[^\W_][\w.+@-]{0,63}")
 EXTERNAL_ID = re.compile(r"[!-~]{1,128}")
 MAX_TOKENS = 100
 
@@ -59,11 +58,16 @@ def resolved(caller: Caller, name: str) -> str:
     return caller.name if canonical(name) == ME else canonical(name)
 
 
+def fits_a_name(character: str) -> bool:
+    """Marks count as letters, since many scripts write their vowels with them."""
+    return character.isalnum() or character in "._-+@'" or unicodedata.category(character).startswith("M")
+
+
 def checked_user(user: User) -> User:
     """As it will be stored."""
     name = canonical(user.name)
-    if not NAME.fullmatch(name) or name == ME:
-        rule = 'use up to 64 letters, digits and . _ - + @, starting with a letter or digit, and not "me"'
+    if not (name[:1].isalnum() and len(name) <= 64 and all(map(fits_a_name, name))) or name == ME:
+        rule = "use up to 64 letters, digits and . _ - + @ ', starting with a letter or digit, and not `me`"
         raise Invalid(f"{quoted(user.name)} cannot be an account's name: {rule}.", "name")
     if user.role == ROLE_UNSPECIFIED or user.role not in Role.values():
         raise Invalid("An account's role is admin, teacher, student or service.", "role")

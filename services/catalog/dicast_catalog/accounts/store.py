@@ -1,6 +1,7 @@
 """The SQL of accounts."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import asyncpg
 
@@ -14,6 +15,7 @@ def account(row: asyncpg.Record) -> Account:
     user = User(
         **{name: row[name] for name in ("name", "role", "display_name", "disabled")}, create_time=row["created_at"]
     )
+    user.has_password = row["password_hash"] is not None
     return Account(row["id"], row["creator_id"], row["password_hash"], user)
 
 
@@ -65,4 +67,15 @@ async def update(sql: Sql, user: User) -> None:
 
 
 async def set_password(sql: Sql, user_id: int, password_hash: str | None) -> None:
-    await sql.fetch("UPDATE users SET password_hash = $2 WHERE id = $1", user_id, password_hash)
+    await sql.fetch("UPDATE users SET password_hash = $2, code_hash = NULL WHERE id = $1", user_id, password_hash)
+
+
+async def set_code(sql: Sql, user_id: int, code_hash: bytes) -> datetime:
+    query = "UPDATE users SET code_hash = $2, code_expires_at = now() + interval '1 day' WHERE id = $1"
+    expiry: datetime = await sql.fetchval(f"{query} RETURNING code_expires_at", user_id, code_hash)
+    return expiry
+
+
+async def take_code(sql: Sql, code_hash: bytes) -> Account | None:
+    query = "UPDATE users SET code_hash = NULL WHERE code_hash = $1 AND code_expires_at > now() RETURNING *"
+    return account(row) if (row := await sql.fetchrow(query, code_hash)) else None

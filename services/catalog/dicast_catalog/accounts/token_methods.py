@@ -20,13 +20,27 @@ class Tokens:
     async def SignIn(self, request: api.SignInRequest, stranger: Stranger) -> Token:
         await PER_ADDRESS.check(self._database, stranger.address)
         name = rules.canonical(checked_line(request.name, "name", 200))
-        if account := await account_with_password(self._database, name, request.password):
+        if request.code:
+            account = await store.take_code(self._database, rules.token_hash(request.code))
+        else:
+            account = await account_with_password(self._database, name, request.password)
+        if account:
             if account.user.disabled:
                 raise Unauthenticated("This account is disabled. Ask your teacher or an admin.")
             if token := await token_store.sign_in(self._database, account.id, account.password_hash):
                 return token
         await PER_ADDRESS.spend(self._database, stranger.address)
+        if request.code:
+            raise Unauthenticated("This link was used already, or is over a day old. Sign in with your password.")
         raise Unauthenticated("The name or the password is wrong. A teacher or an admin can reset a password.")
+
+    async def CreateSignInCode(self, request: api.CreateSignInCodeRequest, caller: Caller) -> Token:
+        if caller.role != ROLE_ADMIN:
+            raise Forbidden("Only an admin can make a sign-in link.")
+        owner, code = await self._owner(caller, request.name), rules.new_token()
+        token = Token(secret=code)
+        token.expire_time.FromDatetime(await store.set_code(self._database, owner, rules.token_hash(code)))
+        return token
 
     async def CreateToken(self, request: api.CreateTokenRequest, caller: Caller) -> Token:
         owner = await self._owner(caller, request.name)

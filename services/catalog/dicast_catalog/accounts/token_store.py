@@ -54,7 +54,7 @@ async def sign_in(sql: Sql, user_id: int, password_hash: str | None) -> Token | 
             )
             INSERT INTO tokens (user_id, hash, label, expires_at)
             SELECT id, $2, 'Sign-in', now() + interval '30 days' FROM users
-            WHERE id = $1 AND password_hash = $3 FOR SHARE RETURNING *""",
+            WHERE id = $1 AND password_hash IS NOT DISTINCT FROM $3 FOR SHARE RETURNING *""",
         *(user_id, token_hash(secret), password_hash),
     )
     return token(row, secret) if row else None

@@ -7,6 +7,8 @@ CREATE TABLE users (
     disabled boolean NOT NULL DEFAULT false,
     creator_id bigint REFERENCES users,
     request_id text,
+    code_hash bytea UNIQUE, -- of a code that signs in once
+    code_expires_at timestamptz,
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON users (creator_id, name);
@@ -119,10 +121,11 @@ CREATE TABLE judgings (
     submission_id bigint NOT NULL REFERENCES submissions ON DELETE CASCADE,
     version_id bigint NOT NULL REFERENCES versions,
     content bytea NOT NULL, -- dicast.v1.Judging, with the result of every test
-    verdict smallint, -- this and the next three are copied from the content, for lists
+    verdict smallint, -- this and the next four are copied from the content, for lists and counts
     score numeric,
     max_score numeric NOT NULL,
     test_count integer NOT NULL,
+    failed_tests integer[], -- their numbers; null unless the tests ran
     failure text, -- the cause of a Judge error
     finished_at timestamptz
 );

@@ -1,9 +1,13 @@
 """VersionService."""
 
+from collections.abc import AsyncIterator
+
+from dicast import uploads
 from dicast.blobs import Blobs
 from dicast.errors import NotReady, quoted
 from dicast.lifecycle import all_or_first_error
 from dicast.v1 import version_pb2 as api
+from dicast.v1.files_pb2 import File
 from dicast.v1.version_pb2 import Comparison, Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database
@@ -64,3 +68,23 @@ class Versions:
         async with access.editing(self._database, caller, request.problem, request.revision, len(old.tests)) as edit:
             edit.draft.CopyFrom(old)
         return version_rules.shown(edit.problem, edit.draft)
+
+    async def UploadImage(self, request: api.UploadImageRequest, caller: Caller) -> Version:
+        await access.before_change(self._database, caller, request.problem, request.revision)
+        image = version_rules.checked_image(request.image)
+        await self._blobs.write(request.image.content)
+        async with access.editing(self._database, caller, request.problem, request.revision, self._max_tests) as edit:
+            version_rules.put_image(edit.draft, image)
+        return version_rules.shown(edit.problem, edit.draft)
+
+    async def DeleteImage(self, request: api.DeleteImageRequest, caller: Caller) -> Version:
+        async with access.editing(self._database, caller, request.problem, request.revision, self._max_tests) as edit:
+            edit.draft.images.remove(version_rules.image_named(edit.draft, request.name))
+        return version_rules.shown(edit.problem, edit.draft)
+
+    async def DownloadImage(self, request: api.DownloadImageRequest, caller: Caller) -> AsyncIterator[File]:
+        stored = await access.as_reader(self._database, caller, request.problem)
+        version = (await access.version_of(self._database, stored, request.version)).version
+        image = version_rules.image_named(version, request.name)
+        async for piece in uploads.named(image.name, self._blobs.stream(image.digest)):
+            yield piece

@@ -2,7 +2,7 @@
 
 from dicast import queue
 from dicast.blobs import Blobs
-from dicast.errors import Conflict
+from dicast.errors import AlreadyExists, Conflict
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.languages import choose_language
 from dicast.limits import check_source
@@ -82,7 +82,11 @@ class Intake:
         else:
             row = await store.insert(self._database, *arguments)
         if not row:
-            return await store.id_of_request(self._database, caller, request_id)
+            if earlier := await store.id_of_request(self._database, caller, request_id, stored.id, submission):
+                return earlier
+            raise AlreadyExists(
+                "This request id was used for another solution, so nothing was stored. Use a new one.", "request_id"
+            )
         submission.id = job.submission_id = row["id"]
         self._dispatcher.send_soon(Pending(job, row["lane"]))
         submission.create_time.FromDatetime(row["created_at"])

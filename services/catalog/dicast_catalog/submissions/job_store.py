@@ -7,7 +7,7 @@ from typing import NamedTuple
 import asyncpg
 
 from dicast.internal.v1.job_pb2 import Job
-from dicast.v1.judging_pb2 import Judging
+from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Judging
 from dicast.v1.language_pb2 import Language
 from dicast.v1.submission_pb2 import RunKind
 from dicast.v1.version_pb2 import Version
@@ -69,12 +69,14 @@ async def next_attempt(sql: Sql, job: Job) -> Pending | None:
 async def finish(sql: Sql, job: Job, judging: Judging, failure: str) -> None:
     await sql.fetch(
         """WITH finished AS (
-               UPDATE judgings SET content = $2, verdict = $3, score = $4, failure = $5, finished_at = now()
+               UPDATE judgings SET content = $2, verdict = $3, score = $4, failure = $5, failed_tests = $6,
+                   finished_at = now()
                FROM jobs WHERE token = $1 AND id = judging_id AND finished_at IS NULL RETURNING id
            )
            DELETE FROM jobs USING finished WHERE judging_id = id""",
         *(job.token, judging.SerializeToString(), judging.verdict, Decimal(str(judging.score))),
         failure.replace("\0", "") or None,
+        [test.number for test in judging.tests if test.verdict != VERDICT_ACCEPTED] if judging.tests else None,
     )
 
 

@@ -5,7 +5,6 @@ import contextlib
 from collections.abc import AsyncIterator
 from datetime import datetime
 
-import asyncpg
 from google.protobuf.empty_pb2 import Empty
 from nats.aio.client import Client
 
@@ -13,13 +12,14 @@ from dicast import uploads
 from dicast.blobs import Blobs
 from dicast.errors import NotFound, NotReady
 from dicast.lifecycle import all_or_first_error
-from dicast.scoring import verdict_in_words
+from dicast.line_ends import as_tests_are_stored
 from dicast.spreadsheets import as_csv
 from dicast.v1 import submission_pb2 as api
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import TestResult
 from dicast.v1.language_pb2 import ListLanguagesRequest, ListLanguagesResponse
 from dicast.v1.submission_pb2 import Submission
+from dicast.words import verdict_in_words
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database
 from dicast_catalog.problems import access
@@ -54,10 +54,8 @@ class Submissions:
         return await self._answer(caller, await self._intake.take(request, caller, api.RUN_KIND_UNSPECIFIED))
 
     async def CreateRun(self, request: api.CreateRunRequest, caller: Caller) -> Submission:
-        kind = rules.kind_of_run(request)
-        return await self._answer(
-            caller, await self._intake.take(request, caller, kind, request.draft, request.input.content)
-        )
+        kind, own_input = rules.kind_of_run(request), as_tests_are_stored(request.input.content)
+        return await self._answer(caller, await self._intake.take(request, caller, kind, request.draft, own_input))
 
     async def DeleteRun(self, request: api.DeleteRunRequest, caller: Caller) -> Empty:
         if not (await self._read(caller, request.submission)).whole.run:
@@ -94,9 +92,26 @@ class Submissions:
                 )
         return result
 
+    async def ListResults(self, request: api.ListResultsRequest, caller: Caller) -> api.ListResultsResponse:
+        stored, page = await access.as_editor(self._database, caller, request.problem), Page(request)
+        found = await store.best_of_each_user(self._database, stored.id, page)
+        results, token = page.cut(found, lambda each: f"{each.best.user} {each.best.external_user}")
+        return api.ListResultsResponse(results=results, next_page_token=token)
+
+    async def CountFailures(self, request: api.CountFailuresRequest, caller: Caller) -> api.Failures:
+        stored = await access.as_editor(self._database, caller, request.problem)
+        if not stored.problem.published_version:
+            return api.Failures()
+        version_id, version, _ = await access.version_of(self._database, stored, "published")
+        counts = await store.failure_counts(self._database, version_id)
+        failures = api.Failures(version=version.number, submissions=counts.pop(0, 0))
+        for number, count in counts.items():
+            failures.tests.add(number=number, name=version.tests[number - 1].name, count=count)
+        return failures
+
     async def ExportResults(self, request: api.ExportResultsRequest, caller: Caller) -> AsyncIterator[File]:
         stored = await access.as_editor(self._database, caller, request.problem)
-        rows = await store.best_of_each_user(self._database, stored.id)
+        rows = await store.best_of_each_user(self._database, stored.id, None)
         text = await asyncio.to_thread(lambda: as_csv([RESULT_COLUMNS, *map(result_row, rows)]))
         for piece in uploads.download(f"{request.problem}-results.csv", text.encode()):
             yield piece
@@ -111,8 +126,9 @@ class Submissions:
         raise NotFound(f"There is no submission or run {submission_id} that you can see. {advice}", "submission")
 
 
-def result_row(row: asyncpg.Record) -> list[str | float | datetime]:
+def result_row(result: api.Result) -> list[str | float | datetime]:
+    best, judging = result.best, result.best.judging
     return [
-        *(row["name"], row["display_name"], row["external_user"], float(row["score"]), float(row["max_score"])),
-        *(verdict_in_words(row["verdict"]), row["tries"], row["number"], row["id"], row["created_at"]),
+        *(best.user, result.display_name, best.external_user, judging.score, judging.max_score),
+        *(verdict_in_words(judging.verdict), result.tries, judging.version, best.id, best.create_time.ToDatetime()),
     ]

@@ -13,7 +13,7 @@ from dicast.v1.judging_pb2 import (
     Judging,
 )
 from dicast.v1.problem_pb2 import FEEDBACK_FULL
-from dicast.v1.submission_pb2 import ListSubmissionsRequest, Submission
+from dicast.v1.submission_pb2 import ListSubmissionsRequest, Result, Submission
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.database import Sql
@@ -28,6 +28,7 @@ OWN = "(s.user_id = $1 AND $3 IN ('', s.external_user) AND NOT s.draft)"
 SEES_EVERYTHING = f"({EDITABLE} AND NOT (s.user_id = $1 AND s.external_user <> ''))"
 COLUMNS = """s.id, p.slug, u.name, s.external_user, s.run, s.draft, s.language, s.filename, length(s.source) AS size,
     s.created_at"""
+SUMMARY = "j.finished_at, j.verdict, j.score, j.max_score, j.test_count, v.number AS version"
 TABLES = """submissions s JOIN problems p ON p.id = s.problem_id JOIN users u ON u.id = s.user_id
     JOIN judgings j ON j.id = s.judging_id"""
 
@@ -61,9 +62,16 @@ async def insert(
     )
 
 
-async def id_of_request(sql: Sql, caller: Caller, request_id: str | None) -> int:
-    query = "SELECT id FROM submissions WHERE (user_id, external_user, request_id) = ($1, $2, $3)"
-    return await sql.fetchval(query, caller.id, caller.external, request_id) or 0
+async def id_of_request(
+    sql: Sql, caller: Caller, request_id: str | None, problem_id: int, sent: Submission
+) -> int | None:
+    """None if the earlier request with this id was for something else."""
+    found: int | None = await sql.fetchval(
+        """SELECT id FROM submissions WHERE (user_id, external_user, request_id) = ($1, $2, $3)
+           AND (problem_id, run, draft, language, source) = ($4, $5, $6, $7, $8)""",
+        *(caller.id, caller.external, request_id, problem_id, sent.run, sent.draft, sent.language, sent.source.content),
+    )
+    return found
 
 
 async def find(sql: Sql, caller: Caller, submission_id: int, with_source: bool) -> Readable | None:
@@ -89,14 +97,14 @@ async def search(sql: Sql, caller: Caller, request: ListSubmissionsRequest, page
         "s.user_id = (SELECT id FROM users WHERE name = {})": resolved(caller, request.user),
         "s.external_user = {}": request.external_user,
         "j.verdict = {}::integer": request.verdict,
-        "s.language = {}": request.language,
+        "s.language = {}": request.language.lower(),
         "v.number = {}": request.version,
     }.items():
         if value:
             arguments.append(value)
             conditions.append(condition.format(f"${len(arguments)}"))
     rows = await sql.fetch(
-        f"""SELECT {COLUMNS}, j.finished_at, j.verdict, j.score, j.max_score, j.test_count, v.number AS version
+        f"""SELECT {COLUMNS}, {SUMMARY}
             FROM {TABLES} JOIN versions v ON v.id = j.version_id
             WHERE {" AND ".join(conditions)} ORDER BY s.id DESC LIMIT $5""",
         *arguments,
@@ -130,14 +138,28 @@ async def delete_run(sql: Sql, submission_id: int) -> None:
     await sql.fetch("DELETE FROM submissions WHERE id = $1 AND run <> 0", submission_id)
 
 
-async def best_of_each_user(sql: Sql, problem_id: int) -> list[asyncpg.Record]:
-    """The highest score; of equal ones an accepted one, and then the earliest. A Judge error is no try."""
-    return await sql.fetch(
-        f"""SELECT DISTINCT ON (u.name, s.external_user)
-                u.name, u.display_name, s.external_user, j.score, j.max_score, j.verdict, v.number, s.id, s.created_at,
+async def best_of_each_user(sql: Sql, problem_id: int, page: Page | None) -> list[Result]:
+    rows = await sql.fetch(
+        f"""SELECT DISTINCT ON (u.name, s.external_user) {COLUMNS}, {SUMMARY}, u.display_name,
                 count(*) OVER (PARTITION BY u.name, s.external_user) AS tries
             FROM {TABLES} JOIN versions v ON v.id = j.version_id
             WHERE s.problem_id = $1 AND NOT s.draft AND s.run = 0 AND j.verdict <> {VERDICT_JUDGE_ERROR}
-            ORDER BY u.name, s.external_user, j.score DESC, j.verdict = {VERDICT_ACCEPTED} DESC, s.id""",
-        problem_id,
+                AND (u.name, s.external_user) > ($2, $3)
+            ORDER BY u.name, s.external_user, j.score DESC, j.verdict = {VERDICT_ACCEPTED} DESC, s.id LIMIT $4""",
+        *(problem_id, *(page.after if page else "").partition(" ")[::2], page.limit if page else None),
     )
+    return [
+        Result(best=submission_of(row, summary_of(row)), display_name=row["display_name"], tries=row["tries"])
+        for row in rows
+    ]
+
+
+async def failure_counts(sql: Sql, version_id: int) -> dict[int, int]:
+    """By test number, the most failed first. Under 0 is the number of submissions that ran."""
+    rows = await sql.fetch(
+        """SELECT number, count(*) FROM judgings j JOIN submissions s ON s.judging_id = j.id,
+               unnest(0 || failed_tests) number
+           WHERE version_id = $1 AND s.run = 0 AND failed_tests IS NOT NULL GROUP BY number ORDER BY 2 DESC, number""",
+        version_id,
+    )
+    return {row[0]: row[1] for row in rows}

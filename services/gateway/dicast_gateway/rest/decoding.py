@@ -11,7 +11,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 from python_multipart.exceptions import FormParserError
-from starlette.datastructures import UploadFile
+from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
@@ -30,14 +30,17 @@ async def decode(binding: Binding, request: Request, upload_limit: int) -> tuple
     files: Files = {}
     if binding.body:
         target = message if binding.body == "*" else getattr(message, binding.body)
-        body = bounded(request, upload_limit)
         # Anything but a form is read as JSON, so that `curl -d` works without a header.
         if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-            files = await read_form(MultiPartParser(request.headers, body, max_part_size=upload_limit), target)
+            form = await parsed_form(request, upload_limit)
+            files, given = await read_form(form, target), [name.partition(".")[0] for name in form]
         else:
-            given = read_json(b"".join([piece async for piece in body]), target)
-            if binding.body != "*" and hasattr(message, "update_mask") and not has_mask(request):
-                message.update_mask.paths.extend(field_of(target, name, name).name for name in given)
+            given = read_json(b"".join([piece async for piece in bounded(request, upload_limit)]), target)
+        if binding.body != "*" and "revision" in given and hasattr(message, "revision"):
+            message.revision = target.revision  # type: ignore[union-attr]
+            given.remove("revision")
+        if binding.body != "*" and hasattr(message, "update_mask") and not has_mask(request):
+            message.update_mask.paths.extend(field_of(target, name, name).name for name in given)
     for name, value in [*request.query_params.multi_items(), *request.path_params.items()]:
         assign(message, name, value)
     for name, file in files_of(message):
@@ -65,23 +68,41 @@ def read_json(body: bytes, target: Message) -> list[str]:
         raise Invalid(f"The body is not JSON ({error}). Send a JSON object, or a form with `curl -F`.") from None
     if not isinstance(fields, dict):
         raise Invalid("The body must be a JSON object.")
+    for name, value in fields.items():
+        if value is not None and is_file(field_of(target, name, name)):
+            check_file_in_json(name, value)
     merge(fields, target)
     return list(fields)
+
+
+def check_file_in_json(name: str, value: object) -> None:
+    """protobuf would drop whatever is not base64, and so turn plain text into other bytes without a word."""
+    content = value.get("content") or "" if isinstance(value, dict) else None
+    if not (isinstance(content, str) and re.fullmatch(r"[\w+/\-\r\n]*={0,2}\n?", content, re.ASCII)):
+        advice = f'Send {{"filename": …, "content": BASE64}}, or a form: curl -F {name}=@FILE.'
+        raise Invalid(f"In JSON, a file is an object whose content is base64. {advice}", name)
+
+
+def is_file(field: FieldDescriptor) -> bool:
+    return bool(field.message_type and field.message_type.full_name == File.DESCRIPTOR.full_name)
 
 
 def has_mask(request: Request) -> bool:
     return "update_mask" in request.query_params or "updateMask" in request.query_params
 
 
-async def read_form(parser: MultiPartParser, target: Message) -> Files:
+async def parsed_form(request: Request, upload_limit: int) -> FormData:
+    body = bounded(request, upload_limit)
     try:
-        form = await parser.parse()
+        return await MultiPartParser(request.headers, body, max_part_size=upload_limit).parse()
     except (MultiPartException, FormParserError, LookupError) as error:
         raise Invalid(f"The form cannot be read: {error}") from None
+
+
+async def read_form(form: FormData, target: Message) -> Files:
     files: Files = {}
     for name, value in form.multi_items():
-        field = target.DESCRIPTOR.fields_by_name.get(name)
-        if not (field and field.message_type and field.message_type.full_name == File.DESCRIPTOR.full_name):
+        if not is_file(field_of(target, name.partition(".")[0], name)) or "." in name:
             assign(target, name, value if isinstance(value, str) else await text_of(value, name))
         elif name in files:
             raise Invalid(f"The form has more than one {quoted(name)}. Send each in a request of its own.", name)

@@ -1,5 +1,6 @@
 """The OpenAPI document. Its descriptions are the comments in the protos."""
 
+import functools
 import inspect
 from collections.abc import Iterator
 from importlib import metadata, resources
@@ -52,6 +53,7 @@ ERROR = {
 }
 
 
+@functools.cache
 def openapi_document() -> Json:
     writer = Writer()
     paths: dict[str, Json] = {}

@@ -14,9 +14,10 @@ from starlette.routing import Route
 
 from dicast import uploads
 from dicast.api import as_json
-from dicast.connection import CLIENT_ADDRESS, EXTERNAL_USER, Connection, authorization, bearer_token
+from dicast.connection import Connection
 from dicast.errors import DicastError
 from dicast.v1.files_pb2 import File
+from dicast_gateway.callers import as_caller
 from dicast_gateway.rest.bindings import Binding, bindings
 from dicast_gateway.rest.decoding import decode
 
@@ -49,7 +50,7 @@ def route(binding: Binding, catalog: Connection, upload_limit: int) -> Route:
     }
 
     async def endpoint(request: Request) -> Response:
-        connection = catalog.with_metadata(metadata_of(request))
+        connection = as_caller(catalog, request)
         message, files = await decode(binding, request, upload_limit)
         with contextlib.ExitStack() as open_files:
             for file in files.values():
@@ -65,13 +66,6 @@ def route(binding: Binding, catalog: Connection, upload_limit: int) -> Route:
         return attachment(first, responses) if binding.is_download else json_lines(first, responses)
 
     return Route(binding.path, endpoint, methods=[binding.verb], name=method.name)
-
-
-def metadata_of(request: Request) -> dict[str, str]:
-    metadata = authorization(bearer_token(request.headers.get("authorization", "")))
-    if EXTERNAL_USER in request.headers:
-        metadata[EXTERNAL_USER] = request.headers[EXTERNAL_USER]
-    return metadata | {CLIENT_ADDRESS: request.client.host if request.client else ""}
 
 
 def json_response(message: Message) -> Response:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from typing import NamedTuple
 
 BLOCK_BYTES = 64 * 1024
 LONG_LINE_BYTES = 24
@@ -10,8 +11,16 @@ LINE_END_AND_BLANKS = re.compile(rb"\n[ \t\n]+")
 LINE_WITH_TEXT = re.compile(rb"^[ \t]*+[^ \t\n]", re.MULTILINE)
 
 
-def first_difference(expected: bytes, output: bytes) -> str | None:
-    """None if the output passes. The message holds no test data."""
+class Difference(NamedTuple):
+    message: str
+    """It holds no test data."""
+    output_line: int
+    expected_line: int
+    """Either is 0 where that text has run out."""
+
+
+def first_difference(expected: bytes, output: bytes) -> Difference | None:
+    """None if the output passes."""
     if expected == output:
         return None
     expected, output = with_plain_line_ends(expected), with_plain_line_ends(output)
@@ -20,16 +29,19 @@ def first_difference(expected: bytes, output: bytes) -> str | None:
     wanted, got = without_blanks(expected), without_blanks(output)
     if wanted == got:
         return None
-    if not got:
-        return "The program printed nothing."
     same = common_prefix_length(wanted, got)
     lines_before = got.count(b"\n", 0, same)
-    if same == len(got):
-        return f"The output ends too early: line {line_number(output, got, lines_before - 1) + 1} is missing."
-    line = line_number(output, got, lines_before)
-    return (
-        f"Line {line} is one more than expected." if same == len(wanted) else f"Line {line} is the first that differs."
-    )
+    line = line_number(output, got, lines_before) if same < len(got) else 0
+    expected_line = line_number(expected, wanted, lines_before) if same < len(wanted) else 0
+    if not got:
+        message = "The program printed nothing."
+    elif not line:
+        message = f"The output ends too early: line {line_number(output, got, lines_before - 1) + 1} is missing."
+    else:
+        message = (
+            f"Line {line} is the first that differs." if expected_line else f"Line {line} is one more than expected."
+        )
+    return Difference(message, line, expected_line)
 
 
 def with_plain_line_ends(text: bytes) -> bytes:

@@ -14,7 +14,7 @@ from dicast_judge.grading.compare import first_difference
 from dicast_judge.grading.precompiled import MOUNT_POINT, PrecompiledHeaders
 from dicast_judge.grading.toolchains import Toolchain
 from dicast_judge.sandbox import spawner
-from dicast_judge.sandbox.box import Box, Limits, Outcome
+from dicast_judge.sandbox.box import FOLDER_BYTES, Box, Limits, Outcome
 from dicast_judge.sandbox.cgroups import Cgroups
 
 COMPILE_LIMITS = Limits(cpu_seconds=15, wall_seconds=30, memory_bytes=1024 * MB, output_bytes=16 * MB)
@@ -48,9 +48,15 @@ class Slot:
         """The program, unless the compiler refused the source, and the compiler's message."""
         argv = toolchain.command(toolchain.compile) + self._headers.arguments_for(source, toolchain, self.compilers)
         outcome = self.compilers.run(argv, {toolchain.source: source}, b"", COMPILE_LIMITS)
+        if outcome.exit_code and toolchain.retry and re.search(str(toolchain.retry["when"]).encode(), outcome.stdout):
+            outcome = self.compilers.run(
+                toolchain.command(toolchain.retry["compile"]), {toolchain.source: source}, b"", COMPILE_LIMITS
+            )
         message = preview(outcome.stdout, COMPILER_MESSAGE_BYTES)
         if outcome.exceeded:
             return None, f"{COMPILER_EXCEEDED[outcome.exceeded]}\n{message}".strip()
+        if outcome.exit_code and "No space left on device" in message:
+            return None, f"The compiled program is over {size_in_words(FOLDER_BYTES)}. Is a large array initialised?"
         if outcome.exit_code:
             return None, message or f"The compiler failed. {exit_in_words(outcome.exit_code)}"
         return Program(toolchain, toolchain.command(toolchain.run), self.compilers.files()), message
@@ -58,13 +64,15 @@ class Slot:
     def run(self, program: Program, test_input: bytes, expected: bytes | None, limits: Limits) -> TestResult:
         """With no expected output, any output passes, and more of it is kept."""
         outcome = self.solutions.run(program.argv, program.files, test_input, limits)
-        verdict, message = judge(outcome, expected, program.toolchain, limits)
+        verdict, message = ending_of(outcome, program.toolchain, limits)
+        ended_well = verdict == judging_pb2.VERDICT_ACCEPTED
+        difference = first_difference(expected, outcome.stdout) if ended_well and expected is not None else None
         return TestResult(
-            verdict=verdict,
-            fraction=verdict == judging_pb2.VERDICT_ACCEPTED,
+            verdict=judging_pb2.VERDICT_WRONG_ANSWER if difference else verdict,
+            fraction=ended_well and not difference,
+            **(difference._asdict() if difference else {"message": message}),
             time_ms=math.ceil(outcome.cpu_seconds * 1000),
             memory_kb=outcome.memory_bytes // KB,
-            message=message,
             output=preview(outcome.stdout, UNJUDGED_OUTPUT_BYTES if expected is None else PREVIEW_BYTES),
             stderr=outcome.stderr[-PREVIEW_BYTES:].decode(errors="replace"),
         )
@@ -90,12 +98,10 @@ def run_limits(time_limit_ms: int, memory_limit_mb: int, output_bytes: int) -> L
     return Limits(seconds, 2 * seconds + 1, memory_limit_mb * MB, output_bytes)
 
 
-def judge(
-    outcome: Outcome, expected: bytes | None, toolchain: Toolchain, limits: Limits
-) -> tuple[Verdict.ValueType, str]:
+def ending_of(outcome: Outcome, toolchain: Toolchain, limits: Limits) -> tuple[Verdict.ValueType, str]:
+    """The verdict and its reason, before the output is looked at."""
     if not outcome.exceeded and not outcome.exit_code:
-        difference = None if expected is None else first_difference(expected, outcome.stdout)
-        return (judging_pb2.VERDICT_WRONG_ANSWER, difference) if difference else (judging_pb2.VERDICT_ACCEPTED, "")
+        return judging_pb2.VERDICT_ACCEPTED, ""
     if outcome.exceeded == spawner.TIME:
         return judging_pb2.VERDICT_TIME_LIMIT_EXCEEDED, f"It used more than {limits.cpu_seconds:g} s of CPU time."
     if outcome.exceeded == spawner.WALL_TIME:

@@ -29,6 +29,7 @@ class Toolchain:
     flags: list[str] = field(default_factory=list)
     locate: list[str] = field(default_factory=list)
     faster_with: dict[str, list[str]] = field(default_factory=dict)
+    retry: dict[str, str | list[str]] = field(default_factory=dict)
     out_of_memory: str = ""
     precompiled: dict[str, str | list[str]] = field(default_factory=dict)
     path: str = ""

@@ -19,6 +19,9 @@ MAX_MESSAGE = 64 * 1024
 STDERR_TAIL = 4096
 PIPE_BYTES = 1 << 20
 PAGE_BYTES = resource.getpagesize()
+# It is the memory limit that should stop a large stack. But each new thread reserves this much, and the kernel refuses
+# a reservation larger than the machine.
+ROOMY_STACK = min(8 << 30, os.sysconf("SC_PHYS_PAGES") // 2 * PAGE_BYTES)
 WAIT_FOR_ALL = 0x40000000  # __WALL
 DESCRIPTOR_SPACE = socket.CMSG_SPACE(3 * 4)
 SAMPLE_MEMORY_MS, SAMPLE_TIME_MS = 5, 20
@@ -66,8 +69,8 @@ def serve(control: socket.socket, output_fd: int) -> None:
             return
         argv, environment, cpu_seconds, wall_seconds, memory_bytes, output_bytes, merge_stderr = marshal.loads(message)
         stdin, *cgroup = descriptors = memoryview(ancillary[0][2]).cast("i").tolist()
-        if stack_limit != memory_bytes:
-            stack_limit = memory_bytes
+        if stack_limit != (wanted := max(memory_bytes, ROOMY_STACK)):
+            stack_limit = wanted
             resource.setrlimit(resource.RLIMIT_STACK, (stack_limit, resource.getrlimit(resource.RLIMIT_STACK)[1]))
         run = Run(control.fileno(), output_fd, output_bytes, sample_memory=not cgroup)
         run.start(argv, environment, stdin, cgroup, merge_stderr)

@@ -1,0 +1,36 @@
+"""Whose request it is: a program's, by its bearer token, or a browser's, by its session cookie."""
+
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+
+from dicast.connection import CLIENT_ADDRESS, EXTERNAL_USER, Connection, authorization, bearer_token
+from dicast.errors import Forbidden
+
+
+def as_caller(catalog: Connection, request: Request) -> Connection:
+    token = bearer_token(request.headers.get("authorization", ""))
+    if not token and (token := request.cookies.get(cookie_name(request), "")):
+        check_origin(request)
+    metadata = authorization(token) | {CLIENT_ADDRESS: request.client.host if request.client else ""}
+    if EXTERNAL_USER in request.headers:
+        metadata[EXTERNAL_USER] = request.headers[EXTERNAL_USER]
+    return catalog.with_metadata(metadata)
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share cookies between ports, and two stacks may run on one machine."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"dicast-{port}" if port.isascii() and port.isdecimal() else "dicast"
+
+
+def check_origin(request: Request) -> None:
+    """The defence against cross-site request forgery: a browser says where a request started, and pages cannot lie."""
+    if request.method in ("GET", "HEAD"):
+        return
+    if site := request.headers.get("sec-fetch-site"):  # sent only to HTTPS and loopback
+        ours = site == "same-origin"
+    else:
+        ours = urlsplit(request.headers.get("origin", "")).netloc == request.headers.get("host")
+    if not ours:
+        raise Forbidden("This request did not come from a page of dicast. Reload the page and try again.")

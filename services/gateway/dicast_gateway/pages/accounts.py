@@ -1,0 +1,131 @@
+"""Signing in and out, one's own account, and the accounts that one looks after."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+
+from starlette.responses import RedirectResponse, Response
+
+from dicast.errors import Invalid, Unauthenticated
+from dicast.spreadsheets import passwords_as_csv
+from dicast.v1.token_pb2 import Token
+from dicast.v1.user_pb2 import ROLE_SERVICE, Credentials, Role
+from dicast_gateway.callers import cookie_name
+from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
+
+pages = Pages()
+
+
+@pages.get("/sign-in")
+async def sign_in_page(visit: Visit) -> Response:
+    return visit.part("sign_in.html", me=None, notice="")
+
+
+@pages.post("/sign-in")
+async def sign_in(visit: Visit) -> Response:
+    try:
+        token = await visit.api.sign_in(visit.form.text("name"), visit.form.text("password"))
+    except Unauthenticated as refusal:
+        raise Invalid(str(refusal), "password") from None
+    target = visit.form.text("next")
+    here = re.fullmatch(r"/[\w%][^\\\s]*", target)  # a path of ours, never //elsewhere
+    return with_session(visit, visit.done(location=target if here else "/library"), token)
+
+
+@pages.get("/sign-in/{code}")
+async def sign_in_by_link(visit: Visit) -> Response:
+    try:
+        token = await visit.api.sign_in(code=visit.request.path_params["code"])
+    except Unauthenticated as refusal:
+        return visit.part("sign_in.html", me=None, notice=str(refusal))
+    return with_session(visit, RedirectResponse("/library", 303, PAGE_HEADERS), token)
+
+
+def with_session(visit: Visit, response: Response, token: Token) -> Response:
+    """The cookie ends with the browser, since school computers are shared."""
+    secure = visit.request.url.scheme == "https"
+    response.set_cookie(cookie_name(visit.request), token.secret, httponly=True, secure=secure, samesite="lax")
+    return response
+
+
+@pages.post("/sign-out")
+async def sign_out(visit: Visit) -> Response:
+    with contextlib.suppress(Unauthenticated):
+        await visit.api.revoke_token(next(token.id for token in await visit.api.list_tokens() if token.current))
+    response = visit.done(location="/sign-in")
+    response.delete_cookie(cookie_name(visit.request))
+    return response
+
+
+@pages.get("/account")
+async def account(visit: Visit) -> Response:
+    return await visit.page("account.html", tokens=visit.api.list_tokens())
+
+
+@pages.post("/account/password")
+async def change_password(visit: Visit) -> Response:
+    if visit.form.text("new_password") != visit.form.text("again"):
+        raise Invalid("The two new passwords differ. Type them again.", "again")
+    await visit.api.change_password(visit.form.text("old_password"), visit.form.text("new_password"))
+    return visit.done("Changed your password, and signed you out everywhere else.")
+
+
+@pages.post("/account/tokens")
+async def create_token(visit: Visit) -> Response:
+    return visit.done(
+        html=visit.html("parts/token.html", secret=(await visit.api.create_token(visit.form.text("label"))).secret)
+    )
+
+
+@pages.post("/account/tokens/{token}/revoke")
+async def revoke_token(visit: Visit) -> Response:
+    await visit.api.revoke_token(visit.id_of("token", 63))
+    return visit.done("Revoked the token.")
+
+
+@pages.get("/users")
+async def users(visit: Visit) -> Response:
+    return await visit.page("users.html", users=visit.api.list_users(visit.query("q"), **visit.paging))
+
+
+@pages.post("/users")
+async def add_user(visit: Visit) -> Response:
+    form = visit.form
+    made = await visit.api.create_user(
+        form.text("name"), Role.ValueType(form.required("role")), display_name=form.text("display_name")
+    )
+    return (
+        credentials(visit, [made])
+        if made.password
+        else visit.done(html=visit.html("parts/token.html", secret=made.token))
+    )
+
+
+@pages.post("/users/import")
+async def import_roster(visit: Visit) -> Response:
+    imported = await visit.api.import_roster(visit.form.file("roster"))
+    return credentials(visit, imported.created, imported.existing)
+
+
+@pages.post("/users/edit")
+async def edit_user(visit: Visit) -> Response:
+    form, role = visit.form, visit.form.number("role")
+    changed = await visit.api.update_user(
+        form.text("user"),
+        display_name=form.text("display_name"),
+        disabled="disabled" in form,
+        role=Role.ValueType(role) if role else None,
+    )
+    needs_password = not changed.has_password and changed.role != ROLE_SERVICE
+    return visit.done(f"Saved {changed.name}." + " The account has no password now: reset it." * needs_password)
+
+
+@pages.post("/users/reset")
+async def reset_password(visit: Visit) -> Response:
+    return credentials(visit, [await visit.api.reset_password(visit.form.text("user"))])
+
+
+def credentials(visit: Visit, created: Sequence[Credentials], existing: Sequence[str] = ()) -> Response:
+    return visit.done(
+        html=visit.html("parts/credentials.html", created=created, existing=existing, csv=passwords_as_csv(created))
+    )

@@ -1,0 +1,69 @@
+"""The templates, and what they can call."""
+
+from urllib.parse import quote, urlencode
+
+import jinja2
+from starlette.requests import Request
+
+from dicast import words
+from dicast.limits import size_in_words
+from dicast.v1 import judging_pb2, problem_pb2, submission_pb2, user_pb2
+from dicast.v1.test_pb2 import TestList
+from dicast_gateway.pages import markup
+
+
+def problem_url(slug: str) -> str:
+    return f"/library/problems/{quote(slug, safe='')}"
+
+
+def images_url(slug: str, version: int | str) -> str:
+    return f"/v1/problems/{quote(slug, safe='')}/versions/{version}/images"
+
+
+def with_query(request: Request, **changes: object) -> str:
+    return "?" + urlencode({name: value for name, value in (dict(request.query_params) | changes).items() if value})
+
+
+def test_rows(listing: TestList) -> tuple[list[tuple[object, ...]], list[tuple[object, ...]]]:
+    """The samples' cells and the hidden tests'. Jinja reads a tuple several times as fast as a message."""
+    rows: dict[bool, list[tuple[object, ...]]] = {True: [], False: []}
+    for test in listing.tests:
+        sizes = size_in_words(test.input.size), size_in_words(test.output.size)
+        limits = (words.value_in_words(test, field, "—") for field in ("time_limit_ms", "memory_limit_mb"))
+        rows[test.sample].append((test.id, test.number, test.name, *sizes, test.points, *limits))
+    return rows[True], rows[False]
+
+
+templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("dicast_gateway"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.filters |= {
+    "size": size_in_words,
+    "test_rows": test_rows,
+    "seconds": words.seconds,
+    "counted": words.counted,
+    "verdict": words.verdict_in_words,
+    "changes": words.changes_in_words,
+    "statement_changes": words.statement_changes,
+    "role": lambda role: user_pb2.Role.Name(role).removeprefix("ROLE_").capitalize(),
+    "number": "{:g}".format,
+    "markdown": markup.rendered,
+}
+templates.globals |= {
+    "problem_url": problem_url,
+    "images_url": images_url,
+    "with_query": with_query,
+    "limits": words.limits_in_words,
+}
+templates.globals |= {
+    "zip": zip,
+    "verdicts": [(each, words.verdict_in_words(each)) for each in judging_pb2.Verdict.values()[1:]],
+}
+for enum in (judging_pb2.Verdict, judging_pb2.JudgingState, user_pb2.Role, submission_pb2.RunKind):
+    templates.globals |= dict(enum.items())
+templates.globals |= dict(problem_pb2.Feedback.items()) | dict(problem_pb2.ProblemKind.items())

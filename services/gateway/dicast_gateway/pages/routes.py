@@ -1,0 +1,47 @@
+"""Every page's route, and what happens around each handler."""
+
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from dicast.client import AsyncClient
+from dicast.connection import Connection
+from dicast.errors import DicastError
+from dicast_gateway.callers import as_caller, check_origin
+from dicast_gateway.pages import accounts, archives, library, problem, reference, statement, submissions, testset
+from dicast_gateway.pages.forms import Form
+from dicast_gateway.pages.visit import Handler, Visit, error_page
+from dicast_gateway.rest.decoding import parsed_form
+from dicast_gateway.rest.routes import error_response
+
+MODULES = (accounts, archives, library, problem, reference, statement, submissions, testset)
+
+
+class Revalidated(StaticFiles):
+    """So that a browser never runs an old script on a new page."""
+
+    def file_response(self, *arguments: Any, **keywords: Any) -> Response:
+        response = super().file_response(*arguments, **keywords)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
+def page_routes(catalog: Connection, upload_limit: int) -> list[BaseRoute]:
+    def route(method: str, path: str, handler: Handler) -> Route:
+        async def endpoint(request: Request) -> Response:
+            try:
+                check_origin(request)
+                form = await Form.read(await parsed_form(request, upload_limit)) if method == "POST" else Form([])
+                # A person is waiting, so an outage is told at once.
+                return await handler(Visit(request, AsyncClient(as_caller(catalog, request), patience=0), form))
+            except DicastError as error:
+                for_script = method == "POST" or "x-part" in request.headers
+                return error_response(error) if for_script else error_page(request, error)
+
+        return Route(path, endpoint, methods=[method])
+
+    pages = [route(*each) for module in MODULES for each in module.pages.handlers]
+    return [*pages, Mount("/static", Revalidated(packages=[("dicast_gateway", "static")]))]

@@ -1,0 +1,104 @@
+"""Solving, and results: live, one by one, in lists and summed up."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import AsyncIterator
+
+from starlette.responses import Response, StreamingResponse
+
+from dicast.errors import DicastError, Unavailable
+from dicast.previews import preview
+from dicast.v1.files_pb2 import File
+from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, Verdict
+from dicast_gateway.pages.difference import side_by_side
+from dicast_gateway.pages.markup import highlighted
+from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
+
+pages = Pages()
+
+
+@pages.post("/library/problems/{problem}/solve")
+async def solve(visit: Visit) -> Response:
+    form, action = visit.form, visit.form.text("action")
+    source = File(filename=form.text("filename"), content=form.text("source").encode())
+    language, request_id, draft = form.text("language"), form.text("request_id"), "draft" in form
+    if action == "submit" and not draft:
+        sent = await visit.api.submit(visit.slug, source, language=language, request_id=request_id)
+    else:
+        sent = await visit.api.run(
+            *(visit.slug, source),
+            language=language,
+            request_id=request_id,
+            own_input=form.text("input").encode() if action == "input" else None,
+            draft=draft,
+            all_tests=action == "submit",
+        )
+    return visit.done(html=visit.html("parts/watched.html", submission=sent))
+
+
+@pages.get("/submissions/{submission}")
+async def submission(visit: Visit) -> Response:
+    found = await visit.api.get_submission(visit.id_of("submission", 63))
+    source = asyncio.to_thread(highlighted, preview(found.source.content, found.source.size), found.language)
+    return await visit.page("submission.html", submission=found, source=source)
+
+
+@pages.get("/submissions/{submission}/events")
+async def events(visit: Visit) -> Response:
+    """Server-sent events. Each has the whole result so far, so a browser that reconnects has missed nothing."""
+    updates = visit.api.watch(visit.id_of("submission", 63))
+
+    def event(name: str, data: str) -> str:
+        return f"event: {name}\ndata: {json.dumps(data)}\nretry: 1000\n\n"
+
+    async def stream() -> AsyncIterator[str]:
+        async with contextlib.aclosing(updates):
+            try:
+                async for update in updates:
+                    finished = update.judging.state == JUDGING_STATE_FINISHED
+                    yield event(
+                        "finished" if finished else "progress", visit.html("parts/judging.html", submission=update)
+                    )
+            except DicastError as error:
+                yield event("interrupted" if isinstance(error, Unavailable) else "gone", str(error))
+
+    return StreamingResponse(
+        stream(), media_type="text/event-stream", headers=PAGE_HEADERS | {"X-Accel-Buffering": "no"}
+    )
+
+
+@pages.get("/submissions/{submission}/tests/{number}")
+async def test_result(visit: Visit) -> Response:
+    result = await visit.api.get_test_result(visit.id_of("submission", 63), visit.id_of("number"))
+    return visit.part("parts/result.html", result=result, sides=side_by_side(result))
+
+
+@pages.get("/submissions")
+async def own_submissions(visit: Visit) -> Response:
+    return await visit.page("own_submissions.html", submissions=visit.api.list_submissions(**visit.paging))
+
+
+@pages.get("/library/problems/{problem}/submissions")
+async def problem_submissions(visit: Visit) -> Response:
+    found = visit.api.list_submissions(
+        visit.slug,
+        user=visit.query("user"),
+        external_user=visit.query("external_user"),
+        verdict=Verdict.ValueType(visit.id_of("verdict")),
+        language=visit.query("language"),
+        draft=bool(visit.query("draft")),
+        **visit.paging,
+    )
+    problem, languages = visit.api.get_problem(visit.slug), visit.api.list_languages()
+    return await visit.page("submissions.html", problem=problem, submissions=found, languages=languages)
+
+
+@pages.get("/library/problems/{problem}/results")
+async def results(visit: Visit) -> Response:
+    return await visit.page(
+        "results.html",
+        problem=visit.api.get_problem(visit.slug),
+        results=visit.api.list_results(visit.slug, **visit.paging),
+        failures=visit.api.count_failures(visit.slug),
+    )

@@ -1,0 +1,101 @@
+"""One request for a page: the caller's client, what they sent, and the ways to answer."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import Any
+from urllib.parse import quote
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+
+from dicast.client import AsyncClient
+from dicast.errors import DicastError, Forbidden, NotFound, Unauthenticated
+from dicast.lifecycle import all_or_first_error
+from dicast.v1.problem_pb2 import Problem
+from dicast_gateway.pages.forms import Form
+from dicast_gateway.pages.rendering import templates
+from dicast_gateway.rest.routes import HEADERS, HTTP_STATUS
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+PAGE_HEADERS = HEADERS | {"Content-Security-Policy": POLICY, "Referrer-Policy": "same-origin"}
+PAGE_SIZE = 50
+
+
+class Visit:
+    def __init__(self, request: Request, api: AsyncClient, form: Form) -> None:
+        self.request, self.api, self.form = request, api, form
+
+    @property
+    def slug(self) -> str:
+        return str(self.request.path_params["problem"])
+
+    @property
+    def revision(self) -> int:
+        return self.form.required("revision")
+
+    @property
+    def paging(self) -> dict[str, Any]:
+        return {"limit": PAGE_SIZE, "after": self.query("after")}
+
+    def query(self, name: str) -> str:
+        return self.request.query_params.get(name, "")
+
+    def id_of(self, name: str, bits: int = 31) -> int:
+        text = self.request.path_params.get(name) or self.query(name) or "0"
+        if not (text.isdecimal() and len(text) < 20 and int(text) < 1 << bits):
+            raise NotFound("There is no page at this address.")
+        return int(text)
+
+    async def page(self, template: str, **context: Any) -> Response:
+        """Values that are still to come, and the signed-in account, are fetched side by side."""
+        return self.part(template, **await gathered(me=self.api.get_user(), **context))
+
+    def part(self, template: str, **context: Any) -> Response:
+        return HTMLResponse(self.html(template, **context), headers=PAGE_HEADERS)
+
+    def html(self, template: str, **context: Any) -> str:
+        return templates.get_template(template).render(request=self.request, **context)
+
+    def done(self, message: str = "", *, location: str = "", html: str = "") -> Response:
+        return JSONResponse({"message": message, "location": location, "html": html}, headers=PAGE_HEADERS)
+
+
+Handler = Callable[[Visit], Awaitable[Response]]
+
+
+class Pages:
+    """A module's handlers, by method and path."""
+
+    def __init__(self, prefix: str = "") -> None:
+        self.prefix = prefix
+        self.handlers: list[tuple[str, str, Handler]] = []
+
+    def get(self, path: str) -> Callable[[Handler], None]:
+        return lambda handler: self.handlers.append(("GET", self.prefix + path, handler))
+
+    def post(self, path: str) -> Callable[[Handler], None]:
+        return lambda handler: self.handlers.append(("POST", self.prefix + path, handler))
+
+
+async def for_editors(visit: Visit) -> Problem:
+    """For pages that only show what anyone may read, but are of no use to those who cannot save."""
+    if not (problem := await visit.api.get_problem(visit.slug)).editable:
+        raise Forbidden(f"Only the editors of this problem can open this page. Ask its owner, {problem.owner}.")
+    return problem
+
+
+async def gathered(**values: Any) -> dict[str, Any]:
+    waiting = {name: value for name, value in values.items() if inspect.iscoroutine(value)}
+    return values | dict(zip(waiting, await all_or_first_error(waiting.values()), strict=True))
+
+
+def error_page(request: Request, error: DicastError) -> Response:
+    if isinstance(error, Unauthenticated):
+        target = request.scope["path"] + "?" * bool(request.url.query) + request.url.query
+        return RedirectResponse(f"/sign-in?next={quote(target)}", 303, PAGE_HEADERS)
+    status = HTTP_STATUS.get(error.code, 500)
+    page = templates.get_template("error.html").render(request=request, me=None, message=str(error), status=status)
+    return HTMLResponse(page, status, PAGE_HEADERS)

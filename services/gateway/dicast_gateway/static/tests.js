@@ -1,0 +1,158 @@
+// The tests page: previews, the row menu, selection and the ZIP dialog.
+import { $, $$, on, openDialog, request, showRefusal, toggleDetail } from "./app.js";
+
+const page = () => $("#tests").dataset;
+const menu = $("#menu");
+const nameOf = (row) => row.cells[2].textContent;
+const rowOf = (id) => $(`tr[data-test="${id}"]`);
+const fileUrl = (id, side, verb = "") => `${page().files}/${id}/${side}${verb}?version=${page().version}`;
+const inWords = (rows) => (rows.length === 1 ? nameOf(rows[0]) : `${rows.length} ${rows[0].closest("#sample-tests") ? "samples" : "tests"}`);
+const idsOf = (rows) => rows.map((row) => row.dataset.test).join(" ");
+
+function titled(form, title) {
+  $("h2", form).textContent = title;
+  return form;
+}
+
+// Previews
+
+on("click", ".tests .link", (button) => {
+  return toggleDetail(button, `${page().page}/${button.closest("tr").dataset.test}/preview?version=${page().version}`);
+});
+on("click", "[data-full]", async (button) => {
+  const file = button.closest(".file");
+  $("pre", file).textContent = (await request(button.dataset.full)).text;
+  $(".muted", file).textContent = $(".muted", file).textContent.replace("first KB of ", "");
+  $("pre", file).focus();
+  button.remove();
+});
+
+// The row menu
+
+let current;
+on("click", ".more", (button) => {
+  current = button.closest("tr");
+  const rows = $$("tr[data-test]", current.parentElement);
+  const kind = current.closest("#sample-tests") ? "sample" : "hidden";
+  menu.elements.tests.value = current.dataset.test;
+  for (const item of $$("[data-for]", menu)) item.hidden = item.dataset.for !== kind;
+  for (const item of $$("[name=offset]", menu)) item.disabled = !rows[rows.indexOf(current) + Number(item.value)];
+  for (const link of $$("[data-download]", menu)) link.href = fileUrl(current.dataset.test, link.dataset.download);
+  button.focus();
+  menu.showPopover();
+  const { top, right, bottom } = button.getBoundingClientRect();
+  const below = bottom + menu.offsetHeight < innerHeight;
+  Object.assign(menu.style, {
+    position: "absolute",
+    left: `${Math.max(right - menu.offsetWidth, 0) + scrollX}px`,
+    top: `${(below ? bottom : top - menu.offsetHeight) + scrollY}px`,
+  });
+  items()[0].focus({ preventScroll: true });
+});
+const items = () => $$(":is(a, button):not([hidden], :disabled)", menu);
+on("keydown", "#menu", (_, event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  items().at((items().indexOf(document.activeElement) + step) % items().length).focus();
+});
+on("click", "#menu :is(a, button)", () => menu.hidePopover());
+on("saved", "#menu, #edit form", () => $(".more", rowOf(current.dataset.test) ?? current).focus());
+
+on("click", "[data-edit]", async () => {
+  const id = current.dataset.test;
+  const preview = await request(`${page().files}/${id}?version=${page().version}`);
+  const values = { tests: id, ...settingsOf(preview.test) };
+  for (const side of ["input", "output"]) {
+    const { editable, complete, text } = preview[side];
+    if (editable) values[`${side}_text`] = complete ? text : (await request(fileUrl(id, side, ":text"))).text;
+    values[`${side}_from`] = editable ? "text" : "keep";
+    $(`#edit [name=${side}_from][value=text]`).disabled = !editable;
+  }
+  const form = titled(openDialog("edit", values), `Edit ${preview.test.name}`);
+  for (const area of $$("textarea", form)) area.untouched = area.value;
+});
+// A textarea cannot hold every file exactly, so text that was not changed is not sent.
+$("#edit form")?.addEventListener("sending", ({ target, detail: body }) => {
+  for (const side of ["input", "output"]) {
+    const area = target.elements[`${side}_text`];
+    if (body.get(`${side}_from`) === "text" && area.value === area.untouched) body.set(`${side}_from`, "keep");
+  }
+});
+
+const settingsOf = ({ points, time_limit_ms, memory_limit_mb }) => ({
+  points,
+  time_limit_ms: time_limit_ms ? time_limit_ms / 1000 : "",
+  memory_limit_mb: memory_limit_mb ?? "",
+});
+on("input", ".setting .entry > input", (input) => (input.form.elements[`${input.name}_how`].value = "set"));
+
+// Selection
+
+const boxes = () => $$("#hidden-tests tbody input");
+const ticked = () => $$("#hidden-tests tbody input:checked").map((box) => box.closest("tr"));
+let selected = [], lastTicked;
+
+function showSelection() {
+  selected = ticked();
+  if (!$("#selection")) return;
+  $("#selection").hidden = !selected.length;
+  $("#selection b").textContent = `${selected.length} selected`;
+  const all = selected.length === boxes().length;
+  if ($("#all")) Object.assign($("#all"), { checked: all, indeterminate: !all && selected.length > 0 });
+}
+function tick(some, checked) {
+  for (const box of some) box.checked = checked;
+  showSelection();
+}
+on("click", "#all", (box) => tick(boxes(), box.checked));
+on("click", "[data-select]", (button) => tick(boxes(), button.dataset.select === "all"));
+on("click", "#hidden-tests tbody input", (box, event) => {
+  const all = boxes();
+  const ends = [all.indexOf(box), all.indexOf(event.shiftKey && lastTicked?.isConnected ? lastTicked : box)];
+  lastTicked = box;
+  tick(all.slice(Math.min(...ends), Math.max(...ends) + 1), box.checked);
+});
+document.addEventListener("reloaded", () => {
+  const ids = new Set(selected.map((row) => row.dataset.test));
+  tick(boxes().filter((box) => ids.has(box.closest("tr").dataset.test)), true);
+});
+showSelection();
+
+on("click", "[data-settings]", (button) => {
+  const rows = { row: [current], samples: $$("#sample-tests tr[data-test]"), ticked: selected }[button.dataset.settings];
+  $("#sample-text").hidden = button.dataset.settings === "ticked";
+  titled(openDialog("settings", { tests: idsOf(rows) }), `Points and limits of ${inWords(rows)}`);
+});
+on("click", "[data-delete]", () => titled(openDialog("delete", { tests: idsOf(selected) }), `Delete ${inWords(selected)}?`));
+
+// The ZIP dialog. Its second step opens over the first, so Back finds the file and the options as they were.
+
+if ($("#zip")) {
+  const first = $("#zip form");
+  $("#report form").addEventListener("saved", () => {
+    $("#zip").close();
+    first.reset();
+  });
+  // What the report said would be replaced may no longer be so.
+  $("#report form").addEventListener("conflict", (event) => {
+    event.preventDefault();
+    $("#report").close();
+    showRefusal(first, event.detail);
+  });
+  const wanted = (event) => event.dataTransfer.types.includes("Files") && !$("dialog[open]:not(#zip)");
+  document.addEventListener("dragover", (event) => {
+    if (!wanted(event)) return;
+    event.preventDefault();
+    document.body.classList.add("dragging");
+  });
+  document.addEventListener("dragleave", () => document.body.classList.remove("dragging"));
+  document.addEventListener("drop", (event) => {
+    if (!wanted(event)) return;
+    event.preventDefault();
+    document.body.classList.remove("dragging");
+    if (!$("#zip").open) openDialog("zip");
+    first.elements.archive.files = event.dataTransfer.files;
+    first.elements.archive.dispatchEvent(new Event("change"));
+  });
+}

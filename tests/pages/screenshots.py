@@ -1,0 +1,131 @@
+"""`python -m tests.pages.screenshots FOLDER [all]` photographs the pages of a made-up class on a stack of its own.
+
+By default it takes those that the docs show. With `all` it takes every page and dialog, also dark and on a phone.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from dicast import Client
+from dicast.v1.files_pb2 import File
+from dicast.v1.test_pb2 import TestChanges
+from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
+from tests.pages.browsing import button, chromium, open_page, upload
+from tests.running import RunningStack, at, published, zip_of
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "sum"
+IN_DOCS = ("problem", "tests", "zip-report", "submission")
+SUM = "/library/problems/sum"
+ZIP = zip_of(
+    {"big/1.in": "1 9\r\n", "big/1.out": "45\r\n", "big/2.in": "2 2\n", "big/2.ans": "2\n", "big/notes.txt": ""}
+)
+BAD_ZIP = zip_of({"1.in": "1".encode("utf-16"), "1.out": "", "2": "", "2.a": "", "2.ok": "", ".DS_Store": ""})
+
+
+def set_up(stack: RunningStack, teacher: Client) -> int:
+    """Returns the id of a wrong submission."""
+    tests = [
+        tuple((EXAMPLE / "tests" / f"{number}.{end}").read_text() for end in ("in", "out")) for number in range(1, 6)
+    ]
+    published(teacher, "sum", tests, samples=[("2 4\n", "9\n")], title="Sum of a range", public=True)
+    statement = (
+        EXAMPLE / "statement.md"
+    ).read_text() + "\nThat is $$\\sum_{i=a}^{b} i$$\n\nA loop will be **too slow**."
+    teacher.publish("sum", revision=teacher.update_draft("sum", statement=statement, **at(teacher, "sum")).revision)
+    published(teacher, "large", [(f"{n}\n" * n, f"{n}\n") for n in range(500)], title="Five hundred tests", public=True)
+    teacher.create_problem("empty", title="Not started")
+    for number, name in enumerate(["right.cpp", "slow.py", "right.py", "wrong.py", "wrong.py"], 1):
+        with stack.client(teacher.create_user(f"student{number}", ROLE_STUDENT).token) as student:
+            last = student.wait(student.submit("sum", EXAMPLE / "solutions" / name).id)
+    teacher.wait(teacher.submit("large", File(filename="echo.c", content=b'int main() { puts("7"); }')).id)
+    teacher.update_tests("sum", [5], TestChanges(points=6, time_limit_ms=2000), **at(teacher, "sum"))
+    return int(last.id)
+
+
+def click(*names: str) -> Callable[[Any], None]:
+    def act(page: Any) -> None:
+        for name in names:
+            page.get_by_role("checkbox", name=name).click() if name.startswith("Select") else button(
+                page, name
+            ).first.click()
+
+    return act
+
+
+def check_zip(content: bytes) -> Callable[[Any], None]:
+    def act(page: Any) -> None:
+        button(page, "Upload ZIP").click()
+        page.set_input_files("[name=archive]", upload("tests.zip", content))
+        button(page, "Check ZIP").click()
+
+    return act
+
+
+def solve(page: Any) -> None:
+    page.set_input_files("#source-file", EXAMPLE / "solutions" / "wrong.py")
+    button(page, "Submit").click()
+    page.wait_for_selector("#outcome .detail")
+
+
+def views(wrong: int) -> dict[str, tuple[str, str, Callable[[Any], None]]]:
+    """By name: who looks, at which address, after doing what."""
+    plain = {
+        **{name: f"{SUM}/{name}" for name in ("statement", "submissions", "results", "versions", "settings")},
+        **{name: f"/{name}" for name in ("library", "users", "account", "api")},
+        **{f"empty-{tab}": f"/library/problems/empty/{tab}" for tab in ("tests", "results", "statement")},
+        "problem": SUM,
+        "empty-problem": "/library/problems/empty",
+        "large-tests": "/library/problems/large/tests",
+        "submission": f"/submissions/{wrong}",
+        "large-submission": f"/submissions/{wrong + 1}",
+        "missing": "/nowhere",
+    }
+    tests = f"{SUM}/tests"
+    return {name: ("teacher", path, click()) for name, path in plain.items()} | {
+        "sign-in": ("", "/sign-in", click()),
+        "empty-library": ("newcomer", "/library?show=mine", click()),
+        "create": ("teacher", "/library", click("New problem")),
+        "publish": ("teacher", SUM, click("Publish…")),
+        "tests": ("teacher", tests, click("Test 5", "Actions for Test 3")),
+        "add-test": ("teacher", tests, click("Add test")),
+        "edit-test": ("teacher", tests, click("Actions for Test 6", "Edit…")),
+        "selection": ("teacher", "/library/problems/large/tests", click("Select all")),
+        "bulk": ("teacher", "/library/problems/large/tests", click("Select all", "Points and limits…")),
+        "delete": ("teacher", tests, click("Select Test 2", "Delete…")),
+        "zip": ("teacher", tests, click("Upload ZIP")),
+        "zip-report": ("teacher", tests, check_zip(ZIP)),
+        "zip-refused": ("teacher", tests, check_zip(BAD_ZIP)),
+        "roster": ("teacher", "/users", click("Import a roster")),
+        "password": ("teacher", "/users", click("Reset password…", "Reset password")),
+        "student-tests": ("student", tests, click()),
+        "solving": ("student", SUM, solve),
+    }
+
+
+def main(folder: Path, everything: bool) -> None:
+    looks: dict[str, dict[str, Any]] = {"": {}}
+    if everything:
+        looks |= {"-dark": {"color_scheme": "dark"}, "-phone": {"viewport": {"width": 390, "height": 800}}}
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        RunningStack(Path(scratch, "data")) as stack,
+        stack.client() as admin,
+    ):
+        roles = {"teacher": ROLE_TEACHER, "newcomer": ROLE_TEACHER, "student": ROLE_STUDENT}
+        tokens = {name: admin.create_user(name, role).token for name, role in roles.items()}
+        with stack.client(tokens["teacher"]) as teacher, chromium() as browser:
+            for name, (who, path, act) in views(set_up(stack, teacher)).items():
+                for suffix, look in looks.items() if everything or name in IN_DOCS else ():
+                    page = open_page(browser, stack.url, tokens.get(who), **look)
+                    page.goto(path)
+                    act(page)
+                    page.wait_for_timeout(300)
+                    page.screenshot(path=folder / f"{name}{suffix}.png")
+                    page.context.close()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:] == ["all"])
