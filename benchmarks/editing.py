@@ -1,15 +1,13 @@
 """Listing, bulk editing and publishing 500 tests against 5."""
 
-import asyncio
+import functools
 import itertools
-import re
-import time
 from collections.abc import Callable
 from pathlib import Path
 
-import asyncpg
 import httpx
 
+from benchmarks.statements import log_statements
 from benchmarks.timing import in_turn, report, report_ratio, seconds
 from dicast import Client
 from dicast.v1.test_pb2 import TestChanges
@@ -90,22 +88,8 @@ def by_command(client: Client, stack: RunningStack) -> dict[str, Action]:
 
 
 def count_queries(stack: RunningStack, actions: dict[str, Action]) -> None:
-    """From PostgreSQL's own log, leaving out the sweep's. Each count includes the change that comes before."""
-
-    async def log_statements() -> None:
-        connection = await asyncpg.connect(stack.environment_of("catalog")["DICAST_DATABASE_URL"])
-        await connection.execute("ALTER SYSTEM SET log_statement = 'all'")
-        await connection.execute("SELECT pg_reload_conf()")
-        await connection.close()
-
-    def queries(action: Action, count: int) -> int:
-        start = (log := stack.data / "logs" / "postgres.log").stat().st_size
-        action(count)
-        statements = re.split(rb"LOG:  (?:execute|statement)", log.read_bytes()[start:])[1:]
-        return sum(not re.search(rb"FROM (jobs|languages)|INTO languages", each) for each in statements)
-
-    asyncio.run(log_statements())
-    time.sleep(0.5)
+    """Each count includes the change that comes before."""
+    statements_of = log_statements(stack)
     for name, action in actions.items():
-        many, few = queries(action, 500), queries(action, 5)
+        many, few = (len(statements_of(functools.partial(action, count))) for count in (500, 5))
         report(f"queries for {name} 500 tests - for 5", many - few, "more", 0, f"{many} against {few}")

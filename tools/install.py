@@ -2,6 +2,8 @@
 
 import importlib.util
 import os
+import platform
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,6 +12,10 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+sys.path.insert(0, str(ROOT / "cli"))
+
+from dicast_cli.stack.debian import unpack_package  # noqa: E402
+
 VENV = ROOT / ".venv"
 PYTHON = str(VENV / "bin" / "python")
 # By the program's name: its Debian package and its conda-forge package.
@@ -35,9 +41,6 @@ def create_environment() -> None:
     has_pip = importlib.util.find_spec("ensurepip") is not None
     venv.create(VENV, with_pip=has_pip, symlinks=True)
     if not has_pip:  # Debian and Ubuntu keep it in a package that is not installed by default
-        sys.path.insert(0, str(ROOT / "cli"))
-        from dicast_cli.stack.debian import unpack_package
-
         with tempfile.TemporaryDirectory() as scratch:
             unpack_package("python3-pip-whl", Path(scratch))
             wheel = str(next(Path(scratch).rglob("pip-*.whl")))
@@ -45,24 +48,44 @@ def create_environment() -> None:
 
 
 def install_test_programs(folder: Path) -> None:
-    missing = [packages for program, packages in TEST_PROGRAMS.items() if not shutil.which(program)]
-    if not missing:
+    if missing := [debian for program, (debian, _) in TEST_PROGRAMS.items() if not shutil.which(program)]:
+        print(f"Installing {', '.join(missing)}", file=sys.stderr)
+        if not apt_install(" ".join(missing)):
+            private = [conda for name, (_, conda) in TEST_PROGRAMS.items() if not shutil.which(name, path=os.defpath)]
+            subprocess.run([PYTHON, "-m", "dicast_cli.stack.conda", str(folder), *private], check=True)
+    if not shutil.which("chromium"):
+        install_chromium(folder)
+
+
+def apt_install(packages: str) -> bool:
+    """False if that is not for this user to do."""
+    if os.geteuid() or not shutil.which("apt-get"):
+        return False
+    subprocess.run(["apt-get", "-qq", "update"], check=False)
+    install = ["apt-get", "-qq", "install", "--no-install-recommends", *packages.split()]
+    subprocess.run(
+        install, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"}, stdout=subprocess.DEVNULL, check=True
+    )
+    return True
+
+
+def install_chromium(folder: Path) -> None:
+    if platform.freedesktop_os_release()["ID"] != "debian":  # Ubuntu's package only points to a snap
+        libraries = ["--with-deps"] if os.geteuid() == 0 else []
+        subprocess.run([PYTHON, "-m", "playwright", "install", *libraries, "--only-shell", "chromium"], check=True)
         return
-    if os.geteuid() == 0 and shutil.which("apt-get"):
-        quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-        subprocess.run(["apt-get", "-qq", "update"], check=False)
-        install = [
-            "apt-get",
-            "-qq",
-            "install",
-            "--no-install-recommends",
-            *" ".join(debian for debian, _ in missing).split(),
-        ]
-        subprocess.run(install, env=quiet, check=True)
-    else:
-        print(f"Installing {', '.join(debian for debian, _ in missing)} in {folder}", file=sys.stderr)
-        private = [conda for program, (_, conda) in TEST_PROGRAMS.items() if not shutil.which(program, path=os.defpath)]
-        subprocess.run([PYTHON, "-m", "dicast_cli.stack.conda", str(folder), *private], check=True)
+    print("Installing chromium", file=sys.stderr)
+    if not apt_install("chromium"):
+        unpack_package("chromium", root := folder.with_name("test-chromium"), with_dependencies=True)
+        (root / "fonts.conf").write_text(
+            f"<fontconfig><dir>/usr/share/fonts</dir><dir>{root}/usr/share/fonts</dir></fontconfig>"
+        )
+        library_path = ":".join(sorted({str(library.parent) for library in root.rglob("lib*.so*")}))
+        settings = [f"LD_LIBRARY_PATH={library_path}", f"FONTCONFIG_FILE={root}/fonts.conf"]
+        (launcher := folder / "bin" / "chromium").parent.mkdir(parents=True, exist_ok=True)
+        command = shlex.join(["env", *settings, f"{root}/usr/lib/chromium/chromium"])
+        launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        launcher.chmod(0o755)
 
 
 if __name__ == "__main__":

@@ -249,3 +249,12 @@ def test_one_external_users_backlog_goes_behind_anothers_first_submission(accoun
         for row in sql("SELECT submission_id FROM judgings WHERE submission_id >= $1 ORDER BY finished_at", backlog[0])
     ]
     assert order.index(single) <= 9
+
+
+def test_a_sign_in_code_is_no_token_and_ends_with_time_or_a_reset(admin, stranger, student, sql, works):
+    for end in (lambda: sql("UPDATE users SET code_expires_at = now()"), lambda: admin.reset_password(student.name)):
+        code = admin.create_sign_in_code(student.name).secret
+        assert not works(code)
+        end()
+        with pytest.raises(Unauthenticated, match="This link"):
+            stranger.sign_in(code=code)

@@ -8,6 +8,7 @@ from dicast.limits import KB, MB
 from dicast.v1 import judging_pb2 as v
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS
 from dicast.v1.test_pb2 import TestChanges
+from dicast.v1.user_pb2 import ROLE_SERVICE
 from dicast.v1.version_pb2 import Sample
 from tests.conftest import SUM_TESTS
 from tests.running import RIGHT, at, eventually, published, python
@@ -201,3 +202,17 @@ def test_results_have_each_users_best_and_names_stay_text(account, admin, proble
         ['\'=HYPERLINK("x"), Žofie', "3", "3", "Accepted", "3", str(sent[1])],
         ["", "1", "3", "Wrong answer", "1", str(sent[3])],
     ]
+
+
+def test_results_are_paged_and_failures_count_only_submissions_that_ran(account, admin, student, with_samples):
+    service = account(ROLE_SERVICE)
+    senders = [student, service.on_behalf_of("a"), service.on_behalf_of("b")]
+    for sender, source in zip(senders, ("print(3)", "print(4)", "print("), strict=True):
+        sender.wait(sender.submit(with_samples, python(source)).id)
+    student.wait(student.run(with_samples, python("print(0)")).id)
+    first = admin.list_results(with_samples, limit=2)
+    rest = admin.list_results(with_samples, after=first.next_page_token)
+    assert (sorted(each.best.external_user for each in first + rest), len(rest)) == (["", "a", "b"], 1)
+    failures = admin.count_failures(with_samples)
+    counts = [(test.number, test.count) for test in failures.tests]
+    assert (failures.submissions, counts) == (2, [(4, 2), (5, 2), (1, 1), (2, 1), (3, 1)])

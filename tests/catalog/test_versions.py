@@ -1,9 +1,11 @@
+import io
 import random
 
 import pytest
 
 from dicast.errors import Invalid, NotFound, NotReady
 from dicast.limits import KB
+from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER
 from dicast.v1.test_pb2 import Test, TestChanges
 from dicast.v1.version_pb2 import Sample, Version
@@ -144,3 +146,18 @@ def test_the_tests_not_reported_as_moved_keep_their_order_and_few_are_reported()
         moved = {change.after.id for change in compare(version(before), version(after)).tests}
         assert [each for each in after if each not in moved] == [each for each in before if each not in moved]
         assert len(moved) <= moves
+
+
+def test_images_are_versioned_and_a_version_may_have_50(admin, student, problem):
+    def add(name, content=b"GIF89a"):
+        return admin.upload_image(problem, File(filename=name, content=content), **at(admin, problem))
+
+    for number in range(50):
+        add(f"{number}.gif")
+    with pytest.raises(Invalid, match="50 images"):
+        add("one more.gif")
+    admin.publish(problem, **at(admin, problem))
+    assert len(add("7.gif", b"GIF89a, new").images) == 50
+    assert len(admin.delete_image(problem, "8.gif", **at(admin, problem)).images) == 49
+    student.download_image(problem, "7.gif", seen := io.BytesIO())
+    assert (seen.getvalue(), admin.compare_versions(problem).fields) == (b"GIF89a", ["images"])

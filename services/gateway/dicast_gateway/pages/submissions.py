@@ -61,6 +61,7 @@ async def events(visit: Visit) -> Response:
                         "finished" if finished else "progress", visit.html("parts/judging.html", submission=update)
                     )
             except DicastError as error:
+                # After an outage the stream just ends, and the browser tries again.
                 yield event("interrupted" if isinstance(error, Unavailable) else "gone", str(error))
 
     return StreamingResponse(

@@ -253,14 +253,13 @@ function watch(section) {
     source.close();
     tell("");
     insert(content, html);
-    notice.after(Object.assign(document.createElement("span"), { role: "status", className: "skip" }));
-    setTimeout(() => (notice.nextElementSibling.textContent = `Result: ${$("h2", content).textContent}`), 100);
+    $("#spoken").textContent = `Result: ${$("h2", content).textContent}`;
     section.dispatchEvent(new Event("judged"));
   });
   listen("gone", (message) => { source.close(); tell(message); });
   // The browser reconnects by itself after a dropped connection, but not after an error from a proxy.
   listen("error", () => {
-    tell("The connection was lost. The solution is still being judged; reconnecting…");
+    tell("The connection to dicast was lost. The solution is stored, and its result will appear here.");
     if (source.readyState === EventSource.CLOSED) setTimeout(() => watch(section), 2000);
   });
 }

@@ -49,6 +49,7 @@ if (form) {
   });
   on("judged", "#outcome", async (outcome) => {
     if (!$("dialog[open]")) await reload();
-    if (!form.contains(document.activeElement) || document.activeElement.matches("button")) $("header", outcome).scrollIntoView({ block: "center" });
+    const typing = document.activeElement.matches("textarea");
+    if (!typing) $("header", outcome).scrollIntoView({ block: "center" });
   });
 }

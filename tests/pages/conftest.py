@@ -1,0 +1,36 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.pages.browsing import chromium, open_page
+
+expect.set_options(timeout=15_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser, stack):
+    """Opens a page as someone. The test fails on any console error but the statuses that it says it expects."""
+    pages, errors = [], []
+
+    def open_as(client, path, expecting=(), **options):
+        page = open_page(browser, stack.url, client and client.token, **options)
+
+        def note(message):
+            if message.type == "error" and not any(str(each) in message.text for each in expecting):
+                errors.append(message.text)
+
+        page.on("console", note)
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        pages.append(page)
+        page.goto(path)
+        return page
+
+    yield open_as
+    for page in pages:
+        page.context.close()
+    assert errors == []

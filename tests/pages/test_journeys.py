@@ -1,0 +1,317 @@
+import base64
+import os
+import re
+import signal
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from dicast.v1.files_pb2 import File
+from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS
+from dicast.v1.user_pb2 import ROLE_TEACHER
+from tests.conftest import SUM_TESTS
+from tests.pages.browsing import button, upload
+from tests.running import RIGHT, at, eventually, published, python, zip_of
+
+PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
+MARKUP = "<img src=x onerror=alert(1)>'\"</textarea></pre>"
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def toast(page, words):
+    expect(page.locator("#toast")).to_contain_text(words)
+
+
+def test_a_teacher_builds_publishes_and_revises_a_problem(visit, teacher, student, slug):
+    page = visit(teacher, "/library?show=mine")
+    button(page, "Create a problem").click()
+    page.get_by_label("Title").fill(f"Súm {slug}")
+    button(page, "Create").click()
+    expect(page).to_have_url(re.compile(f"/library/problems/sum-{slug}$"))
+    expect(button(page, "Publish…")).to_be_disabled()
+
+    link(page, "Edit the statement").click()
+    page.get_by_label("Statement").fill("\nAdd $a + b$.\n\n")
+    page.set_input_files("[name=image]", upload("a dot.gif", PIXEL))
+    expect(page.locator("#preview math")).to_have_text("a+b")
+    expect(page.locator("#preview img")).to_have_js_property("naturalWidth", 1)
+    for test_input, output in (("\n1 1", "2"), ("2 2", "4")):
+        button(page, "Add sample").click()
+        page.locator("[name=sample_input]").last.fill(test_input)
+        page.locator("[name=sample_output]").last.fill(output)
+    button(page, "Move up").last.click()
+    button(page, "Save to the draft").click()
+    toast(page, "Saved in the draft")
+    draft = teacher.get_version(f"sum-{slug}")
+    assert (draft.statement, [each.input for each in draft.samples]) == (
+        "\nAdd $a + b$.\n\n![](a-dot.gif)",
+        ["2 2", "\n1 1"],
+    )
+
+    link(page, "Manage tests").click()
+    button(page, "Upload ZIP").click()
+    page.set_input_files("[name=archive]", upload("t.zip", zip_of({"1.in": "5 5", "1.out": "10"})))
+    button(page, "Check ZIP").click()
+    button(page, "Import 1 test").click()
+    toast(page, "Imported 1 test")
+    link(page, "Open the problem to publish").click()
+    page.get_by_label("Language").select_option("python")
+    page.get_by_label("Source code").fill("print(sum(map(int, open(0).read().split())))")
+    button(page, "Submit").click()
+    expect(page.locator("#outcome header").first).to_contain_text(
+        re.compile(r"Accepted\s+1 / 1 points\s+Test run of the draft")
+    )
+    button(page, "Publish…").click()
+    page.get_by_label("Everyone who is signed in").check()
+    button(page, "Publish").click()
+    toast(page, "Published version 1")
+    expect(visit(student, f"/library/problems/sum-{slug}").locator("article img")).to_have_js_property(
+        "naturalWidth", 1
+    )
+
+    link(page, "Edit the statement").click()
+    expect(page.get_by_label("Statement")).to_have_value(draft.statement)
+    page.get_by_label("Time limit").fill("2")
+    button(page, "Save to the draft").click()
+    expect(page.locator("aside .changes").first).to_have_text("Time limit 1 s → 2 s")
+    button(page, "Publish…").click()
+    button(page, "Publish").click()
+    toast(page, "Published version 2")
+    link(page, "Versions").click()
+    button(page, "Start a draft from this").click()
+    button(page, "Discard…").click()
+    expect(page.locator("dialog[open]")).to_contain_text("Time limit 2 s → 1 s")
+    button(page, "Discard the draft").click()
+    toast(page, "Discarded")
+    link(page, "Library").click()
+    page.get_by_role("searchbox").fill(f"SÚM {slug}")
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody tr")).to_contain_text(["Public · v2"])
+
+
+def test_the_statement_editor_guards_unsaved_text_and_a_colleagues_change(visit, teacher, slug):
+    teacher.create_problem(slug)
+    page = visit(teacher, f"/library/problems/{slug}/statement", expecting=[409])
+    page.get_by_label("Statement").press_sequentially("mine")
+    asked = []
+    page.once("dialog", lambda question: (asked.append(question.type), question.dismiss()))
+    link(page, "Cancel").click(no_wait_after=True)
+    teacher.update_draft(slug, title="Theirs", **at(teacher, slug))
+    button(page, "Save to the draft").click()
+    expect(page.get_by_role("alert")).to_contain_text("changed in the meantime")
+    button(page, "Save to the draft").click()
+    toast(page, "Saved")
+    assert (asked, teacher.get_version(slug).title, teacher.get_version(slug).statement) == (
+        ["beforeunload"],
+        "Theirs",
+        "mine",
+    )
+
+
+def test_settings_and_editors(visit, account, teacher, slug):
+    colleague = account(ROLE_TEACHER)
+    teacher.create_problem(slug)
+    page = visit(teacher, f"/library/problems/{slug}/settings")
+    page.get_by_label("Verdicts only").check()
+    button(page, "Save").click()
+    toast(page, "Saved")
+    page.get_by_label("A teacher's username").fill(colleague.name)
+    button(page, "Add editor").click()
+    button(page, "Make owner…").click()
+    button(page, "Make owner").click()
+    expect(page.locator("main")).to_contain_text("The owner or an admin chooses")
+    button(page, "Archive this problem").click()
+    expect(button(page, "Bring it back")).to_be_visible()
+    problem = teacher.get_problem(slug)
+    assert (problem.feedback, problem.owner, problem.archived, problem.public) == (
+        FEEDBACK_VERDICTS,
+        colleague.name,
+        True,
+        False,
+    )
+
+
+def test_a_student_signs_in_tries_submits_and_reads_the_result(visit, teacher, student, slug):
+    published(teacher, slug, SUM_TESTS, samples=[("0 3\n", "3\n")], public=True)
+    page = visit(None, f"/library/problems/{slug}", expecting=[400], permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_label("Username").fill(student.name)
+    for password in ("wrong", student.password):
+        page.get_by_label("Password").fill(password)
+        with page.expect_response("**/sign-in"):
+            page.keyboard.press("Enter")
+    button(page, "Copy the input of sample 1").click()
+    expect(page.locator("[data-copy]").first).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == "0 3\n"
+
+    page.set_input_files("#source-file", upload("mine.py", b"\nprint(input()[-1] + ' ')\r\n"))
+    expect(page.get_by_label("Language")).to_have_value("python")
+    button(page, "Run samples").click()
+    expect(page.locator("#outcome header")).to_contain_text(re.compile(r"Accepted\s+Run on the samples"))
+    page.get_by_text("My own input", exact=True).click()
+    page.get_by_role("textbox", name="My own input").fill("xyz")
+    button(page, "Run on my input").click()
+    expect(page.locator("#outcome .detail pre")).to_have_text("z")
+    button(page, "Submit").dblclick(delay=60)
+    expect(page.locator("aside li")).to_contain_text(["Wrong answer"])
+    [submission] = student.list_submissions()
+    assert student.get_submission(submission.id).source.content == b"\nprint(input()[-1] + ' ')\n"
+
+    page.reload()
+    expect(page.get_by_label("Language")).to_have_value("python")
+    page.locator("aside li a").click()
+    expect(page.locator(".detail mark")).to_have_text(["3", "2"])
+    expect(page.locator(".detail .differs").last).to_have_text("2·")
+    expect(page.locator("#source .nb").first).to_have_text("print")
+    teacher.update_problem(slug, feedback=FEEDBACK_VERDICTS)
+    page.reload()
+    expect(page.locator("tbody").get_by_role("button")).to_have_text(["Sample 1"])
+    expect(page.get_by_text("Not shown")).to_have_count(3)
+    cookie = page.context.cookies()[0]
+    button(page, "Sign out").click()
+    expect(page).to_have_url(re.compile("/sign-in$"))
+    page.context.add_cookies([cookie])
+    page.goto("/library")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
+
+
+@pytest.mark.parametrize("victim", ["gateway", "catalog"])
+def test_results_arrive_test_by_test_and_resume_after_an_outage(visit, stack, admin, student, slug, victim):
+    published(admin, slug, [("", "")] * 12, public=True)
+    submission = student.submit(slug, python("import time; time.sleep(0.5)"))
+    page = visit(student, f"/submissions/{submission.id}", expecting=["net::ERR"])
+    expect(page.locator("h2").first).to_have_text("Running")
+    expect(page.locator("tbody tr").first).to_be_visible()
+    os.kill(stack.process.pid, signal.SIGSTOP)
+    try:
+        os.kill(stack.pid_of(victim), signal.SIGKILL)
+        expect(page.locator(".judging .notice")).to_contain_text("connection to dicast was lost")
+        if victim == "catalog":
+            expect(visit(student, "/library", expecting=[503]).locator("main")).to_contain_text(
+                "catalog is not answering"
+            )
+    finally:
+        os.kill(stack.process.pid, signal.SIGCONT)
+    expect(page.locator("header", has_text="points")).to_contain_text("12 / 12", timeout=60_000)
+    expect(page.locator(".judging .notice")).to_be_hidden()
+    eventually(lambda: stack.run("user", "show").returncode == 0)
+    admin.get_user()
+
+
+def test_a_teacher_sees_how_the_class_did(visit, account, teacher, slug):
+    published(teacher, slug, SUM_TESTS, public=True)
+    students = [account() for _ in range(3)]
+    for student, source in zip(students, (RIGHT, python("print(3)"), python("print(30)")), strict=True):
+        student.wait(student.submit(slug, source).id)
+    page = visit(teacher, f"/library/problems/{slug}/results")
+    expect(page.locator(".chart > *")).to_have_text(["Test 3", "2", "Test 1", "1", "Test 2", "1"])
+    expect(page.locator("tbody tr", has=link(page, students[0].name))).to_contain_text("3 / 3")
+    with page.expect_download() as download:
+        link(page, "Download CSV").click()
+    assert download.value.path().read_text().count("\n") == 4
+    page.get_by_role("navigation", name="Problem").get_by_text("Submissions").click()
+    page.get_by_label("Verdict").select_option(label="Wrong answer")
+    page.get_by_label("Username").fill(students[1].name)
+    button(page, "Filter").click()
+    expect(page.locator("tbody tr")).to_have_count(1)
+
+
+def test_a_teacher_imports_a_class_and_looks_after_accounts(visit, stack, teacher, slug):
+    page = visit(teacher, "/users", expecting=[400])
+    button(page, "Import a roster").click()
+    page.set_input_files("[name=roster]", upload("c.csv", b"username\nno good\n"))
+    button(page, "Import").click()
+    expect(page.locator("dialog[open]").get_by_role("alert")).to_contain_text("Line 2")
+    page.set_input_files("[name=roster]", upload("c.csv", f"username,name\n{slug}-s,Één\n".encode()))
+    button(page, "Import").click()
+    with page.expect_download() as download:
+        button(page, "Download CSV").click()
+    password = page.locator("#secrets code").text_content()
+    assert download.value.path().read_text("utf-8-sig").splitlines()[1] == f"{slug}-s,Één,{password}"
+    assert teacher.sign_in(f"{slug}-s", password).secret
+    button(page, "Done").click()
+    button(page, "Reset password…").click()
+    button(page, "Reset password").click()
+    expect(page.locator("#secrets code")).not_to_have_text(password)
+    button(page, "Done").click()
+    button(page, "Edit…").click()
+    page.get_by_label("Disabled").check()
+    button(page, "Save").click()
+    expect(page.locator("#users tbody")).to_contain_text(re.compile(r"Één.*Disabled", re.DOTALL))
+
+    link(page, teacher.name).click()
+    for label, value in (
+        ("Current password", teacher.password),
+        ("New password", "long enough"),
+        ("Repeat it", "long enough"),
+    ):
+        page.get_by_label(label).fill(value)
+    button(page, "Change password").click()
+    toast(page, "Changed your password")
+    button(page, "New token").click()
+    button(page, "Create").click()
+    with stack.client(page.locator("#secrets pre").text_content()) as client:
+        assert client.get_user().name == teacher.name
+    button(page, "Done").click()
+    button(page, "Revoke").click()
+    toast(page, "Revoked")
+    assert len(teacher.list_tokens()) == 1
+
+
+def test_the_admins_link_signs_in_once(visit, stack):
+    address = stack.run("user", "link", "admin").stdout.strip()
+    expect(visit(None, address).locator("main")).to_contain_text("This account has no password yet")
+    expect(visit(None, address).locator("main")).to_contain_text("This link was used already")
+
+
+@pytest.fixture
+def everywhere(teacher, admin, slug):
+    """The address of every page, with markup in every text that a user can choose."""
+    admin.update_user(teacher.name, display_name=MARKUP)
+    teacher.import_roster(f"username\tname\n{slug}'s\t{MARKUP}\n".encode())
+    teacher.create_token(MARKUP)
+    published(teacher, slug, [(MARKUP, MARKUP)], samples=[(MARKUP, MARKUP)], title=MARKUP)
+    code = f"import sys; print({MARKUP!r} + 'x'); print({MARKUP!r}, file=sys.stderr); 1 is 1"
+    submission = teacher.wait(teacher.submit(slug, File(filename=f"{MARKUP}.py", content=code.encode())).id)
+    teacher.update_draft(slug, statement=f"{MARKUP} $\\text{{{MARKUP}}}$\n\n|a|\n|-:|\n|b|", **at(teacher, slug))
+    tabs = ("", "/statement", "/tests", "/submissions", "/results", "/versions", "/settings")
+    others = (
+        "/library?show=mine",
+        "/submissions",
+        f"/submissions/{submission.id}",
+        "/users",
+        "/account",
+        "/api",
+        "/sign-in",
+    )
+    return [*(f"/library/problems/{slug}{tab}" for tab in tabs), *others]
+
+
+@pytest.mark.parametrize(
+    "look", [{}, {"color_scheme": "dark", "viewport": {"width": 360, "height": 740}}], ids=["laptop", "dark phone"]
+)
+def test_every_page_is_accessible_fits_and_keeps_text_as_text(visit, stack, teacher, everywhere, look):
+    page, requested = visit(teacher, "/library", **look), []
+    page.on("request", lambda request: requested.append(request.url))
+
+    def check(where):
+        violations = Axe().run(page, options={"runOnly": ["wcag2a", "wcag2aa", "wcag21aa"]}).response["violations"]
+        assert [(where, each["id"], each["nodes"][0]["html"]) for each in violations] == []
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), where
+        assert page.locator("img[src=x]").count() == 0, where
+
+    for path in everywhere:
+        page.goto(path)
+        for closed in page.locator("button.link[aria-expanded=false]:not([data-first])").element_handles():
+            closed.click()
+        expect(page.locator("tr.detail")).to_have_count(page.locator("button.link").count())
+        check(path)
+        for dialog in page.locator("dialog:not(#report)").element_handles():
+            dialog.evaluate("dialog => dialog.showModal()")
+            check(f"{path}#{dialog.get_attribute('id')}")
+            page.keyboard.press("Escape")
+    assert {url.partition("/")[2].split("/")[1] for url in requested} == {stack.url.removeprefix("http://")}

@@ -1,0 +1,78 @@
+import random
+from html.parser import HTMLParser
+
+import pytest
+
+from dicast.v1.judging_pb2 import TestResult
+from dicast_gateway.pages.difference import side_by_side
+from dicast_gateway.pages.markup import highlighted, rendered
+
+
+def elements(html):
+    found = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: found.append((tag, dict(attributes)))
+    parser.feed(html)
+    return found
+
+
+def test_maths_becomes_mathml_and_prices_stay_prices():
+    assert "<msup><mn>10</mn><mn>5</mn></msup>" in rendered("$n < 10^5$")
+    assert rendered("It costs $5 or $6.") == "<p>It costs $5 or $6.</p>\n"
+    assert 'class="unreadable"' in rendered(r"$\left( x$")
+
+
+def test_only_the_problems_own_images_are_loaded():
+    html = rendered("![a](č.png) ![b](https://elsewhere.example/b.png) ![c](../../c)", "/images")
+    assert [each["src"] for tag, each in elements(html) if tag == "img"] == [
+        "/images/%C4%8D.png",
+        "/images/..%2F..%2Fc",
+    ]
+
+
+def test_no_statement_makes_markup_of_its_own():
+    pieces = [
+        "<script>",
+        "<img src=x onerror=x>",
+        '"',
+        "$",
+        "$$",
+        "\n\n",
+        r"\text{",
+        r"\href{javascript:x}",
+        "{x}",
+        "}",
+    ]
+    pieces += [
+        r"\style{a:b}",
+        "[a](javascript:x)",
+        "![",
+        "](x)",
+        "`",
+        "&lt;b&gt;",
+        "&#x3C;b&#x3E;",
+        "|a|\n|:-|\n|b|",
+        " ",
+    ]
+    chance, tags = random.Random(10), set()
+    for _ in range(3000):
+        for tag, attributes in elements(rendered("".join(chance.choices(pieces, k=8)), "/images")):
+            tags.add(tag)
+            assert not attributes.keys() & {"onerror", "style"}
+            assert not attributes.get("href", "").startswith("javascript")
+    assert "mtext" in tags
+    assert not tags & {"script", "b"}
+
+
+@pytest.mark.parametrize("language", ["cpp20", "python", "unknown"])
+def test_source_stays_text(language):
+    html = highlighted('\n"<b>" /* a\nb */ <i>', language)
+    assert ({tag for tag, _ in elements(html)}, html.count('class="line"')) == ({"span"}, 3)
+
+
+def test_the_first_difference_is_marked_and_invisible_characters_are_shown():
+    result = TestResult(expected="1\n2 3\n", output="\r\n1\r\n2\xa03\t\r\n", expected_line=2, output_line=3)
+    expected, output = side_by_side(result)
+    assert [line.differs for line in (*expected, *output)] == [False, True, False, False, True]
+    assert expected[1].html == '2<mark><span class="invisible">·</span></mark>3'
+    assert output[2].html.striptags() == "2‹U+00A0›3→"
