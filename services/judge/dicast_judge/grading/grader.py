@@ -15,9 +15,10 @@ from dicast_judge.grading.grading import Grading
 from dicast_judge.grading.precompiled import PrecompiledHeaders
 from dicast_judge.grading.slot import BrokenToolchain, Slot
 from dicast_judge.grading.toolchains import Toolchain, find_toolchains, mounts_for
-from dicast_judge.sandbox.box import SYSTEM_FOLDERS, check_inherited_limits
+from dicast_judge.sandbox.box import SYSTEM_FOLDERS
 from dicast_judge.sandbox.cgroups import Cgroups, find_cgroups
 from dicast_judge.sandbox.errors import SandboxError
+from dicast_judge.sandbox.host import check_inherited_limits
 
 log = logging.getLogger(__name__)
 

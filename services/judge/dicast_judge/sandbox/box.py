@@ -4,7 +4,6 @@ import contextlib
 import fcntl
 import marshal
 import os
-import resource
 import shutil
 import socket
 import struct
@@ -18,6 +17,7 @@ from dicast_judge.sandbox import spawner, syscalls
 from dicast_judge.sandbox.cgroups import Cgroups, MemoryGroup
 from dicast_judge.sandbox.confinement import SANDBOX_ID
 from dicast_judge.sandbox.errors import SandboxError
+from dicast_judge.sandbox.host import how_to_allow_isolation
 
 MB = 1 << 20
 FOLDER_BYTES = 256 * MB
@@ -268,35 +268,3 @@ def reap(process: subprocess.Popen[bytes]) -> None:
         process.kill()
     os.close(pidfd)
     process.wait()
-
-
-def how_to_allow_isolation() -> str:
-    def setting(name: str) -> str:
-        path = Path("/proc/sys", *name.split("."))
-        return path.read_text().strip() if path.exists() else ""
-
-    for name, blocking, fix in (
-        ("kernel.apparmor_restrict_unprivileged_userns", "1", "0"),
-        ("kernel.unprivileged_userns_clone", "0", "1"),
-        ("user.max_user_namespaces", "0", "10000"),
-    ):
-        if setting(name) == blocking:
-            return f"This machine restricts user namespaces. Allow them with: sudo sysctl -w {name}={fix}"
-    return (
-        "It needs Linux 5.14 or later with user namespaces. Under Docker, add --security-opt seccomp=unconfined "
-        "--security-opt apparmor=unconfined --security-opt systempaths=unconfined."
-    )
-
-
-def check_inherited_limits() -> None:
-    """Programs inherit this process's hard limits, and a low one would turn right solutions into runtime errors."""
-    for limit, flag in (
-        (resource.RLIMIT_STACK, "s"),
-        (resource.RLIMIT_AS, "v"),
-        (resource.RLIMIT_DATA, "d"),
-        (resource.RLIMIT_CPU, "t"),
-    ):
-        if resource.getrlimit(limit)[1] != resource.RLIM_INFINITY:
-            raise SandboxError(f"Solutions would inherit `ulimit -H{flag}`. Start from a shell where it is unlimited.")
-        if limit != resource.RLIMIT_STACK:
-            resource.setrlimit(limit, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
