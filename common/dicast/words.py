@@ -4,6 +4,7 @@ import difflib
 import itertools
 
 from dicast.v1.judging_pb2 import Verdict
+from dicast.v1.problem_pb2 import Problem
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Comparison, TestChange, Version
 
@@ -22,6 +23,10 @@ def limits_in_words(time_limit_ms: int, memory_limit_mb: int) -> str:
 
 def version_in_words(number: int, draft: bool) -> str:
     return f"Draft of version {number}" if draft else f"Version {number}"
+
+
+def audience(problem: Problem) -> str:
+    return "everyone who is signed in" if problem.public else "its editors only"
 
 
 def verdict_in_words(verdict: Verdict.ValueType) -> str:

@@ -112,6 +112,39 @@ def test_the_statement_editor_guards_unsaved_text_and_a_colleagues_change(visit,
     )
 
 
+def test_an_old_page_does_not_undo_a_colleagues_settings(visit, teacher, slug):
+    published(teacher, slug, SUM_TESTS, public=True)
+    teacher.update_draft(slug, title="Next", **at(teacher, slug))
+    publishing, settings = (visit(teacher, f"/library/problems/{slug}{tab}") for tab in ("", "/settings"))
+    teacher.update_problem(slug, feedback=FEEDBACK_VERDICTS)
+    settings.get_by_label("Only its editors").check()
+    button(settings, "Save").click()
+    expect(settings.get_by_label("Verdicts only")).to_be_checked()
+    button(publishing, "Publish…").click()
+    button(publishing, "Publish").click()
+    toast(publishing, "Published version 2, for its editors only")
+    assert teacher.get_problem(slug).feedback == FEEDBACK_VERDICTS
+
+
+def test_neither_back_nor_an_image_gets_old_text_past_the_conflict_check(visit, teacher, slug):
+    teacher.create_problem(slug)
+    page = visit(teacher, f"/library/problems/{slug}/statement", expecting=[409])
+    page.get_by_label("Statement").fill("first")
+    button(page, "Save to the draft").click()
+    toast(page, "Saved")
+    teacher.update_draft(slug, statement="theirs", **at(teacher, slug))
+    page.go_back()
+    expect(page.locator("#preview")).to_have_text("theirs")
+    expect(page.get_by_label("Statement")).to_have_value("theirs")
+    teacher.update_draft(slug, statement="theirs again", **at(teacher, slug))
+    for name, answer in (("a.gif", "changed in the meantime"), ("b.gif", "Added b.gif")):
+        page.set_input_files("[name=image]", upload(name, PIXEL))
+        toast(page, answer)
+    button(page, "Save to the draft").click()
+    expect(link(page, "See it as it is now")).to_be_visible()
+    assert teacher.get_version(slug).statement == "theirs again"
+
+
 def test_settings_and_editors(visit, account, teacher, slug):
     colleague = account(ROLE_TEACHER)
     teacher.create_problem(slug)
@@ -163,6 +196,9 @@ def test_a_student_signs_in_tries_submits_and_reads_the_result(visit, teacher, s
     page.reload()
     expect(page.get_by_label("Language")).to_have_value("python")
     page.locator("aside li a").click()
+    page.go_back()
+    expect(page.locator("#outcome h2")).to_have_text("Wrong answer")
+    page.go_forward()
     expect(page.locator(".detail mark")).to_have_text(["3", "2"])
     expect(page.locator(".detail .differs").last).to_have_text("2·")
     expect(page.locator("#source .nb").first).to_have_text("print")
@@ -313,5 +349,5 @@ def test_every_page_is_accessible_fits_and_keeps_text_as_text(visit, stack, teac
         for dialog in page.locator("dialog:not(#report)").element_handles():
             dialog.evaluate("dialog => dialog.showModal()")
             check(f"{path}#{dialog.get_attribute('id')}")
-            page.keyboard.press("Escape")
+            dialog.evaluate("dialog => dialog.close()")
     assert {url.partition("/")[2].split("/")[1] for url in requested} == {stack.url.removeprefix("http://")}

@@ -19,6 +19,8 @@ def elements(html):
 def test_maths_becomes_mathml_and_prices_stay_prices():
     assert "<msup><mn>10</mn><mn>5</mn></msup>" in rendered("$n < 10^5$")
     assert rendered("It costs $5 or $6.") == "<p>It costs $5 or $6.</p>\n"
+    assert rendered("$5 and $6. $a<b$").startswith("<p>$5 and $6. <math")
+    assert rendered(r"$\begin{aligned}a&=b\\c&=d\end{aligned}$").count("<mtr>") == 2
     assert 'class="unreadable"' in rendered(r"$\left( x$")
 
 

@@ -179,6 +179,24 @@ def test_the_second_of_two_editors_is_told_and_keeps_their_text(visit, account, 
     assert stored(teacher, slug, 5, "input") == b"mine"
 
 
+def test_after_a_conflict_an_edit_shows_the_colleagues_file_and_escape_asks_first(visit, teacher, slug, path):
+    page = visit(teacher, f"{path}?version=1", expecting=[409])
+    choose(page, "Test 2", "Edit…")
+    dialog(page).get_by_label("Expected output text").press_sequentially("9")
+    with page.expect_event("dialog") as asked:
+        page.once("dialog", lambda question: question.dismiss())
+        page.keyboard.press("Escape")
+    teacher.update_test(slug, 1, test_input=b"theirs", **at(teacher, slug))
+    button(dialog(page), "Save").click()
+    expect(dialog(page).get_by_label("Input text")).to_have_value("theirs")
+    saved(page, "Save")
+    assert (asked.value.type, stored(teacher, slug, 1, "input"), b"9" in stored(teacher, slug, 1, "output")) == (
+        "confirm",
+        b"theirs",
+        True,
+    )
+
+
 def test_a_conflict_sends_a_zip_back_to_be_checked_with_its_options(visit, teacher, slug, path):
     page = visit(teacher, path, expecting=[409])
     button(page, "Upload ZIP").click()

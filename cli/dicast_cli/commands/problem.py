@@ -7,7 +7,7 @@ from dicast.api import as_json
 from dicast.client import Client
 from dicast.limits import MAX_STATEMENT_BYTES
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, Feedback, Problem, ProblemKind
-from dicast.words import counted, limits_in_words, version_in_words
+from dicast.words import audience, counted, limits_in_words, version_in_words
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, revision_option, version_option, with_client
 from dicast_cli.options import memory_limit_option, time_limit_option
@@ -212,10 +212,6 @@ def results(client: Client, reply: Reply, slug: str, file: str) -> None:
     """Save each user's best score as CSV."""
     client.export_results(slug, calls.target(file, reply))
     calls.saved(file, reply)
-
-
-def audience(subject: Problem) -> str:
-    return "everyone who is signed in" if subject.public else "its editors only"
 
 
 def settings_in_words(subject: Problem) -> str:

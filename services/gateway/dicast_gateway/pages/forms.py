@@ -36,6 +36,10 @@ class Form:
     def text(self, name: str) -> str:
         return next(iter(self.texts(name)), "")
 
+    def answer(self, name: str) -> bool | None:
+        """None if it was not sent."""
+        return self.text(name) == "yes" if name in self else None
+
     def file(self, name: str, field: str = "") -> File:
         if found := next((file for each, file in self._fields if each == name and file.filename), None):
             return found

@@ -51,7 +51,9 @@ MATH_ATTRIBUTES = frozenset(
 def formula(latex: str, display: bool) -> str:
     try:
         if len(latex) <= MAX_FORMULA:
-            return mathml(convert_to_element(latex, display="block" if display else "inline"))
+            return mathml(
+                convert_to_element(latex.replace("{aligned}", "{align*}"), display="block" if display else "inline")
+            )
     except Exception:  # noqa: BLE001
         pass  # its errors have no common base, and the author sees the source instead
     return f'<code class="unreadable" title="This formula cannot be read">{escape(latex)}</code>'
@@ -93,7 +95,7 @@ def tag(renderer: Any, tokens: Sequence[Token], index: int, options: Any, enviro
 
 
 markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-markdown.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
+markdown.use(dollarmath_plugin, allow_labels=False, allow_digits=False, allow_space=False, double_inline=True)
 markdown.add_render_rule("image", image)
 for rule in ("heading_open", "heading_close", "th_open", "td_open"):
     markdown.add_render_rule(rule, tag)

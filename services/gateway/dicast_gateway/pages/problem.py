@@ -1,10 +1,11 @@
 """A problem's own page, its versions and its settings."""
 
 import asyncio
+from typing import Any
 
 from starlette.responses import Response
 
-from dicast.v1.problem_pb2 import Feedback
+from dicast.words import audience
 from dicast_gateway.pages.markup import rendered
 from dicast_gateway.pages.rendering import images_url, problem_url
 from dicast_gateway.pages.visit import Pages, Visit, for_editors, gathered
@@ -30,8 +31,9 @@ async def problem(visit: Visit) -> Response:
 
 @pages.post("/publish")
 async def publish(visit: Visit) -> Response:
-    done = await visit.api.publish(visit.slug, revision=visit.revision, public=visit.form.text("public") == "yes")
-    return visit.done(f"Published version {done.published_version}.", location=problem_url(visit.slug))
+    done = await visit.api.publish(visit.slug, revision=visit.revision, public=visit.form.answer("public"))
+    message = f"Published version {done.published_version}, for {audience(done)}."
+    return visit.done(message, location=problem_url(visit.slug))
 
 
 @pages.post("/discard")
@@ -63,14 +65,11 @@ async def settings(visit: Visit) -> Response:
 
 @pages.post("/settings")
 async def save_settings(visit: Visit) -> Response:
-    form, feedback = visit.form, visit.form.number("feedback")
-    await visit.api.update_problem(
-        visit.slug,
-        public=form.text("public") == "yes" if "public" in form else None,
-        archived=form.text("archived") == "yes" if "archived" in form else None,
-        feedback=Feedback.ValueType(feedback) if feedback else None,
-        owner=form.text("owner") or None,
-    )
+    form = visit.form
+    values: dict[str, Any] = {"public": form.answer("public"), "archived": form.answer("archived")}
+    values |= {"feedback": form.number("feedback"), "owner": form.text("owner") or None}
+    if any(value is not None for value in values.values()):
+        await visit.api.update_problem(visit.slug, **values)
     return visit.done("Saved.")
 
 

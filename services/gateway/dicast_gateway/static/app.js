@@ -4,6 +4,8 @@
 //   data-target         on such a form: where the answer's HTML goes
 //   data-keep           on such a form: it stays open and filled in after success
 //   data-field          around an input: the API's name for it, by which a refusal marks it
+//   data-if-changed     around choices: they are sent only if changed, so that an old page undoes nobody's change
+//   data-confirm        on a submit button: the question to ask first
 //   data-live           a part of the page that is loaded again after a change
 //   data-revision       the problem's revision as the page shows it, which every form sends
 //   data-open, -fill    a button opens a dialog, and fills in its fields and [data-show] texts
@@ -36,6 +38,7 @@ export class Refusal extends Error {
 }
 
 const SIGNED_OUT = "You are no longer signed in. Sign in again in another tab, and what you typed here is kept.";
+const CONFLICT = "The tests changed in the meantime, so nothing was saved. The page now shows the change; check, and try again.";
 const UNREACHABLE = "dicast cannot be reached. Check the network and try again; what you typed is kept.";
 
 // XMLHttpRequest, because fetch does not report the progress of an upload.
@@ -82,7 +85,7 @@ export async function reload() {
   for (const part of $$("[data-live]")) {
     const fresh = page.getElementById(part.id);
     if (!fresh) continue;
-    const ticked = $$("input[type=radio]:checked", part).filter((input) => !part.contains(input.form));
+    const ticked = $$("input[type=radio]:checked", part).filter((input) => !input.defaultChecked);
     part.replaceWith(fresh);
     for (const { name, value } of ticked) $(`[name="${name}"][value="${value}"]`, fresh).checked = true;
     prepare(fresh);
@@ -98,6 +101,7 @@ export function bodyOf(form, submitter) {
   // As a plain field, the browser would send every line end as CRLF.
   areas.forEach((area) => body.delete(area.name));
   areas.forEach((area) => body.append(area.name, new Blob([area.value])));
+  for (const input of $$("[data-if-changed] input:checked", form)) if (input.defaultChecked) body.delete(input.name);
   body.set("revision", $("[data-revision]")?.dataset.revision ?? "");
   form.dispatchEvent(new CustomEvent("sending", { detail: body }));
   return body;
@@ -152,7 +156,8 @@ async function succeed(form, answer) {
 
 on("submit", "form[method=post]", async (form, event) => {
   event.preventDefault();
-  if (form.ariaBusy === "true") return;
+  const question = event.submitter?.dataset.confirm;
+  if (form.ariaBusy === "true" || (question && !confirm(question))) return;
   form.ariaBusy = "true";
   clearRefusal(form);
   let leaving = false;
@@ -164,8 +169,7 @@ on("submit", "form[method=post]", async (form, event) => {
     if (!(refusal instanceof Refusal)) throw refusal;
     if (refusal.status === "ABORTED" && refusal.field === "revision") {
       await attempt(reload);
-      const advice = form.dataset.conflict ?? "The page now shows them as they are; check, and try again.";
-      refusal.message = `The tests changed in the meantime, so nothing was saved. ${advice}`;
+      refusal.message = form.dataset.conflict ?? CONFLICT;
       if (!form.dispatchEvent(new CustomEvent("conflict", { detail: refusal, cancelable: true }))) return;
     }
     showRefusal(form, refusal);
@@ -203,6 +207,16 @@ export function openDialog(id, values) {
 }
 
 on("click", "[data-open]", ({ dataset }) => openDialog(dataset.open, dataset.fill && JSON.parse(dataset.fill)));
+// Escape is easily pressed, so it does not throw away typed text or secrets without a word.
+const hasTypedText = (dialog) => $$("textarea", dialog).some((area) => area.value !== (area.untouched ?? ""));
+on("cancel", "dialog", (dialog, event) => {
+  if (event.target !== dialog) return; // a file picker's
+  const question = dialog.id === "secrets" ? "Close this? It cannot be shown again." : hasTypedText(dialog) && "Close without saving what you typed?";
+  if (question && !confirm(question)) event.preventDefault();
+});
+addEventListener("beforeunload", (event) => {
+  if ($$("dialog[open]").some((dialog) => dialog.id === "secrets" || hasTypedText(dialog))) event.preventDefault();
+});
 on("click", "[data-close]", (button) => button.closest("dialog").close());
 
 // Files

@@ -1,5 +1,5 @@
 // The solution form on a problem's page.
-import { $, $$, Refusal, on, reload } from "./app.js";
+import { $, $$, Refusal, insert, on, reload } from "./app.js";
 
 const form = $("#solve");
 const REPEAT_MS = 2000;
@@ -16,6 +16,11 @@ if (form) {
     if (source.value.length < 300000) sessionStorage.setItem(keptAs, source.value);
   };
   form.addEventListener("input", remember);
+  language.addEventListener("change", () => (filename.value = ""));
+
+  // As it first arrives, a result is only a section that watches its submission, so it can be shown again after Back.
+  const [arrival] = performance.getEntriesByType("navigation");
+  if (arrival.type === "back_forward") insert($("#outcome"), sessionStorage.getItem(`result ${keptAs}`) ?? "");
 
   on("change", "#source-file", async (input) => {
     const [file] = input.files;
@@ -45,6 +50,7 @@ if (form) {
   });
   form.addEventListener("saved", () => {
     last.answered = Date.now();
+    sessionStorage.setItem(`result ${keptAs}`, $("#outcome").innerHTML);
     $("#outcome").scrollIntoView({ block: "nearest" });
   });
   on("judged", "#outcome", async (outcome) => {

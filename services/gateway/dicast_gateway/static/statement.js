@@ -13,7 +13,18 @@ const values = () => ({
 let saved = values();
 const changed = () => Object.entries(values()).filter(([name, value]) => value !== saved[name]).map(([name]) => name);
 
-form.addEventListener("sending", ({ detail: body }) => changed().forEach((name) => body.append("changed", name)));
+// The revision that the text is based on. It moves past someone else's change only once the editor has been told.
+const shownRevision = () => Number($("#images").dataset.revision);
+let base = shownRevision();
+form.addEventListener("sending", ({ detail: body }) => {
+  body.set("revision", base);
+  changed().forEach((name) => body.append("changed", name));
+});
+form.addEventListener("conflict", () => {
+  base = shownRevision();
+  $("#theirs").hidden = false;
+});
+on("saved", "#image-upload, #image-removal", () => shownRevision() === base + 1 && base++);
 form.addEventListener("leaving", () => (saved = values()));
 addEventListener("beforeunload", (event) => changed().length && event.preventDefault());
 
@@ -46,6 +57,7 @@ function insertImage(item) {
 }
 on("click", "[data-insert]", (button) => insertImage(button.closest("li")));
 on("change", "[name=image]", (input) => input.files.length && input.form.requestSubmit());
+$("#image-upload").addEventListener("sending", ({ target }) => target.reset()); // so the same file can be chosen again
 $("#image-upload").addEventListener("saved", () => {
   $("[name=image] ~ .chosen").textContent = "";
   insertImage($("#images li:last-child"));

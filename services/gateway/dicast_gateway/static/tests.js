@@ -1,6 +1,7 @@
 // The tests page: previews, the row menu, selection and the ZIP dialog.
 import { $, $$, on, openDialog, request, showRefusal, toggleDetail } from "./app.js";
 
+const SIDES = ["input", "output"];
 const page = () => $("#tests").dataset;
 const menu = $("#menu");
 const nameOf = (row) => row.cells[2].textContent;
@@ -8,6 +9,9 @@ const rowOf = (id) => $(`tr[data-test="${id}"]`);
 const fileUrl = (id, side, verb = "") => `${page().files}/${id}/${side}${verb}?version=${page().version}`;
 const inWords = (rows) => (rows.length === 1 ? nameOf(rows[0]) : `${rows.length} ${rows[0].closest("#sample-tests") ? "samples" : "tests"}`);
 const idsOf = (rows) => rows.map((row) => row.dataset.test).join(" ");
+
+// The newest version can be changed, and the page must then follow it to the draft.
+if ($("#selection")) history.replaceState(null, "", location.pathname);
 
 function titled(form, title) {
   $("h2", form).textContent = title;
@@ -59,25 +63,43 @@ on("keydown", "#menu", (_, event) => {
 on("click", "#menu :is(a, button)", () => menu.hidePopover());
 on("saved", "#menu, #edit form", () => $(".more", rowOf(current.dataset.test) ?? current).focus());
 
-on("click", "[data-edit]", async () => {
-  const id = current.dataset.test;
+async function textsOf(id) {
   const preview = await request(`${page().files}/${id}?version=${page().version}`);
-  const values = { tests: id, ...settingsOf(preview.test) };
-  for (const side of ["input", "output"]) {
-    const { editable, complete, text } = preview[side];
-    if (editable) values[`${side}_text`] = complete ? text : (await request(fileUrl(id, side, ":text"))).text;
-    values[`${side}_from`] = editable ? "text" : "keep";
-    $(`#edit [name=${side}_from][value=text]`).disabled = !editable;
-  }
-  const form = titled(openDialog("edit", values), `Edit ${preview.test.name}`);
-  for (const area of $$("textarea", form)) area.untouched = area.value;
+  const whole = async (side) => (preview[side].complete ? preview[side] : await request(fileUrl(id, side, ":text"))).text;
+  const texts = await Promise.all(SIDES.map((side) => (preview[side].editable ? whole(side) : null)));
+  return [preview.test, texts];
+}
+
+// A file that is too large to edit as text can only be kept or replaced.
+function showText(form, side, text) {
+  const area = form.elements[`${side}_text`];
+  area.value = text ?? "";
+  area.untouched = area.value;
+  $(`[name=${side}_from][value=text]`, form).disabled = text === null;
+  form.elements[`${side}_from`].value = text === null ? "keep" : "text";
+}
+
+on("click", "[data-edit]", async () => {
+  const [test, texts] = await textsOf(current.dataset.test);
+  const form = titled(openDialog("edit", { tests: test.id, ...settingsOf(test) }), `Edit ${test.name}`);
+  SIDES.forEach((side, index) => showText(form, side, texts[index]));
 });
-// A textarea cannot hold every file exactly, so text that was not changed is not sent.
-$("#edit form")?.addEventListener("sending", ({ target, detail: body }) => {
-  for (const side of ["input", "output"]) {
-    const area = target.elements[`${side}_text`];
-    if (body.get(`${side}_from`) === "text" && area.value === area.untouched) body.set(`${side}_from`, "keep");
+// After a conflict, what the editor has not touched shows the colleague's version.
+on("conflict", "#edit form", async (form, event) => {
+  if (!rowOf(form.elements.tests.value)) {
+    event.detail.message = "The tests changed in the meantime: this one was deleted. Copy your text, and add it as a new test.";
+    return;
   }
+  const [test, texts] = await textsOf(form.elements.tests.value);
+  titled(form, `Edit ${test.name}`);
+  SIDES.forEach((side, index) => isUntouched(form, side) && showText(form, side, texts[index]));
+});
+function isUntouched({ elements }, side) {
+  return elements[`${side}_from`].value === "text" && elements[`${side}_text`].value === elements[`${side}_text`].untouched;
+}
+// A textarea cannot hold every file exactly, so text that was not changed is not sent.
+on("sending", "#edit form", (form, { detail: body }) => {
+  for (const side of SIDES) if (isUntouched(form, side)) body.set(`${side}_from`, "keep");
 });
 
 const settingsOf = ({ points, time_limit_ms, memory_limit_mb }) => ({
