@@ -3,7 +3,7 @@ BIN := .venv/bin
 INPUTS := pyproject.toml requirements.lock tools/build_hook.py $(shell find protos -name '*.proto')
 # Where an ordinary user gets the programs that tests need. Not the checkout: gcc breaks on a space in its path.
 TEST_PROGRAMS := $${XDG_CACHE_HOME:-$$HOME/.cache}/dicast/test-programs
-WITH_TEST_PROGRAMS := PATH="$$PATH:$(TEST_PROGRAMS)/bin"
+WITH_TEST_PROGRAMS := PATH="$$PATH:$(TEST_PROGRAMS)/bin" LD_LIBRARY_PATH="$${LD_LIBRARY_PATH:+$$LD_LIBRARY_PATH:}$(TEST_PROGRAMS)/for-node"
 
 .PHONY: help run setup dev test lint format bench screenshots protos lock
 
@@ -19,7 +19,7 @@ dev: .venv/installed-dev ## Also install what tests, lint and benchmarks need
 	@$(WITH_TEST_PROGRAMS) $(BIN)/python tools/install.py programs "$(TEST_PROGRAMS)"
 
 test: dev ## Run the tests (ARGS="-k zip" goes to pytest)
-	$(WITH_TEST_PROGRAMS) $(BIN)/pytest $(ARGS)
+	@$(WITH_TEST_PROGRAMS) $(BIN)/pytest $(ARGS)
 
 lint: .venv/installed-dev ## Check style, types, imports and protos
 	$(BIN)/ruff check

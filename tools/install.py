@@ -53,6 +53,10 @@ def install_test_programs(folder: Path) -> None:
         if not apt_install(" ".join(missing)):
             private = [conda for name, (_, conda) in TEST_PROGRAMS.items() if not shutil.which(name, path=os.defpath)]
             subprocess.run([PYTHON, "-m", "dicast_cli.stack.conda", str(folder), *private], check=True)
+            # Playwright's Node needs this library, which a machine without a compiler may lack.
+            (folder / "for-node").mkdir(exist_ok=True)
+            for library in folder.glob("lib/libatomic.so.1"):
+                shutil.copy(library, folder / "for-node")
     if not shutil.which("chromium"):
         install_chromium(folder)
 

@@ -12,7 +12,7 @@ from dicast.api import public_services
 from dicast.v1.files_pb2 import File
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS
 from dicast.v1.test_pb2 import TestChanges
-from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER
+from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER
 from dicast.v1.version_pb2 import Sample
 from tests.running import at, published, python, zip_of
 
@@ -124,12 +124,12 @@ ROWS = {
 
 
 @pytest.fixture
-def people(stack, account, admin):
+def people(account):
     owner, editor, service = account(ROLE_TEACHER), account(ROLE_TEACHER), account(ROLE_SERVICE)
     others = {"student": account(), "another teacher": account(ROLE_TEACHER), "editor": editor, "owner": owner}
-    clients = others | {"anonymous": None, "external user": service.on_behalf_of("x"), "admin": admin}
+    others["admin"] = account(ROLE_ADMIN)
+    clients = others | {"anonymous": None, "external user": service.on_behalf_of("x")}
     tokens = {name: client.token for name, client in others.items()} | {
-        "admin": stack.token,
         "external user": service.token,
     }
     return SimpleNamespace(

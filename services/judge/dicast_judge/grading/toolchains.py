@@ -59,10 +59,13 @@ def located(toolchain: Toolchain) -> Toolchain:
         path = subprocess.run([path, *toolchain.locate], capture_output=True, text=True, timeout=30).stdout.strip()
     if not path:
         return toolchain
-    faster = [
-        flag for tool, flags in toolchain.faster_with.items() if shutil.which(tool, path="/usr/bin") for flag in flags
-    ]
-    return replace(toolchain, path=os.path.realpath(path), compile=toolchain.compile + faster)
+    path = os.path.realpath(path)
+    beside = [tool for tool in toolchain.faster_with if shutil.which(tool, path=os.path.dirname(path))]
+    return replace(
+        toolchain,
+        path=path,
+        compile=toolchain.compile + [flag for tool in beside for flag in toolchain.faster_with[tool]],
+    )
 
 
 def mounts_for(toolchains: Iterable[Toolchain]) -> dict[str, str]:
