@@ -35,10 +35,10 @@ format: .venv/installed-dev ## Format code and protos
 	$(BIN)/buf format protos --write
 
 bench: dev ## Measure the speed targets (ARGS="judge" picks a group)
-	$(WITH_TEST_PROGRAMS) $(BIN)/python -m benchmarks $(ARGS)
+	@$(WITH_TEST_PROGRAMS) $(BIN)/python -m benchmarks $(ARGS)
 
 screenshots: dev ## Take the screenshots in docs/images again
-	$(WITH_TEST_PROGRAMS) $(BIN)/python -m tests.pages.screenshots docs/images
+	@$(WITH_TEST_PROGRAMS) $(BIN)/python -m tests.pages.screenshots docs/images
 
 protos: .venv/installed-dev ## Generate the stubs again
 	$(BIN)/python tools/build_hook.py

@@ -11,7 +11,7 @@ from dicast_cli.terminal import complain
 
 FAILED = 2
 COMMANDS = [
-    *("up", "serve", "example", "judge"),
+    *("up", "serve", "example", "doctor", "judge"),
     *("problem", "samples", "tests", "submit", "run", "submissions"),
     *("user", "login", "password", "token"),
 ]

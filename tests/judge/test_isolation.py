@@ -96,3 +96,38 @@ def test_links_and_fifos_that_a_compiler_leaves_are_not_opened(grader, tmp_path)
     assert box.run(["/bin/sh", "-ec", script], {}, b"", COMPILE_LIMITS).exit_code == 0
     assert box.files() == {"plain": b"ok\n"}
     assert box.run(["/bin/sh", "-c", "mkfifo fifo"], {}, b"", COMPILE_LIMITS).exit_code != 0
+
+
+# By name, with arguments that are harmless and invalid, so that a kernel which has the call only refuses them.
+CALLS = [
+    "mount",
+    "ptrace",
+    "bpf",
+    "io_uring_setup",
+    "keyctl",
+    "add_key",
+    "setns",
+    "process_vm_readv",
+    "socket",
+    "mq_open",
+    "msgctl",
+]
+
+
+def test_dangerous_calls_do_not_reach_the_kernel(judge, tmp_path):
+    attempts = "".join(
+        f'syscall(SYS_{call}, -1L, 0L, 0L, 0L, 0L, -1L); printf("%d", errno == ENOSYS);' for call in CALLS
+    )
+    headers = "".join(f"#include <{name}.h>\n" for name in ("errno", "stdio", "sys/syscall", "unistd"))
+    source = f"{headers}int main(void) {{ {attempts} }}"
+    subprocess.run(["gcc", "-xc", "-", "-o", tmp_path / "calls"], input=source.encode(), check=True)
+    outside = subprocess.run([tmp_path / "calls"], capture_output=True, text=True).stdout
+    assert outside.count("0") >= len(CALLS) - 3  # a kernel can be built without bpf, io_uring or message queues
+    assert judge("c", source).tests[0].output == "1" * len(CALLS)
+
+
+def test_a_program_has_no_terminal_and_leaves_no_core_dump(judge):
+    source = """import os, resource
+core = resource.getrlimit(resource.RLIMIT_CORE)[1]
+print([os.isatty(fd) for fd in range(3)], os.path.exists('/dev/tty'), core in (0, 1))"""
+    assert judge("python", source).tests[0].output == "[False, False, False] False True\n"

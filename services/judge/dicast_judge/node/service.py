@@ -20,13 +20,13 @@ from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.grading.grading import Grading
 from dicast_judge.node.cache import BlobCache
 from dicast_judge.node.pulling import Puller
+from dicast_judge.sandbox.cgroups import SAMPLING
 
 ANNOUNCE_SECONDS = 10
 PROGRESS_SECONDS = 0.2
 PROGRESS_TESTS = 20
 """In one message, which their previews must not make too large."""
 MAX_DELIVERIES = 3
-SAMPLING = "There is no memory cgroup to use, so memory is sampled: verdicts hold, but a program may briefly overshoot."
 log = logging.getLogger(__name__)
 
 

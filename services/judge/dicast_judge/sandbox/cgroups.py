@@ -12,6 +12,7 @@ from pathlib import Path
 
 # A kept group stays charged for caches that its programs filled. Past this much it would distort the next figure.
 MAX_LEFTOVER_BYTES = 1 << 20
+SAMPLING = "There is no memory cgroup to use, so memory is sampled: verdicts hold, but a program may briefly overshoot."
 _serials = itertools.count()
 
 

@@ -1,0 +1,56 @@
+import platform
+
+import click
+
+from dicast.api import as_json
+from dicast.errors import NotReady
+from dicast.settings import cache_folder
+from dicast.words import counted
+from dicast_cli.options import json_option
+from dicast_cli.terminal import say, say_json, styled
+from dicast_judge.cores import physical_cores
+from dicast_judge.grading.grader import open_grader
+from dicast_judge.noise import other_work, sources_of_noise
+from dicast_judge.sandbox.cgroups import SAMPLING
+
+ISOLATION = "Programs run in their own user, mount, pid, network, IPC and UTS namespaces, under a seccomp allow-list."
+FOR_A_CGROUP = "For a cgroup, run as root, or in a systemd login session on cgroup v2 and Linux 5.19 or later."
+
+
+@click.command(epilog="Example: dicast doctor")
+@json_option
+def doctor(as_lines: bool) -> int:
+    """Check that this machine can judge: isolation, languages, and what makes timing noisy.
+
+    Each is tried by using it. The exit status is 1 if nothing can be judged.
+    """
+    noise = sources_of_noise() + other_work()  # before the self-tests add to the load
+    try:
+        with open_grader(1, cache_folder()) as grader:
+            languages, off = grader.warm_up()
+            cgroup, errors = grader.cgroups.version if grader.cgroups else 0, []
+    except NotReady as refusal:
+        languages, off, cgroup, errors = [], [], 0, [str(refusal)]
+    if as_lines:
+        found = {"isolated": not errors, "errors": errors, "cgroup_version": cgroup, "slots": physical_cores()}
+        say_json(found | {"languages": list(map(as_json, languages)), "languages_off": off, "noise": noise})
+    elif errors:
+        section("Sandbox", [], errors, "red")
+    else:
+        memory = [f"Memory is limited by cgroup v{cgroup}."] * bool(cgroup)
+        section("Sandbox", [ISOLATION, *memory], [f"{SAMPLING} {FOR_A_CGROUP}"] * (not cgroup))
+        section(
+            "Languages", [f"{each.name} ({each.id}) passes its self-test: {each.version}" for each in languages], off
+        )
+        section(
+            "Timing", [f"Linux {platform.release()}, with {counted(physical_cores(), 'slot')}: one per core."], noise
+        )
+    return 0 if languages else 1
+
+
+def section(title: str, good: list[str], bad: list[str], colour: str = "yellow") -> None:
+    say(styled(title, bold=True))
+    for line in good:
+        say(" ", styled("✓", "green"), line)
+    for line in bad:
+        say(" ", styled("!", colour), line)
