@@ -1,0 +1,18 @@
+from dicast_catalog.housekeeping import EXPIRED
+from tests.running import RIGHT, at
+
+
+def test_only_runs_that_are_a_day_old_and_not_the_drafts_are_removed(admin, sql, problem):
+    admin.update_draft(problem, title="Draft", **at(admin, problem))
+    sent = [
+        admin.submit(problem, RIGHT),
+        admin.run(problem, RIGHT, draft=True, all_tests=True),
+        *(admin.run(problem, RIGHT, own_input=b"1 1") for _ in range(2)),
+    ]
+    ids = [admin.wait(each.id).id for each in sent]
+    for each, hours in zip(ids, (999, 999, 23, 25), strict=True):
+        sql(f"UPDATE submissions SET created_at = now() - interval '{hours} hours' WHERE id = $1", each)
+    for query in EXPIRED:
+        sql(query)
+    assert [row[0] for row in sql("SELECT id FROM submissions WHERE id = ANY($1) ORDER BY id", ids)] == ids[:3]
+    assert admin.get_user().name == "admin"
