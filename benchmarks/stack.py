@@ -31,7 +31,7 @@ def overhead(stack: RunningStack, client: Client, grader: Grader, count: int) ->
     published(client, slug, pairs)
     blobs = {digest_of(content).hash: content for pair in pairs for content in pair}
     manifest = Manifest(time_limit_ms=1000, memory_limit_mb=256, tests=client.list_tests(slug).tests)
-    sources = (f"{ADD}int salt = {salt};".encode() for salt in itertools.count())
+    sources = (f"{ADD}int salt = {salt}, count = {count};".encode() for salt in itertools.count())
 
     def direct() -> None:
         job = Job(language="c", source=next(sources), tests=range(1, count + 1))

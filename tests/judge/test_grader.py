@@ -3,13 +3,16 @@ import dataclasses
 import os
 import signal
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from dicast.errors import NotReady
+from dicast.limits import MB
 from dicast.settings import cache_folder
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
+from dicast_judge.grading import programs
 from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.grading.slot import Slot
 from dicast_judge.grading.toolchains import Toolchain, find_toolchains, located
@@ -88,3 +91,30 @@ def test_a_missing_compiler_switches_only_its_language_off(new_grader):
 def test_tests_where_solutions_could_read_them_are_refused():
     with pytest.raises(NotReady, match="could read the tests"), open_grader(1, Path("/usr/lib/problem")):
         pass
+
+
+def test_a_source_is_compiled_once_per_language_while_there_is_room(new_grader, grading, monkeypatch):
+    compiled, compile_it = [], Slot.compile
+    monkeypatch.setattr(Slot, "compile", lambda *given: compiled.append(given[1].id) or compile_it(*given))
+    monkeypatch.setattr(programs, "MAX_PROGRAMS", 2)
+    grader, source = new_grader(1), "int main() { return sizeof('a') != 1; }"
+    order = ["c", "cpp", "c", "cpp20", "c", "cpp"]
+    accepted = [grader.grade(grading(each, source)).judging().verdict == VERDICT_ACCEPTED for each in order]
+    assert (compiled, accepted) == (["c", "cpp", "cpp20", "cpp"], [each != "c" for each in order])
+
+
+@pytest.mark.parametrize(("limit_mb", "at_once"), [(100, 3), (150, 2), (300, 1)])
+def test_a_test_waits_until_its_whole_limit_is_free(new_grader, grading, monkeypatch, limit_mb, at_once):
+    monkeypatch.setattr("dicast_judge.grading.grader.memory_for_programs", lambda: 300 * MB)
+    job, most = new_grader(3).grade(grading("python", sleeper("holder", 0.4), [(b"", b"")] * 4, memory_mb=limit_mb)), 0
+    while not job.done.done():
+        most = max(most, len(named("holder")))
+        time.sleep(0.02)
+    assert (job.judging().verdict, most) == (VERDICT_ACCEPTED, at_once)
+
+
+def test_a_limit_that_the_machine_could_never_hold_is_named(new_grader, grading, monkeypatch):
+    monkeypatch.setattr("dicast_judge.grading.grader.memory_for_programs", lambda: 300 * MB)
+    job = new_grader(1).grade(grading("python", "pass", memory_mb=301))
+    assert job.judging().verdict == VERDICT_JUDGE_ERROR
+    assert job.done.result().failure.startswith("The memory limit is 301 MB, and this machine has 300 MB")

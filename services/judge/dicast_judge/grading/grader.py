@@ -12,7 +12,9 @@ from dicast.errors import DicastError, NotReady
 from dicast.settings import cache_folder
 from dicast.v1.language_pb2 import Language
 from dicast_judge.grading.grading import Grading
+from dicast_judge.grading.memory import Allowance, memory_for_programs
 from dicast_judge.grading.precompiled import PrecompiledHeaders
+from dicast_judge.grading.programs import Programs
 from dicast_judge.grading.slot import BrokenToolchain, Slot
 from dicast_judge.grading.toolchains import Toolchain, find_toolchains, mounts_for
 from dicast_judge.sandbox.box import SYSTEM_FOLDERS
@@ -45,7 +47,8 @@ class Grader:
     def __init__(self, slots: int, cgroups: Cgroups | None, toolchains: dict[str, Toolchain], cache: Path) -> None:
         self.cgroups, self.toolchains = cgroups, toolchains
         self._headers = PrecompiledHeaders(cache)
-        self.slots = [Slot(cgroups, mounts_for(toolchains.values()), self._headers) for _ in range(slots)]
+        self._programs, self.memory = Programs(), Allowance(memory_for_programs())
+        self.slots = [Slot(cgroups, mounts_for(toolchains.values()), self._headers, self.memory) for _ in range(slots)]
         self._proven: set[str] = set()
         self._waiting: deque[Grading] = deque()
         self._started: list[Grading] = []
@@ -130,7 +133,7 @@ class Grader:
 
     def _compile(self, slot: Slot, grading: Grading) -> None:
         toolchain = self.toolchains[grading.job.language]
-        grading.compile(slot, toolchain, lambda: self._prove(slot, toolchain))
+        grading.compile(slot, toolchain, self._programs, lambda: self._prove(slot, toolchain))
         with self._changed:
             self._started.append(grading)
             self._changed.notify_all()

@@ -12,6 +12,7 @@ from dicast.limits import MB
 from dicast.scoring import limits_of
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import TestResult
+from dicast_judge.grading.programs import Programs
 from dicast_judge.grading.slot import Program, Slot, run_limits
 from dicast_judge.grading.toolchains import Toolchain
 from dicast_judge.sandbox.errors import SandboxError
@@ -37,9 +38,9 @@ class Grading:
         self._lock = threading.Lock()
         self._program: Program
 
-    def compile(self, slot: Slot, toolchain: Toolchain, prove: Callable[[], None]) -> None:
+    def compile(self, slot: Slot, toolchain: Toolchain, programs: Programs, prove: Callable[[], None]) -> None:
         source = self._read_blob(self.job.source_blob) if self.job.HasField("source_blob") else self.job.source
-        program, self._result.compiler_message = retrying(lambda: slot.compile(toolchain, source))
+        program, self._result.compiler_message = retrying(lambda: programs.compile(slot, toolchain, source))
         if program:
             self._program = program
             self.tests_left.extend(self.job.tests)

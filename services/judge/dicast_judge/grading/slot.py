@@ -6,11 +6,12 @@ import signal
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from dicast.limits import KB, MB, PREVIEW_BYTES, size_in_words
+from dicast.limits import DEFAULT_MEMORY_LIMIT_MB, KB, MB, PREVIEW_BYTES, size_in_words
 from dicast.previews import preview
 from dicast.v1 import judging_pb2
 from dicast.v1.judging_pb2 import TestResult, Verdict
 from dicast_judge.grading.compare import first_difference
+from dicast_judge.grading.memory import Allowance
 from dicast_judge.grading.precompiled import MOUNT_POINT, PrecompiledHeaders
 from dicast_judge.grading.toolchains import Toolchain
 from dicast_judge.sandbox import spawner
@@ -39,19 +40,25 @@ class BrokenToolchain(Exception):
 
 
 class Slot:
-    def __init__(self, cgroups: Cgroups | None, mounts: Mapping[str, str], headers: PrecompiledHeaders) -> None:
-        self._headers = headers
+    def __init__(
+        self, cgroups: Cgroups | None, mounts: Mapping[str, str], headers: PrecompiledHeaders, memory: Allowance
+    ) -> None:
+        self._headers, self._memory = headers, memory
         self.compilers = Box(cgroups, {**mounts, MOUNT_POINT: str(headers.folder)}, for_compilers=True)
         self.solutions = Box(cgroups, mounts)
 
     def compile(self, toolchain: Toolchain, source: bytes) -> tuple[Program | None, str]:
         """The program, unless the compiler refused the source, and the compiler's message."""
-        argv = toolchain.command(toolchain.compile) + self._headers.arguments_for(source, toolchain, self.compilers)
-        outcome = self.compilers.run(argv, {toolchain.source: source}, b"", COMPILE_LIMITS)
-        if outcome.exit_code and toolchain.retry and re.search(str(toolchain.retry["when"]).encode(), outcome.stdout):
-            outcome = self.compilers.run(
-                toolchain.command(toolchain.retry["compile"]), {toolchain.source: source}, b"", COMPILE_LIMITS
-            )
+        files, box = {toolchain.source: source}, self.compilers
+        with self._memory.reserving(min(COMPILE_LIMITS.memory_bytes, self._memory.total)):
+            argv = toolchain.command(toolchain.compile) + self._headers.arguments_for(source, toolchain, box)
+            outcome = box.run(argv, files, b"", COMPILE_LIMITS)
+            if (
+                outcome.exit_code
+                and toolchain.retry
+                and re.search(str(toolchain.retry["when"]).encode(), outcome.stdout)
+            ):
+                outcome = box.run(toolchain.command(toolchain.retry["compile"]), files, b"", COMPILE_LIMITS)
         message = preview(outcome.stdout, COMPILER_MESSAGE_BYTES)
         if outcome.exceeded:
             return None, f"{COMPILER_EXCEEDED[outcome.exceeded]}\n{message}".strip()
@@ -63,7 +70,8 @@ class Slot:
 
     def run(self, program: Program, test_input: bytes, expected: bytes | None, limits: Limits) -> TestResult:
         """With no expected output, any output passes, and more of it is kept."""
-        outcome = self.solutions.run(program.argv, program.files, test_input, limits)
+        with self._memory.reserving(limits.memory_bytes):
+            outcome = self.solutions.run(program.argv, program.files, test_input, limits)
         verdict, message = ending_of(outcome, program.toolchain, limits)
         ended_well = verdict == judging_pb2.VERDICT_ACCEPTED
         difference = first_difference(expected, outcome.stdout) if ended_well and expected is not None else None
@@ -80,7 +88,7 @@ class Slot:
     def prove(self, toolchain: Toolchain) -> None:
         program, message = self.compile(toolchain, toolchain.self_test.encode())
         if program:
-            result = self.run(program, b"40 2\n", b"42\n", run_limits(10_000, 512, MB))
+            result = self.run(program, b"40 2\n", b"42\n", run_limits(10_000, DEFAULT_MEMORY_LIMIT_MB, MB))
             if result.verdict == judging_pb2.VERDICT_ACCEPTED:
                 return
             message = f"{result.message} {result.stderr}"

@@ -108,6 +108,16 @@ def find_cgroups() -> Iterator[Cgroups | None]:
         yield cgroups
 
 
+def inherited_memory_limits() -> list[int]:
+    """Of this process's group and those above it, such as a container's."""
+    try:
+        version, own = _own_group()
+    except OSError:
+        return []
+    files = (group / ("memory.limit_in_bytes" if version == 1 else "memory.max") for group in (own, *own.parents))
+    return [int(word) for file in files if os.access(file, os.R_OK) for word in _words(file) if word != "max"]
+
+
 def _claim(undo: contextlib.ExitStack) -> Cgroups:
     version, own = _own_group()
     if version == 1 or ("memory" in _words(own / "cgroup.subtree_control") and os.access(own, os.W_OK)):
