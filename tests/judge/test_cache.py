@@ -47,13 +47,13 @@ def test_a_blob_is_fetched_once_even_across_a_restart(with_blobs, tmp_path):
 
 def test_a_damaged_entry_is_never_used_and_is_fetched_again(with_blobs, tmp_path):
     async def scenario(blobs):
-        digest, cache = await blobs.write(b"right"), BlobCache(tmp_path, 1000, blobs)
+        digest, cache = await blobs.write(b"right" * 1000), BlobCache(tmp_path, 9000, blobs)
         await content_of(cache, digest)
         await asyncio.sleep(0.02)
-        (tmp_path / digest.hash).write_bytes(b"wrong")
+        (tmp_path / digest.hash).write_bytes(b"wrong" * 1000)
         with pytest.raises(Corrupt):
             await content_of(cache, digest)
-        assert await content_of(cache, digest) == b"right"
+        assert await content_of(cache, digest) == b"right" * 1000
 
     with_blobs(scenario)
 

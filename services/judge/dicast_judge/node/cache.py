@@ -15,6 +15,8 @@ from dicast.lifecycle import all_or_first_error, patiently
 from dicast.v1.files_pb2 import Digest
 
 FETCHES_AT_ONCE = 8
+# Opening a file costs more than a tiny test should, so those are also kept in memory.
+TINY_BYTES, MAX_TINY_BLOBS = 2048, 16_000
 
 
 class BlobCache:
@@ -28,6 +30,7 @@ class BlobCache:
         self._total = sum(self._sizes.values())
         self._verified: dict[str, tuple[int, int]] = {}
         """The time stamp and size that each file had when it matched its digest."""
+        self._tiny: dict[str, bytes] = {}
         self._in_use: Counter[str] = Counter()
         self._fetching: dict[str, asyncio.Lock] = {}
         self._turns = asyncio.Semaphore(FETCHES_AT_ONCE)
@@ -48,6 +51,8 @@ class BlobCache:
 
     def read(self, digest: Digest) -> bytes:
         """From any thread. A file that has changed is refused, and fetched again by the next job that needs it."""
+        if (content := self._tiny.get(digest.hash)) is not None:
+            return content
         known = self._verified.get(digest.hash)
         try:
             descriptor = os.open(f"{self._folder}/{digest.hash}", os.O_RDONLY)
@@ -58,6 +63,10 @@ class BlobCache:
                 os.close(descriptor)
             if stamp == known or digest_of(content) == digest:
                 self._verified[digest.hash] = stamp
+                if len(self._tiny) >= MAX_TINY_BLOBS:
+                    self._tiny.clear()
+                if len(content) <= TINY_BYTES:
+                    self._tiny[digest.hash] = content
                 return content
         except OSError:
             pass
@@ -91,5 +100,6 @@ class BlobCache:
                 break
             self._total -= self._sizes.pop(name)
             self._verified.pop(name, None)
+            self._tiny.pop(name, None)
             self._fetching.pop(name, None)
             (self._folder / name).unlink(missing_ok=True)
