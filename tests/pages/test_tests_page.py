@@ -1,3 +1,6 @@
+import re
+from zipfile import ZIP_STORED
+
 import pytest
 from playwright.sync_api import expect
 
@@ -152,6 +155,19 @@ def test_a_zip_is_checked_and_then_imported_without_a_second_upload(visit, teach
     expect(page.locator("dialog[open]")).to_have_count(0)
     assert int(request.value.all_headers()["content-length"]) < len(ZIP)
     assert stored(teacher, slug, 5, "input") == b"7 7\n"
+
+
+def test_a_slow_upload_shows_its_progress(visit, teacher, path):
+    page = visit(teacher, path)
+    slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 500 * KB}
+    page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", slow)
+    button(page, "Upload ZIP").click()
+    page.set_input_files("[name=archive]", upload("t.zip", zip_of({"1.in": "1" * 1000 * KB, "1.out": ""}, ZIP_STORED)))
+    button(page, "Check ZIP").click()
+    bar = page.locator("#zip progress")
+    expect(bar).to_be_visible()
+    expect(bar).to_have_attribute("value", re.compile(r"^0\.\d"))
+    expect(button(page, "Import 1 test")).to_be_visible()
 
 
 def test_a_bad_file_is_marked_and_blocks_the_import(visit, teacher, path):
