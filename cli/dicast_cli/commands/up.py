@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from typing import IO
 
 import click
 
@@ -13,7 +14,6 @@ from dicast_cli.options import json_option
 from dicast_cli.stack.stack import Stack, running_stack
 from dicast_cli.terminal import say, say_json, styled
 
-DICAST = [sys.executable, "-m", "dicast_cli"]
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -37,11 +37,7 @@ def up(data: Path | None, port: int, judges: int, slots: int | None, example: bo
     try:
         with running_stack((data or default_data_folder()).absolute(), port, judges, slots) as stack:
             if example and judges:
-                subprocess.run(
-                    [*DICAST, "example"],
-                    env=os.environ | stack.client_settings,
-                    stdout=sys.stderr if as_lines else None,
-                )
+                run_as_admin(stack, ["example"], sys.stderr if as_lines else None)
             if as_lines:
                 addresses = {"url": stack.client_settings["DICAST_URL"], "grpc": stack.client_settings["DICAST_GRPC"]}
                 say_json(addresses | {"data": str(stack.folder.path), "client_env": str(stack.folder.client_file)})
@@ -50,6 +46,12 @@ def up(data: Path | None, port: int, judges: int, slots: int | None, example: bo
             stack.children.supervise()
     except KeyboardInterrupt:
         click.echo("\rStopped. The data is kept.", err=True)
+
+
+def run_as_admin(stack: Stack, arguments: list[str], stdout: IO[str] | int | None) -> subprocess.CompletedProcess[str]:
+    """In a process of its own, which keeps gRPC and its threads out of the supervisor."""
+    command = [sys.executable, "-m", "dicast_cli", *arguments]
+    return subprocess.run(command, env=os.environ | stack.client_settings, stdout=stdout, text=True)
 
 
 def stop(*_: object) -> None:
@@ -67,9 +69,7 @@ def introduce(stack: Stack) -> None:
     url = stack.client_settings["DICAST_URL"]
     say()
     say(styled(f"dicast is up at {url}", "green", bold=True), f"(gRPC: {stack.client_settings['DICAST_GRPC']})")
-    link = subprocess.run(
-        [*DICAST, "user", "link"], env=os.environ | stack.client_settings, stdout=subprocess.PIPE, text=True
-    )
+    link = run_as_admin(stack, ["user", "link"], subprocess.PIPE)
     say(f"This link signs you in as admin, once:\n\n  {link.stdout.strip()}\n")
     say(f"""Its data and logs are in {stack.folder.path}. Ctrl-C stops it. In another terminal:
 

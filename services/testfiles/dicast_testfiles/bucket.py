@@ -52,9 +52,8 @@ class Bucket:
         )
         self._name = setting("S3_BUCKET", "dicast")
         self._threads = ThreadPoolExecutor(CONNECTIONS, "s3")  # the SDK blocks
-        self._bulk_threads = ThreadPoolExecutor(
-            BULK_CONNECTIONS, "s3-bulk"
-        )  # so that reads do not queue behind imports
+        # Apart from those, so that reads do not queue behind imports.
+        self._bulk_threads = ThreadPoolExecutor(BULK_CONNECTIONS, "s3-bulk")
         self.last_wanted = 0.0
         """When a person or a judge node last asked for a blob."""
 

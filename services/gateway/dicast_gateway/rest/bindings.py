@@ -1,5 +1,5 @@
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from google.api import annotations_pb2
 from google.protobuf.descriptor import Descriptor, MethodDescriptor
@@ -28,7 +28,12 @@ class Binding(NamedTuple):
 
     @property
     def is_download(self) -> bool:
-        return self.method.output_type.full_name == File.DESCRIPTOR.full_name
+        return is_file(self.method.output_type)
+
+
+def is_file(message: Any) -> bool:
+    """Takes a message's descriptor, or the None that is a scalar field's `message_type`."""
+    return message is not None and message.full_name == File.DESCRIPTOR.full_name
 
 
 def bindings() -> list[Binding]:

@@ -18,8 +18,7 @@ from starlette.requests import Request
 from dicast.errors import Invalid, quoted
 from dicast.limits import MB, size_in_words, too_large
 from dicast.uploads import files_of
-from dicast.v1.files_pb2 import File
-from dicast_gateway.rest.bindings import Binding
+from dicast_gateway.rest.bindings import Binding, is_file
 
 Files = dict[str, IO[bytes]]
 
@@ -69,7 +68,7 @@ def read_json(body: bytes, target: Message) -> list[str]:
     if not isinstance(fields, dict):
         raise Invalid("The body must be a JSON object.")
     for name, value in fields.items():
-        if value is not None and is_file(field_of(target, name, name)):
+        if value is not None and is_file(field_of(target, name, name).message_type):
             check_file_in_json(name, value)
     merge(fields, target)
     return list(fields)
@@ -81,10 +80,6 @@ def check_file_in_json(name: str, value: object) -> None:
     if not (isinstance(content, str) and re.fullmatch(r"[\w+/\-\r\n]*={0,2}\n?", content, re.ASCII)):
         advice = f'Send {{"filename": …, "content": BASE64}}, or a form: curl -F {name}=@FILE.'
         raise Invalid(f"In JSON, a file is an object whose content is base64. {advice}", name)
-
-
-def is_file(field: FieldDescriptor) -> bool:
-    return bool(field.message_type and field.message_type.full_name == File.DESCRIPTOR.full_name)
 
 
 def has_mask(request: Request) -> bool:
@@ -102,7 +97,7 @@ async def parsed_form(request: Request, upload_limit: int) -> FormData:
 async def read_form(form: FormData, target: Message) -> Files:
     files: Files = {}
     for name, value in form.multi_items():
-        if not is_file(field_of(target, name.partition(".")[0], name)) or "." in name:
+        if not is_file(field_of(target, name.partition(".")[0], name).message_type) or "." in name:
             assign(target, name, value if isinstance(value, str) else await text_of(value, name))
         elif name in files:
             raise Invalid(f"The form has more than one {quoted(name)}. Send each in a request of its own.", name)

@@ -9,8 +9,7 @@ from typing import Any
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
 from dicast.connection import EXTERNAL_USER
-from dicast.v1.files_pb2 import File
-from dicast_gateway.rest.bindings import Binding, bindings
+from dicast_gateway.rest.bindings import Binding, bindings, is_file
 
 Json = dict[str, Any]
 INT32 = {"type": "integer", "format": "int32", "minimum": -(2**31), "maximum": 2**31 - 1}
@@ -116,14 +115,14 @@ class Writer:
             return {"content": {"application/json": {"schema": self.message(binding.body_type)}}}
         fields = [field for field in binding.body_type.fields if field.name not in binding.path_fields]
         content = {"application/json": {"schema": self.properties(fields)}}
-        if any(field.message_type == File.DESCRIPTOR for field in fields):
+        if any(is_file(field.message_type) for field in fields):
             form = {"type": "object", "properties": dict(self.form_fields(fields))}
             content["multipart/form-data"] = {"schema": form}
         return {"content": content}
 
     def form_fields(self, fields: Any, prefix: str = "") -> Iterator[tuple[str, Json]]:
         for field in fields:
-            if field.message_type == File.DESCRIPTOR:
+            if is_file(field.message_type):
                 yield prefix + field.name, self.described(field, BINARY)
             elif field.message_type and field.message_type.full_name not in WELL_KNOWN:
                 yield from self.form_fields(field.message_type.fields, f"{prefix}{field.name}.")

@@ -47,8 +47,9 @@ class Grader:
     def __init__(self, slots: int, cgroups: Cgroups | None, toolchains: dict[str, Toolchain], cache: Path) -> None:
         self.cgroups, self.toolchains = cgroups, toolchains
         self._headers = PrecompiledHeaders(cache)
-        self._programs, self.memory = Programs(), Allowance(memory_for_programs())
-        self.slots = [Slot(cgroups, mounts_for(toolchains.values()), self._headers, self.memory) for _ in range(slots)]
+        self._programs = Programs()
+        memory, mounts = Allowance(memory_for_programs()), mounts_for(toolchains.values())
+        self.slots = [Slot(cgroups, mounts, self._headers, memory) for _ in range(slots)]
         self._proven: set[str] = set()
         self._waiting: deque[Grading] = deque()
         self._started: list[Grading] = []

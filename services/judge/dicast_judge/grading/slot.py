@@ -73,17 +73,20 @@ class Slot:
         with self._memory.reserving(limits.memory_bytes):
             outcome = self.solutions.run(program.argv, program.files, test_input, limits)
         verdict, message = ending_of(outcome, program.toolchain, limits)
-        ended_well = verdict == judging_pb2.VERDICT_ACCEPTED
-        difference = first_difference(expected, outcome.stdout) if ended_well and expected is not None else None
-        return TestResult(
-            verdict=judging_pb2.VERDICT_WRONG_ANSWER if difference else verdict,
-            fraction=ended_well and not difference,
-            **(difference._asdict() if difference else {"message": message}),
+        result = TestResult(
+            verdict=verdict,
+            message=message,
             time_ms=math.ceil(outcome.cpu_seconds * 1000),
             memory_kb=outcome.memory_bytes // KB,
             output=preview(outcome.stdout, UNJUDGED_OUTPUT_BYTES if expected is None else PREVIEW_BYTES),
             stderr=outcome.stderr[-PREVIEW_BYTES:].decode(errors="replace"),
         )
+        if verdict == judging_pb2.VERDICT_ACCEPTED:
+            if expected is not None and (difference := first_difference(expected, outcome.stdout)):
+                result.MergeFrom(TestResult(verdict=judging_pb2.VERDICT_WRONG_ANSWER, **difference._asdict()))
+            else:
+                result.fraction = 1
+        return result
 
     def prove(self, toolchain: Toolchain) -> None:
         program, message = self.compile(toolchain, toolchain.self_test.encode())
