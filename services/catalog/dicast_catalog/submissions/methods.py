@@ -1,24 +1,18 @@
 """SubmissionService."""
 
-import asyncio
 import contextlib
 from collections.abc import AsyncIterator
-from datetime import datetime
 
 from google.protobuf.empty_pb2 import Empty
 from nats.aio.client import Client
 
-from dicast import uploads
 from dicast.blobs import Blobs
 from dicast.errors import NotFound, NotReady
 from dicast.lifecycle import all_or_first_error
 from dicast.line_ends import as_tests_are_stored
-from dicast.spreadsheets import as_csv
 from dicast.v1 import submission_pb2 as api
-from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import TestResult
 from dicast.v1.submission_pb2 import Submission
-from dicast.words import verdict_in_words
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access as contests
@@ -28,24 +22,12 @@ from dicast_catalog.problems import access
 from dicast_catalog.requests import Page
 from dicast_catalog.submissions import rules, store
 from dicast_catalog.submissions.feedback import Readable
+from dicast_catalog.submissions.grade_methods import Grades
 from dicast_catalog.submissions.intake import Intake
 from dicast_catalog.submissions.watching import follow
 
-RESULT_COLUMNS = (
-    "username",
-    "name",
-    "external_user",
-    "score",
-    "max_score",
-    "verdict",
-    "tries",
-    "version",
-    "submission",
-    "time_utc",
-)
 
-
-class Submissions:
+class Submissions(Grades):
     def __init__(self, database: Database, nats: Client, blobs: Blobs, intake: Intake) -> None:
         self._database, self._nats, self._blobs, self._intake = database, nats, blobs, intake
 
@@ -108,40 +90,8 @@ class Submissions:
                 )
         return result
 
-    async def ListResults(self, request: api.ListResultsRequest, caller: Caller) -> api.ListResultsResponse:
-        stored, page = await access.as_editor(self._database, caller, request.problem), Page(request)
-        found = await store.best_of_each_user(self._database, stored.id, page)
-        results, token = page.cut(found, lambda each: f"{each.best.user} {each.best.external_user}")
-        return api.ListResultsResponse(results=results, next_page_token=token)
-
-    async def CountFailures(self, request: api.CountFailuresRequest, caller: Caller) -> api.Failures:
-        stored = await access.as_editor(self._database, caller, request.problem)
-        if not stored.problem.published_version:
-            return api.Failures()
-        version_id, version, _ = await access.version_of(self._database, stored, "published")
-        counts = await store.failure_counts(self._database, version_id)
-        failures = api.Failures(version=version.number, submissions=counts.pop(0, 0))
-        for number, count in counts.items():
-            failures.tests.add(number=number, name=version.tests[number - 1].name, count=count)
-        return failures
-
-    async def ExportResults(self, request: api.ExportResultsRequest, caller: Caller) -> AsyncIterator[File]:
-        stored = await access.as_editor(self._database, caller, request.problem)
-        rows = await store.best_of_each_user(self._database, stored.id, None)
-        text = await asyncio.to_thread(lambda: as_csv([RESULT_COLUMNS, *map(result_row, rows)]))
-        for piece in uploads.download(f"{request.problem}-results.csv", text.encode()):
-            yield piece
-
     async def _answer(self, caller: Caller, taken: Submission | int) -> Submission:
         return (await self._read(caller, taken)).shown() if isinstance(taken, int) else taken
 
     async def _read(self, caller: Caller, submission_id: int, with_source: bool = False) -> Readable:
         return await store.readable(self._database, caller, submission_id, with_source)
-
-
-def result_row(result: api.Result) -> list[str | float | datetime]:
-    best, judging = result.best, result.best.judging
-    return [
-        *(best.user, result.display_name, best.external_user, judging.score, judging.max_score),
-        *(verdict_in_words(judging.verdict), result.tries, judging.version, best.id, best.create_time.ToDatetime()),
-    ]
