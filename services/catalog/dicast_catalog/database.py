@@ -9,7 +9,7 @@ import ssl
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
-from typing import Any, Protocol, TypeAlias, cast
+from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 from urllib.parse import parse_qsl, unquote, urlencode
 
 import asyncpg
@@ -41,6 +41,13 @@ Call = tuple[tuple[Any, ...], asyncio.Future[asyncpg.Record]]
 log = logging.getLogger(__name__)
 
 
+class BatchKey(NamedTuple):
+    """Calls share a batch only if they have all of this in common."""
+
+    query: str
+    lock: int | None
+
+
 class Sql(Protocol):
     """A transaction, or the database, where each query is its own transaction."""
 
@@ -54,8 +61,8 @@ class Database:
         self._pool = pool
         self.has_new_events = asyncio.Event()
         """Whoever commits events sets it, so that those who follow them need not poll."""
-        self._waiting: dict[str, list[Call]] = {}
-        self._senders: dict[str, asyncio.Task[None]] = {}
+        self._waiting: dict[BatchKey, list[Call]] = {}
+        self._senders: dict[BatchKey, asyncio.Task[None]] = {}
         self._recent_calls: deque[float] = deque([0.0], BUSY_CALLS)
 
     async def fetch(self, query: str, /, *arguments: object, timeout: float | None = None) -> list[asyncpg.Record]:
@@ -89,30 +96,34 @@ class Database:
                 await self._pool.expire_connections()  # they would stay read-only, or on the old primary
                 raise
 
-    async def together(self, query: str, /, *arguments: Any) -> asyncpg.Record | None:
+    async def together(self, query: str, /, *arguments: Any, lock: int | None = None) -> asyncpg.Record | None:
         """For busy queries. Calls that come while one is under way share the next round trip and commit.
 
-        The query must give exactly one row, whose first column is null if there is nothing.
+        The query must give exactly one row, whose first column is null if there is nothing. If it can wait for a
+        lock, `lock` says which, so that it delays no call that needs another, and no batch holds two.
         """
         answer: asyncio.Future[asyncpg.Record] = asyncio.get_running_loop().create_future()
-        self._waiting.setdefault(query, []).append((arguments, answer))
+        key = BatchKey(query, lock)
+        self._waiting.setdefault(key, []).append((arguments, answer))
         self._recent_calls.append(time.monotonic())
-        if query not in self._senders:
-            self._senders[query] = asyncio.create_task(self._send_batches(query), context=contextvars.Context())
+        if key not in self._senders:
+            self._senders[key] = asyncio.create_task(self._send_batches(key), context=contextvars.Context())
         row = await answer
         return None if row[0] is None else row
 
-    async def _send_batches(self, query: str) -> None:
+    async def _send_batches(self, key: BatchKey) -> None:
+        waiting = self._waiting[key]
         try:
-            while self._waiting[query]:
-                if time.monotonic() - self._recent_calls[0] < BUSY_SECONDS and len(self._waiting[query]) < MAX_BATCH:
+            while waiting:
+                if time.monotonic() - self._recent_calls[0] < BUSY_SECONDS and len(waiting) < MAX_BATCH:
                     await asyncio.sleep(GATHER_SECONDS)
-                waiting = self._waiting[query]
-                batch, self._waiting[query] = waiting[:MAX_BATCH], waiting[MAX_BATCH:]
+                batch = waiting[:MAX_BATCH]
+                del waiting[:MAX_BATCH]
                 # In one order everywhere, or two replicas could each hold a row that the other needs.
-                await self._send(query, sorted(batch, key=lambda call: call[0][0]))
+                await self._send(key.query, sorted(batch, key=lambda call: call[0][0]))
         finally:
-            del self._senders[query]
+            del self._senders[key]
+            del self._waiting[key]
 
     async def _send(self, query: str, batch: list[Call]) -> None:
         try:
@@ -134,10 +145,10 @@ def at_most_one(query: str) -> str:
     return f"SELECT found.* FROM (SELECT) one LEFT JOIN ({query}) found ON true"
 
 
-async def one_row(sql: Sql, query: str, *arguments: object) -> asyncpg.Record | None:
+async def one_row(sql: Sql, query: str, *arguments: object, lock: int | None = None) -> asyncpg.Record | None:
     """`together`, unless it is part of a transaction."""
     if isinstance(sql, Database):
-        return await sql.together(query, *arguments)
+        return await sql.together(query, *arguments, lock=lock)
     row = await sql.fetchrow(query, *arguments)
     return None if not row or row[0] is None else row
 

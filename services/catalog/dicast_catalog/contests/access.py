@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import AsyncIterator
 
+from dicast.contests import start_of
 from dicast.errors import NotFound, Unauthenticated, quoted
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS, Problem
 from dicast_catalog.accounts.rules import ANONYMOUS, Caller
@@ -42,6 +43,17 @@ async def locked(database: Database, caller: Caller, slug: str) -> AsyncIterator
     database.has_new_events.set()
 
 
+@contextlib.asynccontextmanager
+async def locked_against_submissions(database: Database, caller: Caller, slug: str) -> AsyncIterator[tuple[Sql, Seat]]:
+    """Like `locked`, for a change that depends on what was submitted, or that decides what may be.
+
+    Each submission is either committed before the body starts, or checked again against what the body leaves.
+    """
+    async with locked(database, caller, slug) as (sql, seat):
+        await store.hold_back_submissions(sql, seat.id)
+        yield sql, seat
+
+
 async def problem_as_member(sql: Sql, caller: Caller, slug: str, name: str) -> StoredProblem:
     """To all who reach it this way, it is a problem that nobody edits, whose one version is the contest's."""
     seat = await as_viewer(sql, caller, slug)
@@ -58,3 +70,13 @@ async def problem_as_member(sql: Sql, caller: Caller, slug: str, name: str) -> S
         **{field: getattr(entry, field) for field in ("title", "time_limit_ms", "memory_limit_mb")},
     )
     return StoredProblem(row["id"], 0, problem, seat, entry)
+
+
+async def problem_after_change(sql: Sql, caller: Caller, earlier: StoredProblem) -> StoredProblem:
+    """Reads a contest's problem again, whatever its label is by now, for a request that keeps its time of arrival."""
+    assert earlier.seat
+    assert earlier.entry
+    stored = await problem_as_member(sql, caller, earlier.seat.contest.slug, earlier.entry.problem)
+    assert stored.seat
+    stored.seat.now = max(earlier.seat.now, start_of(stored.seat.contest))
+    return stored

@@ -62,7 +62,7 @@ class Contests:
         return api.ListContestsResponse(contests=map(rules.shown, seats), next_page_token=token)
 
     async def UpdateContest(self, request: api.UpdateContestRequest, caller: Caller) -> Contest:
-        async with access.locked(self._database, caller, request.slug) as (sql, seat):
+        async with access.locked_against_submissions(self._database, caller, request.slug) as (sql, seat):
             fields = fields_to_update(request.update_mask, request.contest, rules.SETTINGS + rules.AFTERWARDS)
             known = set(seat.contest.languages)
             changed = rules.update(seat, request.contest, fields, await store.last_submitted(sql, seat.id))
@@ -74,7 +74,7 @@ class Contests:
         return rules.shown(seat)
 
     async def PutContestProblem(self, request: api.PutContestProblemRequest, caller: Caller) -> Contest:
-        async with access.locked(self._database, caller, request.contest) as (sql, seat):
+        async with access.locked_against_submissions(self._database, caller, request.contest) as (sql, seat):
             rules.check_not_final(contest := seat.contest)
             problem = rules.find_problem(contest, request.problem) or rules.add_problem(contest, request.problem)
             if request.version or not problem.version:
@@ -90,7 +90,8 @@ class Contests:
         return rules.shown(seat)
 
     async def RemoveContestProblem(self, request: api.RemoveContestProblemRequest, caller: Caller) -> Contest:
-        async with access.locked(self._database, caller, request.contest) as (sql, seat):
+        async with access.locked_against_submissions(self._database, caller, request.contest) as (sql, seat):
+            rules.check_not_final(seat.contest)
             problem = rules.problem_named(seat, request.problem)
             if await store.last_submitted(sql, seat.id, problem.problem):
                 raise NotReady(f"A team has submitted to problem {problem.label}. Withdraw it instead.", "problem")

@@ -38,6 +38,8 @@ class Seat:
     on_jury: bool
     team_id: int | None
     team: Team | None
+    revision: int
+    """It grows with every change to the contest or to the caller's team."""
 
     @property
     def is_member(self) -> bool:
@@ -123,6 +125,8 @@ def check_takes_submission(seat: Seat, problem: ContestProblem) -> None:
         raise Forbidden("Your team is disqualified, and cannot submit. Speak to the jury.")
     if seat.now >= seat.end:
         raise NotReady(f"The contest ended at {in_words(seat.end)}, so this solution was not stored.")
+    if seat.contest.final:
+        raise NotReady("The contest's results are final, so this solution was not stored.")
     if problem.withdrawn:
         raise NotReady(f"Problem {problem.label} is withdrawn, and takes no submissions.", "problem")
 
@@ -185,6 +189,8 @@ def update(seat: Seat, values: Contest, fields: Sequence[str], last_submitted: d
     changed = [field for field in fields if getattr(values, field) != getattr(before, field)]
     if {"start_time", "minutes", "freeze_minutes"}.intersection(changed):
         check_can_go_on(contest)
+    if "rule" in changed:
+        check_not_final(contest)
     if last_submitted and (fixed := [field for field in ("start_time", "rule") if field in changed]):
         raise NotReady("A team has submitted, so the start and the rule cannot change.", fixed[0])
     # Or the freeze would move with the end, and show what has happened since.

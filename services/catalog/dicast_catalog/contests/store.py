@@ -38,7 +38,8 @@ def closed(problem_id: str, contest_id: str = "") -> str:
 
 
 SEATS = f"""
-    SELECT c.id, c.content, now(), {on_jury("c.id")} AS on_jury, t.id AS team_id, {TEAM}
+    SELECT c.id, c.content, now(), {on_jury("c.id")} AS on_jury, t.id AS team_id, {TEAM},
+        c.revision, t.revision AS team_revision
     FROM contests c LEFT JOIN participants m ON (m.contest_id, m.user_id) = (c.id, $1)
         LEFT JOIN teams t ON t.id = m.team_id
     WHERE (c.public OR t.id IS NOT NULL OR {on_jury("c.id")})"""
@@ -56,7 +57,8 @@ def team_of(row: asyncpg.Record) -> Team:
 def seat_of(row: asyncpg.Record) -> Seat:
     plays = row["team_id"] and not row["on_jury"]  # someone can be made an admin after joining a team
     team_id, team = (row["team_id"], team_of(row)) if plays else (None, None)
-    return Seat(row["id"], Contest.FromString(row["content"]), row["now"], row["on_jury"], team_id, team)
+    revision = row["revision"] + (row["team_revision"] if plays else 0)
+    return Seat(row["id"], Contest.FromString(row["content"]), row["now"], row["on_jury"], team_id, team, revision)
 
 
 async def find(sql: Sql, caller: Caller, slug: str) -> Seat | None:
@@ -90,6 +92,11 @@ async def lock(sql: Sql, slug: str) -> None:
     await sql.fetch("SELECT FROM contests WHERE slug = $1 FOR NO KEY UPDATE", slug)
 
 
+async def hold_back_submissions(sql: Sql, contest_id: int) -> None:
+    """Waits for the submissions that are being stored, and makes later ones wait for this transaction."""
+    await sql.fetch("SELECT hold_back_submissions($1)", contest_id)
+
+
 async def insert(sql: Sql, caller: Caller, slug: str, request_id: str | None) -> int | None:
     """None if the slug is taken. `save` must follow."""
     contest_id: int | None = await sql.fetchval(
@@ -112,7 +119,8 @@ async def save(sql: Sql, contest_id: int, contest: Contest) -> None:
         """WITH no_problems AS (DELETE FROM contest_problems WHERE contest_id = $1),
                no_jurors AS (DELETE FROM jurors WHERE contest_id = $1),
                event AS (INSERT INTO events (contest_id) VALUES ($1))
-           UPDATE contests SET (content, public, full_feedback, reopened, end_at) = ($2, $3, $4, $5, $6)
+           UPDATE contests SET (content, public, full_feedback, reopened, end_at) = ($2, $3, $4, $5, $6),
+               revision = revision + 1
            WHERE id = $1""",
         *(contest_id, contest.SerializeToString(), contest.public_scoreboard, contest.full_feedback),
         *(contest.reopened, last_end(contest)),

@@ -46,7 +46,8 @@ class Teams:
         return Enrolment(added=added, created=accounts.created, existing=accounts.existing)
 
     async def RemoveParticipant(self, request: api.RemoveParticipantRequest, caller: Caller) -> Empty:
-        async with access.locked(self._database, caller, request.contest) as (sql, seat):
+        async with access.locked_against_submissions(self._database, caller, request.contest) as (sql, seat):
+            rules.check_not_final(seat.contest)
             if not (team_id := await team_store.of_member(sql, seat.id, name := resolved(caller, request.user))):
                 raise NotFound(f"{quoted(name)} does not take part.", "user")
             await team_store.remove_member(sql, team_id, name)
@@ -61,7 +62,7 @@ class Teams:
         return api.ListTeamsResponse(teams=teams, next_page_token=token)
 
     async def UpdateTeam(self, request: api.UpdateTeamRequest, caller: Caller) -> Team:
-        async with access.locked(self._database, caller, request.contest) as (sql, seat):
+        async with access.locked_against_submissions(self._database, caller, request.contest) as (sql, seat):
             rules.check_not_final(seat.contest)
             if not (found := await team_store.find(sql, seat.id, request.id)):
                 raise NotFound(f"No one team has the id, the name or the member {quoted(request.id)}.", "id")

@@ -101,8 +101,9 @@ async def reveal(sql: Sql, team_id: int, problem_id: int) -> None:
 
 async def changed(sql: Sql, team_id: int, assignments: str, arguments: Iterable[object] = ()) -> None:
     await sql.fetch(
-        f"""WITH team AS (UPDATE teams SET {assignments} WHERE id = $1 RETURNING contest_id, id)
-            INSERT INTO events (contest_id, team_id) TABLE team""",
+        f"""WITH team AS (
+                UPDATE teams SET {assignments}, revision = revision + 1 WHERE id = $1 RETURNING contest_id, id
+            ) INSERT INTO events (contest_id, team_id) TABLE team""",
         *(team_id, *arguments),
     )
 

@@ -1,6 +1,5 @@
 """RejudgeService."""
 
-import asyncio
 import contextlib
 import itertools
 from collections.abc import AsyncIterator
@@ -15,6 +14,7 @@ from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests import rules as contest_rules
+from dicast_catalog.contests import store as contest_store
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.database import Database, Sql
@@ -30,8 +30,6 @@ from dicast_catalog.requests import Page, checked_line, checked_request_id
 from dicast_catalog.submissions import store as submissions
 from dicast_catalog.submissions.plans import Plan
 from dicast_catalog.submissions.rules import check_can_be_judged
-
-ON_THEIR_WAY_SECONDS = 0.5
 
 
 class Rejudges:
@@ -75,25 +73,13 @@ class Rejudges:
         return api.ListRejudgesResponse(rejudges=found, next_page_token=token)
 
     async def ApplyRejudge(self, request: api.ApplyRejudgeRequest, caller: Caller) -> Rejudge:
-        moved_to = None
         async with self._closing(caller, request.rejudge, "Applied") as (sql, seat, rejudge):
             if rejudge.state != api.REJUDGE_STATE_READY:
                 raise NotReady(f"Only {rejudge.judged} of its {rejudge.submissions} submissions are judged. Wait.")
-            await store.apply(sql, rejudge.id)
-            if seat and rejudge.version:
-                problem = contest_rules.problem_named(seat, rejudge.problem)
-                if problem.version != rejudge.version:
-                    # An editor chose the version, so any juror can apply it.
-                    stored = await problems.as_reader(sql, caller, f"{rejudge.contest}.{problem.label}")
-                    found = await version_store.find(sql, stored.id, rejudge.version)
-                    assert found
-                    contest_rules.pin(problem, found.version)
-                    await store.add_sequel(sql, rejudge, moved_to := found.id)
-        if moved_to:
-            # Taking a submission waits for no lock, so one that has just read the old version may be on its way.
-            await asyncio.sleep(ON_THEIR_WAY_SECONDS)
-            async with self._in_charge(caller, rejudge) as (sql, _):
-                await store.add_sequel(sql, rejudge, moved_to)
+            if seat and rejudge.version and rejudge.version != pinned_version(seat, rejudge):
+                await apply_and_move(sql, caller, seat, rejudge)
+            else:
+                await store.apply(sql, rejudge.id)
         self._preparer.has_work.set()
         return await self.GetRejudge(api.GetRejudgeRequest(rejudge=request.rejudge), caller)
 
@@ -180,6 +166,24 @@ class Rejudges:
             yield sql
             text = f"{done} submission {submission_id}. {checked_line(reason, 'reason', 500)}"
             await note(sql, caller, text.strip(), contest_id=seat.id)
+
+
+def pinned_version(seat: Seat, rejudge: Rejudge) -> int:
+    return contest_rules.problem_named(seat, rejudge.problem).version
+
+
+async def apply_and_move(sql: Sql, caller: Caller, seat: Seat, rejudge: Rejudge) -> None:
+    """Moves the contest to the rejudge's version, and starts a sequel for whatever that leaves on another."""
+    # Before any submission's row is locked: a repeated request waits for that row while it holds the shared lock.
+    await contest_store.hold_back_submissions(sql, seat.id)
+    await store.apply(sql, rejudge.id)
+    problem = contest_rules.problem_named(seat, rejudge.problem)
+    # An editor chose the version, so any juror can apply it.
+    stored = await problems.as_reader(sql, caller, f"{rejudge.contest}.{problem.label}")
+    found = await version_store.find(sql, stored.id, rejudge.version)
+    assert found
+    contest_rules.pin(problem, found.version)
+    await store.add_sequel(sql, rejudge, found.id)
 
 
 async def targets_of(

@@ -101,7 +101,7 @@ async def add_sequel(sql: Sql, rejudge: Rejudge, version_id: int) -> None:
                INSERT INTO rejudged (rejudge_id, submission_id, old_judging_id, version_id)
                SELECT sequel.id, late.* FROM sequel, late
            )
-           UPDATE rejudges SET sequel = coalesce(sequel, (TABLE sequel)) WHERE id = $1""",
+           UPDATE rejudges SET sequel = (TABLE sequel) WHERE id = $1""",
         *(rejudge.id, sequel.SerializeToString(), version_id),
     )
 

@@ -1,14 +1,15 @@
 """Takes in a submission or a run: stores it, pinned to a version, and sends its job."""
 
+import contextlib
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 import asyncpg
 
 from dicast import logs, queue
 from dicast.blobs import Blobs
-from dicast.errors import AlreadyExists, Conflict, DicastError, Forbidden, Invalid, NotReady, TooMuch
+from dicast.errors import AlreadyExists, Conflict, DicastError, Forbidden, Invalid, NotReady, TooMuch, Unavailable
 from dicast.internal.v1.job_pb2 import Job, JobResult
 from dicast.languages import choose_language
 from dicast.limits import check_source
@@ -23,6 +24,7 @@ from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast.words import problem_name
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.cluster.overview import Overview
+from dicast_catalog.contests import access as contests
 from dicast_catalog.contests.rules import check_takes_submission, stops_at_failure
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note
@@ -40,7 +42,13 @@ from dicast_catalog.submissions.plans import Plan, Plans
 
 TOO_FAST = "You are sending solutions too fast. Wait a few seconds, and send this one again."
 STAFF_FACTOR = 100
+MOST_CHANGES = 30
+"""How many changes by the jury one submission can be checked again for, one after another."""
 log = logging.getLogger(__name__)
+
+
+class ContestChangedError(Exception):
+    """The contest or the team changed after a submission was checked against them, so it was not stored."""
 
 
 class Errand(NamedTuple):
@@ -77,6 +85,23 @@ class Intake:
     ) -> Submission | int:
         """The new submission, or the id of the one that an earlier request with this request id made."""
         stored = await access.as_reader(self._database, caller, request.problem)
+        for changes in range(MOST_CHANGES):
+            try:
+                return await self._take(request, caller, stored, run, draft, own_input, spends_rate=changes == 0)
+            except ContestChangedError:
+                stored = await contests.problem_after_change(self._database, caller, stored)
+        raise Unavailable("The jury keeps changing the contest, so this solution was not stored. Send it again.")
+
+    async def _take(
+        self,
+        request: CreateSubmissionRequest | CreateRunRequest,
+        caller: Caller,
+        stored: StoredProblem,
+        run: RunKind.ValueType,
+        draft: bool,
+        own_input: bytes,
+        spends_rate: bool,
+    ) -> Submission | int:
         rules.check_takes_submissions(stored.problem, draft)
         plan = await self._plan(stored, version_number(stored.problem, "draft" if draft else "published"), run)
         request_id = checked_request_id(request.request_id)
@@ -91,7 +116,9 @@ class Intake:
         try:
             if stored.seat and stored.entry:
                 check_takes_submission(stored.seat, stored.entry)
-            await (self._students if caller.role == ROLE_STUDENT else self._staff).spend(self._database, caller.sender)
+            if spends_rate:
+                rate = self._students if caller.role == ROLE_STUDENT else self._staff
+                await rate.spend(self._database, caller.sender)
             if run == RUN_KIND_OWN_INPUT:
                 plan = Plan(plan.stored, run, own_input=await self._blobs.write(own_input))
             job = await self._job(stored, plan, language, source)
@@ -156,20 +183,36 @@ class Intake:
         return [row["id"] for row in rows]
 
     async def retry(self, readable: Readable, caller: Caller) -> None:
+        """Uses the version that a new submission would get, since the error may be what that version mends."""
         if not readable.sees_everything:
             raise Forbidden("Only the problem's editors, or in a contest its jury, can have a submission judged again.")
         if (failed := readable.whole).run:
             raise NotReady("This is a run, not a submission. Run it again instead.")
         stored = await access.as_reader(self._database, caller, problem_name(failed))
-        plan = await self._plan(stored, failed.judging.version, failed.run)
+        plan = await self._plan(stored, version_number(stored.problem, "published"), failed.run)
         job = await self._job(stored, plan, await self._language(stored, failed.language, ""), failed.source.content)
         lane = queue.CONTEST if failed.team_id else queue.PRACTICE
-        if not await store.judge_again(self._database, failed.id, plan.queued, job, lane):
-            raise NotReady(f"The verdict of submission {failed.id} is not Judge error, so there is nothing to retry.")
-        where = {"contest_id": stored.seat.id if stored.seat else None, "problem_id": stored.id}
-        await note(self._database, caller, f"Retried submission {failed.id}.", **where)
+        async with self._on_same_version(caller, stored) as sql:
+            if not await store.judge_again(sql, failed.id, plan.stored.id, plan.queued, job, lane):
+                raise NotReady(
+                    f"The verdict of submission {failed.id} is not Judge error, so there is nothing to retry."
+                )
+            text = f"Retried submission {failed.id} on version {plan.version.number}."
+            await note(sql, caller, text, contest_id=stored.seat.id if stored.seat else None, problem_id=stored.id)
         job.submission_id = failed.id
         self._dispatcher.send_soon(Pending(job, lane, job.language))
+
+    @contextlib.asynccontextmanager
+    async def _on_same_version(self, caller: Caller, stored: StoredProblem) -> AsyncIterator[Sql]:
+        """Gives a transaction in which the problem's contest, if it has one, cannot have moved to another version."""
+        if not stored.seat:
+            async with self._database.transaction() as sql:
+                yield sql
+            return
+        async with contests.locked(self._database, caller, stored.seat.contest.slug) as (sql, seat):
+            if seat.revision != stored.seat.revision:
+                raise Conflict("The contest changed in the meantime. Retry the submission again.")
+            yield sql
 
     def _room(self, sender: str, lane: str = "") -> store.Room:
         full = [each.name for each in self._overview.lanes if each.jobs >= self._most_in_a_lane]
@@ -219,6 +262,8 @@ async def with_source(job: Job, source: bytes, blobs: Blobs) -> Job:
 
 
 def accepted(row: asyncpg.Record, room: store.Room) -> asyncpg.Record:
+    if not row["admitted"]:
+        raise ContestChangedError
     if not row["id"]:
         raise refusal(row["pending"], row["lane"], room)
     return row

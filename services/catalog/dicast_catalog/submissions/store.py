@@ -72,14 +72,15 @@ INSERT = f"""
     WITH pending AS (
         SELECT count(*),
             CASE WHEN $2 <> '' THEN $2::text
-                WHEN count(*) < {PENDING_BEFORE_OVERFLOW} THEN '{queue.PRACTICE}' ELSE '{queue.OVERFLOW}' END AS lane
+                WHEN count(*) < {PENDING_BEFORE_OVERFLOW} THEN '{queue.PRACTICE}' ELSE '{queue.OVERFLOW}' END AS lane,
+            CASE WHEN $22::bigint IS NULL THEN true ELSE admits_submission($22, $23, $25) END AS admitted
         FROM (SELECT FROM jobs WHERE sender = $1 LIMIT $4) own
     ), submission AS (
         INSERT INTO submissions (user_id, external_user, problem_id, run, draft, language, filename, source, request_id,
             judging_id, contest_id, team_id, created_at)
         SELECT $6, $7, $8, $9, $10, $11::text, $12, $13, $14, nextval('judgings_id_seq'), $22, $23, coalesce($24, now())
         FROM pending
-        WHERE count < $4 AND lane <> ALL($5)
+        WHERE count < $4 AND lane <> ALL($5) AND admitted
         ON CONFLICT (user_id, external_user, request_id) DO NOTHING RETURNING id, judging_id, created_at
     ), judging AS (
         INSERT INTO judgings (id, submission_id, problem_id, version_id, content, max_score, test_count, only_tests)
@@ -92,7 +93,7 @@ INSERT = f"""
         INSERT INTO events (contest_id, team_id, submission_id)
         SELECT $22, $23, id FROM submission WHERE $2 = '{queue.CONTEST}'
     )
-    SELECT count AS pending, lane, id, created_at, held
+    SELECT count AS pending, lane, admitted, id, created_at, held
     FROM pending LEFT JOIN submission ON true LEFT JOIN job ON true"""
 
 
@@ -107,7 +108,11 @@ async def insert(
     room: Room,
     only_tests: Sequence[int] = (),
 ) -> asyncpg.Record:
-    """Stores a submission with its judging and job. Its `id` is null if it is a repeat, or there is no room."""
+    """Stores a submission with its judging and job.
+
+    Its `id` is null if it is a repeat, if there is no room, or if it is not `admitted` because its contest or its team
+    has changed since `stored` was read.
+    """
     source, judging, seat = submission.source, submission.judging, stored.seat
     row = await one_row(
         *(sql, INSERT, *room),
@@ -116,22 +121,24 @@ async def insert(
         *(version_id, judging.SerializeToString(), judging.max_score, judging.test_count, only_tests),
         *(job.token, job.SerializeToString()),
         *((seat.id, seat.team_id, seat.now) if seat else (None, None, None)),
+        seat.revision if seat else None,
+        lock=seat.id if seat else None,
     )
     assert row
     return row
 
 
-async def judge_again(sql: Sql, submission_id: int, judging: Judging, job: Job, lane: str) -> bool:
-    """Gives it a new judging on the same version, unless its verdict is no longer Judge error."""
+async def judge_again(sql: Sql, submission_id: int, version_id: int, judging: Judging, job: Job, lane: str) -> bool:
+    """Gives the submission a new judging on that version, unless its verdict is no longer Judge error."""
     return bool(
         await sql.fetchval(
             f"""WITH failed AS (
-                    SELECT s.id, s.problem_id, j.version_id, s.user_id || ' ' || s.external_user AS sender
+                    SELECT s.id, s.problem_id, s.user_id || ' ' || s.external_user AS sender
                     FROM submissions s JOIN judgings j ON j.id = s.judging_id
                     WHERE s.id = $1 AND j.verdict = {VERDICT_JUDGE_ERROR} FOR NO KEY UPDATE OF s
                 ), judging AS (
                     INSERT INTO judgings (submission_id, problem_id, version_id, content, max_score, test_count)
-                    SELECT id, problem_id, version_id, $2, $3, $4 FROM failed RETURNING id
+                    SELECT id, problem_id, $9, $2, $3, $4 FROM failed RETURNING id
                 ), job AS (
                     INSERT INTO jobs (judging_id, submission_id, token, content, sender, route, lane, held)
                     SELECT judging.id, $1, $5, $6, sender, $7, $8, false FROM judging, failed
@@ -139,6 +146,7 @@ async def judge_again(sql: Sql, submission_id: int, judging: Judging, job: Job, 
                 UPDATE submissions SET judging_id = judging.id FROM judging WHERE submissions.id = $1 RETURNING true""",
             *(submission_id, judging.SerializeToString(), judging.max_score, judging.test_count),
             *(job.token, job.SerializeToString(), job.language, lane),
+            version_id,
         )
     )
 
