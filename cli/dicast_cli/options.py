@@ -6,6 +6,7 @@ import click
 
 from dicast.errors import Invalid
 from dicast.limits import check_memory_limit, check_time_limit
+from dicast.typed_numbers import check_unambiguous, typed_number
 
 
 class WholeNumber(click.IntRange):
@@ -14,7 +15,26 @@ class WholeNumber(click.IntRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         """Pages and messages write an id as #17."""
         plain: Any = str(value).removeprefix("#")
+        try:
+            check_unambiguous(plain)
+        except Invalid as error:
+            self.fail(str(error), param, ctx)
         return super().convert(plain, param, ctx)
+
+
+class DecimalNumber(click.types.FloatParamType):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            return typed_number(str(value), kind=self.name)
+        except Invalid as error:
+            self.fail(str(error), param, ctx)
+
+
+DECIMAL = DecimalNumber("number")
+SECONDS = DecimalNumber("number of seconds")
 
 
 def milliseconds(_context: click.Context, _parameter: click.Parameter, seconds: float | None) -> int | None:
@@ -26,17 +46,20 @@ def milliseconds(_context: click.Context, _parameter: click.Parameter, seconds: 
     return value
 
 
-def megabytes(_context: click.Context, _parameter: click.Parameter, value: int | None) -> int | None:
-    if value is not None:
-        check_memory_limit(value)
-    return value
+def megabytes(_context: click.Context, _parameter: click.Parameter, value: float | None) -> int | None:
+    if value is None:
+        return None
+    if not value.is_integer():
+        raise Invalid(f"A memory limit is a whole number of MB, not {value:g}.")
+    check_memory_limit(int(value))
+    return int(value)
 
 
 json_option = click.option("--json", "as_lines", is_flag=True, help="Print one JSON object a line, and nothing else.")
 time_limit_option = click.option(
-    "--time-limit", "time_limit_ms", type=float, metavar="S", callback=milliseconds, help="CPU seconds per test."
+    "--time-limit", "time_limit_ms", type=SECONDS, metavar="S", callback=milliseconds, help="CPU seconds per test."
 )
 memory_limit_option = click.option(
-    "--memory-limit", "memory_limit_mb", type=int, metavar="MB", callback=megabytes, help="Memory per test."
+    "--memory-limit", "memory_limit_mb", type=DECIMAL, metavar="MB", callback=megabytes, help="Memory per test."
 )
 language_option = click.option("--language", default="", metavar="L", help="By default, the file's suffix selects it.")

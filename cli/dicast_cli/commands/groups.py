@@ -7,6 +7,7 @@ from dicast.v1.program_pb2 import Group, GroupScoring
 from dicast.v1.test_pb2 import TestChanges
 from dicast.words import counted, group_in_words
 from dicast_cli.calls import Reply, enum_option, revision_option, version_option, with_client
+from dicast_cli.options import DECIMAL
 from dicast_cli.selection import select
 
 
@@ -38,7 +39,7 @@ def list_groups(client: Client, reply: Reply, slug: str, version: str) -> None:
 @groups.command("set", epilog="Example: dicast groups set sum large --points 70 --tests 6-20 --requires small")
 @click.argument("slug")
 @click.argument("name")
-@click.option("--points", type=float, metavar="N", help="What the whole group is worth.")
+@click.option("--points", type=DECIMAL, metavar="N", help="What the whole group is worth.")
 @click.option("--tests", metavar="TESTS", help="Puts these in it: numbers and ranges, such as 3,6-20.")
 @enum_option("--scoring", GroupScoring, help="By its lowest test, which is all or nothing, or by their sum. [min]")
 @click.option("--requires", metavar="GROUPS", help="Earlier groups that must pass, with commas between.")

@@ -10,6 +10,7 @@ from dicast.verification import to_verify
 from dicast.words import program_in_words, role_in_words
 from dicast_cli import calls
 from dicast_cli.calls import Reply, enum_option, revision_option, version_option, with_client
+from dicast_cli.options import DECIMAL
 
 ROLES = {role_in_words(role): role for role in ProgramRole.values()[1:]}
 role_argument = click.argument("role", type=click.Choice(list(ROLES)), callback=lambda _c, _p, word: ROLES[word])
@@ -42,9 +43,9 @@ def list_programs(client: Client, reply: Reply, slug: str, version: str) -> None
 @click.option("--language", metavar="L", help="By default, the source's suffix selects it.")
 @enum_option("--protocol", Protocol, help="Needed unless the source mentions testlib.h.")
 @click.option("--argument", "arguments", multiple=True, help="One more for it. Repeat the option for several.")
-@click.option("--full-marks", type=float, metavar="N", help="What it gives a perfect answer. [the test's points]")
+@click.option("--full-marks", type=DECIMAL, metavar="N", help="What it gives a perfect answer. [the test's points]")
 @click.option("--expect", type=click.Choice(list(EXPECTATIONS)), help="How a solution should fare. [accepted]")
-@click.option("--score", type=float, metavar="N", help="What a solution should score.")
+@click.option("--score", type=DECIMAL, metavar="N", help="What a solution should score.")
 @revision_option
 @with_client
 def add(

@@ -22,6 +22,7 @@ from dicast_cli.calls import (
     target,
     with_client,
 )
+from dicast_cli.options import DECIMAL
 from dicast_cli.terminal import say, say_block
 from dicast_cli.verdicts import Verdicts, in_words, outcome, show_tests, show_texts
 
@@ -128,7 +129,7 @@ def record(client: Client, reply: Reply, submission: int, number: int) -> None:
 @submissions.command(epilog='Example: dicast submissions override 17 --verdict accepted --reason "Test 3 is wrong"')
 @click.argument("submission", metavar="ID", type=ID)
 @enum_option("--verdict", Verdict, metavar="V", help="Such as accepted or wrong-answer.")
-@click.option("--score", type=float, metavar="N", help="[all the points if it is accepted, or else none]")
+@click.option("--score", type=DECIMAL, metavar="N", help="[all the points if it is accepted, or else none]")
 @click.option("--undo", is_flag=True, help="Give it the judge's verdict again.")
 @reason_option
 @with_client

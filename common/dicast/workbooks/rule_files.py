@@ -10,6 +10,7 @@ from typing import Any
 
 from dicast.errors import Invalid, quoted
 from dicast.limits import MAX_RULES_BYTES, too_large
+from dicast.typed_numbers import check_unambiguous
 from dicast.v1.rule_pb2 import CellValue, Rule, ValueRow
 
 TEXT, FLAG = ((str,), "text in quotes"), ((bool,), "true or false")
@@ -101,6 +102,9 @@ def value_of(given: object) -> CellValue:
 
 def typed_value(text: str) -> list[ValueRow]:
     """From a form, where text needs quotes only if it would read as something else."""
+    if len(text) > MAX_RULES_BYTES:
+        raise Invalid(too_large("The value", len(text.encode()), MAX_RULES_BYTES, "all rules"), "value")
+    check_unambiguous(text, "value")
     try:
         given = tomllib.loads(f"value = {text.lower() if text in ('TRUE', 'FALSE') else text}")["value"]
     except (ValueError, RecursionError):

@@ -1,13 +1,14 @@
 """What a form sent."""
 
-import math
-
 from starlette.datastructures import FormData, UploadFile
 
 from dicast.errors import Invalid, quoted
+from dicast.limits import KB, too_large
+from dicast.typed_numbers import typed_number
 from dicast.v1.files_pb2 import File
 
 LARGEST = 2**31 - 1
+MAX_LIST_BYTES = 128 * KB
 
 
 class Form:
@@ -50,10 +51,7 @@ class Form:
 
     def decimal(self, name: str) -> float | None:
         """None if it is empty."""
-        try:
-            return float(text.replace(",", ".")) if (text := self.text(name).strip()) else None
-        except ValueError:
-            raise Invalid(f"{quoted(text)} is not a number.", name) from None
+        return typed_number(text, name) if (text := self.text(name).strip()) else None
 
     def number(self, name: str, scale: int = 1) -> int | None:
         """None if it is empty. A time limit is typed in seconds, and has a scale of 1000."""
@@ -65,14 +63,24 @@ class Form:
         return value
 
     def numbers(self, name: str) -> list[int]:
-        return [number_of(word, name) for text in self.texts(name) for word in text.split()]
+        return [number_of(word, name) for word in self.list_text(name).split()]
+
+    def words(self, name: str) -> list[str]:
+        """Returns the names that commas or spaces separate."""
+        return self.list_text(name).replace(",", " ").split()
+
+    def list_text(self, name: str) -> str:
+        """Returns all that was sent under the name, if it is short enough to be split."""
+        text = " ".join(self.texts(name))
+        if len(text) > MAX_LIST_BYTES:
+            raise Invalid(too_large("The list", len(text.encode()), MAX_LIST_BYTES, "a list"), name)
+        return text
 
 
 def number_of(text: str, field: str, scale: int = 1) -> int:
-    try:
-        value = float(text.replace(",", ".") if scale > 1 else text) * scale
-    except ValueError:
-        value = math.nan
-    if not abs(value) <= LARGEST or (scale == 1 and not value.is_integer()):
-        raise Invalid(f"{quoted(text)} is not a {'whole ' * (scale == 1)}number that fits here.", field)
+    value = typed_number(text, field, "whole number" if scale == 1 else "number") * scale
+    if abs(value) > LARGEST:
+        raise Invalid(f"{quoted(text)} is too large a number.", field)
+    if scale == 1 and not value.is_integer():
+        raise Invalid(f"{quoted(text)} is not a whole number.", field)
     return round(value)

@@ -39,7 +39,7 @@ async def save_rules(visit: Visit) -> Response:
         comparison=rule if form.text("compare") == "tokens" else "lines",
         stop_at_failure="stop_at_failure" in form,
         output_limit_mb=form.number("output_limit_mb") or 0,
-        languages=form.text("languages").replace(",", " ").split(),
+        languages=form.words("languages"),
     )
     return visit.done("Saved in the draft.")
 
@@ -51,7 +51,7 @@ async def add_program(visit: Visit) -> Response:
         role=ProgramRole.ValueType(form.required("role")),
         language=form.text("language"),
         protocol=Protocol.ValueType(form.number("protocol") or 0),
-        arguments=form.text("arguments").split(),
+        arguments=form.list_text("arguments").split(),
         full_marks=form.decimal("full_marks") or 0,
     )
     if program.role == PROGRAM_ROLE_SOLUTION:
@@ -80,7 +80,7 @@ async def save_group(visit: Visit) -> Response:
         name=form.text("name").strip(),
         points=points,
         scoring=GroupScoring.ValueType(form.required("scoring")),
-        requires=filter(None, map(str.strip, form.text("requires").split(","))),
+        requires=filter(None, map(str.strip, form.list_text("requires").split(","))),
         stop_at_failure="stop_at_failure" in form,
     )
     await visit.api.update_draft(visit.slug, revision=visit.revision, groups=with_group(groups, group))

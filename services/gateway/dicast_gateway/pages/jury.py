@@ -46,7 +46,7 @@ async def save_settings(visit: Visit) -> Response:
     values = schedule_in(form) | {
         name: form.answer(name) for name in ("public_scoreboard", "full_feedback", "reopened", "final")
     }
-    values["languages"] = form.text("languages").replace(",", " ").split() if "languages" in form else None
+    values["languages"] = form.words("languages") if "languages" in form else None
     if any(value is not None for value in values.values()):
         await visit.api.update_contest(visit.contest, **values)
     return visit.done("Saved.")
@@ -84,7 +84,7 @@ async def teams(visit: Visit) -> Response:
 @pages.post("/{contest}/teams/add")
 async def add(visit: Visit) -> Response:
     form = visit.form
-    users = form.text("users").replace(",", " ").split()
+    users = form.words("users")
     done = await visit.api.add_participants(
         visit.contest, users, team=form.text("team"), organization=form.text("organization")
     )
