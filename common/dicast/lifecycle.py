@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import faulthandler
 import logging
 import resource
 import signal
@@ -21,18 +22,26 @@ log = logging.getLogger(__name__)
 def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
     """SIGINT and SIGTERM cancel `main`, once, so that a second signal cannot cut its clean-up short.
 
-    Libraries can swallow a cancellation, so an alarm ends a process that lingers. Any service is safe to kill.
+    Libraries can swallow a cancellation or block the loop, so a process that lingers prints where it is and exits.
+    Any service is safe to kill.
     """
-
-    def stop(task: asyncio.Task[None]) -> None:
-        if not task.cancelling():
-            signal.alarm(STOP_SECONDS)
-            task.cancel()
 
     async def run() -> None:
         task = asyncio.create_task(main)
+        stopping = False
+
+        def stop(*_: object) -> None:
+            nonlocal stopping
+            if stopping:
+                return
+            stopping = True
+            # A thread that needs no GIL. SIGALRM would not do: the kernel ignores it for a container's PID 1.
+            faulthandler.dump_traceback_later(STOP_SECONDS, exit=True)
+            if not task.done():
+                task.get_loop().call_soon_threadsafe(task.cancel)
+
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, stop, task)
+            signal.signal(number, stop)
         with contextlib.suppress(asyncio.CancelledError), first_error():
             await task
 

@@ -1,5 +1,5 @@
 import asyncio
-import signal
+import os
 import subprocess
 import sys
 
@@ -9,14 +9,15 @@ from dicast.addresses import read_settings
 from dicast_catalog.database import open_database
 
 DEAF = """
-import asyncio, contextlib, signal
+import asyncio, contextlib, os, signal, time
 from dicast import lifecycle
 
 async def main():
+    print(os.getpid(), flush=True)
     signal.raise_signal(signal.SIGTERM)
     while True:
         with contextlib.suppress(asyncio.CancelledError):
-            await asyncio.Future()
+            {waiting}
 
 lifecycle.STOP_SECONDS = 1
 lifecycle.run_until_stopped(main())
@@ -38,5 +39,9 @@ def test_a_cancellation_is_not_lost_when_the_database_goes_at_the_same_time(stac
         asyncio.run(run())
 
 
-def test_a_service_that_misses_its_cancellation_still_ends():
-    assert subprocess.run([sys.executable, "-c", DEAF], timeout=30).returncode == -signal.SIGALRM
+@pytest.mark.parametrize("waiting", ["await asyncio.Future()", "time.sleep(60)"])
+def test_a_service_that_misses_its_cancellation_still_ends_even_as_the_first_process_of_a_container(waiting):
+    as_user = ["--map-current-user"] if os.geteuid() else []
+    command = ["unshare", *as_user, "--pid", "--kill-child", sys.executable, "-c", DEAF.format(waiting=waiting)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=30)
+    assert (done.stdout, done.returncode, "Timeout" in done.stderr) == ("1\n", 1, True)
