@@ -45,6 +45,7 @@ services:
     environment:
       <<: *settings
       DICAST_LISTEN: 0.0.0.0:8081
+      TMPDIR: /var/tmp # packages of up to 2 GB wait there, and /tmp is memory
       DICAST_DATABASE_URL: postgresql://dicast:${POSTGRES_PASSWORD:?run make-secrets}@postgres:5432/dicast
       DICAST_NATS_URL: nats://catalog:${NATS_CATALOG_PASSWORD:?run make-secrets}@nats:4222
       DICAST_TESTFILES: testfiles:8082
@@ -52,6 +53,7 @@ services:
       DICAST_CATALOG_SECRET: ${DICAST_CATALOG_SECRET:?run make-secrets}
       DICAST_GATEWAY_SECRET: ${DICAST_GATEWAY_SECRET:?run make-secrets}
     ports: ["${PUBLISH_GRPC:-127.0.0.1:8081}:8081"]
+    volumes: ["uploads:/var/tmp"]
     networks: [public, storage]
     depends_on: [postgres, nats, testfiles]
 
@@ -61,12 +63,14 @@ services:
     environment:
       <<: *settings
       DICAST_LISTEN: 0.0.0.0:8082
+      TMPDIR: /var/tmp
       DICAST_S3_URL: http://s3:3900
       DICAST_S3_REGION: garage
       DICAST_S3_ACCESS_KEY: ${DICAST_S3_ACCESS_KEY:?run make-secrets}
       DICAST_S3_SECRET_KEY: ${DICAST_S3_SECRET_KEY:?run make-secrets}
       DICAST_CATALOG_SECRET: ${DICAST_CATALOG_SECRET:?run make-secrets}
       DICAST_JUDGE_SECRET: ${DICAST_JUDGE_SECRET:?run make-secrets}
+    volumes: ["uploads:/var/tmp"]
     networks: [storage, judges]
     depends_on:
       s3-set-up: { condition: service_completed_successfully }
@@ -153,3 +157,4 @@ volumes:
   nats:
   s3:
   judge-cache:
+  uploads:

@@ -40,7 +40,7 @@ spec:
           livenessProbe: { httpGet: { path: /livez, port: monitor }, timeoutSeconds: 5, failureThreshold: 6 }
           readinessProbe: { httpGet: { path: /readyz, port: monitor }, periodSeconds: 5, timeoutSeconds: 5 }
           resources:
-            requests: { cpu: 500m, memory: 512Mi }
+            requests: { cpu: 500m, memory: 512Mi, ephemeral-storage: 6Gi } # three packages of 2 GB
           securityContext:
             runAsNonRoot: true
             allowPrivilegeEscalation: false
@@ -50,7 +50,7 @@ spec:
           volumeMounts:
             - { name: tmp, mountPath: /tmp }
       volumes:
-        - { name: tmp, emptyDir: {} }
+        - { name: tmp, emptyDir: {} } # the node's disk, since packages wait there
 ---
 apiVersion: v1
 kind: Service

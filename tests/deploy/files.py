@@ -100,6 +100,6 @@ def from_systemd(answers):
         written = pairs((DEPLOY / "systemd" / keys["EnvironmentFile"].removeprefix("/etc/dicast/")).read_text())
         filled = {key: value or answers.get(key) or answers[f"{name} {key}"] for key, value in written.items()}
         cache = [f"/var/cache/{each}" for each in keys.get("CacheDirectory", "").split()]
-        return Service(keys["ExecStart"].split(), pairs(keys["Environment"]) | filled, ["/tmp", *cache])
+        return Service(keys["ExecStart"].split(), pairs(keys["Environment"]) | filled, ["/tmp", "/var/tmp", *cache])
 
     return {name: service(name) for name in SERVICES}

@@ -79,7 +79,8 @@ class Machine:
             key: self.path(name, value) if value.startswith("/") else self.address(name, value)
             for key, value in service.environment.items()
         }
-        environment |= {"TMPDIR": self.path(name, "/tmp"), "NOTIFY_SOCKET": self.children.notify_socket}
+        environment.setdefault("TMPDIR", self.path(name, "/tmp"))
+        environment["NOTIFY_SOCKET"] = self.children.notify_socket
         writable = [self.path(name, each) for each in service.writable]
         confined = [sys.executable, Path(__file__).with_name("confined.py"), *writable, "--"]
         return Child(name, [*confined, DICAST, *arguments], environment)

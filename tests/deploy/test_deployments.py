@@ -92,3 +92,13 @@ def test_systemd_judges_a_submission(machine, servers, secrets, monkeypatch):
     processes = machine.start_services(files.from_systemd(filled(secrets, answers)))
     gateway = machine.address("", "127.0.0.1:8080")
     judge_one(machine, processes, gateway, get(gateway, "/grpc-address").json()["address"], monkeypatch)
+
+
+@pytest.mark.parametrize("name", ["catalog", "testfiles"])
+def test_packages_wait_on_a_disk_and_not_in_memory(name, secrets):
+    entry = files.compose_file(secrets)["services"][name]
+    assert entry["volumes"] == [f"uploads:{entry['environment']['TMPDIR']}"]
+    pod = files.manifests("Deployment")[name]["spec"]["template"]["spec"]
+    assert pod["volumes"] == [{"name": "tmp", "emptyDir": {}}]
+    assert pod["containers"][0]["volumeMounts"] == [{"name": "tmp", "mountPath": "/tmp"}]
+    assert files.pairs(files.unit(name)["Environment"])["TMPDIR"] == "/var/tmp"
