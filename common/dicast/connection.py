@@ -2,7 +2,8 @@
 
 import asyncio
 import copy
-from collections.abc import AsyncGenerator, Callable, Mapping
+import time
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -11,14 +12,18 @@ from google.rpc import error_details_pb2, status_pb2
 
 from dicast import logs, tls
 from dicast.errors import BY_CODE, DicastError, Invalid, Unauthenticated, Unavailable
+from dicast.limits import MB
+from dicast.v1.files_pb2 import File
 
 Stub = TypeVar("Stub")
 STATUS_DETAILS = "grpc-status-details-bin"
 EXTERNAL_USER, SUBMISSION = "dicast-external-user", "dicast-submission"
 # The gateway passes on its client's address, and shows by its secret that it is the gateway.
 CLIENT_ADDRESS, GATEWAY_SECRET = "dicast-client-address", "dicast-gateway-secret"
-# Long enough for the largest import. Keepalive finds a server that has stopped answering in 20 s.
+# For a whole call or watch, and for each pause in an upload or download. Keepalive finds a dead server in 20 s.
 DEADLINE_SECONDS = 600
+# The reply to an upload gets a second more for each of these, since the server then has to read what it was sent.
+BYTES_PROCESSED_A_SECOND = MB
 OPTIONS = [
     ("grpc.max_receive_message_length", 64 << 20),
     ("grpc.initial_reconnect_backoff_ms", 100),
@@ -31,6 +36,38 @@ OPTIONS = [
     ("grpc.enable_http_proxy", 0),
     ("grpc.lb_policy_name", "round_robin"),  # over every replica that a name resolves to
 ]
+
+
+class StallTimer:
+    """Cancels an upload or download that makes no progress for too long, whichever side has stopped."""
+
+    def __init__(self) -> None:
+        self.allowed_seconds: float = DEADLINE_SECONDS
+        self._last_progress = time.monotonic()
+        self._timer: asyncio.TimerHandle | None = None
+        self._expired = False
+
+    def start(self, cancel_call: Callable[[], object]) -> None:
+        left = self._last_progress + self.allowed_seconds - time.monotonic()
+        if left > 0:
+            self._timer = asyncio.get_running_loop().call_later(left, self.start, cancel_call)
+        else:
+            self._expired = True
+            cancel_call()
+
+    def note_progress(self) -> None:
+        """Any thread may call it."""
+        self._last_progress = time.monotonic()
+
+    def raise_if_expired(self) -> None:
+        task = asyncio.current_task()
+        if self._expired and not (task and task.cancelling()):
+            minutes = round(self.allowed_seconds / 60)
+            raise Unavailable(f"The transfer made no progress for {minutes} minutes. Try again.") from None
+
+    def stop(self) -> None:
+        if self._timer:
+            self._timer.cancel()
 
 
 class Connection:
@@ -89,29 +126,48 @@ class Connection:
                 if not loop.is_closed():
                     loop.call_soon_threadsafe(ended.set)
 
-            call = method.future(requests, metadata=self._headers(), timeout=DEADLINE_SECONDS)
+            def counted() -> Iterator[Any]:
+                for request in requests:
+                    stall.note_progress()
+                    stall.allowed_seconds += request.ByteSize() / BYTES_PROCESSED_A_SECOND
+                    yield request
+
+            stall = StallTimer()
+            call = method.future(counted(), metadata=self._headers())
+            stall.start(call.cancel)
             call.add_done_callback(on_end)
             try:
                 await ended.wait()
+                stall.raise_if_expired()
                 return call.result()
             except grpc.RpcError as error:
                 raise self._translated(error) from None
             finally:
+                stall.stop()
                 call.cancel()
 
         return response
 
     def unary_stream(self, path: str, **codecs: Any) -> Callable[[Any], AsyncGenerator[Any]]:
         method = self._channel.unary_stream(path, **codecs)
+        is_download = codecs.get("response_deserializer") == File.FromString
 
         async def responses(request: Any) -> AsyncGenerator[Any]:
-            call = method(request, metadata=self._headers(), timeout=DEADLINE_SECONDS)
+            call = method(request, metadata=self._headers(), timeout=None if is_download else DEADLINE_SECONDS)
+            stall = StallTimer()
+            if is_download:
+                stall.start(call.cancel)
             try:
                 while (response := await call.read()) is not grpc.aio.EOF:
+                    stall.note_progress()
                     yield response
+            except asyncio.CancelledError:  # which is also how a cancelled call ends
+                stall.raise_if_expired()
+                raise
             except grpc.RpcError as error:
                 raise self._translated(error) from None
             finally:
+                stall.stop()
                 call.cancel()
 
         return responses

@@ -1,7 +1,9 @@
 """Requests that hold files travel as streams, because a gRPC message stops at 4 MB. See `File` in files.proto."""
 
 import asyncio
+import contextlib
 import os
+import tempfile
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping
 from typing import IO, TypeVar
 
@@ -44,9 +46,10 @@ async def named(filename: str, pieces: AsyncIterable[File]) -> AsyncIterator[Fil
 
 
 async def first(requests: AsyncIterator[Request]) -> Request:
-    async for request in requests:
-        return request
-    raise Invalid("The upload has no request in it.")
+    request = await next_piece(requests)
+    if request is None:
+        raise Invalid("The upload has no request in it.")
+    return request
 
 
 async def join(head: Request, rest: AsyncIterator[Request], limit: int, advice: str = "") -> dict[str, bytes]:
@@ -77,6 +80,22 @@ async def pieces(
     # A stream that was cut off ends like one that is complete. Only the sizes tell them apart.
     if any(missing.values()):
         raise Invalid(f"{subject} did not arrive whole. Send it again.")
+
+
+@contextlib.asynccontextmanager
+async def spooled(head: Request, rest: AsyncIterator[Request], limit: int) -> AsyncIterator[IO[bytes]]:
+    """Gives an upload of one file as a file on disk. That has no name, so a service that is killed leaves nothing."""
+    try:
+        with tempfile.TemporaryFile() as file:
+            async for _, piece in pieces(head, rest, limit):
+                await asyncio.to_thread(file.write, piece)
+            file.flush()
+            yield file
+    except OSError as error:
+        raise Unavailable(
+            f"The server has no room for the upload ({error.strerror}). "
+            "Ask the administrator to free space in its temporary folder (TMPDIR)."
+        ) from None
 
 
 async def next_piece(rest: AsyncIterator[Request]) -> Request | None:

@@ -1,12 +1,10 @@
 """The part of StagingService that is about whole problems."""
 
 import asyncio
-import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
 
 from dicast import uploads
-from dicast.errors import Unavailable
 from dicast.internal.v1.testfiles_pb2 import PackPackageRequest, StagePackageRequest
 from dicast.limits import MAX_PACKAGE_BYTES
 from dicast.v1.files_pb2 import Digest, File
@@ -32,16 +30,8 @@ class Packages:
                 return read_package(Path(path), keep)
 
         request = await uploads.first(stream)
-        async with self._uploading:
-            try:
-                with tempfile.NamedTemporaryFile(suffix=".zip") as file:
-                    async for _name, piece in uploads.pieces(request, stream, MAX_PACKAGE_BYTES):
-                        await asyncio.to_thread(file.write, piece)
-                    file.flush()
-                    async with self._in_memory:
-                        return await asyncio.to_thread(read, file.name)
-            except OSError as error:
-                raise Unavailable(f"Testfiles has no room for the package ({error.strerror}).") from None
+        async with self._uploading, uploads.spooled(request, stream, MAX_PACKAGE_BYTES) as file, self._in_memory:
+            return await asyncio.to_thread(read, f"/proc/self/fd/{file.fileno()}")
 
     async def PackPackage(self, request: PackPackageRequest, _: str) -> AsyncIterator[File]:
         loop, packer = asyncio.get_running_loop(), Packer()

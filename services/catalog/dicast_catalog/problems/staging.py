@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import tempfile
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from typing import TypeVar
 
@@ -14,13 +13,14 @@ from dicast.internal.v1 import testfiles_pb2 as internal
 from dicast.internal.v1.testfiles_pb2 import SizeLimits, UnpackArchiveRequest
 from dicast.internal.v1.testfiles_pb2_grpc import StagingServiceStub
 from dicast.lifecycle import all_or_first_error
-from dicast.limits import MAX_PACKAGE_BYTES
+from dicast.limits import KB, MAX_PACKAGE_BYTES
 from dicast.v1.archive_pb2 import ArchiveReport, CheckArchiveRequest
 from dicast.v1.files_pb2 import Digest, File
 from dicast.v1.material_pb2 import UploadAttachmentRequest
 from dicast.v1.package_pb2 import CheckPackageRequest, PackageReport
 from dicast.v1.test_pb2 import CreateTestRequest, Test, UpdateTestRequest
 from dicast.v1.version_pb2 import Version
+from dicast_catalog.problems.turns import UploadTurns
 from dicast_catalog.requests import checked_line
 
 UPLOADS_AT_ONCE = 3
@@ -31,7 +31,8 @@ TestUpload = TypeVar("TestUpload", CreateTestRequest, UpdateTestRequest)
 class Staging:
     def __init__(self, testfiles: Connection, limits: SizeLimits) -> None:
         self._stub, self._limits = testfiles.stub(StagingServiceStub), limits
-        self._turns, self._package_turns = asyncio.Semaphore(UPLOADS_AT_ONCE), asyncio.Semaphore(UPLOADS_AT_ONCE)
+        self._turns = UploadTurns(UPLOADS_AT_ONCE, bytes_a_second=100 * KB)
+        self._package_turns = UploadTurns(UPLOADS_AT_ONCE, bytes_a_second=500 * KB)
 
     async def test_files(self, request: TestUpload, rest: AsyncIterator[TestUpload]) -> dict[str, Digest]:
         """Stores whichever of `input` and `output` were sent."""
@@ -45,8 +46,8 @@ class Staging:
 
         if not uploads.files_of(request):
             return {}
-        async with self._turns:
-            files = await uploads.join(request, rest, self._limits.upload_bytes, "Put larger tests in a ZIP.")
+        async with self._turns.take(rest) as paced:
+            files = await uploads.join(request, paced, self._limits.upload_bytes, "Put larger tests in a ZIP.")
             return dict(await all_or_first_error(stage(*file) for file in files.items()))
 
     async def text(self, name: str, content: bytes, keep_line_endings: bool = False) -> Digest:
@@ -56,17 +57,17 @@ class Staging:
         return await self._stub.StageText(uploads.split(head, {"file": io.BytesIO(content)}))
 
     async def attachment(self, request: UploadAttachmentRequest, rest: AsyncIterator[UploadAttachmentRequest]) -> bytes:
-        async with self._turns:
-            return (await uploads.join(request, rest, self._limits.upload_bytes)).get("attachment", b"")
+        async with self._turns.take(rest) as paced:
+            return (await uploads.join(request, paced, self._limits.upload_bytes)).get("attachment", b"")
 
     async def package(self, stream: AsyncIterator[CheckPackageRequest]) -> PackageReport:
         """It waits on disk, since it can be far larger than memory allows."""
         request = await uploads.first(stream)
-        async with self._package_turns:
-            with tempfile.TemporaryFile() as file:
-                async for _, piece in uploads.pieces(request, stream, MAX_PACKAGE_BYTES):
-                    await asyncio.to_thread(file.write, piece)
-                return await self._stub.StagePackage(uploads.split(internal.StagePackageRequest(), {"package": file}))
+        async with (
+            self._package_turns.take(stream) as paced,
+            uploads.spooled(request, paced, MAX_PACKAGE_BYTES) as file,
+        ):
+            return await self._stub.StagePackage(uploads.split(internal.StagePackageRequest(), {"package": file}))
 
     def pack_package(self, slug: str, version: Version) -> AsyncIterable[File]:
         return self._stub.PackPackage(internal.PackPackageRequest(slug=slug, version=version))
@@ -75,9 +76,9 @@ class Staging:
         self, request: CheckArchiveRequest, rest: AsyncIterator[CheckArchiveRequest]
     ) -> tuple[ArchiveReport, UnpackArchiveRequest]:
         """The report, and what to give to `unpack` to store the files that it lists."""
-        async with self._turns:
+        async with self._turns.take(rest) as paced:
             advice = "Split the tests over several ZIPs, and add each after the last."
-            data = (await uploads.join(request, rest, self._limits.upload_bytes, advice)).get("archive", b"")
+            data = (await uploads.join(request, paced, self._limits.upload_bytes, advice)).get("archive", b"")
             digest, keep = await asyncio.to_thread(digest_of, data), request.keep_line_endings
             head = internal.StageArchiveRequest(digest=digest, keep_line_endings=keep, limits=self._limits)
             report = await self._stub.StageArchive(uploads.split(head, {"archive": io.BytesIO(data)}))

@@ -1,0 +1,51 @@
+"""Lets a few uploads in at a time, and keeps a slow one from holding a turn that another is waiting for."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator
+
+from dicast import uploads
+from dicast.errors import Unavailable
+from dicast.limits import size_in_words
+from dicast.uploads import Request
+
+MAX_SECONDS_BEHIND = 20
+
+
+class UploadTurns:
+    """An upload may be as slow as it likes until another waits. From then on it must keep up `bytes_a_second`."""
+
+    def __init__(self, at_once: int, bytes_a_second: int) -> None:
+        self._turns = asyncio.Semaphore(at_once)
+        self._bytes_a_second = bytes_a_second
+        self._waiting = 0
+
+    @contextlib.asynccontextmanager
+    async def take(self, requests: AsyncIterator[Request]) -> AsyncIterator[AsyncIterator[Request]]:
+        """Waits for a turn, and gives the iterator to read the requests from."""
+        self._waiting += 1
+        try:
+            await self._turns.acquire()
+        finally:
+            self._waiting -= 1
+        try:
+            yield self._paced(requests)
+        finally:
+            self._turns.release()
+
+    async def _paced(self, requests: AsyncIterator[Request]) -> AsyncIterator[Request]:
+        seconds_behind = 0.0
+        asked = time.monotonic()
+        async for request in requests:
+            if self._waiting:
+                size = sum(len(file.content) for _, file in uploads.files_of(request))
+                late = time.monotonic() - asked - size / self._bytes_a_second
+                seconds_behind = max(0, seconds_behind + late)
+            if seconds_behind > MAX_SECONDS_BEHIND:
+                raise Unavailable(
+                    f"The upload was slower than {size_in_words(self._bytes_a_second)} a second while others waited "
+                    "for its turn. Send it again later, or over a faster connection."
+                )
+            yield request
+            asked = time.monotonic()
