@@ -15,10 +15,7 @@ class WholeNumber(click.IntRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         """Pages and messages write an id as #17."""
         plain: Any = str(value).removeprefix("#")
-        try:
-            check_unambiguous(plain)
-        except Invalid as error:
-            self.fail(str(error), param, ctx)
+        check_unambiguous(plain)
         return super().convert(plain, param, ctx)
 
 
@@ -27,10 +24,7 @@ class DecimalNumber(click.types.FloatParamType):
         self.name = name
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        try:
-            return typed_number(str(value), kind=self.name)
-        except Invalid as error:
-            self.fail(str(error), param, ctx)
+        return typed_number(str(value), kind=self.name)
 
 
 DECIMAL = DecimalNumber("number")
