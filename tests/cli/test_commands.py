@@ -44,7 +44,7 @@ def test_from_a_zip_to_verdicts_in_json(stack, here, slug):
 def test_from_a_zip_to_verdicts_in_words(stack, here, slug):
     assert "limits of 1 s and 256 MB" in stack.run("problem", "create", slug).stdout
     assert "Imported 2 tests" in stack.run("tests", "import", slug, "tests.zip").stdout
-    assert "in place of 2" in stack.run("tests", "import", slug, "tests.zip", "--replace").stdout
+    assert "in place of 2" in stack.run("tests", "import", slug, "tests.zip", "--replace", "--time-limit", "3").stdout
     assert "Draft of version 1: 2 tests. Nothing is published." in stack.run("tests", "list", slug).stdout
     assert "for its editors only" in stack.run("problem", "publish", slug, "--yes").stdout
     assert "Line 1 is the first that differs." in stack.run("submit", slug, "wrong.py").stdout

@@ -93,6 +93,12 @@ def import_package(client: Client, reply: Reply, package: str, slug: str | None,
         reply.say(report, "Nothing was imported.")
         return int(bool(report.errors))
     made = client.import_package(report, slug, revision=revision)
+    if made.revision == revision:
+        reply.say(report, f"{slug} has all of this already, so nothing changed.")
+        return 0
+    if not made.has_draft:
+        reply.say(report, f"This is version {made.published_version} of {slug} again, so its draft was discarded.")
+        return 0
     if report.version.time_rule.pending:
         say("It is imported. Measuring its solutions for a time limit.", aside=True)
         made.time_limit_ms = client.start_verification(slug).time_limit_ms

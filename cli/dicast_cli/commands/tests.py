@@ -34,7 +34,7 @@ def changes_options(command: Command) -> Command:
 
 
 def archive_arguments(command: Command) -> Command:
-    replace = click.option("--replace", is_flag=True, help="Remove the hidden tests that exist. Samples stay.")
+    replace = click.option("--replace", is_flag=True, help="Put these in place of the hidden tests. Samples stay.")
     archive = click.argument("archive", metavar="ZIP", type=click.Path())
     return click.argument("slug")(archive(replace(keep_option(settings_options(command)))))
 
@@ -78,14 +78,18 @@ def import_tests(client: Client, reply: Reply, revision: int | None, **arguments
     if not report.errors:
         report.revision = revision or report.revision
         draft = client.import_tests(arguments["slug"], report)
-        report.revision, report.import_id = draft.revision, ""
+        is_unchanged = draft.revision == report.revision
+        report.revision = draft.revision
+        report.import_id = ""
     if reply.as_lines:
         reply.say(report)
         for error in report.errors:
             complain(error)
     else:
         show_remarks(report)
-        if not report.errors:
+        if not report.errors and is_unchanged:
+            say("The problem has these tests already, so nothing changed.")
+        elif not report.errors:
             replaced = f" in place of {report.replaced_count}" if report.replaced_count else ""
             done(
                 reply,
@@ -250,9 +254,11 @@ def checked(
 
 
 def done(reply: Reply, draft: TestList, what: str) -> None:
-    reply.say(
-        draft, what, f"The draft has {counted(len(draft.tests), 'test')}; students get them once it is published."
-    )
+    if draft.draft:
+        state = f"The draft has {counted(len(draft.tests), 'test')}; students get them once it is published."
+    else:
+        state = f"That is version {draft.version} again, so the draft was discarded."
+    reply.say(draft, what, state)
 
 
 @tests.command(epilog="Example: dicast tests fill sum hidden --solution right.cpp")

@@ -87,20 +87,52 @@ async def changing(
 
 @contextlib.asynccontextmanager
 async def editing(
-    database: Database, caller: Caller, slug: str, revision: int, max_tests: int = MAX_PACKAGE_TESTS
+    database: Database, caller: Caller, slug: str, revision: int, max_tests: int = MAX_PACKAGE_TESTS, source: str = ""
 ) -> AsyncIterator[Edit]:
-    """Gives the draft, made from the published version if there is none, and saves what the body makes of it."""
-    async with changing(database, caller, slug, revision) as (sql, stored):
-        problem, draft = stored.problem, (await version_of(sql, stored)).version
+    """Gives the draft, made from the published version if there is none, and saves what the body makes of it.
+
+    `source` names what is imported, for the record. An import that changes nothing saves nothing, not even a revision,
+    and one that gives the published version again leaves no draft.
+    """
+    async with locked(database, caller, slug) as (sql, stored):
+        problem = stored.problem
+        rules.check_may_change(problem, revision)
+        draft = (await version_of(sql, stored)).version
         before = Version.FromString(draft.SerializeToString())
         yield Edit(sql, stored.id, problem, draft)
         testset_rules.check_count(len(before.tests), len(draft.tests), max_tests)
         grading_rules.check_memberships(draft)
         stored.last_test_id = testset_rules.settle(draft, stored.last_test_id)
-        draft.number, draft.draft, problem.has_draft = problem.published_version + 1, True, True
-        draft.ClearField("publish_time")
-        await version_store.save(sql, stored.id, draft)
-        if changed := version_rules.parts_changed(before, draft):
-            await note(sql, caller, f"Changed the draft's {', '.join(changed)}.", problem_id=stored.id)
+        changed = version_rules.parts_changed(before, draft)
+        if source and not changed:
+            draft.CopyFrom(before)
+            return
+        if source and (published := await published_equal_to(sql, stored, draft)):
+            await version_store.delete_draft(sql, stored.id)
+            await note(sql, caller, f"Discarded the draft, by importing {source}.", problem_id=stored.id)
+            problem.has_draft = False
+            draft.CopyFrom(published)
+        else:
+            await save_draft(sql, stored, draft)
+            if changed:
+                means = f", by importing {source}" if source else ""
+                await note(sql, caller, f"Changed the draft's {', '.join(changed)}{means}.", problem_id=stored.id)
         if manifest_of(draft) != manifest_of(before):
             await version_store.delete_draft_runs(sql, stored.id)
+        problem.revision += 1
+        await store.save(sql, stored)
+
+
+async def save_draft(sql: Sql, stored: StoredProblem, draft: Version) -> None:
+    draft.number = stored.problem.published_version + 1
+    draft.draft = True
+    draft.ClearField("publish_time")
+    stored.problem.has_draft = True
+    await version_store.save(sql, stored.id, draft)
+
+
+async def published_equal_to(sql: Sql, stored: StoredProblem, draft: Version) -> Version | None:
+    """Returns the published version, if the draft differs from it in nothing but the ids of its tests."""
+    if not (found := await version_store.find(sql, stored.id, stored.problem.published_version)):
+        return None
+    return found.version if version_rules.has_same_content(found.version, draft) else None

@@ -38,7 +38,8 @@ class Archives:
             report.errors.append(str(refusal))
         report.revision = stored.problem.revision
         if not report.errors:
-            report.import_id, staged = secrets.token_hex(16), StagedImport(imported, request.replace, unpacking)
+            report.import_id = secrets.token_hex(16)
+            staged = StagedImport(imported, request.replace, unpacking, request.settings)
             await version_store.stage_import(self._database, report.import_id, stored.id, caller, staged)
         return report
 
@@ -51,11 +52,14 @@ class Archives:
         unpacked = tests_in(await self._staging.unpack(staged.unpacking), TestSettings())
         if [(test.input, test.output) for test in unpacked] != [(test.input, test.output) for test in staged.tests]:
             raise NotReady("dicast was upgraded since the check, and now reads this ZIP differently. Check it again.")
-        async with access.editing(self._database, caller, request.problem, request.revision, self._max_tests) as edit:
+        async with access.editing(
+            self._database, caller, request.problem, request.revision, self._max_tests, source="a ZIP of tests"
+        ) as edit:
             await version_store.delete_import(edit.sql, request.import_id)
-            testset_rules.set_tests(
-                edit.draft, testset_rules.after_import(edit.draft.tests, staged.tests, staged.replace)
-            )
+            imported = staged.tests
+            if staged.replace:
+                imported = testset_rules.replacing_hidden(edit.draft.tests, imported, staged.settings)
+            testset_rules.set_tests(edit.draft, testset_rules.after_import(edit.draft.tests, imported, staged.replace))
         return testset_rules.listing(edit.problem, edit.draft)
 
     async def ExportTests(self, request: ExportTestsRequest, caller: Caller) -> AsyncIterator[File]:

@@ -10,7 +10,7 @@ from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.database import Database
 from dicast_catalog.history.store import note
-from dicast_catalog.problems import access, rules, store, version_rules, version_store
+from dicast_catalog.problems import access, language_rules, rules, store, version_rules, version_store
 from dicast_catalog.requests import Page, checked_line, checked_request_id, fields_to_update
 from dicast_catalog.verification.methods import Verifications
 
@@ -82,6 +82,8 @@ class Problems:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
         version = (found := await access.version_of(self._database, stored)).version
         version_rules.check_publishable(stored.problem, version)
+        if stored.problem.kind == api.PROBLEM_KIND_PROGRAM:
+            language_rules.check_can_be_solved(version, await version_store.known_languages(self._database))
         await self._verifications.check_before_publishing(caller, stored, found, request.unverified)
         manifest = await self._blobs.write(manifest_of(version).SerializeToString())
         version.draft = False

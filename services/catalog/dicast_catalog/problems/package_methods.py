@@ -1,7 +1,7 @@
 """PackageService."""
 
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 
 from dicast import uploads
 from dicast.errors import AlreadyExists, NotFound, NotReady, quoted
@@ -12,7 +12,7 @@ from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note
-from dicast_catalog.problems import access, rules, store, testset_rules, version_store
+from dicast_catalog.problems import access, language_rules, rules, store, testset_rules, version_store
 from dicast_catalog.problems.staging import Staging
 
 
@@ -30,13 +30,19 @@ class Packages:
 
     async def ImportPackage(self, request: api.ImportPackageRequest, caller: Caller) -> Problem:
         if request.revision:
-            async with access.editing(self._database, caller, request.slug, request.revision) as edit:
+            async with access.editing(
+                self._database, caller, request.slug, request.revision, source="a package"
+            ) as edit:
                 testset_rules.check_takes_tests(edit.problem)
-                edit.draft.CopyFrom(await taken(edit.sql, request.import_id, caller))
+                imported = await taken(edit.sql, request.import_id, caller)
+                await check_languages(edit.sql, imported, edit.draft.languages)
+                testset_rules.keep_ids(edit.draft.tests, imported.tests)
+                edit.draft.CopyFrom(imported)
             return (await access.as_editor(self._database, caller, request.slug)).problem
         rules.check_new(problem := Problem(slug=request.slug, feedback=FEEDBACK_VERDICTS), caller)
         async with self._database.transaction() as sql:
             draft = await taken(sql, request.import_id, caller)
+            await check_languages(sql, draft, [])
             if not (problem_id := await store.insert(sql, caller, problem, None)):
                 advice = "choose another slug, or ask to replace its draft"
                 raise AlreadyExists(f"A problem {quoted(request.slug)} exists already: {advice}.", "slug")
@@ -57,6 +63,11 @@ class Packages:
             f"{request.problem}.zip", self._staging.pack_package(request.problem, version)
         ):
             yield piece
+
+
+async def check_languages(sql: Sql, imported: Version, current: Sequence[str]) -> None:
+    known = await version_store.known_languages(sql)
+    language_rules.check_copied(imported.languages, current, known, "Set `languages` in the package's problem.yaml.")
 
 
 async def taken(sql: Sql, import_id: str, caller: Caller) -> Version:

@@ -13,6 +13,7 @@ from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR
 from dicast.v1.test_pb2 import Test, TestChanges, TestList, TestSettings, TestText
 from dicast.v1.version_pb2 import Version
+from dicast_catalog.problems.matching import predecessors
 
 MAX_SHOWN_BYTES, MAX_EDITED_BYTES = 256 * limits.KB, 64 * limits.KB
 
@@ -39,6 +40,26 @@ def check_count(before: int, after: int, most: int) -> None:
 
 def after_import(tests: Sequence[Test], imported: Iterable[Test], replace: bool) -> list[Test]:
     return [*(test for test in tests if test.sample or not replace), *imported]
+
+
+def replacing_hidden(tests: Sequence[Test], imported: Sequence[Test], settings: TestSettings) -> list[Test]:
+    """A ZIP holds only files. So a test that was there before keeps all else, but for the settings that were given."""
+    hidden = [test for test in tests if not test.sample]
+    replacements = []
+    for test, old in zip(imported, predecessors(hidden, imported), strict=True):
+        replacement = Test()
+        replacement.CopyFrom(old or test)
+        replacement.input.CopyFrom(test.input)
+        replacement.output.CopyFrom(test.output)
+        for field, value in settings.ListFields():
+            setattr(replacement, field.name, value)
+        replacements.append(replacement)
+    return replacements
+
+
+def keep_ids(old: Sequence[Test], new: Sequence[Test]) -> None:
+    for test, predecessor in zip(new, predecessors(old, new), strict=True):
+        test.id = predecessor.id if predecessor else 0
 
 
 def set_tests(draft: Version, tests: Iterable[Test]) -> None:

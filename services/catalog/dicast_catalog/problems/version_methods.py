@@ -1,6 +1,6 @@
 """VersionService."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 
 from dicast import uploads
 from dicast.blobs import Blobs
@@ -8,11 +8,11 @@ from dicast.errors import NotReady, quoted
 from dicast.lifecycle import all_or_first_error
 from dicast.v1 import version_pb2 as api
 from dicast.v1.files_pb2 import File
-from dicast.v1.version_pb2 import Comparison, Version
+from dicast.v1.version_pb2 import Comparison, Sample, Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database
 from dicast_catalog.history.store import note
-from dicast_catalog.problems import access, testset_rules, version_rules, version_store
+from dicast_catalog.problems import access, language_rules, testset_rules, version_rules, version_store
 from dicast_catalog.requests import Page, fields_to_update
 
 
@@ -45,13 +45,18 @@ class Versions:
         fields = fields_to_update(
             request.update_mask, request.draft, (*version_rules.PLAIN_FIELDS, *version_rules.NESTED_FIELDS, "samples")
         )
+        known: Sequence[Sample] = []
+        if "samples" in fields:
+            known = (await access.version_of(self._database, stored)).version.samples
+            testset_rules.check_count(len(known), len(request.draft.samples), self._max_tests)
         values = version_rules.checked_values(stored.problem, request.draft, fields)
         if values.samples:
-            known = (await access.version_of(self._database, stored)).version.samples
-            testset_rules.check_count(len(known), len(values.samples), self._max_tests)
             new_texts = set(version_rules.texts_of(values.samples)) - set(version_rules.texts_of(known))
             await all_or_first_error(map(self._blobs.write, new_texts))
         async with access.editing(self._database, caller, request.problem, request.revision, self._max_tests) as edit:
+            if values.languages:
+                languages = await version_store.known_languages(edit.sql)
+                language_rules.check_chosen(values.languages, edit.draft.languages, languages)
             version_rules.update(edit.draft, values, fields)
         return version_rules.shown(edit.problem, edit.draft)
 
@@ -70,7 +75,11 @@ class Versions:
             raise NotReady(f"{quoted(request.problem)} has unpublished changes. Publish or discard them first.")
         old = (await access.version_of(self._database, stored, request.version)).version
         async with access.editing(self._database, caller, request.problem, request.revision, len(old.tests)) as edit:
+            languages = await version_store.known_languages(edit.sql)
+            advice = f"Export version {old.number}, set `languages` in its problem.yaml, and import it instead."
+            language_rules.check_copied(old.languages, edit.draft.languages, languages, advice)
             edit.draft.CopyFrom(old)
+            await note(edit.sql, caller, f"Started the draft from version {old.number}.", problem_id=edit.problem_id)
         return version_rules.shown(edit.problem, edit.draft)
 
     async def UploadImage(self, request: api.UploadImageRequest, caller: Caller) -> Version:

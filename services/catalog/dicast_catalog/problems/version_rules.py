@@ -5,6 +5,7 @@ import re
 from collections.abc import MutableSequence, Sequence
 
 from google.protobuf.field_mask_pb2 import FieldMask
+from google.protobuf.message import Message
 
 from dicast import limits
 from dicast.digests import digest_of
@@ -41,10 +42,14 @@ PLAIN_FIELDS = (
 )
 NESTED_FIELDS = ("tokens", "groups", "languages", "time_rule")
 MAX_OUTPUT_LIMIT_MB = 512
-TEST_FIELDS = (
-    *("input", "output", "points", "time_limit_ms", "memory_limit_mb"),
-    *("group", "checker_arguments", "validator_arguments", "rule"),
-)
+MAX_LANGUAGES = 100
+DERIVED_FIELDS = ("number", "draft", "publish_time", "test_count", "revision", "interactive")
+CONTENT_FIELDS = [
+    *PLAIN_FIELDS,
+    *(field.name for field in Version.DESCRIPTOR.fields if field.name not in (*PLAIN_FIELDS, *DERIVED_FIELDS)),
+]
+"""What the record and a comparison look at. A field that is added to the message is among them at once."""
+TEST_FIELDS = [field.name for field in Test.DESCRIPTOR.fields if field.name not in ("id", "number", "name", "sample")]
 ROLE_FIELDS = dict(
     zip(("checker", "interactor", "validators", "solutions", "included_files"), ProgramRole.values()[1:], strict=True)
 )
@@ -76,10 +81,9 @@ def checked_values(problem: Problem, values: Version, fields: Sequence[str]) -> 
         raise NotReady("An Excel task has no groups. For all or nothing, give one rule a range or several checks.")
     if not 0 <= checked.output_limit_mb <= MAX_OUTPUT_LIMIT_MB:
         raise Invalid(f"An output limit is at most {MAX_OUTPUT_LIMIT_MB} MB.", "output_limit_mb")
-    if len(checked.languages) > 100 or not all(
-        re.fullmatch("[a-z][a-z0-9_]{0,31}", each) for each in checked.languages
-    ):
-        raise Invalid("Languages are named by their ids, such as cpp.", "languages")
+    if len(checked.languages) > MAX_LANGUAGES:
+        raise Invalid(f"A problem can name {MAX_LANGUAGES} languages. To allow all, name none.", "languages")
+    checked.languages[:] = dict.fromkeys(each.lower() for each in checked.languages)
     if "title" in fields:
         checked.title = checked_line(values.title.strip(), "title", 200)
         if not checked.title:
@@ -191,11 +195,26 @@ def shown(problem: Problem, version: Version) -> Version:
 
 
 def parts_changed(before: Version, after: Version) -> list[str]:
-    parts = (*PLAIN_FIELDS, *NESTED_FIELDS, "tests", "programs", "images", "attachments", "model_workbook")
-    changed = differing(before, after, parts)
+    """Returns, in words for the record, the parts in which two versions differ."""
+    changed = ["comparison" if part == "tokens" else part for part in differing(before, after, CONTENT_FIELDS)]
     if any(test.HasField("rule") for test in (*before.tests[:1], *after.tests[:1])):
         changed = ["rules" if part == "tests" else part for part in changed]
     return [part.removesuffix("_ms").removesuffix("_mb").replace("_", " ") for part in changed]
+
+
+def has_same_content(first: Version, second: Version) -> bool:
+    """Whether they differ at most in the ids of their tests."""
+    return not differing(without_ids(first), without_ids(second), CONTENT_FIELDS)
+
+
+def without_ids(version: Version) -> Version:
+    copy = Version()
+    copy.CopyFrom(version)
+    for test in copy.tests:
+        test.id = 0
+    for sample in copy.samples:
+        sample.test_id = 0
+    return copy
 
 
 def check_publishable(problem: Problem, draft: Version) -> None:
@@ -224,8 +243,7 @@ def compare(before: Version, after: Version) -> Comparison:
             changes.append(TestChange(after=test))
         elif fields := differing(was, test, TEST_FIELDS) + ["position"] * (was.number not in unmoved):
             changes.append(TestChange(before=was, after=test, fields=fields))
-    fields = differing(before, after, (*PLAIN_FIELDS, "images", "attachments", "model_workbook", *NESTED_FIELDS))
-    fields += ["tokens"] * (before.HasField("tokens") != after.HasField("tokens") and "tokens" not in fields)
+    fields = differing(before, after, [each for each in CONTENT_FIELDS if each not in ("tests", "samples", "programs")])
     fields += [
         name
         for name, role in ROLE_FIELDS.items()
@@ -238,8 +256,11 @@ def compare(before: Version, after: Version) -> Comparison:
     return comparison
 
 
-def differing(first: object, second: object, fields: Sequence[str]) -> list[str]:
-    return [field for field in fields if getattr(first, field) != getattr(second, field)]
+def differing(first: Message, second: Message, fields: Sequence[str]) -> list[str]:
+    """A field that is set to its default differs from one that is absent, as an empty token rule does from none."""
+    first_values = {field.name: value for field, value in first.ListFields()}
+    second_values = {field.name: value for field, value in second.ListFields()}
+    return [field for field in fields if first_values.get(field) != second_values.get(field)]
 
 
 def longest_rise(numbers: Sequence[int]) -> set[int]:

@@ -4,9 +4,12 @@ from datetime import UTC
 from typing import NamedTuple
 
 from dicast.internal.v1.testfiles_pb2 import UnpackArchiveRequest
+from dicast.v1.cluster_pb2 import Node
 from dicast.v1.files_pb2 import Digest
-from dicast.v1.test_pb2 import Test, TestList
+from dicast.v1.language_pb2 import Language
+from dicast.v1.test_pb2 import Test, TestList, TestSettings
 from dicast.v1.version_pb2 import Version
+from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Sql
 from dicast_catalog.requests import Page
@@ -25,6 +28,7 @@ class StagedImport(NamedTuple):
     tests: list[Test]
     replace: bool
     unpacking: UnpackArchiveRequest
+    settings: TestSettings
 
 
 async def find(sql: Sql, problem_id: int, number: int) -> StoredVersion | None:
@@ -68,11 +72,22 @@ async def delete_draft_runs(sql: Sql, problem_id: int) -> None:
     await sql.fetch("DELETE FROM submissions WHERE problem_id = $1 AND draft AND contest_id IS NULL", problem_id)
 
 
+async def known_languages(sql: Sql) -> list[Language]:
+    """Returns the programming languages of every node on record, with repeats. A node stays on it for a week."""
+    nodes = [Node.FromString(row["content"]) for row in await sql.fetch("SELECT content FROM nodes")]
+    return [each for node in nodes for each in node.languages if each.id != WORKBOOK_LANGUAGE]
+
+
 async def stage_import(sql: Sql, import_id: str, problem_id: int, caller: Caller, staged: StagedImport) -> None:
     await sql.fetch(
-        "INSERT INTO imports VALUES ($1, $2, $3, $4, $5, $6, now() + interval '1 hour')",
-        *(import_id, problem_id, caller.id, staged.replace),
-        *(staged.unpacking.SerializeToString(), TestList(tests=staged.tests).SerializeToString()),
+        "INSERT INTO imports VALUES ($1, $2, $3, $4, $5, $6, now() + interval '1 hour', $7)",
+        import_id,
+        problem_id,
+        caller.id,
+        staged.replace,
+        staged.unpacking.SerializeToString(),
+        TestList(tests=staged.tests).SerializeToString(),
+        staged.settings.SerializeToString(),
     )
 
 
@@ -81,7 +96,8 @@ async def find_import(sql: Sql, import_id: str, problem_id: int, caller: Caller)
     if not (row := await sql.fetchrow(query, import_id, problem_id, caller.id)):
         return None
     tests = list(TestList.FromString(row["tests"]).tests)
-    return StagedImport(tests, row["replace"], UnpackArchiveRequest.FromString(row["unpacking"]))
+    unpacking = UnpackArchiveRequest.FromString(row["unpacking"])
+    return StagedImport(tests, row["replace"], unpacking, TestSettings.FromString(row["settings"]))
 
 
 async def delete_import(sql: Sql, import_id: str) -> None:

@@ -24,7 +24,9 @@ async def check(visit: Visit) -> Response:
 
 @pages.post("/import")
 async def import_tests(visit: Visit) -> Response:
-    await visit.api.import_tests(
+    listing = await visit.api.import_tests(
         visit.slug, ArchiveReport(import_id=visit.form.text("import_id"), revision=visit.revision)
     )
+    if listing.revision == visit.revision:
+        return visit.done("The problem has these tests already, so nothing changed.")
     return visit.done(f"Imported {counted(visit.form.required('count'), 'test')}.")

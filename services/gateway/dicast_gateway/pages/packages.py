@@ -34,6 +34,11 @@ async def import_package(visit: Visit) -> Response:
     slug, report = visit.form.text("slug").strip(), PackageReport(import_id=visit.form.text("import_id"))
     revision = (await visit.api.get_problem(slug)).revision if "replace" in visit.form else 0
     made = await visit.api.import_package(report, slug, revision=revision)
+    if made.revision == revision:
+        return visit.done(f"{made.title} has all of this already, so nothing changed.", location=problem_url(slug))
+    if not made.has_draft:
+        message = f"This is version {made.published_version} again, so the draft was discarded."
+        return visit.done(message, location=problem_url(slug))
     try:
         await visit.api.start_verification(slug)
     except DicastError as error:

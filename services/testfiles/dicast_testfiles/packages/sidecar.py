@@ -2,10 +2,11 @@
 
 An export reads its own package, and writes down each part of the version that came back differently, with a fingerprint
 of how it came back. An import uses such a correction only while the package still reads that way. So whatever is edited
-in the package wins.
+in the package wins. An edit to a test's files changes only that test.
 """
 
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -14,7 +15,9 @@ from google.protobuf import json_format
 
 from dicast.digests import digest_of
 from dicast.limits import MB
+from dicast.v1.files_pb2 import Digest
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, PROGRAM_ROLE_SOLUTION, PROGRAM_ROLE_VALIDATOR
+from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
 from dicast_testfiles.packages.findings import Refused
 from dicast_testfiles.packages.package import Package, decoded
@@ -102,7 +105,10 @@ def apply_sidecar(package: Package, sidecar: Sidecar) -> None:
             meant = only(json_format.ParseDict(correction.version, Version()), correction.parts)
         except (json_format.ParseError, TypeError, ValueError, OverflowError):
             raise damaged() from None
-        unedited = fingerprint(package.version, correction.parts) == correction.fingerprint
+        read = with_exported_files(package.version, meant) if "tests" in correction.parts else package.version
+        unedited = fingerprint(read, correction.parts) == correction.fingerprint
+        if unedited and "tests" in correction.parts:
+            unedited = take_edited_files(package.version, meant)
         if unedited and keep_files(package, sidecar, meant):
             package.version = only(package.version, [part for part in PARTS if part not in correction.parts])
             package.version.MergeFrom(meant)
@@ -116,6 +122,50 @@ def apply_sidecar(package: Package, sidecar: Sidecar) -> None:
         reordered = Version(programs=[next(by_role[role]) for role in sidecar.roles])
         package.version.ClearField("programs")
         package.version.MergeFrom(reordered)
+
+
+def exported_position(test: Test, meant: Version) -> int | None:
+    """An export names a test's files by its number. Returns where that test stands among those that were exported."""
+    stem = test.label.rpartition("/")[2]
+    if re.fullmatch("[0-9]{4}", stem) and 1 <= int(stem) <= len(meant.tests):
+        return int(stem) - 1
+    return None
+
+
+def with_exported_files(read: Version, meant: Version) -> Version:
+    """Returns the version as it would read if no test's files had been edited."""
+    original = Version()
+    original.CopyFrom(read)
+    for at, test in enumerate(original.tests):
+        if (position := exported_position(test, meant)) is not None:
+            test.input.CopyFrom(meant.tests[position].input)
+            test.output.CopyFrom(meant.tests[position].output)
+            if at < len(original.samples) and position < len(meant.samples):
+                original.samples[at].CopyFrom(meant.samples[position])
+    return original
+
+
+def take_edited_files(read: Version, meant: Version) -> bool:
+    """Puts the test files that were edited into `meant`. Returns False if a test's copies now disagree."""
+    edits: dict[tuple[int, str], Digest] = {}
+    shown = set()
+    for at, test in enumerate(read.tests):
+        if (position := exported_position(test, meant)) is None:
+            continue
+        for side in ("input", "output"):
+            file = getattr(test, side)
+            if file == getattr(meant.tests[position], side):
+                continue
+            if edits.setdefault((position, side), file) != file:
+                return False
+            if at < len(read.samples) and position < len(meant.samples):
+                setattr(meant.samples[position], side, getattr(read.samples[at], side))
+                shown.add((position, side))
+    for (position, side), file in edits.items():
+        if position < len(meant.samples) and (position, side) not in shown:
+            return False  # only a copy of the sample was edited
+        getattr(meant.tests[position], side).CopyFrom(file)
+    return True
 
 
 def keep_files(package: Package, sidecar: Sidecar, version: Version) -> bool:

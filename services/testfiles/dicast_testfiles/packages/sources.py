@@ -3,10 +3,10 @@
 import posixpath
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from dicast.errors import quoted
 from dicast.limits import MAX_PROGRAM_BYTES, MAX_PROGRAMS, too_large
+from dicast.source_languages import LANGUAGES, is_source
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package, with_plain_line_ends
@@ -16,35 +16,7 @@ MAX_FILES = 200
 INCLUDE = re.compile(rb'^[ \t]*+#[ \t]*+include[ \t]*+["<]([\w.+-]{1,100})[">]', re.MULTILINE)
 
 
-class Language(NamedTuple):
-    ids: tuple[str, ...]
-    """dicast's. A package's own programs get the first."""
-    suffixes: tuple[str, ...]
-    start: bytes = rb"\bmain\s*\("
-    """What tells the entry from other sources."""
-    several: bool = True
-    """Whether the entry can use other sources that lie beside it."""
-
-
-LANGUAGES = {  # by Kattis's code
-    "c": Language(("c",), (".c",)),
-    "cpp": Language(("cpp20", "cpp"), (".cpp", ".cc", ".cxx", ".c++", ".C")),
-    "python3": Language(("python", "pypy"), (".py", ".py3"), rb"__main__"),
-    "java": Language(("java",), (".java",)),
-    "kotlin": Language(("kotlin",), (".kt",), several=False),
-    "go": Language(("go",), (".go",), several=False),
-    "rust": Language(("rust",), (".rs",)),
-    "javascript": Language(("javascript",), (".js",)),
-    "pascal": Language(("pascal",), (".pas", ".pp", ".dpr"), rb"(?i)\bprogram\s"),
-    "csharp": Language(("csharp",), (".cs",), several=False),
-    "ruby": Language(("ruby",), (".rb",)),
-}
-CODES = {each: code for code, language in LANGUAGES.items() for each in language.ids}
 COMPILED_IN = ("c", "cpp", "java")
-
-
-def is_source(name: str, code: str) -> bool:
-    return name.endswith(LANGUAGES[code].suffixes)
 
 
 def read_files(package: Package, subject: str, paths: list[str]) -> dict[str, bytes]:

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from dicast.errors import NotReady, quoted
+from dicast.source_languages import CODES
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.program_pb2 import Program
 from dicast_testfiles.packages import standalone
 from dicast_testfiles.packages.exporting.files import Files, Read, files_of
-from dicast_testfiles.packages.sources import CODES
 
 MAX_EMBEDDED_BYTES = 100_000
 BOTH = """\

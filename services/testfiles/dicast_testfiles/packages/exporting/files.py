@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
+from dicast.source_languages import CODES, LANGUAGES, is_source
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.program_pb2 import Program
 from dicast_testfiles.packages.kattis.names import is_legal
-from dicast_testfiles.packages.sources import CODES, LANGUAGES, is_source
 
 Files = dict[str, bytes | Digest]
 Read = Callable[[Digest], bytes]

@@ -7,6 +7,7 @@ from typing import Any
 
 from dicast.errors import NotReady
 from dicast.limits import KB, MAX_SOURCE_BYTES, MB
+from dicast.source_languages import CODES
 from dicast.v1 import judging_pb2 as verdicts
 from dicast.v1.program_pb2 import (
     PROGRAM_ROLE_INCLUDED,
@@ -25,7 +26,6 @@ from dicast_testfiles.packages.exporting.judging import judging_of
 from dicast_testfiles.packages.exporting.statement import statement_for_kattis
 from dicast_testfiles.packages.kattis.submissions import VERDICTS
 from dicast_testfiles.packages.rules import JUDGES
-from dicast_testfiles.packages.sources import CODES
 from dicast_testfiles.packages.tree import name_of
 
 STATEMENT = "statement/problem.en.md"

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from dicast.errors import quoted
 from dicast.limits import KB, MAX_PROGRAM_BYTES, MAX_SOURCE_BYTES
+from dicast.source_languages import LANGUAGES
 from dicast.v1.program_pb2 import TimeRule
 from dicast_testfiles.packages.fields import Fields, parsed
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package, one_line
 from dicast_testfiles.packages.rules import set_limits
-from dicast_testfiles.packages.sources import LANGUAGES
 
 YAML, INI, TIME_LIMIT = "problem.yaml", "domjudge-problem.ini", ".timelimit"
 VERSIONS = ("legacy", "legacy-icpc", "2023-07-draft", "2023-07", "2025-09-draft", "2025-09", "draft")

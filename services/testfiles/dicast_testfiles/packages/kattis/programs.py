@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from dicast.errors import quoted
+from dicast.source_languages import LANGUAGES, is_source
 from dicast.v1.program_pb2 import PROGRAM_ROLE_VALIDATOR, PROTOCOL_KATTIS, Program
 from dicast.v1.test_pb2 import Test
 from dicast_testfiles.packages.findings import Refused, unsupported
@@ -12,15 +13,7 @@ from dicast_testfiles.packages.kattis.metadata import Metadata
 from dicast_testfiles.packages.kattis.names import children, files_under
 from dicast_testfiles.packages.kattis.scripts import without_scripts
 from dicast_testfiles.packages.package import Package
-from dicast_testfiles.packages.sources import (
-    LANGUAGES,
-    add_included,
-    add_program,
-    check_room,
-    is_source,
-    read_files,
-    with_headers,
-)
+from dicast_testfiles.packages.sources import add_included, add_program, check_room, read_files, with_headers
 from dicast_testfiles.packages.tree import name_of
 
 HEADERS = (".h", ".hpp", ".hh")

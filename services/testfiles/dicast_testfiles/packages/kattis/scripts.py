@@ -2,8 +2,8 @@
 
 import re
 
+from dicast.source_languages import is_source
 from dicast_testfiles.packages.findings import unsupported
-from dicast_testfiles.packages.sources import is_source
 
 HERE = r"""(?:\./|"?\$\(dirname "?\$0"?\)"?/?)"""
 IDLE = re.compile(rf"#.*|set -[eux]+|chmod [+\w]+ (?:\./)?\w+|cd {HERE}|exit (?:0|\$\?)|")

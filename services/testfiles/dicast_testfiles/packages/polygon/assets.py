@@ -6,6 +6,7 @@ from collections import defaultdict
 from xml.etree.ElementTree import Element
 
 from dicast.errors import quoted
+from dicast.source_languages import CODES, is_source
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED as ACCEPTED
 from dicast.v1.judging_pb2 import VERDICT_MEMORY_LIMIT_EXCEEDED as MEMORY
 from dicast.v1.judging_pb2 import VERDICT_OUTPUT_LIMIT_EXCEEDED as OUTPUT
@@ -24,16 +25,7 @@ from dicast.v1.program_pb2 import (
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package, one_line
 from dicast_testfiles.packages.polygon.descriptor import XML, path_in
-from dicast_testfiles.packages.sources import (
-    CODES,
-    MAX_FILES,
-    add_included,
-    add_program,
-    check_room,
-    is_source,
-    read_files,
-    with_headers,
-)
+from dicast_testfiles.packages.sources import MAX_FILES, add_included, add_program, check_room, read_files, with_headers
 from dicast_testfiles.packages.tree import name_of
 
 TYPES = {  # the first that fits counts
