@@ -3,7 +3,9 @@
 from datetime import UTC, datetime, timedelta
 
 from dicast.v1.contest_pb2 import Contest
-from tests.running import RIGHT, SUM_TESTS, published, python
+from dicast.v1.program_pb2 import Group
+from dicast.v1.test_pb2 import TestChanges
+from tests.running import RIGHT, SUM_TESTS, at, published, python
 
 WRONG, BROKEN = python("print(3)"), python("print(")
 
@@ -28,6 +30,16 @@ def pass_time(stack, slug, minutes):
 
 def solve(client, contest, label, source=RIGHT):
     return client.wait(client.submit(f"{contest}.{label}", source).id)
+
+
+def give_groups(c, *points):
+    """Moves problem A to a new version, whose three hidden tests are each a group. Their answers are 3, 30 and 0."""
+    groups = [Group(name=name, points=worth) for name, worth in zip("xyz", points, strict=True)]
+    c.jury.update_draft(c.a, groups=groups, samples=[], **at(c.jury, c.a))
+    for test, group in enumerate("xyz", 1):
+        c.jury.update_tests(c.a, [test], TestChanges(group=group), **at(c.jury, c.a))
+    c.jury.publish(c.a, **at(c.jury, c.a))
+    c.jury.put_contest_problem(c.slug, "A", version="published")
 
 
 def ranking(client, contest, **view):

@@ -1,5 +1,6 @@
 """The board against a plain recomputation, with no server."""
 
+import itertools
 import math
 import random
 from fractions import Fraction
@@ -9,7 +10,7 @@ import pytest
 from dicast.v1 import judging_pb2 as v
 from dicast.v1.team_pb2 import Team
 from dicast_catalog.contests.board import Board
-from dicast_catalog.contests.scores import Attempt, Entrant, Terms
+from dicast_catalog.contests.scores import Attempt, Entrant, Terms, running_scores
 
 LABELS, START, FREEZE = {7: "A", 3: "B", 5: "C"}, 1000.0, 1000.0 + 60 * 8
 VERDICTS = [None, *[v.VERDICT_ACCEPTED] * 3, v.VERDICT_WRONG_ANSWER, v.VERDICT_COMPILE_ERROR, v.VERDICT_JUDGE_ERROR]
@@ -144,3 +145,52 @@ def test_accepted_with_only_some_points_solves_nothing():
     ]
     score = Board(Terms(False, START, LABELS), {1: Entrant(Team(), attempts)}).row(1).score
     assert (score.num_solved, score.total_time) == (1, 20)
+
+
+def random_try(chance, number, versions):
+    """Returns the attempt, and what the judge gave to its tests in no group and to each group."""
+    version = chance.randrange(len(versions))
+    worths = versions[version]
+    earned = [worth * chance.choice([0, 0, Fraction(1, 2), 1]) for worth in worths]
+    score = chance.randint(0, sum(worths)) if chance.random() < 0.3 else sum(earned)
+    attempt = Attempt(
+        time=START + number,
+        id=number,
+        problem=7,
+        verdict=v.VERDICT_WRONG_ANSWER,
+        score=float(score),
+        max_score=sum(worths),
+        group_names=["x", "y"],
+        group_points=[float(each) for each in earned[1:]],
+        judged_score=float(sum(earned)),
+        manifest=bytes([version]),
+    )
+    return attempt, earned
+
+
+def best_claim(tries, maximum):
+    """Searches all that a team can claim: one try's score, or each part from some try on one version."""
+    claims = [(Fraction(attempt.score), attempt.max_score) for attempt, _ in tries]
+    not_lowered = [(attempt, earned) for attempt, earned in tries if attempt.score >= sum(earned)]
+    for choice in itertools.product(not_lowered, repeat=3):
+        if len({attempt.manifest for attempt, _ in choice}) == 1:
+            points = sum(earned[part] for part, (_, earned) in enumerate(choice))
+            claims.append((points, choice[0][0].max_score))
+    return max(points * min(1, Fraction(maximum, out_of)) for points, out_of in claims)
+
+
+def test_a_cell_is_the_best_that_a_team_can_claim_whatever_the_versions_and_overrides():
+    for seed in range(300):
+        chance = random.Random(seed)
+        versions = [[chance.randint(1, 50) for _ in range(3)] for _ in range(chance.randint(1, 3))]
+        maximum = sum(chance.choice(versions))
+        terms = Terms(True, START, LABELS, maxima={7: maximum})
+        tries = [random_try(chance, number, versions) for number in range(chance.randint(1, 6))]
+        attempts = [attempt for attempt, _ in tries]
+        cell = Board(terms, {1: Entrant(Team(), attempts)}).row(1).problems[0]
+        expected = best_claim(tries, maximum)
+        assert (cell.score, cell.solved) == (pytest.approx(expected, abs=1e-6), expected == maximum), seed
+        assert cell.score <= maximum
+        so_far = list(itertools.accumulate(running_scores(terms, 7, attempts).values(), max))
+        claims = [float(best_claim(tries[: count + 1], maximum)) for count in range(len(tries))]
+        assert so_far == pytest.approx(claims, abs=1e-6), seed

@@ -7,12 +7,12 @@ import zipfile
 
 import pytest
 
-from dicast.errors import Forbidden, Invalid, NotFound, NotReady, Unauthenticated
+from dicast.errors import AlreadyExists, Forbidden, Invalid, NotFound, NotReady, Unauthenticated
 from dicast.v1 import contest_pb2 as api
 from dicast.v1 import judging_pb2 as v
 from dicast.v1.program_pb2 import Group
 from dicast.v1.test_pb2 import TestChanges
-from tests.contests.playing import BROKEN, WRONG, from_now, pass_time, ranking, solve
+from tests.contests.playing import BROKEN, WRONG, from_now, give_groups, pass_time, ranking, solve
 from tests.running import RIGHT, at, published, python, second_catalog
 
 
@@ -47,7 +47,7 @@ def test_ioi_takes_the_best_of_each_group_on_the_pinned_version(set_up):
     assert [solve(c.one, c.slug, "A", python(f"print({n})")).judging.score for n in (3, 30, 3)] == [30, 69, 30]
     assert [row.score.score for row in c.one.get_scoreboard(c.slug).rows] == [99, 1, 0]
     second = c.one.list_submissions(contest=c.slug)[1].id
-    for score, total in ((100, 100), (84.5, 99.5), (34.5, 64.5)):
+    for score, total in ((100, 100), (84.5, 99), (34.5, 34.5)):
         c.jury.override_submission(second, v.VERDICT_WRONG_ANSWER, score=score)
         assert c.one.get_scoreboard(c.slug).own_row.score.score == total
 
@@ -301,3 +301,74 @@ def test_the_jury_knows_a_team_by_its_name_and_other_teams_do_not(set_up, accoun
     assert c.jury.update_team(c.slug, "Null Pointers", extra_minutes=5).members == [member.name]
     assert c.jury.answer(c.slug, member.clarify(c.slug, "Why?").id, "No.", to_all=True).team_name == "Null Pointers"
     assert [(each.team_id, each.team_name) for each in c.one.list_clarifications(c.slug)] == [("", "")]
+
+
+def test_an_answer_that_was_to_all_becomes_private_on_every_replica(stack, set_up):
+    c = set_up()
+    asked = c.one.clarify(c.slug, "Is test 3 right?").id
+    announced = c.jury.clarify(c.slug, "Lunch is at noon.").id
+    c.jury.answer(c.slug, asked, "Yes.", to_all=True)
+    with second_catalog(stack) as client:
+        other = client(c.two.token)
+        lists = (each.clarifications for each in other.watch_contest(c.slug) if each.HasField("clarifications"))
+        assert [each.answer for each in next(lists).clarifications] == ["Yes.", "Lunch is at noon."]
+        assert not c.jury.answer(c.slug, asked, "Your loop is off by one.").to_all
+        assert [each.answer for each in next(lists).clarifications] == ["Lunch is at noon."]
+        assert c.jury.answer(c.slug, announced, "Lunch is at one.").to_all
+        for reader in (other, c.two):
+            assert [each.answer for each in reader.list_clarifications(c.slug)] == ["Lunch is at one."]
+    assert [each.answer for each in c.one.list_clarifications(c.slug)][1:] == ["Your loop is off by one."]
+
+
+def test_no_change_gives_a_team_the_name_of_another(set_up, account):
+    c = set_up()
+    c.jury.add_participants(c.slug, [account().name], team="Café Red")
+    for taken in ("Café Red", " CAFE\u0301  red", c.two.name):
+        with pytest.raises(AlreadyExists, match="Another team is called"):
+            c.jury.update_team(c.slug, c.one.name, name=taken)
+    assert c.jury.update_team(c.slug, "Café Red", name="CAFÉ RED").name == "CAFÉ RED"
+    c.jury.update_team(c.slug, c.one.name, name="Blue")
+    with pytest.raises(AlreadyExists, match="takes part alone"):
+        c.jury.add_participants(c.slug, [account().name], team="blue")
+    c.jury.remove_participant(c.slug, c.one.name)
+    c.jury.update_team(c.slug, c.two.name, name="Blue")
+    c.jury.add_participants(c.slug, [c.one.name])
+    assert sorted(each.name for each in c.jury.list_teams(c.slug)) == ["Blue", "CAFÉ RED", c.one.name, c.three.name]
+
+
+def test_a_cell_keeps_the_points_of_versions_apart_and_within_the_maximum(set_up):
+    c = set_up(api.CONTEST_RULE_IOI)
+    give_groups(c, 20, 30, 50)
+    solve(c.one, c.slug, "A", python("print(0)"))
+    c.jury.update_draft(c.a, statement="Only reworded.", **at(c.jury, c.a))
+    c.jury.publish(c.a, **at(c.jury, c.a))
+    c.jury.put_contest_problem(c.slug, "A", version="published")
+    solve(c.one, c.slug, "A", python("print(30)"))
+    assert c.one.get_scoreboard(c.slug).own_row.score.score == 80
+    give_groups(c, 50, 30, 20)
+    assert solve(c.one, c.slug, "A", python("print(3)")).judging.score == 50
+    assert c.one.get_scoreboard(c.slug).own_row.score.score == 80
+    give_groups(c, 5, 3, 2)
+    assert c.one.get_scoreboard(c.slug).own_row.score.score == 8
+
+
+def test_an_override_gives_no_points_to_groups(set_up):
+    c = set_up(api.CONTEST_RULE_IOI)
+    give_groups(c, 20, 30, 50)
+    first = solve(c.one, c.slug, "A", python("print(3)"))
+    solve(c.one, c.slug, "A", python("print(30)"))
+    for score, cell in ((50, 50), (25, 50), (60, 60), (10, 30)):
+        ruled = c.jury.override_submission(first.id, v.VERDICT_WRONG_ANSWER, score=score)
+        assert (ruled.judging.groups, c.one.get_scoreboard(c.slug).own_row.score.score) == (first.judging.groups, cell)
+    with pytest.raises(Invalid, match="earns no points"):
+        c.jury.override_submission(first.id, v.VERDICT_COMPILE_ERROR, score=5)
+
+
+def test_in_icpc_the_jurys_accepted_always_solves(set_up):
+    c = set_up()
+    sent = solve(c.one, c.slug, "A", WRONG)
+    with pytest.raises(Invalid, match="Accepted solves the problem"):
+        c.jury.override_submission(sent.id, v.VERDICT_ACCEPTED, score=1)
+    assert c.one.get_submission(sent.id).judging.verdict == v.VERDICT_WRONG_ANSWER
+    c.jury.override_submission(sent.id, v.VERDICT_ACCEPTED, score=sent.judging.max_score)
+    assert ranking(c.one, c.slug)[0] == (1, c.one.name, 1, 0)

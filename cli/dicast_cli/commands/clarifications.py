@@ -69,12 +69,17 @@ def announce(client: Client, reply: Reply, slug: str, text: str, problem: str) -
 @click.option("--to-all", is_flag=True, help="Show the question and the answer to every team.")
 @with_client
 def answer(client: Client, reply: Reply, slug: str, number: int, text: str, to_all: bool) -> None:
-    """Answer a question. For the jury."""
+    """Answer a question, or change an answer or an announcement. For the jury.
+
+    Without --to-all only the team that asked sees the answer, even if an earlier one went to all.
+    """
     show(reply, client.answer(slug, number, text, to_all=to_all))
 
 
 def show(reply: Reply, found: Clarification) -> None:
-    facts = [f"#{found.id}", local_time(found.update_time), found.problem, found.team_name, "to all" * found.to_all]
+    facts = [f"#{found.id}", local_time(found.update_time), found.problem, found.team_name]
+    if found.answer:
+        facts.append("to all" if found.to_all else "private")
     reply.say(found, styled(" · ".join(filter(None, facts)), dim=True))
     for label, text in () if reply.as_lines else (("Question:", found.question), ("The jury:", found.answer)):
         if text:

@@ -45,8 +45,10 @@ class Clarifications:
             number, text = request.clarification, checked(request.answer, "answer")
             if not await store.answer(sql, seat.id, number, text, request.to_all):
                 raise NotFound(f"This contest has no clarification {number}.", "clarification")
-            await note(sql, caller, f"Answered {number}{' to all' * request.to_all}.", contest_id=seat.id)
-            return (await store.find(sql, seat.id, [number]))[0]
+            [found] = await store.find(sql, seat.id, [number])
+            audience = "all" if found.to_all else f"{found.team_name} only"
+            await note(sql, caller, f"Answered {number} to {audience}.", contest_id=seat.id)
+        return found
 
     async def ListClarifications(
         self, request: api.ListClarificationsRequest, caller: Caller

@@ -6,8 +6,9 @@ from dicast.v1.clarification_pb2 import Clarification
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Sql
 
-TOLD = """, event AS (INSERT INTO events (contest_id, clarification_id) SELECT contest_id, id FROM saved)
-    SELECT id FROM saved"""
+# An event also names the team, so that whoever reads it learns whether that team has been removed.
+ANNOUNCE = "INSERT INTO events (contest_id, team_id, clarification_id) SELECT contest_id, team_id, id FROM"
+TOLD = f", event AS ({ANNOUNCE} saved) SELECT id FROM saved"
 
 
 async def find(sql: Sql, contest_id: int, ids: Sequence[int] | None) -> list[Clarification]:
@@ -30,7 +31,7 @@ async def insert(
         f"""WITH saved AS (
                 INSERT INTO clarifications (contest_id, team_id, user_id, request_id, problem, question, answer, to_all)
                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-                ON CONFLICT (contest_id, user_id, request_id) DO UPDATE SET user_id = $3 RETURNING id, contest_id
+                ON CONFLICT (contest_id, user_id, request_id) DO UPDATE SET user_id = $3 RETURNING *
             ){TOLD}""",
         *(contest_id, team_id, caller.id, request_id, new.problem, new.question, new.answer, new.to_all),
     )
@@ -38,11 +39,27 @@ async def insert(
 
 
 async def answer(sql: Sql, contest_id: int, clarification_id: int, text: str, to_all: bool) -> bool:
+    """An announcement stays with every team, because no one team asked."""
     found = await sql.fetchval(
         f"""WITH saved AS (
-                UPDATE clarifications SET answer = $3, to_all = to_all OR $4, updated_at = now()
-                WHERE (contest_id, id) = ($1, $2) RETURNING id, contest_id
+                UPDATE clarifications SET answer = $3, to_all = $4 OR team_id IS NULL, updated_at = now()
+                WHERE (contest_id, id) = ($1, $2) RETURNING *
             ){TOLD}""",
         *(contest_id, clarification_id, text, to_all),
     )
     return bool(found)
+
+
+async def announce_about(sql: Sql, contest_id: int, slug: str) -> None:
+    """Tells followers again of the clarifications on a problem that has gained, lost or changed its label."""
+    await sql.fetch(f"{ANNOUNCE} clarifications WHERE contest_id = $1 AND problem = $2", contest_id, slug)
+
+
+async def announce_from(sql: Sql, contest_id: int, handles: Sequence[str]) -> None:
+    """Tells followers again of the questions of teams that may have been removed or brought back."""
+    await sql.fetch(
+        f"""{ANNOUNCE} clarifications WHERE contest_id = $1
+            AND team_id IN (SELECT id FROM teams WHERE contest_id = $1 AND handle = ANY($2))""",
+        contest_id,
+        handles,
+    )

@@ -103,7 +103,8 @@ class Live:
     async def _read_contest(self) -> None:
         contest, ids = await store.with_problem_ids(self._database, self._id)
         labels = {ids[each.problem]: each.label for each in contest.problems if not each.withdrawn}
-        true = Terms(contest.rule == CONTEST_RULE_IOI, start_of(contest).timestamp(), labels)
+        maxima = {ids[each.problem]: each.max_score for each in contest.problems}
+        true = Terms(contest.rule == CONTEST_RULE_IOI, start_of(contest).timestamp(), labels, maxima=maxima)
         public = true._replace(freeze=freeze.timestamp() if (freeze := rules.freeze_of(contest)) else math.inf)
         true_board = await self._board_with(true, (self.true_board, self.public_board))
         self.public_board = await self._board_with(public, (true_board, self.public_board))
@@ -130,6 +131,8 @@ class Live:
             if each.to_all:
                 copies[EVERYONE] = Clarification.FromString(each.SerializeToString())
                 copies[EVERYONE].team_id = copies[EVERYONE].team_name = ""
+            elif self.clarifications[EVERYONE].pop(each.id, None):
+                self._news_for.add(EVERYONE)
             for topic, copy in copies.items():
                 self.clarifications[topic].pop(each.id, None)
                 self.clarifications[topic][each.id] = copy

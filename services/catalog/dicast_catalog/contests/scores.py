@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from dicast.contests import PENALTY_MINUTES
@@ -18,6 +19,8 @@ class Terms(NamedTuple):
     labels: Mapping[int, str]
     """By problem id, in order."""
     freeze: float = math.inf
+    maxima: Mapping[int, float] = MappingProxyType({})
+    """By problem id, the points of the version that the contest has."""
 
 
 class Attempt(NamedTuple):
@@ -31,6 +34,19 @@ class Attempt(NamedTuple):
     max_score: float
     group_names: Sequence[str] = ()
     group_points: Sequence[float] = ()
+    """As the judge gave them, whatever the jury made of the score."""
+    judged_score: float | None = None
+    """The judge's own score, if that can differ from `score`."""
+    manifest: bytes = b""
+    """The digest of all in its version that bears on a result."""
+
+    @property
+    def is_pending(self) -> bool:
+        return not self.verdict or self.verdict == VERDICT_JUDGE_ERROR
+
+    @property
+    def is_try(self) -> bool:
+        return not self.is_pending and self.verdict != VERDICT_COMPILE_ERROR
 
 
 class Entrant(NamedTuple):
@@ -59,6 +75,48 @@ class Total(NamedTuple):
     minute: int
 
 
+class BestPoints:
+    """A team's points for one problem under the IOI rule, as its tries are added in the order of time."""
+
+    def __init__(self, maximum: float | None) -> None:
+        self.score = 0.0
+        self._maximum = maximum
+        self._best_of_groups: dict[tuple[bytes, tuple[str, ...]], list[float]] = {}
+
+    def add(self, attempt: Attempt) -> bool:
+        """Returns whether the try raised the score."""
+        points = self.within_maximum(max(attempt.score, self._with_best_groups(attempt)), attempt)
+        if points <= self.score:
+            return False
+        self.score = points
+        return True
+
+    def maximum_for(self, attempt: Attempt) -> float:
+        return attempt.max_score if self._maximum is None else self._maximum
+
+    def within_maximum(self, points: float, attempt: Attempt) -> float:
+        """Points of a version that was worth more than the contest's count as the same share of the contest's."""
+        maximum = self.maximum_for(attempt)
+        if attempt.max_score > maximum:
+            points = points * maximum / attempt.max_score
+        return min(round(points, PLACES), maximum)
+
+    def _with_best_groups(self, attempt: Attempt) -> float:
+        """Returns the sum of the best of each group, among the tries on this one's tests.
+
+        An override names no groups. What the judge gave still counts beside a score that the jury raised, but nobody
+        knows which groups are left in one that it lowered.
+        """
+        judged = attempt.score if attempt.judged_score is None else attempt.judged_score
+        if attempt.score < judged:
+            return 0
+        in_no_group = judged - math.fsum(attempt.group_points)
+        points = [in_no_group if abs(in_no_group) >= 10**-PLACES else 0, *attempt.group_points]
+        key = (attempt.manifest, tuple(attempt.group_names))
+        self._best_of_groups[key] = list(map(max, points, self._best_of_groups.get(key, points)))
+        return math.fsum(self._best_of_groups[key])
+
+
 def cells_of(terms: Terms, entrant: Entrant) -> dict[int, Cell]:
     """For the problems that it has tried."""
     by_problem: dict[int, list[Attempt]] = {}
@@ -66,39 +124,44 @@ def cells_of(terms: Terms, entrant: Entrant) -> dict[int, Cell]:
         if attempt.problem in terms.labels:
             by_problem.setdefault(attempt.problem, []).append(attempt)
     return {
-        problem: cell_of(terms, attempts, math.inf if problem in entrant.revealed else terms.freeze)
+        problem: cell_of(terms, problem, attempts, math.inf if problem in entrant.revealed else terms.freeze)
         for problem, attempts in by_problem.items()
     }
 
 
-def cell_of(terms: Terms, attempts: Iterable[Attempt], freeze: float) -> Cell:
+def cell_of(terms: Terms, problem: int, attempts: Iterable[Attempt], freeze: float) -> Cell:
     """Of a frozen attempt only the time is read, so nothing here can give its result away."""
     judged = pending = 0
     frozen = solved = False
-    score, gained = 0.0, terms.start
-    best: dict[tuple[str, ...], list[float]] = {}
+    gained = terms.start
+    best = BestPoints(terms.maxima.get(problem))
     for attempt in attempts:
-        if (frozen := attempt.time >= freeze) or not attempt.verdict or attempt.verdict == VERDICT_JUDGE_ERROR:
+        if (frozen := attempt.time >= freeze) or attempt.is_pending:
             pending += 1
-        elif attempt.verdict != VERDICT_COMPILE_ERROR:
+        elif attempt.is_try:
             judged += 1
             if terms.by_points:
-                if (now := with_best_groups(best, attempt)) > score:
-                    score, gained, solved = now, attempt.time, now >= attempt.max_score
+                if best.add(attempt):
+                    gained = attempt.time
+                    solved = best.score >= best.maximum_for(attempt)
             elif solved := attempt.verdict == VERDICT_ACCEPTED and attempt.score >= attempt.max_score:
                 gained = attempt.time
             if solved and not terms.by_points:
                 break
-    return Cell(judged, pending, frozen, solved, score, max(0, int((gained - terms.start) // 60)), gained)
+    return Cell(judged, pending, frozen, solved, best.score, max(0, int((gained - terms.start) // 60)), gained)
 
 
-def with_best_groups(best: dict[tuple[str, ...], list[float]], attempt: Attempt) -> float:
-    """Only submissions that had the same groups combine, or a version with others would count its points twice."""
-    in_no_group = attempt.score - math.fsum(attempt.group_points)
-    points = [in_no_group if abs(in_no_group) >= 10**-PLACES else 0, *attempt.group_points]
-    names = tuple(attempt.group_names)
-    best[names] = list(map(max, points, best.get(names, points)))
-    return round(math.fsum(best[names]), PLACES)
+def running_scores(terms: Terms, problem: int, attempts: Iterable[Attempt]) -> dict[int, float]:
+    """Returns a score for each try at the problem, by its id, such that the highest so far is the team's points.
+
+    That is the team's new points for a try that raised them, and otherwise the try's own.
+    """
+    best = BestPoints(terms.maxima.get(problem))
+    scores = {}
+    for attempt in attempts:
+        if attempt.problem == problem and attempt.is_try:
+            scores[attempt.id] = best.score if best.add(attempt) else best.within_maximum(attempt.score, attempt)
+    return scores
 
 
 def total_of(terms: Terms, cells: Iterable[Cell]) -> Total:

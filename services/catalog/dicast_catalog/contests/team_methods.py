@@ -13,7 +13,7 @@ from dicast.words import counted, setting_in_words
 from dicast_catalog.accounts import roster
 from dicast_catalog.accounts.enrolling import NewStudents
 from dicast_catalog.accounts.rules import Caller, check_keeps_accounts, resolved
-from dicast_catalog.contests import access, rules, team_rules, team_store
+from dicast_catalog.contests import access, clarification_store, rules, team_rules, team_store
 from dicast_catalog.contests.team_rules import Joiner
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note
@@ -51,6 +51,8 @@ class Teams:
             if not (team_id := await team_store.of_member(sql, seat.id, name := resolved(caller, request.user))):
                 raise NotFound(f"{quoted(name)} does not take part.", "user")
             await team_store.remove_member(sql, team_id, name)
+            [team] = await team_store.with_ids(sql, [team_id])
+            await clarification_store.announce_from(sql, seat.id, [team.id])
             seat.contest.longest_extra_minutes = await team_store.longest_extra_minutes(sql, seat.id)
             await note(sql, caller, f"Removed {name}.", contest_id=seat.id)
         return Empty()
@@ -73,7 +75,10 @@ class Teams:
                     rules.check_can_go_on(seat.contest)
                 for field in changed:
                     setattr(team, field, getattr(request.team, field))
-                await team_store.save(sql, team_id, team_rules.checked(team))
+                team = team_rules.checked(team)
+                if "name" in changed:
+                    team_rules.check_name_is_free(team, await team_store.existing(sql, seat.id))
+                await team_store.save(sql, team_id, team)
                 seat.contest.longest_extra_minutes = await team_store.longest_extra_minutes(sql, seat.id)
                 await note(sql, caller, f"For {team.name}, set {setting_in_words(team, changed)}.", contest_id=seat.id)
         return team
@@ -82,9 +87,10 @@ class Teams:
 async def enrol(sql: Sql, caller: Caller, seat: rules.Seat, joiners: Sequence[Joiner]) -> int:
     rules.check_not_final(seat.contest)
     accounts = await team_store.candidates(sql, seat.id, [each.name for each in joiners])
-    teams, seats = await asyncio.to_thread(team_rules.plan, joiners, accounts, await team_store.named(sql, seat.id))
+    teams, seats = await asyncio.to_thread(team_rules.plan, joiners, accounts, await team_store.existing(sql, seat.id))
     if seats:
         await team_store.enrol(sql, seat.id, teams.values(), seats)
+        await clarification_store.announce_from(sql, seat.id, list(teams))
         names = [name for name, each in accounts.items() if each.id in seats]
         who = ", ".join(sorted(names)) if len(names) <= 10 else counted(len(names), "participant")
         await note(sql, caller, f"Added {who}.", contest_id=seat.id)

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from dicast.errors import Invalid, NotFound, quoted
+from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
 from dicast_catalog.contests.rules import MAX_MINUTES
@@ -36,17 +36,21 @@ class Candidate(NamedTuple):
 
 
 def plan(
-    joiners: Sequence[Joiner], accounts: Mapping[str, Candidate], named: Sequence[Team]
+    joiners: Sequence[Joiner], accounts: Mapping[str, Candidate], existing: Sequence[Team]
 ) -> tuple[dict[str, Team], dict[int, str]]:
-    """The teams to have, by id, and the id of each new participant's. `named` are the teams with names so far."""
+    """The teams to have, by id, and the id of each new participant's."""
     teams, seats = dict[str, Team](), dict[int, str]()
-    by_name = {each.name.casefold(): each for each in named}
+    by_name = {name_key(each.name): each for each in existing if each.id.startswith(NAMED)}
+    alone = {name_key(each.name) for each in existing} - by_name.keys()
     for joiner in joiners:
         account = checked_account(joiner.name, accounts.get(joiner.name))
         team = checked(Team(name=joiner.team or account.display_name or joiner.name, organization=joiner.organization))
         if joiner.team:
+            if name_key(team.name) in alone and not account.team:
+                cause = f"Someone who takes part alone has the name {quoted(team.name)}, so nobody was added."
+                raise AlreadyExists(f"{cause} Give the team another.", "team")
             team.id = made_up_id(NAMED, team.name)
-            team = same_team(by_name.setdefault(team.name.casefold(), team), team)
+            team = same_team(by_name.setdefault(name_key(team.name), team), team)
         else:
             team.id = account.team or (joiner.name if CLICS_ID.fullmatch(joiner.name) else made_up_id(ALONE, team.name))
         if account.team and account.team != team.id:
@@ -54,6 +58,18 @@ def plan(
         if not account.team and account.id not in seats:
             seats[account.id] = teams.setdefault(team.id, team).id
     return teams, seats
+
+
+def name_key(name: str) -> str:
+    """Returns what names have in common that differ only in case, spacing or the encoding of accents."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def check_name_is_free(team: Team, existing: Sequence[Team]) -> None:
+    key = name_key(team.name)
+    for other in existing:
+        if other.id != team.id and name_key(other.name) == key:
+            raise AlreadyExists(f"Another team is called {quoted(other.name)}. Choose a different name.", "name")
 
 
 def same_team(first: Team, again: Team) -> Team:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dicast.v1.team_pb2 import Team
 from dicast_catalog.contests.scores import Attempt, Entrant
 from dicast_catalog.contests.store import TEAM, team_of
-from dicast_catalog.contests.team_rules import CHANGEABLE, NAMED, Candidate
+from dicast_catalog.contests.team_rules import CHANGEABLE, Candidate
 from dicast_catalog.database import Sql
 from dicast_catalog.requests import Page
 
@@ -13,7 +13,9 @@ MEMBERS = "ARRAY(SELECT name FROM participants JOIN users ON id = user_id WHERE 
 TEAM_OF_MEMBER = """(SELECT team_id FROM participants
     WHERE contest_id = $1 AND user_id = (SELECT id FROM users WHERE name = lower($2 COLLATE "default") COLLATE "C"))"""
 ATTEMPT = """extract(epoch FROM s.created_at)::float, s.id, s.problem_id, j.verdict, coalesce(j.score, 0)::float,
-    j.max_score::float, j.group_names, j.group_points"""
+    j.max_score::float, own.group_names, own.group_points, coalesce(own.score, 0)::float, v.manifest"""
+ATTEMPT_JOINS = """JOIN judgings own ON own.id = coalesce(j.overrides, j.id) JOIN versions v ON v.id = j.version_id"""
+"""ATTEMPT needs these besides the submission `s` and its judging `j`. `own` is the judge's, under any override."""
 
 
 async def candidates(sql: Sql, contest_id: int, names: Sequence[str]) -> dict[str, Candidate]:
@@ -28,19 +30,20 @@ async def candidates(sql: Sql, contest_id: int, names: Sequence[str]) -> dict[st
     return {row[0]: Candidate(*row[1:]) for row in rows}
 
 
-async def named(sql: Sql, contest_id: int) -> list[Team]:
-    query = f"SELECT {TEAM} FROM teams t WHERE contest_id = $1 AND handle LIKE '{NAMED}%' AND NOT removed"
+async def existing(sql: Sql, contest_id: int) -> list[Team]:
+    query = f"SELECT {TEAM} FROM teams t WHERE contest_id = $1 AND NOT removed"
     return list(map(team_of, await sql.fetch(query, contest_id)))
 
 
 async def enrol(sql: Sql, contest_id: int, teams: Collection[Team], seats: Mapping[int, str]) -> None:
-    """A team that exists stays as it is, and one that was removed comes back."""
+    """A team that exists stays as it is, and one that was removed comes back under the name that it is given now."""
     await sql.fetch(
         """WITH team AS (
                INSERT INTO teams (contest_id, handle, name, organization)
                SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[])
                ON CONFLICT (contest_id, handle) DO UPDATE
-                   SET removed = false, extra_minutes = CASE WHEN teams.removed THEN 0 ELSE teams.extra_minutes END
+                   SET removed = false, extra_minutes = CASE WHEN teams.removed THEN 0 ELSE teams.extra_minutes END,
+                       name = CASE WHEN teams.removed THEN excluded.name ELSE teams.name END
                RETURNING id, handle
            ), event AS (INSERT INTO events (contest_id, team_id) SELECT $1, id FROM team)
            INSERT INTO participants SELECT $1, user_id, team.id
@@ -120,7 +123,7 @@ async def ids(sql: Sql, contest_id: int) -> list[int]:
 async def entrants(sql: Sql, team_ids: Sequence[int]) -> dict[int, Entrant]:
     rows = await sql.fetch(
         f"""SELECT t.id, {TEAM}, t.revealed, ARRAY(
-                SELECT ({ATTEMPT}) FROM submissions s JOIN judgings j ON j.id = s.judging_id
+                SELECT ({ATTEMPT}) FROM submissions s JOIN judgings j ON j.id = s.judging_id {ATTEMPT_JOINS}
                 WHERE s.team_id = t.id AND s.run = 0 AND NOT s.ignored ORDER BY s.created_at, s.id) AS attempts
             FROM teams t WHERE t.id = ANY($1)""",
         team_ids,
@@ -131,7 +134,7 @@ async def entrants(sql: Sql, team_ids: Sequence[int]) -> dict[int, Entrant]:
 
 
 def attempt_of(values: Sequence[object]) -> Attempt:
-    return Attempt._make((*values[:6], values[6] or (), values[7] or ()))
+    return Attempt._make((*values[:6], values[6] or (), values[7] or (), *values[8:]))
 
 
 async def with_ids(sql: Sql, team_ids: Sequence[int]) -> list[Team]:

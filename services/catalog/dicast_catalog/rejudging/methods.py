@@ -92,16 +92,17 @@ class Rejudges:
         done = "Took back the override of"
         if request.verdict:
             done = f"Gave {verdict_in_words(rules.checked_verdict(request.verdict))} to"
-        async with self._ruling(caller, request.submission, done, request.reason) as sql:
+        async with self._ruling(caller, request.submission, done, request.reason) as (sql, seat):
             judging_id, own = await store.judges_own(sql, request.submission)
             if request.verdict:
-                judging_id = await store.add_override(sql, judging_id, rules.overridden(own, request))
+                ruled = rules.overridden(own, request, seat.contest.rule)
+                judging_id = await store.add_override(sql, judging_id, ruled)
             await store.rule(sql, request.submission, "judging_id", judging_id)
         return (await submissions.readable(self._database, caller, request.submission)).shown()
 
     async def IgnoreSubmission(self, request: api.IgnoreSubmissionRequest, caller: Caller) -> Submission:
         done = "Stopped ignoring" if request.undo else "Ignored"
-        async with self._ruling(caller, request.submission, done, request.reason) as sql:
+        async with self._ruling(caller, request.submission, done, request.reason) as (sql, _):
             await store.rule(sql, request.submission, "ignored", not request.undo)
         return (await submissions.readable(self._database, caller, request.submission)).shown()
 
@@ -157,13 +158,15 @@ class Rejudges:
             await note(sql, caller, text, contest_id=found.contest_id, problem_id=found.problem_id)
 
     @contextlib.asynccontextmanager
-    async def _ruling(self, caller: Caller, submission_id: int, done: str, reason: str) -> AsyncIterator[Sql]:
+    async def _ruling(
+        self, caller: Caller, submission_id: int, done: str, reason: str
+    ) -> AsyncIterator[tuple[Sql, Seat]]:
         submission = (await submissions.readable(self._database, caller, submission_id)).whole
         if not submission.contest or submission.run:
             raise Invalid("Only a submission in a contest can be overridden or ignored.", "submission")
         async with contests.locked(self._database, caller, submission.contest) as (sql, seat):
             contest_rules.check_not_final(seat.contest)
-            yield sql
+            yield sql, seat
             text = f"{done} submission {submission_id}. {checked_line(reason, 'reason', 500)}"
             await note(sql, caller, text.strip(), contest_id=seat.id)
 

@@ -1,7 +1,15 @@
 """What a rejudge may ask for, and what the jury may rule."""
 
 from dicast.errors import Invalid, NotReady
-from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR, Judging, Verdict
+from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC, ContestRule
+from dicast.v1.judging_pb2 import (
+    JUDGING_STATE_FINISHED,
+    VERDICT_ACCEPTED,
+    VERDICT_COMPILE_ERROR,
+    VERDICT_JUDGE_ERROR,
+    Judging,
+    Verdict,
+)
 from dicast.v1.rejudge_pb2 import OverrideSubmissionRequest, Rejudge
 from dicast_catalog.requests import checked_line
 
@@ -27,19 +35,21 @@ def checked_verdict(verdict: Verdict.ValueType) -> Verdict.ValueType:
     return verdict
 
 
-def overridden(judging: Judging, request: OverrideSubmissionRequest) -> Judging:
-    """Its tests stay as they ran. Each group gains its share of what was missing, or loses its share of what it had."""
+def overridden(judging: Judging, request: OverrideSubmissionRequest, rule: ContestRule.ValueType) -> Judging:
+    """Returns the judging with the jury's verdict and score. Its tests and groups stay as they ran."""
     if judging.state != JUDGING_STATE_FINISHED:
         raise NotReady("This submission is not judged yet. Wait for its verdict, or ignore it.")
     usual = judging.max_score if request.verdict == VERDICT_ACCEPTED else 0
-    if not 0 <= (score := request.score if request.HasField("score") else usual) <= judging.max_score:
+    score = request.score if request.HasField("score") else usual
+    if not 0 <= score <= judging.max_score:
         raise Invalid(f"The score is from 0 to {judging.max_score:g}.", "score")
-    for group in judging.groups:
-        if score > judging.score:
-            group.points += (
-                (group.max_points - group.points) * (score - judging.score) / (judging.max_score - judging.score)
-            )
-        elif score < judging.score:
-            group.points *= score / judging.score
-    judging.verdict, judging.score, judging.overridden, judging.failure = request.verdict, score, True, ""
+    if score != usual and request.verdict == VERDICT_ACCEPTED and rule == CONTEST_RULE_ICPC:
+        cause = f"Under the ICPC rule, Accepted solves the problem and has all its {usual:g} points."
+        raise Invalid(f"{cause} Leave the score out, or give another verdict.", "score")
+    if score and request.verdict == VERDICT_COMPILE_ERROR:
+        raise Invalid("A Compile error is no try, and earns no points. Leave the score out.", "score")
+    judging.verdict = request.verdict
+    judging.score = score
+    judging.overridden = True
+    judging.failure = ""
     return judging

@@ -13,7 +13,7 @@ from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_JUDGE_ERROR, J
 from dicast.v1.rejudge_pb2 import Rejudge, RejudgeState, ResultChange
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.scores import Attempt
-from dicast_catalog.contests.team_store import ATTEMPT, attempt_of
+from dicast_catalog.contests.team_store import ATTEMPT, ATTEMPT_JOINS, attempt_of
 from dicast_catalog.database import BULK_SECONDS, Sql
 from dicast_catalog.requests import Page
 from dicast_catalog.submissions.job_store import FINISHED, finished_values, tell_of_results
@@ -163,9 +163,9 @@ def brief(verdict: Verdict.ValueType | None, score: float | None, max_score: flo
 async def new_attempts(sql: Sql, rejudge_id: int) -> dict[int, dict[int, Attempt]]:
     """By team and submission: those that would count otherwise."""
     rows = await sql.fetch(
-        f"""SELECT s.team_id, ({ATTEMPT}) FROM {PAIRS} WHERE r.rejudge_id = $1 AND s.team_id IS NOT NULL AND {APPLIES}
-                AND ({DIFFERS} OR (j.max_score, j.group_names, j.group_points)
-                    IS DISTINCT FROM (old.max_score, old.group_names, old.group_points))""",
+        f"""SELECT s.team_id, ({ATTEMPT}) FROM {PAIRS} {ATTEMPT_JOINS}
+            WHERE r.rejudge_id = $1 AND s.team_id IS NOT NULL AND {APPLIES}
+                AND ({DIFFERS} OR j.version_id <> old.version_id OR j.group_points IS DISTINCT FROM old.group_points)""",
         rejudge_id,
     )
     found: dict[int, dict[int, Attempt]] = {}

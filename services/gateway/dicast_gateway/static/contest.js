@@ -40,7 +40,11 @@ function showNews(list) {
   const newest = list[0]?.time ?? 0;
   const fresh = list.filter(({ time, text }) => text && time > showNews.newest);
   if (fresh.length) toast(fresh[0].text);
-  if (newest > showNews.newest && $("[data-clarifications]")) refresh("[data-clarifications]");
+  // The list also changes when an answer that was to all becomes private, and nothing in it is new then.
+  const times = list.map(({ time }) => time).join();
+  const changed = showNews.times === undefined ? newest > showNews.newest : times !== showNews.times;
+  if (changed && $("[data-clarifications]")) refresh("[data-clarifications]");
+  showNews.times = times;
   showNews.newest = newest;
   if ($("#clarifications")) localStorage.setItem(key, newest);
   const unread = list.filter(({ time, text }) => text && time > localStorage.getItem(key)).length;
