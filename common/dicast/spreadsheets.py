@@ -1,36 +1,95 @@
-"""CSV for people to open in a spreadsheet program, where users' text stays text."""
+"""CSV and .xlsx files for people to open in a spreadsheet program, where users' text never runs as a formula."""
 
+import asyncio
+import codecs
 import csv
 import io
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Sequence
 from datetime import datetime
 
+from dicast import uploads
+from dicast.errors import Invalid, quoted
+from dicast.localfiles import Target
+from dicast.v1.files_pb2 import File
 from dicast.v1.user_pb2 import Credentials
+from dicast.workbooks.kinds import suffix_of
+from dicast.xlsx import Cell, XlsxWriter
 
+Rows = Iterable[Sequence[Cell]]
 # Also after a semicolon or tab, where a program set to another separator starts a new cell.
 FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
-# What would be shown as another number or as a date, such as 007, 1e5 or 3-4.
-ALTERED_NUMBER = re.compile(r"(?![1-9][0-9]{0,10}$)[0-9][0-9eE.,:/%+\- ]*")
+PASSWORDS_AT_ONCE = 200
 
 
-def as_csv(rows: Iterable[Sequence[str | float | datetime]]) -> str:
-    """With the byte-order mark by which Excel knows UTF-8."""
-    text = io.StringIO()
-    csv.writer(text).writerows(map(written, row) for row in rows)
-    return "\ufeff" + text.getvalue()
+class CsvWriter:
+    """Each method returns the next bytes of the file. It starts with the byte-order mark by which Excel knows UTF-8."""
+
+    suffix = ".csv"
+
+    def __init__(self) -> None:
+        self._encoder = codecs.getincrementalencoder("utf-8-sig")()
+
+    def add(self, rows: Rows) -> bytes:
+        text = io.StringIO()
+        csv.writer(text).writerows(map(written, row) for row in rows)
+        return self._encoder.encode(text.getvalue())
+
+    def finish(self) -> bytes:
+        return b""
 
 
-def written(cell: str | float | datetime) -> str:
+Writer = CsvWriter | XlsxWriter
+
+
+def written(cell: Cell) -> str:
     if isinstance(cell, str):
         return as_text(cell)
     return f"{cell:%Y-%m-%d %H:%M:%S}" if isinstance(cell, datetime) else f"{cell:.15g}"
 
 
 def as_text(cell: str) -> str:
-    return f"'{cell}" if ALTERED_NUMBER.fullmatch(cell) else FORMULA_START.sub(r"\1'", cell)
+    return FORMULA_START.sub(r"\1'", cell)
 
 
-def passwords_as_csv(created: Iterable[Credentials]) -> str:
-    rows = ((each.user.name, each.user.display_name, each.password) for each in created)
-    return as_csv([("username", "name", "password"), *rows])
+def names_a_workbook(target: Target) -> bool:
+    """Tells whether the file's name asks for .xlsx rather than CSV. A name that promises another format is refused."""
+    name = os.fspath(target) if isinstance(target, str | os.PathLike) else ""
+    if suffix_of(name) in (".xls", ".xlsm", ".ods", ".pdf"):
+        raise Invalid(f"dicast cannot write {quoted(name)} in that format. End the name with .xlsx or .csv.")
+    return suffix_of(name) == XlsxWriter.suffix
+
+
+def download(stem: str, writer: Writer, batches: AsyncIterable[Rows]) -> AsyncIterator[File]:
+    """Streams a file while its rows are still coming, and lets other requests run after each batch."""
+
+    async def pieces() -> AsyncIterator[File]:
+        async for rows in batches:
+            for piece in uploads.download("", writer.add(rows)):
+                yield piece
+            await asyncio.sleep(0)
+        yield File(content=writer.finish())
+
+    return uploads.named(stem + writer.suffix, pieces())
+
+
+def password_pieces(created: Sequence[Credentials], writer: Writer) -> Iterator[bytes]:
+    yield writer.add([("username", "name", "password")])
+    for start in range(0, len(created), PASSWORDS_AT_ONCE):
+        batch = created[start : start + PASSWORDS_AT_ONCE]
+        yield writer.add((each.user.name, each.user.display_name, each.password) for each in batch)
+    yield writer.finish()
+
+
+async def password_file(created: Sequence[Credentials], writer: Writer) -> File:
+    """Returns the whole file, and lets other requests run while it is written."""
+    content = io.BytesIO()
+    for piece in password_pieces(created, writer):
+        content.write(piece)
+        await asyncio.sleep(0)
+    return File(filename=f"passwords{writer.suffix}", content=content.getvalue())
+
+
+def passwords_as_csv(created: Sequence[Credentials]) -> str:
+    return b"".join(password_pieces(created, CsvWriter())).decode()

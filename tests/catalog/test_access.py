@@ -147,6 +147,7 @@ ROWS = {
     "ListResults": ("u d d d + + +", about()),
     "CountFailures": ("u d d d + + +", about()),
     "ExportResults": ("u d d d + + +", about()),
+    "ExportResultsWorkbook": ("u d d d + + +", about()),
     "CreateRejudge": ("u d d d + + +", lambda w: {"rejudge": {"problem": w.submission() and w.slug}}),
     "ListRejudges": ("u d d d + + +", about()),
     "ListActions": ("u d d d + + +", about()),

@@ -1,14 +1,21 @@
+import io
+import random
+from datetime import datetime
+
+import openpyxl
 import pytest
+from openpyxl.utils.escape import unescape
 
-from dicast.spreadsheets import as_csv, as_text
+from dicast.spreadsheets import CsvWriter, as_text
+from dicast.xlsx import XlsxWriter
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@a", " =1", "007", "1e5", "3-4", "1.50", "123456789012"])
-def test_what_a_spreadsheet_would_change_is_marked_as_text(text):
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@a", " =1"])
+def test_what_would_run_as_a_formula_is_marked_as_text(text):
     assert as_text(text) == f"'{text}"
 
 
-@pytest.mark.parametrize("text", ["", "a-b", "a@b.example", "20260001", "7b", "a = b"])
+@pytest.mark.parametrize("text", ["", "a-b", "a@b.example", "0045678", "1e5", "3-4", "123456789012", "a = b"])
 def test_other_text_is_left_alone(text):
     assert as_text(text) == text
 
@@ -17,5 +24,26 @@ def test_no_formula_starts_where_another_separator_would_split_the_cell():
     assert as_text("a;=1\t+2") == "a;'=1\t'+2"
 
 
-def test_numbers_stay_numbers():
-    assert as_csv([("é,", -1, 2.0, 0.25)]) == '\ufeff"é,",-1,2,0.25\r\n'
+def test_numbers_stay_numbers_and_only_the_first_piece_has_a_byte_order_mark():
+    writer = CsvWriter()
+    content = writer.add([("é,", -1, 2.0, 0.25)]) + writer.add([("b",)]) + writer.finish()
+    assert content.decode() == '\ufeff"é,",-1,2,0.25\r\nb\r\n'
+
+
+def sheet_of(rows):
+    writer = XlsxWriter()
+    return openpyxl.load_workbook(io.BytesIO(writer.add(rows) + writer.finish())).active
+
+
+def test_a_workbook_keeps_the_type_of_each_cell():
+    row = ("007", "=1+1", 0.25, 7, datetime(2026, 3, 4, 5, 6, 7))
+    [cells] = sheet_of([row])
+    assert tuple(cell.value for cell in cells) == row
+    assert [cell.data_type for cell in cells] == ["s", "s", "n", "n", "d"]
+
+
+def test_any_text_reads_back_from_a_workbook():
+    chance = random.Random(21)
+    parts = ["0", " ", "<", "&amp;", '"', "=", "é", "😀", "\x01", "\r", "\n", "\uffff", "_x0041_"]
+    rows = [["".join(chance.choices(parts, k=5)) for _ in range(30)] for _ in range(30)]
+    assert [list(map(unescape, row)) for row in sheet_of(rows).values] == rows

@@ -73,6 +73,7 @@ ROWS = {
     "GetScoreboard": (*VIEWERS, about()),
     "ReadScoreboard": (*VIEWERS, about()),
     "ExportScoreboard": (*VIEWERS, about()),
+    "ExportScoreboardWorkbook": (*VIEWERS, about()),
     "Reveal": (*JURY_REFUSED, about()),
     "CreateClarification": (*MEMBERS, about(text="x")),
     "AnswerClarification": (*JURY, lambda c: {"contest": c.slug, "clarification": c.question, "answer": "x"}),

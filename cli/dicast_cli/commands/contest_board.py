@@ -16,7 +16,7 @@ from dicast_cli.terminal import Styled, say, say_table, styled
 @contest_argument
 @click.option("--top", type=WholeNumber(1, 500), metavar="N", help="Only so many rows, and your own.")
 @click.option("--as-public", is_flag=True, help="For the jury: frozen, as everyone else sees it.")
-@click.option("--csv", "file", metavar="FILE", help="Save it as CSV.")
+@click.option("--save", "--csv", "file", metavar="FILE", help="Save it as CSV, or as a workbook if FILE ends in .xlsx.")
 @with_client
 def scoreboard(client: Client, reply: Reply, slug: str, top: int | None, as_public: bool, file: str | None) -> None:
     """Show the ranking."""

@@ -13,6 +13,7 @@ from dicast.words import audience, counted, limits_in_words, verification_in_wor
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, revision_option, version_option, with_client
 from dicast_cli.commands.problem_grading import COMMANDS
+from dicast_cli.commands.problem_results import results
 from dicast_cli.grid import show_verification
 from dicast_cli.options import WholeNumber, memory_limit_option, time_limit_option
 from dicast_cli.tables import show_comparison
@@ -26,7 +27,7 @@ def problem() -> None:
     """Create, edit and publish problems."""
 
 
-for command in COMMANDS:
+for command in (*COMMANDS, results):
     problem.add_command(command)
 
 
@@ -235,16 +236,6 @@ def restore(client: Client, reply: Reply, slug: str, version: int, revision: int
     """Start the draft as a copy of an earlier version."""
     draft = client.restore_version(slug, version, revision=revision or client.get_problem(slug).revision)
     reply.say(draft, f"The draft of version {draft.number} is a copy of version {version}.")
-
-
-@problem.command(epilog="Example: dicast problem results sum results.csv")
-@click.argument("slug")
-@click.argument("file", type=click.Path(allow_dash=True))
-@with_client
-def results(client: Client, reply: Reply, slug: str, file: str) -> None:
-    """Save each user's best score as CSV."""
-    client.export_results(slug, calls.target(file, reply))
-    calls.saved(file, reply)
 
 
 def settings_in_words(subject: Problem) -> str:

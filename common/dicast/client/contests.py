@@ -3,6 +3,7 @@ from datetime import datetime
 
 from dicast.client.calling import Calling, Listing, given, new_request_id, save, upload
 from dicast.localfiles import FileLike, Target
+from dicast.spreadsheets import names_a_workbook
 from dicast.v1 import clarification_pb2 as clarifications
 from dicast.v1 import contest_pb2 as api
 from dicast.v1 import scoreboard_pb2 as boards
@@ -130,9 +131,11 @@ class ContestCalls(Calling):
             whole.MergeFrom(page)
         return whole
 
-    async def export_scoreboard(self, contest: str, to: Target, *, as_public: bool = False) -> None:
-        request = boards.ExportScoreboardRequest(contest=contest, as_public=as_public)
-        await save(self._stub(ScoreboardServiceStub).ExportScoreboard(request), to)
+    async def export_scoreboard(self, contest: str, to: Target, *, as_public: bool = False, xlsx: bool = False) -> None:
+        """Saves CSV, or a workbook if `xlsx` is set or the path ends in .xlsx."""
+        stub = self._stub(ScoreboardServiceStub)
+        export = stub.ExportScoreboardWorkbook if xlsx or names_a_workbook(to) else stub.ExportScoreboard
+        await save(export(boards.ExportScoreboardRequest(contest=contest, as_public=as_public)), to)
 
     async def reveal(self, contest: str, *, everything: bool = False) -> boards.RevealResponse:
         return await self._stub(ScoreboardServiceStub).Reveal(boards.RevealRequest(contest=contest, all=everything))

@@ -3,6 +3,7 @@ from collections.abc import AsyncGenerator
 from dicast.client.calling import Calling, Listing, new_request_id, save
 from dicast.limits import MAX_OWN_INPUT_BYTES
 from dicast.localfiles import FileLike, Target, read_small, read_source
+from dicast.spreadsheets import names_a_workbook
 from dicast.v1 import submission_pb2 as api
 from dicast.v1.judging_pb2 import VERDICT_UNSPECIFIED, TestResult, Verdict
 from dicast.v1.language_pb2 import Language, ListLanguagesRequest
@@ -101,8 +102,11 @@ class SubmissionCalls(Calling):
         request = api.CountFailuresRequest(problem=problem)
         return await self._repeatable(self._stub(SubmissionServiceStub).CountFailures, request)
 
-    async def export_results(self, problem: str, to: Target) -> None:
-        await save(self._stub(SubmissionServiceStub).ExportResults(api.ExportResultsRequest(problem=problem)), to)
+    async def export_results(self, problem: str, to: Target, *, xlsx: bool = False) -> None:
+        """Saves CSV, or a workbook if `xlsx` is set or the path ends in .xlsx."""
+        stub = self._stub(SubmissionServiceStub)
+        export = stub.ExportResultsWorkbook if xlsx or names_a_workbook(to) else stub.ExportResults
+        await save(export(api.ExportResultsRequest(problem=problem)), to)
 
     def watch(self, submission: int) -> AsyncGenerator[Submission]:
         """The submission whenever it changes. The last one is finished."""

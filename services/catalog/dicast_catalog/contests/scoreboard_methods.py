@@ -2,11 +2,13 @@
 
 from collections.abc import AsyncIterator, Iterator
 
+from dicast import spreadsheets
 from dicast.errors import Invalid, NotReady
-from dicast.spreadsheets import as_csv
+from dicast.spreadsheets import CsvWriter, Rows
 from dicast.v1 import scoreboard_pb2 as api
 from dicast.v1.files_pb2 import File
 from dicast.v1.scoreboard_pb2 import Scoreboard, ScoreboardRow
+from dicast.xlsx import XlsxWriter
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access, rules, team_store
 from dicast_catalog.contests.board import Board
@@ -34,15 +36,11 @@ class Scoreboards:
         for page in pages_of(seat, board):
             yield page
 
-    async def ExportScoreboard(self, request: api.ExportScoreboardRequest, caller: Caller) -> AsyncIterator[File]:
-        seat, board = await self._as_it_is_now(caller, request.contest, request.as_public)
-        by_points = board.terms.by_points
-        for number, page in enumerate(pages_of(seat, board)):
-            text = as_csv([heading(page, by_points)] * (not number) + [cells(row, by_points) for row in page.rows])
-            if number:
-                yield File(content=text.removeprefix("\ufeff").encode())
-            else:
-                yield File(filename=f"{request.contest}-scoreboard.csv", content=text.encode())
+    def ExportScoreboard(self, request: api.ExportScoreboardRequest, caller: Caller) -> AsyncIterator[File]:
+        return spreadsheets.download(f"{request.contest}-scoreboard", CsvWriter(), self._rows(request, caller))
+
+    def ExportScoreboardWorkbook(self, request: api.ExportScoreboardRequest, caller: Caller) -> AsyncIterator[File]:
+        return spreadsheets.download(f"{request.contest}-scoreboard", XlsxWriter(), self._rows(request, caller))
 
     async def Reveal(self, request: api.RevealRequest, caller: Caller) -> api.RevealResponse:
         live = await self._live.of(await access.as_jury(self._database, caller, request.contest))
@@ -66,6 +64,14 @@ class Scoreboards:
         if finished := not board.next_to_reveal():
             await self.Reveal(api.RevealRequest(contest=request.contest, all=True), caller)
         return api.RevealResponse(row=board.row(step[0]), label=board.terms.labels.get(step[1], ""), finished=finished)
+
+    async def _rows(self, request: api.ExportScoreboardRequest, caller: Caller) -> AsyncIterator[Rows]:
+        seat, board = await self._as_it_is_now(caller, request.contest, request.as_public)
+        by_points = board.terms.by_points
+        for number, page in enumerate(pages_of(seat, board)):
+            if number == 0:
+                yield [heading(page, by_points)]
+            yield [cells(row, by_points) for row in page.rows]
 
     async def _as_it_is_now(self, caller: Caller, slug: str, as_public: bool) -> tuple[Seat, Board]:
         live = await self._live.of(seat := await access.as_viewer(self._database, caller, slug))

@@ -1,19 +1,19 @@
 """The methods of SubmissionService that give a problem's results to its editors."""
 
-import asyncio
 from collections.abc import AsyncIterator
-from datetime import datetime
 
-from dicast import uploads
-from dicast.spreadsheets import as_csv
+from dicast import spreadsheets
+from dicast.spreadsheets import CsvWriter, Rows
 from dicast.v1 import submission_pb2 as api
 from dicast.v1.files_pb2 import File
+from dicast.v1.version_pb2 import Version
 from dicast.words import verdict_in_words
+from dicast.xlsx import Cell, XlsxWriter
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database
 from dicast_catalog.problems import access
-from dicast_catalog.requests import Page
-from dicast_catalog.submissions import grade_store
+from dicast_catalog.requests import MAX_PAGE_SIZE, Page
+from dicast_catalog.submissions import grade_store, store
 
 RESULT_COLUMNS = (
     "username",
@@ -26,6 +26,8 @@ RESULT_COLUMNS = (
     "version",
     "submission",
     "time_utc",
+    "percent",
+    "outdated",
 )
 
 
@@ -33,33 +35,69 @@ class Grades:
     _database: Database
 
     async def ListResults(self, request: api.ListResultsRequest, caller: Caller) -> api.ListResultsResponse:
-        stored, page = await access.as_editor(self._database, caller, request.problem), Page(request)
-        found = await grade_store.best_of_each_user(self._database, stored.id, page)
-        results, token = page.cut(found, lambda each: f"{each.best.user} {each.best.external_user}")
+        stored = await access.as_editor(self._database, caller, request.problem)
+        page = Page(request)
+        scope = await grade_store.scope_of(self._database, stored.id)
+        found = await grade_store.best_of_each_user(self._database, scope, page.after, page.limit)
+        results, token = page.cut(found, grade_store.key_of)
         return api.ListResultsResponse(results=results, next_page_token=token)
 
     async def CountFailures(self, request: api.CountFailuresRequest, caller: Caller) -> api.Failures:
         stored = await access.as_editor(self._database, caller, request.problem)
         if not stored.problem.published_version:
             return api.Failures()
-        version_id, version, _ = await access.version_of(self._database, stored, "published")
-        counts = await grade_store.failure_counts(self._database, version_id)
-        failures = api.Failures(version=version.number, submissions=counts.pop(0, 0))
+        published = (await access.version_of(self._database, stored, "published")).version
+        scope = await grade_store.scope_of(self._database, stored.id)
+        # The ids come from the tests themselves, since another version may have been published a moment ago.
+        tests = identities_of_tests(published)
+        version_ids = []
+        for group in [scope.current_version_ids, *scope.older_version_ids]:
+            if identities_of_tests(await store.version_with_id(self._database, group[0])) == tests:
+                version_ids += group
+        counts = await grade_store.failure_counts(self._database, scope, version_ids)
+        failures = api.Failures(
+            version=published.number,
+            submissions=counts.pop(0, 0),
+            outdated_submissions=await grade_store.count_outdated(self._database, scope),
+        )
         for number, count in counts.items():
-            failures.tests.add(number=number, name=version.tests[number - 1].name, count=count)
+            failures.tests.add(number=number, name=published.tests[number - 1].name, count=count)
         return failures
 
-    async def ExportResults(self, request: api.ExportResultsRequest, caller: Caller) -> AsyncIterator[File]:
-        stored = await access.as_editor(self._database, caller, request.problem)
-        rows = await grade_store.best_of_each_user(self._database, stored.id, None)
-        text = await asyncio.to_thread(lambda: as_csv([RESULT_COLUMNS, *map(result_row, rows)]))
-        for piece in uploads.download(f"{request.problem}-results.csv", text.encode()):
-            yield piece
+    def ExportResults(self, request: api.ExportResultsRequest, caller: Caller) -> AsyncIterator[File]:
+        return spreadsheets.download(f"{request.problem}-results", CsvWriter(), self._rows(request.problem, caller))
+
+    def ExportResultsWorkbook(self, request: api.ExportResultsRequest, caller: Caller) -> AsyncIterator[File]:
+        return spreadsheets.download(f"{request.problem}-results", XlsxWriter(), self._rows(request.problem, caller))
+
+    async def _rows(self, problem: str, caller: Caller) -> AsyncIterator[Rows]:
+        stored = await access.as_editor(self._database, caller, problem)
+        scope = await grade_store.scope_of(self._database, stored.id)
+        yield [RESULT_COLUMNS]
+        after = ""
+        while results := await grade_store.best_of_each_user(self._database, scope, after, MAX_PAGE_SIZE):
+            yield map(result_row, results)
+            after = grade_store.key_of(results[-1])
 
 
-def result_row(result: api.Result) -> list[str | float | datetime]:
-    best, judging = result.best, result.best.judging
+def identities_of_tests(version: Version) -> list[object]:
+    """Returns what makes each test the one that it is. Its name, points and limits are no part of that."""
+    return [(test.input.hash, test.output.hash, test.rule) for test in version.tests]
+
+
+def result_row(result: api.Result) -> list[Cell]:
+    best = result.best
     return [
-        *(best.user, result.display_name, best.external_user, judging.score, judging.max_score),
-        *(verdict_in_words(judging.verdict), result.tries, judging.version, best.id, best.create_time.ToDatetime()),
+        best.user,
+        result.display_name,
+        best.external_user,
+        best.judging.score,
+        best.judging.max_score,
+        verdict_in_words(best.judging.verdict),
+        result.tries,
+        best.judging.version,
+        best.id,
+        best.create_time.ToDatetime(),
+        result.percent,
+        "yes" if result.outdated else "no",
     ]

@@ -1,38 +1,108 @@
 """The SQL of a problem's results: each student's best submission, and the tests that fail most."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
 from dicast.v1.submission_pb2 import Result
+from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.database import Sql
-from dicast_catalog.requests import Page
 from dicast_catalog.submissions.store import COLUMNS, SUMMARY, submission_of, summary_of
 
+# In all of these, $1 is the problem's id.
+EDITORS = f"""SELECT id FROM users WHERE role = {ROLE_ADMIN}
+    UNION ALL SELECT id FROM users WHERE role <> {ROLE_STUDENT} AND id IN (
+        SELECT owner_id FROM problems WHERE id = $1 UNION ALL SELECT user_id FROM editors WHERE problem_id = $1)"""
+# What a service sends for its users is theirs, also on a problem that the service edits.
+BY_A_STUDENT = """s.problem_id = $1 AND s.contest_id IS NULL AND NOT s.draft AND s.run = 0
+    AND (s.external_user <> '' OR s.user_id <> ALL($2::bigint[]))"""
+SHARE = f"coalesce(j.score / nullif(j.max_score, 0), (j.verdict = {VERDICT_ACCEPTED})::integer)"
 
-async def best_of_each_user(sql: Sql, problem_id: int, page: Page | None) -> list[Result]:
-    """Account by account, so that a page reads only its own accounts' submissions."""
+
+class Scope(NamedTuple):
+    """What decides which submissions to a problem count, and which of them are up to date."""
+
+    problem_id: int
+    editor_ids: list[int]
+    """The accounts whose own submissions are trials."""
+    current_version_ids: list[int]
+    """The versions that judge exactly as the published one does."""
+    older_version_ids: list[list[int]]
+    """The other versions, grouped by how they judge."""
+
+
+async def scope_of(sql: Sql, problem_id: int) -> Scope:
+    editor_ids = await sql.fetchval(f"SELECT ARRAY({EDITORS})", problem_id)
     rows = await sql.fetch(
-        f"""SELECT best.* FROM (SELECT * FROM users WHERE name >= $2 ORDER BY name OFFSET 0) u, LATERAL (
+        """SELECT array_agg(id) FROM versions WHERE problem_id = $1 AND published_at IS NOT NULL
+           GROUP BY manifest ORDER BY max(number) DESC""",
+        problem_id,
+    )
+    groups = [row[0] for row in rows]
+    return Scope(problem_id, editor_ids, groups[0] if groups else [], groups[1:])
+
+
+def key_of(result: Result) -> str:
+    return f"{result.best.user} {result.best.external_user}"
+
+
+async def best_of_each_user(sql: Sql, scope: Scope, after: str, limit: int) -> list[Result]:
+    """Goes account by account from the key `after`, so that a page reads only its own accounts' submissions."""
+    user, _, external_user = after.partition(" ")
+    rows = await sql.fetch(
+        f"""SELECT best.* FROM (SELECT * FROM users WHERE name >= $4 ORDER BY name OFFSET 0) u, LATERAL (
                 SELECT DISTINCT ON (s.external_user) {COLUMNS}, {SUMMARY}, u.display_name,
-                    count(*) OVER (PARTITION BY s.external_user) AS tries
+                    count(*) OVER (PARTITION BY s.external_user) AS tries,
+                    round(100 * {SHARE}, 2)::float AS percent, j.version_id <> ALL($3::bigint[]) AS outdated
                 FROM submissions s JOIN problems p ON p.id = s.problem_id JOIN judgings j ON j.id = s.judging_id
-                WHERE (s.problem_id, s.user_id) = ($1, u.id) AND s.contest_id IS NULL AND NOT s.draft AND s.run = 0
-                    AND j.verdict <> {VERDICT_JUDGE_ERROR} AND (u.name > $2 OR s.external_user > $3)
-                ORDER BY s.external_user, j.score DESC, j.verdict = {VERDICT_ACCEPTED} DESC, s.id LIMIT $4) best
-            ORDER BY u.name, best.external_user LIMIT $4""",
-        *(problem_id, *(page.after if page else "").partition(" ")[::2], page.limit if page else None),
+                WHERE s.user_id = u.id AND {BY_A_STUDENT} AND j.verdict <> {VERDICT_JUDGE_ERROR}
+                    AND (u.name > $4 OR s.external_user <> $5)
+                    AND s.external_user >= CASE WHEN u.name = $4 THEN $5 ELSE '' END
+                ORDER BY s.external_user, round({SHARE}, 9) DESC, j.verdict = {VERDICT_ACCEPTED} DESC, outdated, s.id
+                LIMIT $6) best
+            ORDER BY u.name, best.external_user LIMIT $6""",
+        scope.problem_id,
+        scope.editor_ids,
+        scope.current_version_ids,
+        user,
+        external_user,
+        limit,
     )
     return [
-        Result(best=submission_of(row, summary_of(row)), display_name=row["display_name"], tries=row["tries"])
+        Result(
+            best=submission_of(row, summary_of(row)),
+            display_name=row["display_name"],
+            tries=row["tries"],
+            percent=row["percent"],
+            outdated=row["outdated"],
+        )
         for row in rows
     ]
 
 
-async def failure_counts(sql: Sql, version_id: int) -> dict[int, int]:
-    """By test number, the most failed first. Under 0 is the number of submissions that ran."""
+async def count_outdated(sql: Sql, scope: Scope) -> int:
+    """Counts the students' submissions that a rejudge would move to the published tests."""
+    if not scope.older_version_ids:
+        return 0
+    count: int = await sql.fetchval(
+        f"""SELECT count(*) FROM judgings j JOIN submissions s ON s.judging_id = j.id
+            WHERE j.version_id = ANY($3) AND {BY_A_STUDENT}""",
+        scope.problem_id,
+        scope.editor_ids,
+        [version_id for group in scope.older_version_ids for version_id in group],
+    )
+    return count
+
+
+async def failure_counts(sql: Sql, scope: Scope, version_ids: Sequence[int]) -> dict[int, int]:
+    """Returns counts by test number, the most failed first. Under 0 is the number of submissions that ran."""
     rows = await sql.fetch(
-        """SELECT number, count(*) FROM judgings j JOIN submissions s ON s.judging_id = j.id,
-               unnest(0 || failed_tests) number
-           WHERE version_id = $1 AND s.run = 0 AND s.contest_id IS NULL AND failed_tests IS NOT NULL
-           GROUP BY number ORDER BY 2 DESC, number""",
-        version_id,
+        f"""SELECT number, count(*) FROM judgings j JOIN submissions s ON s.judging_id = j.id,
+                unnest(0 || failed_tests) number
+            WHERE j.version_id = ANY($3) AND {BY_A_STUDENT} AND failed_tests IS NOT NULL
+            GROUP BY number ORDER BY 2 DESC, number""",
+        scope.problem_id,
+        scope.editor_ids,
+        version_ids,
     )
     return {row[0]: row[1] for row in rows}

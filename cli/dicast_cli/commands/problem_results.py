@@ -1,0 +1,40 @@
+"""`dicast problem results`."""
+
+import click
+
+from dicast.client import Client
+from dicast.v1.submission_pb2 import Result
+from dicast.words import counted, verdict_in_words
+from dicast_cli import calls
+from dicast_cli.calls import Reply, with_client
+from dicast_cli.terminal import say
+
+
+@click.command(epilog="Example: dicast problem results sum results.xlsx")
+@click.argument("slug")
+@click.argument("file", type=click.Path(allow_dash=True), required=False)
+@with_client
+def results(client: Client, reply: Reply, slug: str, file: str | None) -> None:
+    """Show each student's best result, or save them all as .xlsx or CSV."""
+    if file:
+        client.export_results(slug, calls.target(file, reply))
+        calls.saved(file, reply)
+    else:
+        header = ["Student", "Name", ">Share", ">Score", "Verdict", "Version", ">Tries"]
+        reply.table(client.list_results(slug), header, result_row, "No student has submitted yet.")
+    if not reply.as_lines and (outdated := client.count_failures(slug).outdated_submissions):
+        advice = f"To judge everything on the published version: dicast rejudge start {slug}"
+        say(f"Older tests judged {counted(outdated, 'submission')}. {advice}", aside=True)
+
+
+def result_row(result: Result) -> list[object]:
+    best = result.best
+    return [
+        f"{best.external_user} at {best.user}" if best.external_user else best.user,
+        "" if best.external_user else result.display_name,
+        f"{result.percent:g}%",
+        f"{best.judging.score:g}/{best.judging.max_score:g}",
+        verdict_in_words(best.judging.verdict),
+        f"{best.judging.version} (older tests)" if result.outdated else best.judging.version,
+        result.tries,
+    ]
