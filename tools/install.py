@@ -30,6 +30,7 @@ TEST_PROGRAMS = {
     "openssl": ("openssl", "openssl"),
     "perl": ("perl-base", "perl"),
 }
+TEST_SERVERS = ("nginx", "pgbouncer")
 
 
 def install_project(requirement: str) -> None:
@@ -62,6 +63,9 @@ def install_test_programs(folder: Path) -> None:
                 shutil.copy(library, folder / "for-node")
     if not shutil.which("chromium"):
         install_chromium(folder)
+    for name in TEST_SERVERS:
+        if not shutil.which(name):
+            install_test_server(name, folder)
 
 
 def install_languages() -> None:
@@ -96,12 +100,25 @@ def install_chromium(folder: Path) -> None:
         (root / "fonts.conf").write_text(
             f"<fontconfig><dir>/usr/share/fonts</dir><dir>{root}/usr/share/fonts</dir></fontconfig>"
         )
-        library_path = ":".join(sorted({str(library.parent) for library in root.rglob("lib*.so*")}))
-        settings = [f"LD_LIBRARY_PATH={library_path}", f"FONTCONFIG_FILE={root}/fonts.conf"]
-        (launcher := folder / "bin" / "chromium").parent.mkdir(parents=True, exist_ok=True)
-        command = shlex.join(["env", *settings, f"{root}/usr/lib/chromium/chromium"])
-        launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-        launcher.chmod(0o755)
+        write_launcher(folder, root, "usr/lib/chromium/chromium", f"FONTCONFIG_FILE={root}/fonts.conf")
+
+
+def install_test_server(name: str, folder: Path) -> None:
+    """It is only unpacked, even for root: installing its package would start a system service."""
+    print(f"Installing {name}", file=sys.stderr)
+    root = folder.with_name(f"test-{name}")
+    unpack_package(name, root, with_dependencies=True)
+    write_launcher(folder, root, f"usr/sbin/{name}")
+
+
+def write_launcher(folder: Path, root: Path, program: str, *settings: str) -> None:
+    """Writes a script in `folder`/bin that runs a program of the packages unpacked in `root`."""
+    library_path = ":".join(sorted({str(library.parent) for library in root.rglob("lib*.so*")}))
+    command = shlex.join(["env", f"LD_LIBRARY_PATH={library_path}", *settings, str(root / program)])
+    launcher = folder / "bin" / Path(program).name
+    launcher.parent.mkdir(parents=True, exist_ok=True)
+    launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    launcher.chmod(0o755)
 
 
 if __name__ == "__main__":

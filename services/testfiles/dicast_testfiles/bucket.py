@@ -4,71 +4,69 @@ import asyncio
 import contextlib
 import hashlib
 import io
-import logging
 import re
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, ParamSpec, TypeVar
-from urllib.parse import urlsplit
+from typing import ParamSpec, TypeVar
 
 import urllib3
-from minio import Minio
 from minio.commonconfig import CopySource
-from minio.error import MinioException, S3Error
 
-from dicast import tls
 from dicast.digests import digest_of
-from dicast.errors import Corrupt, Invalid, NotFound, Unavailable
-from dicast.lifecycle import all_or_first_error
+from dicast.errors import Corrupt, Invalid, NotFound
+from dicast.lifecycle import all_or_first_error, patiently
 from dicast.limits import MB
-from dicast.settings import setting
 from dicast.uploads import PIECE_BYTES
 from dicast.v1.files_pb2 import Digest
+from dicast_testfiles.s3 import Connections, Misconfigured, bucket_name, s3_client, translated_errors
 
 BLOBS, ASIDE, OWNER = "blobs/", "aside/", "installation"
+PROBE = "probe"
 CONNECTIONS = 16
 # An import keeps many writes on their way, unless someone is waiting for reads, which would queue behind them in S3.
 BULK_CONNECTIONS, BULK_BESIDE_READS, READS_COUNT_FOR_SECONDS = 48, 4, 1
 BULK_BYTES = 12 * MB
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-log = logging.getLogger(__name__)
 
 
 class Bucket:
     def __init__(self) -> None:
-        url = urlsplit(setting("S3_URL"))
-        if url.scheme not in ("http", "https") or not url.netloc:
-            raise Invalid("DICAST_S3_URL must look like https://HOST:PORT.")
-        if url.scheme == "http":
-            tls.check_plaintext([url.hostname], "S3_URL", "Start it with https://")
-        retries = urllib3.Retry(total=2, backoff_factor=0.1, status_forcelist=[500, 502, 503, 504])
-        self._http = urllib3.PoolManager(
-            maxsize=CONNECTIONS + BULK_CONNECTIONS,
-            timeout=urllib3.Timeout(5, read=20),
-            retries=retries,
-            ca_certs=tls.authorities(),
-        )
-        self._s3 = Minio(
-            url.netloc,
-            access_key=setting("S3_ACCESS_KEY"),
-            secret_key=setting("S3_SECRET_KEY"),
-            secure=url.scheme == "https",
-            region=setting("S3_REGION", "us-east-1"),
-            http_client=self._http,
-        )
-        self._name = setting("S3_BUCKET", "dicast")
+        self._http = Connections(CONNECTIONS + BULK_CONNECTIONS)
+        self._s3 = s3_client(self._http)
+        self._name = bucket_name()
         self._threads = ThreadPoolExecutor(CONNECTIONS, "s3")  # the SDK blocks
         # Apart from those, so that reads do not queue behind imports.
         self._bulk_threads = ThreadPoolExecutor(BULK_CONNECTIONS, "s3-bulk")
         self.last_wanted = 0.0
         """When a person or a judge node last asked for a blob."""
 
+    async def wait_until_usable(self) -> None:
+        """Waits for a server that is starting, but not for a wrong setting, which waiting would not mend."""
+
+        async def attempt() -> None:
+            try:
+                await self.check()
+            except Misconfigured as error:
+                raise Invalid(str(error)) from None
+
+        await patiently(attempt)
+
     async def check(self) -> None:
-        if not await self.call(self._s3.bucket_exists, self._name):
-            raise Invalid(f"S3 has no bucket {self._name}. Create it, or set DICAST_S3_BUCKET.")
+        """Reads a small object as blobs are read, whole and in part. The first check of a bucket writes it."""
+
+        def read_probe() -> None:
+            for length in (0, 1):
+                with self._s3.get_object(self._name, PROBE, length=length) as response:
+                    response.read()
+
+        try:
+            await self.call(read_probe)
+        except NotFound:
+            await self.call(self._s3.put_object, self._name, PROBE, io.BytesIO(b"ready"), len(b"ready"))
+            await self.call(read_probe)
 
     async def write(self, digest: Digest, content: bytes) -> None:
         await self.call(self._put, digest, content)
@@ -98,14 +96,12 @@ class Bucket:
     async def stream(self, digest: Digest, limit: int = 0) -> AsyncIterator[bytes]:
         """Ends with an error if the blob is damaged. With a limit below its size, that cannot be known."""
         length = limit if limit < digest.size else 0
-        # On a kept connection, Garage holds back the end of a small body until a delayed ACK, 40 ms later.
-        closing: dict[str, Any] = {"Connection": "close"}
 
         def find() -> urllib3.BaseHTTPResponse:
             for folder in (BLOBS, ASIDE):  # and BLOBS again, in case the collector has just moved it back
                 with contextlib.suppress(NotFound), translated_errors():
-                    return self._s3.get_object(self._name, key(digest, folder), length=length, request_headers=closing)
-            return self._s3.get_object(self._name, key(digest), length=length, request_headers=closing)
+                    return self._s3.get_object(self._name, key(digest, folder), length=length)
+            return self._s3.get_object(self._name, key(digest), length=length)
 
         response = await self.call(find)
         content_hash = hashlib.sha256()
@@ -167,14 +163,3 @@ def key(digest: Digest, folder: str = BLOBS) -> str:
     if not re.fullmatch("[0-9a-f]{64}", digest.hash):
         raise Invalid("A digest is 64 lower-case hexadecimal digits.", "digest")
     return folder + digest.hash
-
-
-@contextlib.contextmanager
-def translated_errors() -> Iterator[None]:
-    try:
-        yield
-    except (MinioException, urllib3.exceptions.HTTPError) as error:
-        if isinstance(error, S3Error) and error.code == "NoSuchKey":
-            raise NotFound("A stored file is missing from S3. Tell the administrator.") from None
-        log.warning("S3 failed: %s", error)
-        raise Unavailable("The file store (S3) is not answering. Try again in a moment.") from None
