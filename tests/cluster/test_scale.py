@@ -34,12 +34,12 @@ def check_result(judging, count):
 
 def test_a_long_judging_spreads_over_idle_nodes_and_can_be_watched(admin, node, slug):
     nodes = [node() for _ in range(3)]
-    numbered(admin, slug, 130)  # enough to outlast a sweep, which wakes a node whose first pull came up empty
+    numbered(admin, slug, 60)
     updates = list(admin.watch(admin.submit(slug, sleepy(0.1)).id))
-    check_result(updates[-1].judging, 130)
+    check_result(updates[-1].judging, 60)
     counts = [len(each.judging.tests) for each in updates]
     assert (counts == sorted(counts), len(set(counts)) > 8) == (True, True)
-    eventually(lambda: sum(map(count_run_by, nodes)) == 130)
+    eventually(lambda: sum(map(count_run_by, nodes)) == 60)
     assert all(map(count_run_by, nodes))
 
 

@@ -3,12 +3,16 @@
 A pull that waits would hoard jobs: each lane would hand this node one while it has room for a single job. So pulls
 never wait. The catalog's wake-up says which consumers to ask, and it repeats that while they have jobs, in case one was
 missed or a lease ran out. A slow sweep asks them all, so that work goes on without a catalog.
+
+When two nodes ask for the last job at once, NATS 2.9 can leave the loser's pull unanswered until the next job comes. The
+node must not wait for that while other lanes have work, so it soon withdraws the pull, and asks again a little later.
 """
 
 import asyncio
 import contextlib
 import itertools
 from collections.abc import Callable
+from typing import Self
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -20,6 +24,36 @@ from dicast.errors import Unavailable
 SWEEP_SECONDS = 10
 LOWER_LANE_FIRST_EVERY = 6
 """So that no lane is starved outright."""
+MIN_PATIENCE_SECONDS = 0.05
+MAX_PATIENCE_SECONDS = 2
+"""The wait for a consumer's answer doubles between these while none comes, since NATS may only be slow."""
+
+
+class Inbox:
+    """The subject where the answers to pulls arrive."""
+
+    def __init__(self, subscription: Subscription, answers: asyncio.Queue[Msg]) -> None:
+        self.subject = subscription.subject
+        self._subscription = subscription
+        self._answers = answers
+
+    @classmethod
+    async def open(cls, nats: Client) -> Self:
+        answers: asyncio.Queue[Msg] = asyncio.Queue()
+        return cls(await nats.subscribe(nats.new_inbox(), cb=answers.put), answers)
+
+    async def answer_within(self, seconds: float) -> Msg | None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                return await self._answers.get()
+        return None
+
+    async def withdraw(self) -> Msg | None:
+        """Closes the inbox, which makes NATS forget the pull. Returns an answer that was already on its way."""
+        with contextlib.suppress(Unavailable), queue.nats_errors():
+            async with asyncio.timeout(MAX_PATIENCE_SECONDS):
+                await self._subscription.drain()
+        return None if self._answers.empty() else self._answers.get_nowait()
 
 
 class Puller:
@@ -31,12 +65,12 @@ class Puller:
         self._next_sweep = 0.0
         self._jobs_taken = 0
         self._last_taken: dict[str, int] = {}
-        self._inbox: Subscription | None = None
+        self._inbox: Inbox | None = None
+        self._patience: dict[str, float] = {}
 
     async def listen(self) -> None:
         async def wake(message: Msg) -> None:
-            self._promising.update(message.data.decode().split())
-            self._woken.set()
+            self._wake(message.data.decode().split())
 
         await self._nats.subscribe(queue.WAKE_SUBJECT, cb=wake)
 
@@ -60,6 +94,10 @@ class Puller:
                 async with asyncio.timeout_at(self._next_sweep):
                     await self._woken.wait()
 
+    def _wake(self, consumers: list[str]) -> None:
+        self._promising.update(consumers)
+        self._woken.set()
+
     def _choose(self) -> str | None:
         """Lane by lane, and in a lane the route that has waited longest for its turn."""
         rounds, turn = divmod(self._jobs_taken + 1, LOWER_LANE_FIRST_EVERY)
@@ -79,15 +117,22 @@ class Puller:
             return None
         try:
             with queue.nats_errors():
-                inbox = self._inbox = self._inbox or await self._nats.subscribe(self._nats.new_inbox())
+                inbox = self._inbox = self._inbox or await Inbox.open(self._nats)
                 subject = f"{queue.PULL_SUBJECTS}.{consumer}"
                 await self._nats.publish(subject, b'{"batch":1,"no_wait":true}', reply=inbox.subject)
-                message = await inbox.next_msg(timeout=2)
         except Unavailable:
-            # A late answer would be taken for the next pull's. If it is a job, its lease runs out and it comes again.
-            stale, self._inbox = self._inbox, None
-            with contextlib.suppress(Unavailable), queue.nats_errors():
-                if stale:
-                    await stale.unsubscribe()
             return None
-        return message if message.reply else None  # a status, such as "no messages", has nowhere to acknowledge to
+        patience = self._patience.pop(consumer, MIN_PATIENCE_SECONDS)
+        answer = await inbox.answer_within(patience)
+        if not answer:
+            self._inbox = None
+            answer = await inbox.withdraw()
+        if not answer:
+            self._ask_again_later(consumer, patience)
+            return None
+        return answer if answer.reply else None  # a status, such as "no messages", has nowhere to acknowledge to
+
+    def _ask_again_later(self, consumer: str, patience: float) -> None:
+        self._patience[consumer] = min(2 * patience, MAX_PATIENCE_SECONDS)
+        if patience < MAX_PATIENCE_SECONDS:
+            asyncio.get_running_loop().call_later(patience, self._wake, [consumer])
