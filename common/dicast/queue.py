@@ -33,6 +33,9 @@ JUDGE_PERMISSIONS = {
     "publish": [
         f"{PULL_SUBJECTS}.*",
         f"$JS.ACK.{JOBS_STREAM}.>",
+        # With js_ack_fc_v2, a domain and an account come first. Any shorter, this would also match the older form of
+        # another stream's acknowledgements, with our stream's name in place of the count of deliveries.
+        f"$JS.ACK.*.*.{JOBS_STREAM}.*.*.*.*.*.>",
         RESULTS_SUBJECT,
         ANNOUNCE_SUBJECT,
         "dicast.progress.*",

@@ -153,7 +153,9 @@ def test_a_nodes_credentials_reach_jobs_and_results_and_nothing_else(stack):
     ]
     forbidden += [
         f"$JS.API.CONSUMER.MSG.NEXT.{queue.RESULTS_STREAM}.catalog",
-        f"$JS.ACK.{queue.RESULTS_STREAM}.catalog.1",
+        f"$JS.ACK.{queue.RESULTS_STREAM}.catalog.1.1.1.0.0",
+        f"$JS.ACK.{queue.RESULTS_STREAM}.catalog.{queue.JOBS_STREAM}.1.1.0.0",
+        f"$JS.ACK._.ACCOUNT.{queue.RESULTS_STREAM}.catalog.1.1.1.0.0",
     ]
     unheard = [
         ">",
@@ -176,6 +178,8 @@ def test_a_nodes_credentials_reach_jobs_and_results_and_nothing_else(stack):
         for subject in (*unheard, queue.WAKE_SUBJECT):
             await connection.subscribe(subject)
         await connection.publish(queue.progress_subject(0))
+        for prefix in ("$JS.ACK", "$JS.ACK._.ACCOUNT"):  # the second is the form of js_ack_fc_v2
+            await connection.publish(f"{prefix}.{queue.JOBS_STREAM}.unused.1.1.1.0.0")
         await asyncio.to_thread(eventually, lambda: len(errors) >= len(forbidden + unheard), 10)
         await connection.flush()
         await connection.close()

@@ -89,7 +89,10 @@ class Dispatcher:
 
     async def _on_result(self, message: Msg) -> None:
         with contextlib.suppress(DecodeError):  # the sweep finds that its job has no result
-            await self._results.take(JobResult.FromString(message.data))
+            result = JobResult.FromString(message.data)
+            await self._results.take(result)
+            if result.sequence_to_remove:
+                await self._streams.remove(result.token, result.sequence_to_remove)
         await message.ack()
 
     async def _keep_sweeping(self) -> None:
@@ -130,7 +133,7 @@ class Dispatcher:
     async def _inspect(self, lane: str, route: str) -> list[Pending]:
         """Those of a consumer's oldest jobs that are no longer in the stream."""
         oldest = await job_store.oldest_in_stream(self._database, self._streams.identity, lane, route, INSPECT_AT_ONCE)
-        missing = [each for each in oldest if not await self._streams.holds(each.job, each.sequence or 0)]
+        missing = [each for each in oldest if not await self._streams.holds(each.job.token, each.sequence or 0)]
         if held := [each.sequence or 0 for each in oldest if each not in missing]:
             await self._streams.rewind_if_past(queue.JOBS_STREAM, queue.consumer_name(lane, route), min(held))
         return missing

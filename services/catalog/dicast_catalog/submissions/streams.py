@@ -1,12 +1,13 @@
 """The streams and consumers in NATS. The catalog makes them, and makes them again if NATS loses its disk."""
 
+import contextlib
 import logging
 import secrets
 from collections.abc import Iterable
 
 from nats.aio.client import Client
 from nats.js import api
-from nats.js.errors import NotFoundError
+from nats.js.errors import APIError, NotFoundError
 
 from dicast import queue
 from dicast.internal.v1.job_pb2 import Job
@@ -59,13 +60,19 @@ class Streams:
         stored = await self._jetstream.publish(subject, job.SerializeToString(), headers=headers)
         return stored.seq
 
-    async def holds(self, job: Job, sequence: int) -> bool:
+    async def holds(self, token: str, sequence: int) -> bool:
         # NATS does not sync each message, so after a crash it can give the same sequence to another job.
         try:
             message = await self._jetstream.get_msg(queue.JOBS_STREAM, sequence)
         except NotFoundError:
             return False
-        return Job.FromString(message.data or b"").token == job.token
+        return Job.FromString(message.data or b"").token == token
+
+    async def remove(self, token: str, sequence: int) -> None:
+        """Takes a job out of the stream, unless its node's acknowledgement gets there first."""
+        with contextlib.suppress(APIError):
+            if await self.holds(token, sequence):
+                await self._jetstream.delete_msg(queue.JOBS_STREAM, sequence)
 
     async def rewind_if_past(self, stream: str, consumer: str, sequence: int) -> None:
         """`sequence` is of a message that is still in the stream.

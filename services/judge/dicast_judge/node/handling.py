@@ -27,6 +27,10 @@ PROGRESS_TESTS = 20
 """In one message, which their previews must not make too large."""
 MAX_DELIVERIES = 4
 BLOB_SECONDS = 5
+CANNOT_ACKNOWLEDGE = (
+    "NATS does not take this node's acknowledgements, so it works slowly and long jobs run again. "
+    "Give its NATS account the permissions in deploy/nats.conf."
+)
 log = logging.getLogger(__name__)
 
 
@@ -38,6 +42,7 @@ class Handler:
         self._blobs, self._cache, self._troubles = blobs, cache, troubles
         self._jetstream = nats.jetstream()
         self._gradings: set[Grading] = set()
+        self.cannot_acknowledge = False
 
     def wind_up(self, reason: str) -> None:
         """Every job ends with the tests that it is running, and hands back the rest."""
@@ -52,9 +57,13 @@ class Handler:
         async def answer(result: JobResult, patience: float) -> None:
             result.MergeFrom(JobResult(token=job.token, attempt=job.attempt, node=self._name))
             result.busy_ms = int((time.monotonic() - started) * 1000)
+            # A refusal is silent. So when a job has come back, the node asks for proof, and has the catalog remove it.
+            is_in_doubt = self.cannot_acknowledge or message.metadata.num_delivered > 1
+            if is_in_doubt:
+                result.sequence_to_remove = message.metadata.sequence.stream
             await self._report(result, patience)
             with queue.nats_errors():
-                await message.ack()
+                await (self._acknowledge_with_proof(message) if is_in_doubt else message.ack())
             log.info("%s", result.failure or result.declined or f"Ran {len(result.tests)} of {len(job.tests)} tests.")
 
         try:
@@ -72,6 +81,16 @@ class Handler:
                 async with asyncio.timeout(2):
                     await answer(JobResult(declined="The node was stopped."), patience=0)
             raise
+
+    async def _acknowledge_with_proof(self, message: Msg) -> None:
+        try:
+            await message.ack_sync()
+        except TimeoutError:
+            if not self.cannot_acknowledge:
+                log.error(CANNOT_ACKNOWLEDGE)
+            self.cannot_acknowledge = True
+        else:
+            self.cannot_acknowledge = False
 
     async def _grade(self, job: Job, deliveries: int) -> JobResult:
         if deliveries > MAX_DELIVERIES:
@@ -106,7 +125,10 @@ class Handler:
             try:
                 async with asyncio.timeout(BLOB_SECONDS + len(data) / MB):
                     blob = await self._blobs.write(data)
-                data = JobResult(token=result.token, attempt=result.attempt, blob=blob).SerializeToString()
+                pointer = JobResult(
+                    token=result.token, attempt=result.attempt, sequence_to_remove=result.sequence_to_remove, blob=blob
+                )
+                data = pointer.SerializeToString()
             except (DicastError, TimeoutError):
                 data = as_much_as_fits(result).SerializeToString()
 

@@ -25,7 +25,7 @@ from dicast_judge.cores import physical_cores
 from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.grading.toolchains import find_toolchains
 from dicast_judge.node.cache import BlobCache, CacheFault, own_folder
-from dicast_judge.node.handling import Handler
+from dicast_judge.node.handling import CANNOT_ACKNOWLEDGE, Handler
 from dicast_judge.node.pulling import Puller
 from dicast_judge.node.troubles import WHOLE_NODE, Troubles
 from dicast_judge.sandbox.cgroups import SAMPLING
@@ -84,7 +84,7 @@ class Node:
         self._warm: set[str] = set()
         SLOTS.set(len(grader.slots))
         BUSY_SLOTS.set_function(lambda: grader.busy_slots)
-        TROUBLES.set_function(lambda: len(self._troubles.reasons))
+        TROUBLES.set_function(lambda: len(self._troubles_in_words()))
 
     async def run(self, notices: list[str]) -> None:
         """It is ready once a catalog has heard of it."""
@@ -128,6 +128,12 @@ class Node:
             return []
         return [each.id for each in self._languages if each.id not in self._troubles.reasons]
 
+    def _troubles_in_words(self) -> list[str]:
+        troubles = list(self._troubles.reasons.values())
+        if self._handler.cannot_acknowledge:
+            troubles.append(CANNOT_ACKNOWLEDGE)
+        return troubles
+
     async def _check(self) -> None:
         if not self._nats.is_connected:
             raise Unavailable("NATS is not answering.")
@@ -147,7 +153,7 @@ class Node:
             languages=self._languages,
             languages_aside=[each for each in self._troubles.reasons if each],
             memory_mb=self._grader.memory.total // MB,
-            troubles=self._troubles.reasons.values(),
+            troubles=self._troubles_in_words(),
             problems_to_warm=len(self._cold()),
         )
 
