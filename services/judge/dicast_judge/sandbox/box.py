@@ -30,6 +30,7 @@ F_ADD_SEALS, F_SEAL_SEAL, F_SEAL_SHRINK, F_SEAL_GROW, F_SEAL_FUTURE_WRITE = 1033
 SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE
 GRACE_SECONDS = 30
 FIRST_INPUT = 100
+NEWS = (spawner.CLOSED_INPUT, spawner.CLOSED_OUTPUT)
 START_SPAWNER = (
     "import sys; sys.path.append(sys.argv[1]); from dicast_judge.sandbox.spawner import main; "
     "main(int(sys.argv[2]), int(sys.argv[3]))"
@@ -134,8 +135,15 @@ class Box:
                     os.close(streams[number])
 
     def fileno(self) -> int:
-        """It is readable once the program has ended."""
+        """It is readable once the program has ended, or there is news of it."""
         return self._control.fileno()
+
+    def take_news(self) -> bytes | None:
+        """Once the box is readable, returns spawner.CLOSED_INPUT or CLOSED_OUTPUT, or None if the program has ended."""
+        with contextlib.suppress(OSError):  # `finish` reports it
+            if self._control.recv(spawner.MAX_MESSAGE, socket.MSG_PEEK) in NEWS:
+                return self._control.recv(spawner.MAX_MESSAGE)
+        return None
 
     def stop(self) -> None:
         """Ends the program, if it has not ended."""
@@ -249,7 +257,9 @@ class Box:
 
     def _receive(self) -> Outcome:
         limits, group = self._limits, self._group
-        reply = decode(self._control.recv(spawner.MAX_MESSAGE))
+        while (message := self._control.recv(spawner.MAX_MESSAGE)) in NEWS:
+            pass
+        reply = decode(message)
         exceeded, status, cpu_seconds, memory_bytes, output_size, stderr, read_disk, kept, clean = reply
         self._spent = not clean
         out_of_memory = memory_bytes > limits.memory_bytes

@@ -1,22 +1,26 @@
 """Two programs in two boxes, each reading what the other writes.
 
 The host holds on to both ends of both pipes. So neither program ever gets a broken pipe, and neither sees the end of
-its input before the host has noted that the other one ended first.
+its input before the host has noted that the other one ended first, or closed its output and went on running.
 """
 
 import contextlib
 import itertools
+import math
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from dicast_judge.sandbox.box import Box, Doubtful, Launch, Outcome
 from dicast_judge.sandbox.errors import SandboxError
-from dicast_judge.sandbox.spawner import PIPE_BYTES, poller
+from dicast_judge.sandbox.spawner import CLOSED_INPUT, PIPE_BYTES, poller
 
-LAST_WORDS_MS = 100
+LAST_WORDS_SECONDS = 0.1
 """How long an interactor has to reject what a solution wrote before it crashed."""
+CRASHING_SECONDS = 0.1
+"""How long a solution that has closed its output has to crash, before the interactor can blame it for the silence."""
 RECORD_BYTES = 64 * 1024
 
 
@@ -39,18 +43,49 @@ class Channel:
             self._relay = threading.Thread(target=relay, args=[source, onward, record, mark])
             self._relay.start()
         self.writing: int | None = self._writing
+        self.ends_at = math.inf
+        """When it is to end, because its writer has closed it."""
+        self.is_discarding = False
+        """Whether the host throws away what comes, because the reader has gone or has closed it."""
 
     def end(self) -> None:
         """Lets the reader see the end, once the writer has gone."""
         if self.writing is not None:
             os.close(self.writing)
             self.writing = None
+        self.ends_at = math.inf
+
+    def discard(self) -> None:
+        self.is_discarding = bool(os.read(self.reading, PIPE_BYTES))
 
     def close(self) -> None:
         self.end()
         os.close(self.reading)
         if self._relay:
             self._relay.join()
+
+
+class Party(NamedTuple):
+    box: Box
+    input: Channel
+    output: Channel
+    closing_seconds: float
+    """How long after it has closed its output the other one sees that."""
+
+    def has_ended(self) -> bool:
+        """Acts on what has made its box readable."""
+        news = self.box.take_news()
+        if news == CLOSED_INPUT:
+            self.input.is_discarding = True
+        elif news:
+            self.output.ends_at = time.monotonic() + self.closing_seconds
+        return news is None
+
+    def finish(self) -> Outcome:
+        if not first_to_end([self], self.box.patience_seconds):
+            raise SandboxError("The sandbox stopped answering.")
+        self.input.is_discarding = True
+        return self.box.finish()
 
 
 def open_pipe() -> tuple[int, int]:
@@ -83,38 +118,50 @@ def converse(
         ):
             solution[0].begin(solution[1], down.reading, up.writing)
             interactor[0].begin(interactor[1], up.reading, down.writing)
-            outcomes = see_out(solution[0], interactor[0], down, up, accepts)
+            outcomes = see_out(
+                Party(solution[0], down, up, CRASHING_SECONDS), Party(interactor[0], up, down, 0), accepts
+            )
             return Exchange(*outcomes, as_lines(record))
 
 
-def see_out(
-    solution: Box, interactor: Box, down: Channel, up: Channel, accepts: Callable[[Outcome], bool]
-) -> tuple[Outcome, Outcome, bool]:
-    seconds = max(solution.patience_seconds, interactor.patience_seconds)
-    if interactor.fileno() in dict(poller(solution.fileno(), interactor.fileno()).poll(seconds * 1000)):
+def see_out(solution: Party, interactor: Party, accepts: Callable[[Outcome], bool]) -> tuple[Outcome, Outcome, bool]:
+    seconds = max(solution.box.patience_seconds, interactor.box.patience_seconds)
+    if first_to_end([interactor, solution], seconds) is interactor:
         ruling = interactor.finish()
         if accepts(ruling):
-            down.end()
+            interactor.output.end()
         else:
-            solution.stop()
-        return drained(solution, up), ruling, True
+            solution.box.stop()
+        return solution.finish(), ruling, True
     outcome = solution.finish()
     if not outcome.exceeded and not outcome.exit_code:
-        up.end()
-        return outcome, drained(interactor, down), True
-    decided = bool(poller(interactor.fileno()).poll(LAST_WORDS_MS))
-    interactor.stop()
+        solution.output.end()
+        return outcome, interactor.finish(), True
+    solution.output.ends_at = math.inf
+    decided = first_to_end([interactor], LAST_WORDS_SECONDS) is interactor
+    interactor.box.stop()
     return outcome, interactor.finish(), decided
 
 
-def drained(box: Box, channel: Channel) -> Outcome:
-    """Waits for the program, and throws away what it writes to a partner that has gone."""
-    waiting = poller(box.fileno(), channel.reading)
-    while box.fileno() not in (ready := dict(waiting.poll(box.patience_seconds * 1000))):
-        if not ready:
-            raise SandboxError("The sandbox stopped answering.")
-        os.read(channel.reading, PIPE_BYTES)
-    return box.finish()
+def first_to_end(parties: list[Party], seconds: float) -> Party | None:
+    """Waits for one of the programs to end, and meanwhile tends the channels that they write."""
+    deadline = time.monotonic() + seconds
+    channels = [party.output for party in parties]
+    while True:
+        boxes = [party.box.fileno() for party in parties]
+        unread = [channel.reading for channel in channels if channel.is_discarding]
+        until = min(deadline, *(channel.ends_at for channel in channels))
+        ready = dict(poller(*boxes, *unread).poll(max(0, until - time.monotonic()) * 1000))
+        for party in parties:
+            if party.box.fileno() in ready and party.has_ended():
+                return party
+        for channel in channels:
+            if channel.reading in ready:
+                channel.discard()
+            if channel.ends_at <= time.monotonic():
+                channel.end()
+        if deadline <= time.monotonic():
+            return None
 
 
 @contextlib.contextmanager

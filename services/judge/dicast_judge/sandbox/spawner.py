@@ -35,6 +35,9 @@ PAUSED_AFTER_SECONDS = 0.25
 TIME, WALL_TIME, MEMORY, OUTPUT, STARVED = "time", "wall time", "memory", "output", "starved"
 STOPPED = "stopped"
 MAX_KEPT_BYTES = 64 << 20
+# What the spawner tells the host while a program runs whose streams are pipes to another program.
+CLOSED_INPUT = b"closed input"
+CLOSED_OUTPUT = b"closed output"
 
 
 def main(control_fd: int, output_fd: int) -> None:
@@ -85,6 +88,8 @@ def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
             os.chdir(present_folder := folder)
         for descriptor, number in zip(descriptors, numbers, strict=False):
             os.dup2(descriptor, number)
+        if 1 in numbers:
+            run.closings = Closings(control.fileno(), descriptors[numbers.index(1)])
         run.start(argv, environment, cgroup=descriptors[len(numbers) :])
         stopped = run.watch(*limits)
         outcome = run.finish()
@@ -94,6 +99,33 @@ def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
         run.close()
         for descriptor in descriptors + [number for number in numbers if number > 2]:
             os.close(descriptor)
+
+
+class Closings:
+    """Tells the host when a program has closed one of its pipes to another program, and goes on running."""
+
+    def __init__(self, control: int, output: int) -> None:
+        self.control = control
+        self.output = output
+        self.pipes = {CLOSED_INPUT: os.fstat(0), CLOSED_OUTPUT: os.fstat(output)}
+        self.seen: set[bytes] = set()
+        self.told: set[bytes] = set()
+
+    def sample(self, pid: int, pids: list[str]) -> None:
+        closed = set()
+        # The host then throws input away, so this must be sure. Output is safe: it ends only with its last writer.
+        if len(pids) == 1 and usage.has_let_go(pid, self.pipes[CLOSED_INPUT]):
+            closed.add(CLOSED_INPUT)
+        if not usage.holds(pid, "1", self.pipes[CLOSED_OUTPUT]):
+            closed.add(CLOSED_OUTPUT)
+        # It must be seen twice, since the program may have been exiting, forking or moving the descriptor.
+        for news in (closed & self.seen) - self.told:
+            if news == CLOSED_OUTPUT:  # the spawner's own copies would keep the pipe open
+                os.dup2(2, 1)
+                os.dup2(2, self.output, inheritable=False)
+            os.write(self.control, news)
+            self.told.add(news)
+        self.seen = closed
 
 
 class Run:
@@ -106,6 +138,7 @@ class Run:
         os.dup2(self.stdout_end, 1)
         os.dup2(self.stdout_end if merge_stderr else self.stderr_end, 2)
         self.pipes = poller(self.stdout, self.stderr)
+        self.closings: Closings | None = None
         self.output_size = 0
         self.stderr_tail = b""
         self.status, self.read_disk = 0, False
@@ -167,6 +200,8 @@ class Run:
         pids = usage.processes()
         if usage.cpu_seconds(pids) > cpu_limit:
             return TIME
+        if self.closings:
+            self.closings.sample(self.pid, pids)
         if self.sample_memory:
             memory, mapped = usage.memory_bytes(pids)
             self.mapped_peak = max(self.mapped_peak, mapped)

@@ -1,4 +1,4 @@
-"""What a running program has used so far, read by the spawner from the box's own /proc."""
+"""What a running program has used so far and holds open, read by the spawner from the box's own /proc."""
 
 import os
 
@@ -49,6 +49,25 @@ def memory_file(pid: str, name: str, label: bytes) -> bytes:
 def size_in(text: bytes, label: bytes) -> int:
     after = text.partition(b"\n" + label + b":")[2]
     return int(after.split(None, 1)[0]) * 1024 if after else 0
+
+
+def holds(pid: int, descriptor: str, file: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(os.stat(f"/proc/{pid}/fd/{descriptor}"), file)
+    except OSError:
+        return False
+
+
+def has_let_go(pid: int, standard_input: os.stat_result) -> bool:
+    """Whether the process certainly has this file open under no number."""
+    if holds(pid, "0", standard_input):
+        return False
+    try:
+        descriptors = os.listdir(f"/proc/{pid}/fd")
+    except OSError:
+        return False
+    # A main thread that has exited shows no descriptors, while the others go on using them.
+    return bool(descriptors) and not any(holds(pid, each, standard_input) for each in descriptors)
 
 
 def own_peak_bytes() -> int:
