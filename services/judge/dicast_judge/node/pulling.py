@@ -4,8 +4,8 @@ A pull that waits would hoard jobs: each lane would hand this node one while it 
 never wait. The catalog's wake-up says which consumers to ask, and it repeats that while they have jobs, in case one was
 missed or a lease ran out. A slow sweep asks them all, so that work goes on without a catalog.
 
-When two nodes ask for the last job at once, NATS 2.9 can leave the loser's pull unanswered until the next job comes. The
-node must not wait for that while other lanes have work, so it soon withdraws the pull, and asks again a little later.
+When two nodes ask for the last job at once, NATS 2.9 can leave the loser's pull unanswered until the next job comes.
+The node must not wait for that while other lanes have work, so it soon withdraws the pull, and asks again later.
 """
 
 import asyncio
@@ -52,7 +52,7 @@ class Inbox:
         """Closes the inbox, which makes NATS forget the pull. Returns an answer that was already on its way."""
         with contextlib.suppress(Unavailable), queue.nats_errors():
             async with asyncio.timeout(MAX_PATIENCE_SECONDS):
-                await self._subscription.drain()
+                await self._subscription.drain()  # type: ignore[no-untyped-call]
         return None if self._answers.empty() else self._answers.get_nowait()
 
 
