@@ -42,6 +42,12 @@ def give_groups(c, *points):
     c.jury.put_contest_problem(c.slug, "A", version="published")
 
 
+def mend(c, problem):
+    """Publishes a version with another answer to one test, which the contest does not have yet."""
+    c.jury.update_test(problem, 2, output=b"31", **at(c.jury, problem))
+    c.jury.publish(problem, **at(c.jury, problem))
+
+
 def ranking(client, contest, **view):
     rows = client.read_scoreboard(contest, **view).rows
     return [(row.rank, row.team_id, row.score.num_solved, row.score.total_time) for row in rows]

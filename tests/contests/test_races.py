@@ -10,8 +10,8 @@ import pytest
 
 from dicast.errors import Forbidden, NotFound, NotReady
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI
-from tests.contests.playing import from_now, pass_time, solve
-from tests.running import RIGHT, at, eventually, second_catalog
+from tests.contests.playing import from_now, mend, pass_time, solve
+from tests.running import RIGHT, eventually, second_catalog
 
 STOPS_THE_JURY = "LOCK actions IN SHARE MODE"
 """Every change by the jury is put on record before it is committed."""
@@ -45,11 +45,6 @@ def submit_during(stack, c, change):
     return sending.result()
 
 
-def publish_another_test(c):
-    c.jury.update_test(c.a, 2, output=b"31", **at(c.jury, c.a))
-    c.jury.publish(c.a, **at(c.jury, c.a))
-
-
 @pytest.mark.parametrize(
     ("change", "error", "words"),
     [
@@ -78,7 +73,7 @@ def test_a_submission_is_judged_by_the_rule_and_the_version_that_overtook_it(sta
     c = set_up()
     sent = submit_during(stack, c, lambda: c.jury.update_contest(c.slug, rule=CONTEST_RULE_IOI))
     assert not c.one.wait(sent.id).judging.stop_at_failure
-    publish_another_test(c)
+    mend(c, c.a)
     rejudge = c.jury.wait_for_rejudge(c.jury.create_rejudge("A", contest=c.slug, version=2).id)
     assert submit_during(stack, c, lambda: c.jury.apply_rejudge(rejudge.id)).judging.version == 2
     assert not c.jury.get_rejudge(rejudge.id).sequel
@@ -115,7 +110,7 @@ def test_one_contests_jury_delays_no_submission_elsewhere(stack, set_up, slug):
 
 def test_the_jury_gets_its_turn_among_submissions_on_two_replicas(stack, set_up):
     c = set_up()
-    publish_another_test(c)
+    mend(c, c.a)
     done = threading.Event()
 
     def keep_sending(client):

@@ -6,13 +6,15 @@ import pytest
 from dicast.digests import digest_of
 from dicast.errors import NotFound, NotReady
 from dicast.internal.v1.job_pb2 import Manifest
+from dicast.rejudges import choice_in_words
 from dicast.v1 import judging_pb2 as v
 from dicast.v1 import rejudge_pb2 as api
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, Group, TokenRule
 from dicast.v1.test_pb2 import TestChanges
+from dicast.v1.user_pb2 import ROLE_TEACHER
 from dicast_catalog.rejudging.reuse import sources_of
-from tests.contests.playing import WRONG, pass_time, ranking, solve
+from tests.contests.playing import WRONG, mend, pass_time, ranking, solve
 from tests.running import RIGHT, at, published, python, second_catalog
 
 CLOCK = python("import sys, time; print(sum(map(int, input().split()))); print(time.time(), file=sys.stderr)")
@@ -162,3 +164,71 @@ def test_a_catalog_that_has_just_started_reviews_a_rejudge_with_groups(stack, se
     found = c.jury.wait_for_rejudge(c.jury.create_rejudge("A", contest=c.slug, version=2).id)
     with second_catalog(stack) as client:
         assert client(c.jury.token).get_rejudge(found.id).changes[0].after.score == 11
+
+
+def test_a_rejudge_of_a_whole_contest_on_the_newest_versions_moves_each_problem(set_up):
+    c = set_up()
+    for problem, label in ((c.a, "A"), (c.b, "B")):
+        solve(c.one, c.slug, label)
+        mend(c, problem)
+    found = c.jury.wait_for_rejudge(c.jury.create_rejudge(contest=c.slug, newest=True).id)
+    assert (found.changed, list(found.versions)) == (2, c.jury.list_rejudge_versions(c.slug))
+    words = f"A ({c.a}): version 2, the newest. Applying moves the contest there from version 1."
+    assert choice_in_words(found.versions[0]) == words
+    late = [solve(c.two, c.slug, label).id for label in "AB"]
+    sequel = c.jury.wait_for_rejudge(c.jury.apply_rejudge(found.id).sequel)
+    assert [each.version for each in c.jury.get_contest(c.slug).problems] == [2, 2]
+    assert [each.submission for each in sequel.changes] == late
+
+
+def test_a_rejudge_on_the_newest_version_never_moves_a_contest_back(set_up):
+    c = set_up()
+    solve(c.one, c.slug, "A")
+    mend(c, c.a)
+    found = c.jury.wait_for_rejudge(c.jury.create_rejudge(contest=c.slug, newest=True).id)
+    c.jury.update_draft(c.a, statement="Only reworded.", **at(c.jury, c.a))
+    c.jury.publish(c.a, **at(c.jury, c.a))
+    c.jury.put_contest_problem(c.slug, "A", version=3)
+    c.jury.apply_rejudge(found.id)
+    assert c.jury.get_contest(c.slug).problems[0].version == 3
+
+
+def test_a_juror_who_edits_nothing_is_told_of_the_newer_version(stack, set_up, account):
+    c = set_up()
+    juror = account(ROLE_TEACHER)
+    c.jury.add_juror(c.slug, juror.name)
+    solve(c.one, c.slug, "A")
+    mend(c, c.a)
+    for who, options, said in (
+        (juror, [], "version 1. Version 2 is newer, and an editor of the problem can rejudge on that."),
+        (c.jury, ["--keep-version"], "version 1. Version 2 is newer"),
+        (c.jury, [], "version 2, the newest."),
+    ):
+        done = stack.run("rejudge", "start", "--contest", c.slug, *options, DICAST_TOKEN=who.token)
+        assert f"A ({c.a}): {said}" in done.stdout
+        c.jury.apply_rejudge(c.jury.list_rejudges(contest=c.slug)[0].id)
+    assert c.one.list_submissions(contest=c.slug)[0].judging.verdict == v.VERDICT_WRONG_ANSWER
+
+
+def test_a_retry_runs_the_mended_checker_or_says_how_to(stack, set_up, tmp_path):
+    def publish_checker(code):
+        (tmp_path / "checker.py").write_text(code)
+        adding = ("programs", "add", c.a, "checker", str(tmp_path / "checker.py"), "--protocol", "kattis")
+        done = stack.run(*adding, DICAST_TOKEN=c.jury.token)
+        assert done.returncode == 0, done.stderr
+        c.jury.publish(c.a, **at(c.jury, c.a))
+
+    c = set_up()
+    publish_checker("raise SystemExit(99)")
+    c.jury.put_contest_problem(c.slug, "A", version=2)
+    practice = c.jury.wait(c.jury.submit(c.a, RIGHT).id)
+    sent = solve(c.one, c.slug, "A")
+    assert practice.judging.verdict == sent.judging.verdict == v.VERDICT_JUDGE_ERROR
+    publish_checker("raise SystemExit(42)")
+    said = stack.run("submissions", "retry", str(practice.id), str(sent.id), DICAST_TOKEN=c.jury.token).stdout
+    assert f"{practice.id} is being judged again, on version 3." in said
+    assert "on version 2. That is the contest's, and version 3 is newer." in said
+    assert c.jury.wait(practice.id).judging.verdict == v.VERDICT_ACCEPTED
+    assert c.jury.wait(sent.id).judging.verdict == v.VERDICT_JUDGE_ERROR
+    c.jury.put_contest_problem(c.slug, "A", version=3)
+    assert c.jury.wait(c.jury.retry_submission(sent.id).id).judging.verdict == v.VERDICT_ACCEPTED

@@ -69,6 +69,15 @@ def test_a_contest_from_set_up_to_the_last_reveal(stack, teacher, student, visit
     dialog.get_by_label("Answer", exact=True).fill("At noon.")
     button(dialog, "Send").click()
     expect(team.locator("#overview")).to_contain_text("At noon.")
+    other = visit(student, f"/contests/{slug}/clarifications")
+    for text, to_all in (("At one.", True), ("Yours is at two.", False)):
+        button(jury, "Change…").click()
+        dialog.get_by_label("Answer", exact=True).fill(text)
+        dialog.get_by_label("to every team").set_checked(to_all)
+        button(dialog, "Send").click()
+        expect(jury.locator("#clarifications")).to_contain_text(text)
+        expect(team.locator("#overview")).to_contain_text(text)
+        expect(other.locator("#clarifications")).to_contain_text(text if to_all else "No clarifications")
 
     public = visit(None, f"/contests/{slug}/scoreboard")
     pass_time(stack, slug, 31)
@@ -93,11 +102,12 @@ def test_a_contest_from_set_up_to_the_last_reveal(stack, teacher, student, visit
     teacher.publish(slug, **at(teacher, slug))
     tab(jury, "Rejudges")
     button(jury, "Start a rejudge").click()
-    dialog.get_by_label("Problem").select_option("A")
-    dialog.get_by_label("On version").fill("2")
+    expect(dialog).to_contain_text(f"A ({slug}): version 2, the newest.")
     button(dialog, "Start").click()
+    expect(jury.locator("#rejudge")).to_contain_text(f"A ({slug}): version 2, the newest.")
     button(jury, "Apply").click()
     expect(jury.locator("#rejudge .tag")).to_have_text("Applied")
+    assert teacher.get_contest(slug).problems[0].version == 2
 
     jury.goto(f"/submissions/{teacher.list_submissions(contest=slug)[-1].id}")
     button(jury, "Ignore…").click()

@@ -3,6 +3,8 @@ from typing import Any
 import click
 
 from dicast.client import Client
+from dicast.errors import Invalid
+from dicast.rejudges import choice_in_words
 from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.rejudge_pb2 import REJUDGE_STATE_READY, Rejudge
 from dicast.words import counted, rejudge_in_words, rejudge_state
@@ -18,19 +20,24 @@ def rejudge() -> None:
     """Judge submissions again, look at what would change, and then apply or discard it."""
 
 
-@rejudge.command(epilog="Example: dicast rejudge start A --contest finals --version 2")
+@rejudge.command(epilog="Example: dicast rejudge start A --contest finals")
 @click.argument("slug", default="")
 @contest_option
 @enum_option("--verdict", Verdict, metavar="V", help="Only those with it, such as wrong-answer.")
 @click.option("--language", metavar="L", help="Only those in it.")
 @click.option("--user", metavar="NAME", help="Only that account's.")
-@click.option("--version", type=NUMBER, metavar="N", help="[the newest, or the contest's]")
+@click.option("--version", type=NUMBER, metavar="N", help="[the newest, if you edit the problem]")
+@click.option("--keep-version", is_flag=True, help="Stay on the versions that the contest has.")
 @click.option("--full", is_flag=True, help="Also run the tests that have not changed.")
 @click.option("--no-wait", is_flag=True, help="Only start it.")
 @with_client
-def start(client: Client, reply: Reply, slug: str, no_wait: bool, **choice: Any) -> None:
+def start(client: Client, reply: Reply, slug: str, no_wait: bool, keep_version: bool, **choice: Any) -> None:
     """Rejudge a problem's submissions, or a whole contest's. No result changes yet."""
-    found = client.create_rejudge(slug, **{name: value for name, value in choice.items() if value})
+    if keep_version and (choice["version"] or not choice["contest"]):
+        raise Invalid("--keep-version needs --contest, and does not go with --version.")
+    found = client.create_rejudge(
+        slug, newest=not keep_version, **{name: value for name, value in choice.items() if value}
+    )
     if not no_wait:
         goes_on = if_interrupted(f"The rejudge goes on. To see it: dicast rejudge show {found.id}")
         with goes_on, progress_bar(f"Rejudge {found.id}", found.submissions, reply.as_lines) as advance:
@@ -89,6 +96,8 @@ def describe(reply: Reply, found: Rejudge) -> None:
     reply.say(found, f"Rejudge {found.id}, of {rejudge_in_words(found)}: {rejudge_state(found).lower()}.")
     if reply.as_lines:
         return
+    for choice in found.versions:
+        say(choice_in_words(choice))
     say(f"{found.judged} judged, {found.changed} changed, and {counted(found.tests_kept, 'test result')} kept.")
     if found.failed:
         say(f"{found.failed} ended in a Judge error, and keep the result that they had.")

@@ -6,6 +6,7 @@ from dicast.client import Client
 from dicast.errors import Invalid
 from dicast.localfiles import created
 from dicast.previews import preview
+from dicast.rejudges import retry_in_words
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_UNSPECIFIED, Verdict
 from dicast.v1.submission_pb2 import Submission
 from dicast.words import origin_in_words, problem_name
@@ -108,9 +109,14 @@ def delete_run(client: Client, reply: Reply, run: int) -> None:
 @click.argument("ids", metavar="ID...", type=ID, nargs=-1, required=True)
 @with_client
 def retry(client: Client, reply: Reply, ids: tuple[int, ...]) -> None:
-    """Judge again submissions whose verdict is Judge error. For editors."""
+    """Judge again submissions whose verdict is Judge error. For editors.
+
+    They are judged on the problem's newest published version or, in a contest, on the one that it has.
+    """
     for each in ids:
-        reply.say(client.retry_submission(each), f"Submission {each} is being judged again.")
+        retried = client.retry_submission(each)
+        choices = client.list_rejudge_versions(retried.contest, retried.problem) if retried.contest else []
+        reply.say(retried, retry_in_words(retried, choices))
 
 
 @submissions.command(epilog="Example: dicast submissions record 17 3")

@@ -137,6 +137,14 @@ class ContestCalls(Calling):
         export = stub.ExportScoreboardWorkbook if xlsx or names_a_workbook(to) else stub.ExportScoreboard
         await save(export(boards.ExportScoreboardRequest(contest=contest, as_public=as_public)), to)
 
+    async def read_running_scores(
+        self, contest: str, submissions: Sequence[int], *, later_up_to: int = 0
+    ) -> list[boards.RunningScore]:
+        """Returns a score for each of these submissions, such that a team's highest so far is its points."""
+        request = boards.ReadRunningScoresRequest(contest=contest, submissions=submissions, later_up_to=later_up_to)
+        pages = self._stub(ScoreboardServiceStub).ReadRunningScores(request)
+        return [each async for page in pages for each in page.scores]
+
     async def reveal(self, contest: str, *, everything: bool = False) -> boards.RevealResponse:
         return await self._stub(ScoreboardServiceStub).Reveal(boards.RevealRequest(contest=contest, all=everything))
 

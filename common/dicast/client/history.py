@@ -23,11 +23,19 @@ class HistoryCalls(Calling):
         language: str = "",
         user: str = "",
         version: int = 0,
+        newest: bool = False,
         full: bool = False,
     ) -> Rejudge:
-        """Nothing changes until `apply_rejudge`."""
+        """Nothing changes until `apply_rejudge`. A contest's versions are used unless `newest` or `version` is set."""
         rejudge = Rejudge(
-            problem=problem, contest=contest, verdict=verdict, language=language, user=user, version=version, full=full
+            problem=problem,
+            contest=contest,
+            verdict=verdict,
+            language=language,
+            user=user,
+            version=version,
+            newest=newest,
+            full=full,
         )
         request = api.CreateRejudgeRequest(rejudge=rejudge, request_id=new_request_id())
         return await self._repeatable(self._stub(RejudgeServiceStub).CreateRejudge, request)
@@ -47,6 +55,11 @@ class HistoryCalls(Calling):
     ) -> Listing[Rejudge]:
         request = api.ListRejudgesRequest(problem=problem, contest=contest)
         return await self._pages(self._stub(RejudgeServiceStub).ListRejudges, request, "rejudges", limit, after)
+
+    async def list_rejudge_versions(self, contest: str, problem: str = "") -> list[api.RejudgeVersion]:
+        """Returns what `create_rejudge` with `newest` would judge on."""
+        request = api.ListRejudgeVersionsRequest(contest=contest, problem=problem)
+        return list((await self._repeatable(self._stub(RejudgeServiceStub).ListRejudgeVersions, request)).versions)
 
     async def apply_rejudge(self, rejudge: int) -> Rejudge:
         return await self._stub(RejudgeServiceStub).ApplyRejudge(api.ApplyRejudgeRequest(rejudge=rejudge))

@@ -19,7 +19,7 @@ from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.cluster import store as cluster_store
 from dicast_catalog.cluster.overview import Overview
-from dicast_catalog.contests import access, rules, store, team_store
+from dicast_catalog.contests import access, clarification_store, rules, store, team_store
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.watching import updates_for
 from dicast_catalog.database import Database, Sql
@@ -77,15 +77,19 @@ class Contests:
         async with access.locked_against_submissions(self._database, caller, request.contest) as (sql, seat):
             rules.check_not_final(contest := seat.contest)
             problem = rules.find_problem(contest, request.problem) or rules.add_problem(contest, request.problem)
-            if request.version or not problem.version:
+            before = ContestProblem(label=problem.label, withdrawn=problem.withdrawn, max_score=problem.max_score)
+            is_new = not problem.version
+            if request.version or is_new:
                 await pin(sql, caller, problem, request.version)
-            label = problem.label
-            rules.relabel(contest, problem, request.label or label)
-            if problem.label != label and await store.last_submitted(sql, seat.id, problem.problem):
-                raise NotReady(f"A team has submitted to problem {label}, so it keeps its label.", "label")
-            if request.HasField("withdrawn") and request.withdrawn != problem.withdrawn:
+            rules.relabel(contest, problem, request.label or before.label)
+            if problem.label != before.label and await store.last_submitted(sql, seat.id, problem.problem):
+                raise NotReady(f"A team has submitted to problem {before.label}, so it keeps its label.", "label")
+            if request.HasField("withdrawn"):
                 problem.withdrawn = request.withdrawn
+            if (problem.withdrawn, problem.max_score) != (before.withdrawn, before.max_score):
                 await store.announce_submissions(sql, seat.id, problem.problem)
+            if is_new or (problem.withdrawn, problem.label) != (before.withdrawn, before.label):
+                await clarification_store.announce_about(sql, seat.id, problem.problem)
             await note(sql, caller, f"{problem_in_words(problem)}.", contest_id=seat.id)
         return rules.shown(seat)
 
@@ -96,6 +100,7 @@ class Contests:
             if await store.last_submitted(sql, seat.id, problem.problem):
                 raise NotReady(f"A team has submitted to problem {problem.label}. Withdraw it instead.", "problem")
             await note(sql, caller, f"Removed problem {problem.label}, {problem.problem}.", contest_id=seat.id)
+            await clarification_store.announce_about(sql, seat.id, problem.problem)
             seat.contest.problems.remove(problem)
         return rules.shown(seat)
 

@@ -14,11 +14,14 @@ from dicast_catalog.contests import access, rules, team_store
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.rules import Seat
+from dicast_catalog.contests.running_scores import scores_from
 from dicast_catalog.database import Database
 from dicast_catalog.history.store import note
 from dicast_catalog.requests import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE
+from dicast_catalog.submissions import store as submissions
 
 ROWS_AT_ONCE = 200
+SUBMISSIONS_AT_ONCE = 1000
 
 
 class Scoreboards:
@@ -41,6 +44,24 @@ class Scoreboards:
 
     def ExportScoreboardWorkbook(self, request: api.ExportScoreboardRequest, caller: Caller) -> AsyncIterator[File]:
         return spreadsheets.download(f"{request.contest}-scoreboard", XlsxWriter(), self._rows(request, caller))
+
+    async def ReadRunningScores(
+        self, request: api.ReadRunningScoresRequest, caller: Caller
+    ) -> AsyncIterator[api.RunningScores]:
+        seat = await access.as_jury(self._database, caller, request.contest)
+        if len(request.submissions) > SUBMISSIONS_AT_ONCE:
+            raise Invalid(f"Name up to {SUBMISSIONS_AT_ONCE:,} submissions at a time.", "submissions")
+        firsts = await team_store.firsts_in_cells(self._database, seat.id, list(request.submissions))
+        live = await self._live.of(seat)
+        scores, later = scores_from(live.true_board.terms, live.entrants, firsts, request.later_up_to)
+        ids = sorted(later.union(request.submissions))
+        for start in range(0, len(ids) or 1, SUBMISSIONS_AT_ONCE):
+            found = await submissions.summaries(self._database, caller, ids[start : start + SUBMISSIONS_AT_ONCE])
+            page = api.RunningScores()
+            for each in found:
+                if each.contest == seat.contest.slug:
+                    page.scores.add(submission=each, score=scores.get(each.id, 0))
+            yield page
 
     async def Reveal(self, request: api.RevealRequest, caller: Caller) -> api.RevealResponse:
         live = await self._live.of(await access.as_jury(self._database, caller, request.contest))

@@ -173,7 +173,7 @@ async def judged_on_other_tests(sql: Sql, contest_id: int, contest: Contest) -> 
 
 
 async def announce_submissions(sql: Sql, contest_id: int, slug: str) -> None:
-    """When their problem starts or stops counting."""
+    """Tells followers again of the submissions to a problem that starts or stops counting, or has another maximum."""
     await sql.fetch(
         """INSERT INTO events (contest_id, team_id, submission_id)
            SELECT contest_id, team_id, id FROM submissions WHERE contest_id = $1 AND team_id IS NOT NULL AND run = 0

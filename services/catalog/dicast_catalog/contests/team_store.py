@@ -1,6 +1,7 @@
 """The SQL of teams, and of what a scoreboard is made from."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from dicast.v1.team_pb2 import Team
 from dicast_catalog.contests.scores import Attempt, Entrant
@@ -16,6 +17,14 @@ ATTEMPT = """extract(epoch FROM s.created_at)::float, s.id, s.problem_id, j.verd
     j.max_score::float, own.group_names, own.group_points, coalesce(own.score, 0)::float, v.manifest"""
 ATTEMPT_JOINS = """JOIN judgings own ON own.id = coalesce(j.overrides, j.id) JOIN versions v ON v.id = j.version_id"""
 """ATTEMPT needs these besides the submission `s` and its judging `j`. `own` is the judge's, under any override."""
+
+
+class FirstInCell(NamedTuple):
+    """The time of the earliest of some submissions by one team to one problem."""
+
+    team: int
+    problem: int
+    time: float
 
 
 async def candidates(sql: Sql, contest_id: int, names: Sequence[str]) -> dict[str, Candidate]:
@@ -131,6 +140,16 @@ async def entrants(sql: Sql, team_ids: Sequence[int]) -> dict[int, Entrant]:
     return {
         row["id"]: Entrant(team_of(row), list(map(attempt_of, row["attempts"])), tuple(row["revealed"])) for row in rows
     }
+
+
+async def firsts_in_cells(sql: Sql, contest_id: int, submission_ids: Sequence[int]) -> list[FirstInCell]:
+    rows = await sql.fetch(
+        """SELECT team_id, problem_id, extract(epoch FROM min(created_at))::float FROM submissions
+           WHERE id = ANY($2) AND contest_id = $1 AND team_id IS NOT NULL GROUP BY team_id, problem_id""",
+        contest_id,
+        submission_ids,
+    )
+    return [FirstInCell(*row) for row in rows]
 
 
 def attempt_of(values: Sequence[object]) -> Attempt:

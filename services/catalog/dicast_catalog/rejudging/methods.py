@@ -1,5 +1,6 @@
 """RejudgeService."""
 
+import asyncio
 import contextlib
 import itertools
 from collections.abc import AsyncIterator
@@ -14,16 +15,13 @@ from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests import rules as contest_rules
-from dicast_catalog.contests import store as contest_store
+from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note
 from dicast_catalog.problems import access as problems
-from dicast_catalog.problems import version_store
-from dicast_catalog.problems.rules import StoredProblem
-from dicast_catalog.problems.version_store import StoredVersion
-from dicast_catalog.rejudging import rules, store
+from dicast_catalog.rejudging import rules, store, versions
 from dicast_catalog.rejudging.preparing import Preparer
 from dicast_catalog.rejudging.store import StoredRejudge
 from dicast_catalog.requests import Page, checked_line, checked_request_id
@@ -40,14 +38,16 @@ class Rejudges:
         wanted, request_id = rules.checked(request.rejudge), checked_request_id(request.request_id)
         wanted.user = resolved(caller, wanted.user)
         async with self._in_charge(caller, wanted) as (sql, seat):
-            targets = await targets_of(sql, caller, wanted, seat)
-            new = StoredRejudge(wanted, seat.id if seat else None, targets[0][0].id if wanted.problem else None)
+            targets = await versions.targets_of(sql, caller, wanted, seat)
+            problem_id = None
+            if wanted.problem:
+                wanted.problem = targets[0].choice.problem
+                problem_id = targets[0].problem_id
+            new = StoredRejudge(wanted, seat.id if seat else None, problem_id)
             stops = contest_rules.stops_at_failure(seat)
             rejudge_id, is_new = await store.insert(sql, caller, new, stops, request_id)
-            for stored, found in targets if is_new else ():
-                for name in await store.choose(sql, rejudge_id, new, stored.id, found.id):
-                    offered = self._overview.languages
-                    check_can_be_judged(stored.problem.slug, Plan(found), choose_language(offered, name, ""), offered)
+            if is_new:
+                await self._choose(sql, rejudge_id, new, targets)
             if not (made := (await found_or_refuse(sql, rejudge_id)).rejudge).submissions and is_new:
                 raise NotFound("No submission fits, so there is nothing to rejudge.")
             if is_new:
@@ -72,12 +72,19 @@ class Rejudges:
         found, token = page.cut(await store.search(self._database, contest_id, problem_id, page), lambda each: each.id)
         return api.ListRejudgesResponse(rejudges=found, next_page_token=token)
 
+    async def ListRejudgeVersions(
+        self, request: api.ListRejudgeVersionsRequest, caller: Caller
+    ) -> api.ListRejudgeVersionsResponse:
+        seat = await contests.as_jury(self._database, caller, request.contest)
+        choices = await versions.choices_in(self._database, caller, seat, request.problem, newest=True)
+        return api.ListRejudgeVersionsResponse(versions=choices)
+
     async def ApplyRejudge(self, request: api.ApplyRejudgeRequest, caller: Caller) -> Rejudge:
         async with self._closing(caller, request.rejudge, "Applied") as (sql, seat, rejudge):
             if rejudge.state != api.REJUDGE_STATE_READY:
                 raise NotReady(f"Only {rejudge.judged} of its {rejudge.submissions} submissions are judged. Wait.")
-            if seat and rejudge.version and rejudge.version != pinned_version(seat, rejudge):
-                await apply_and_move(sql, caller, seat, rejudge)
+            if seat and (moves := versions.moves_of(seat, rejudge)):
+                await versions.apply_and_move(sql, seat, rejudge, moves)
             else:
                 await store.apply(sql, rejudge.id)
         self._preparer.has_work.set()
@@ -111,10 +118,31 @@ class Rejudges:
             raise Forbidden("Only the jury, or the problem's editors, can see earlier judgings.")
         return api.ListJudgingsResponse(judgings=await store.judgings_of(self._database, request.submission))
 
+    async def _choose(self, sql: Sql, rejudge_id: int, new: StoredRejudge, targets: list[versions.Target]) -> None:
+        """Adds the submissions that fit, and records the version of each problem that has any."""
+        offered = self._overview.languages
+        for target in targets:
+            languages = await store.choose(sql, rejudge_id, new, target.problem_id, target.stored.id)
+            for name in languages:
+                language = choose_language(offered, name, "")
+                check_can_be_judged(target.choice.problem, Plan(target.stored), language, offered)
+            if languages:
+                new.rejudge.versions.append(target.choice)
+        await store.save(sql, rejudge_id, new.rejudge)
+
     async def _rank_changes(self, caller: Caller, rejudge: Rejudge) -> list[RankChange]:
-        live = await self._live.of(await contests.as_jury(self._database, caller, rejudge.contest))
+        seat = await contests.as_jury(self._database, caller, rejudge.contest)
+        maxima = await versions.maxima_after(self._database, seat, rejudge)
+        live = await self._live.of(seat)
         replacements = await store.new_attempts(self._database, rejudge.id)
-        before, board = dict(live.true_board.ranks()), live.true_board.copy()
+        before = dict(live.true_board.ranks())
+        terms = live.true_board.terms
+        if maxima.items() <= terms.maxima.items():
+            board = live.true_board.copy()
+        else:
+            board = await asyncio.to_thread(
+                Board, terms._replace(maxima={**terms.maxima, **maxima}), dict(live.entrants)
+            )
         for team, new in replacements.items():
             entrant = live.entrants[team]
             board.put(team, entrant._replace(attempts=[new.get(each.id, each) for each in entrant.attempts]))
@@ -169,47 +197,6 @@ class Rejudges:
             yield sql, seat
             text = f"{done} submission {submission_id}. {checked_line(reason, 'reason', 500)}"
             await note(sql, caller, text.strip(), contest_id=seat.id)
-
-
-def pinned_version(seat: Seat, rejudge: Rejudge) -> int:
-    return contest_rules.problem_named(seat, rejudge.problem).version
-
-
-async def apply_and_move(sql: Sql, caller: Caller, seat: Seat, rejudge: Rejudge) -> None:
-    """Moves the contest to the rejudge's version, and starts a sequel for whatever that leaves on another."""
-    # Before any submission's row is locked: a repeated request waits for that row while it holds the shared lock.
-    await contest_store.hold_back_submissions(sql, seat.id)
-    await store.apply(sql, rejudge.id)
-    problem = contest_rules.problem_named(seat, rejudge.problem)
-    # An editor chose the version, so any juror can apply it.
-    stored = await problems.as_reader(sql, caller, f"{rejudge.contest}.{problem.label}")
-    found = await version_store.find(sql, stored.id, rejudge.version)
-    assert found
-    contest_rules.pin(problem, found.version)
-    await store.add_sequel(sql, rejudge, found.id)
-
-
-async def targets_of(
-    sql: Sql, caller: Caller, wanted: Rejudge, seat: Seat | None
-) -> list[tuple[StoredProblem, StoredVersion]]:
-    """Each problem, with the version to judge on. Only its editors can choose one that a contest does not have."""
-    if not seat:
-        names = [wanted.problem]
-    elif wanted.problem:
-        entry = contest_rules.problem_named(seat, wanted.problem)
-        wanted.problem, is_own = entry.problem, wanted.version in (0, entry.version)
-        names = [f"{wanted.contest}.{entry.label}" if is_own else entry.problem]
-        if not is_own:
-            await problems.as_editor(sql, caller, entry.problem)
-    else:
-        names = [f"{wanted.contest}.{each.label}" for each in seat.contest.problems if not each.withdrawn]
-    targets = []
-    for name in names:
-        stored = await problems.as_reader(sql, caller, name)
-        if (found := await problems.version_of(sql, stored, str(wanted.version or "published"))).version.draft:
-            raise NotReady("A rejudge needs a published version. Publish the draft first.", "version")
-        targets.append((stored, found))
-    return targets
 
 
 async def found_or_refuse(sql: Sql, rejudge_id: int, lock: bool = False) -> StoredRejudge:

@@ -26,7 +26,7 @@ def checked(values: Rejudge) -> Rejudge:
         name: checked_line(getattr(values, name), name, 200) for name in ("contest", "problem", "language", "user")
     }
     texts["language"] = texts["language"].lower()
-    return Rejudge(verdict=values.verdict, version=values.version, full=values.full, **texts)  # type: ignore[arg-type]
+    return Rejudge(verdict=values.verdict, version=values.version, full=values.full, newest=values.newest, **texts)  # type: ignore[arg-type]
 
 
 def checked_verdict(verdict: Verdict.ValueType) -> Verdict.ValueType:

@@ -15,6 +15,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.scores import Attempt
 from dicast_catalog.contests.team_store import ATTEMPT, ATTEMPT_JOINS, attempt_of
 from dicast_catalog.database import BULK_SECONDS, Sql
+from dicast_catalog.problems.store import EDITABLE
 from dicast_catalog.requests import Page
 from dicast_catalog.submissions.job_store import FINISHED, finished_values, tell_of_results
 
@@ -84,14 +85,24 @@ async def choose(sql: Sql, rejudge_id: int, new: StoredRejudge, problem_id: int,
     return [row[0] for row in rows]
 
 
-async def add_sequel(sql: Sql, rejudge: Rejudge, version_id: int) -> None:
-    """For whatever was sent to its contest's problem and is still on another version, if anything is."""
-    sequel = Rejudge(contest=rejudge.contest, problem=rejudge.problem, version=rejudge.version)
+async def save(sql: Sql, rejudge_id: int, rejudge: Rejudge) -> None:
+    await sql.fetch("UPDATE rejudges SET content = $2 WHERE id = $1", rejudge_id, rejudge.SerializeToString())
+
+
+async def newest_versions(sql: Sql, caller: Caller, slugs: Sequence[str]) -> dict[str, tuple[int, bool]]:
+    """Returns, by slug, the problem's newest published version, and whether the caller edits the problem."""
+    query = f"SELECT slug, published_version, {EDITABLE} FROM problems p WHERE slug = ANY($3)"
+    return {row[0]: (row[1], row[2]) for row in await sql.fetch(query, caller.id, caller.role, slugs)}
+
+
+async def add_sequel(sql: Sql, rejudge_id: int, sequel: Rejudge, version_ids: Sequence[int]) -> None:
+    """Starts a rejudge of whatever in the contest is still on another version of these problems, if anything is."""
     await sql.fetch(
         """WITH late AS (
-               SELECT s.id, s.judging_id, $3::bigint
-               FROM rejudges x JOIN submissions s USING (contest_id, problem_id) JOIN judgings j ON j.id = s.judging_id
-               WHERE x.id = $1 AND s.run = 0 AND j.version_id <> $3 AND j.overrides IS NULL
+               SELECT s.id, s.judging_id, v.id
+               FROM rejudges x JOIN submissions s USING (contest_id) JOIN judgings j ON j.id = s.judging_id
+                   JOIN versions v ON v.problem_id = s.problem_id AND v.id = ANY($3)
+               WHERE x.id = $1 AND s.run = 0 AND j.version_id <> v.id AND j.overrides IS NULL
                    AND NOT EXISTS (SELECT FROM rejudged WHERE submission_id = s.id AND open)
            ), sequel AS (
                INSERT INTO rejudges (user_id, contest_id, problem_id, content, stops_at_failure)
@@ -102,7 +113,9 @@ async def add_sequel(sql: Sql, rejudge: Rejudge, version_id: int) -> None:
                SELECT sequel.id, late.* FROM sequel, late
            )
            UPDATE rejudges SET sequel = (TABLE sequel) WHERE id = $1""",
-        *(rejudge.id, sequel.SerializeToString(), version_id),
+        rejudge_id,
+        sequel.SerializeToString(),
+        version_ids,
     )
 
 
@@ -164,8 +177,8 @@ async def new_attempts(sql: Sql, rejudge_id: int) -> dict[int, dict[int, Attempt
     """By team and submission: those that would count otherwise."""
     rows = await sql.fetch(
         f"""SELECT s.team_id, ({ATTEMPT}) FROM {PAIRS} {ATTEMPT_JOINS}
-            WHERE r.rejudge_id = $1 AND s.team_id IS NOT NULL AND {APPLIES}
-                AND ({DIFFERS} OR j.version_id <> old.version_id OR j.group_points IS DISTINCT FROM old.group_points)""",
+            WHERE r.rejudge_id = $1 AND s.team_id IS NOT NULL AND {APPLIES} AND ({DIFFERS}
+                OR j.version_id <> old.version_id OR j.group_points IS DISTINCT FROM old.group_points)""",
         rejudge_id,
     )
     found: dict[int, dict[int, Attempt]] = {}

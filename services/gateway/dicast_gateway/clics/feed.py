@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dicast.v1.clarification_pb2 import Clarification
 from dicast.v1.contest_pb2 import Contest
 from dicast.v1.history_pb2 import ContestEvents
 from dicast.v1.language_pb2 import Language
@@ -27,15 +28,21 @@ class Feed:
         self._sent: dict[tuple[str, str | None], object] = {}
         self._labels = {""} if resumes else set()
         """The problems that the client may know. One that resumes may know any."""
+        self._broadcasts: set[int] = set()
+        """The clarifications whose answers this feed has sent as for every team."""
+        self.last_submission = 2**63 - 1 if resumes else 0
+        """The client knows no submission with a higher id."""
 
     def notifications(self, events: ContestEvents) -> Iterator[Notification]:
         contest, state = events.contest, objects.state_of(events.contest)
+        yield from self._if_new("groups", objects.RANKED["id"], objects.RANKED)
         yield from self._if_new("contest", None, objects.contest_of(contest))
         for each in objects.JUDGEMENT_TYPES:
             yield from self._if_new("judgement-types", each["id"], each)
-        for name in dict.fromkeys([*self._languages, *(each.language for each in events.submissions)]):
-            language = self._languages.get(name, Language(id=name, name=name))
-            yield from self._if_new("languages", name, objects.language_of(language))
+        allowed = contest.languages or self._languages
+        for name in dict.fromkeys([*allowed, *(each.language for each in events.submissions)]):
+            language = objects.language_of(self._languages.get(name, Language(id=name, name=name)))
+            yield from self._if_new("languages", language["id"], language)
         problems = {each["id"]: each for each in objects.problems_of(contest)}
         for label, problem in problems.items():
             yield from self._if_new("problems", label, problem)
@@ -43,16 +50,21 @@ class Feed:
         known = self._sent.get(("state", None), state | {"end_of_updates": None} if self._resumes else None)
         so_far = dict.fromkeys(state) | (known if isinstance(known, dict) else {}) | {"started": state["started"]}
         yield from self._if_new("state", None, so_far)
+        removed = [team.id for team in events.teams if team.removed]
         for team in events.teams:
+            if team.removed:
+                continue
             if team.organization:
                 organization = objects.organization_of(team.organization)
                 yield from self._if_new("organizations", organization["id"], organization)
-            yield Notification("teams", team.id, None if team.removed else objects.team_of(team))
+            yield from self._if_new("teams", team.id, objects.team_of(team))
         for submission in events.submissions:
             yield from about_submission(contest, submission, submission.label in problems)
+            self.last_submission = max(self.last_submission, submission.id)
         for clarification in events.clarifications:
-            for each in objects.clarifications_of(contest, clarification):
-                yield Notification("clarifications", each["id"], each)
+            yield from self._about_clarification(contest, clarification, clarification.team_id in removed)
+        for team_id in removed:
+            yield from self._if_new("teams", team_id, None)
         self._labels.update(problems)
         if events.caught_up:
             if self._labels != problems.keys():
@@ -62,6 +74,24 @@ class Feed:
                 }
                 yield Notification("problems", None, list(problems.values()))
             yield from self._if_new("state", None, state)
+
+    def _about_clarification(
+        self, contest: Contest, found: Clarification, team_is_removed: bool
+    ) -> Iterator[Notification]:
+        has_question = bool(found.question) and not team_is_removed
+        answer_id = objects.answer_id(found)
+        if has_question:
+            yield Notification("clarifications", objects.question_id(found), objects.question_of(contest, found))
+        if found.answer and not found.to_all and (self._resumes or team_is_removed or found.id in self._broadcasts):
+            # A tool that has shown an answer to every team would go on showing it if it were only changed.
+            self._broadcasts.discard(found.id)
+            yield Notification("clarifications", answer_id, None)
+        if found.to_all:
+            self._broadcasts.add(found.id)
+        if found.answer and (found.to_all or has_question):
+            yield Notification("clarifications", answer_id, objects.answer_of(contest, found, has_question))
+        if team_is_removed:
+            yield Notification("clarifications", objects.question_id(found), None)
 
     def _if_new(self, kind: str, name: str | None, data: Object | None) -> Iterator[Notification]:
         if self._sent.get((kind, name), ...) != data:

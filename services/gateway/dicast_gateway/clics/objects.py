@@ -1,7 +1,6 @@
 """dicast's messages as the objects of the CLICS JSON format."""
 
 import hashlib
-from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -11,6 +10,7 @@ from dicast.contests import PENALTY_MINUTES, end_of, last_end, start_of
 from dicast.v1 import judging_pb2 as verdicts
 from dicast.v1.clarification_pb2 import Clarification
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
+from dicast.v1.judging_pb2 import Judging
 from dicast.v1.language_pb2 import Language
 from dicast.v1.scoreboard_pb2 import ScoreboardCell, ScoreboardRow
 from dicast.v1.submission_pb2 import Submission
@@ -32,6 +32,10 @@ JUDGEMENT_TYPES: list[Object] = [
     {"id": code, "name": verdict_in_words(verdict), "penalty": code not in ("AC", "CE", "JE"), "solved": code == "AC"}
     for verdict, code in TYPES.items()
 ]
+RANKED: Object = {"id": "ranked", "name": "Ranked teams"}
+"""The group of the teams on the scoreboard. In this release of CLICS, that is how a team is kept off it."""
+LANGUAGE_IDS = {"python": "python3"}
+"""The specification's ids, where dicast's differ."""
 
 
 def absolute(moment: datetime | Timestamp) -> str:
@@ -68,6 +72,7 @@ def contest_of(contest: Contest) -> Object:
         "scoreboard_freeze_duration": minutes(contest.freeze_minutes + extra) if contest.freeze_minutes else None,
         "scoreboard_type": "score" if by_points(contest) else "pass-fail",
         **({} if by_points(contest) else {"penalty_time": minutes(PENALTY_MINUTES)}),
+        **({"main_scoreboard_group_id": RANKED["id"]} if contest.on_jury else {}),
     }
 
 
@@ -93,9 +98,18 @@ def state_of(contest: Contest) -> Object:
     }
 
 
+def language_id(name: str) -> str:
+    return LANGUAGE_IDS.get(name, name)
+
+
 def language_of(language: Language) -> Object:
     extensions = [suffix.lstrip(".") for suffix in language.suffixes]
-    return {"id": language.id, "name": language.name, "entry_point_required": False, "extensions": extensions}
+    return {
+        "id": language_id(language.id),
+        "name": language.name,
+        "entry_point_required": False,
+        "extensions": extensions,
+    }
 
 
 def problems_of(contest: Contest) -> list[Object]:
@@ -118,14 +132,21 @@ def organization_of(name: str) -> Object:
 def team_of(team: Team) -> Object:
     organization = organization_of(team.organization)["id"] if team.organization else None
     hidden = team.hidden or team.disqualified
-    return {"id": team.id, "label": team.id, "name": team.name, "organization_id": organization, "hidden": hidden}
+    return {
+        "id": team.id,
+        "label": team.id,
+        "name": team.name,
+        "organization_id": organization,
+        "group_ids": [] if hidden else [RANKED["id"]],
+        "hidden": hidden,  # which earlier releases had, and the ICPC Tools still go by
+    }
 
 
 def submission_of(contest: Contest, submission: Submission) -> Object:
     address = f"contests/{contest.slug}/submissions/{submission.id}/files"
     return {
         "id": str(submission.id),
-        "language_id": submission.language,
+        "language_id": language_id(submission.language),
         "problem_id": submission.label,
         "team_id": submission.team_id,
         **times(contest, submission.create_time),
@@ -137,29 +158,57 @@ def submission_of(contest: Contest, submission: Submission) -> Object:
 def judgement_of(contest: Contest, submission: Submission) -> Object:
     """A submission has one, which changes when it is rejudged."""
     judging = submission.judging
-    found = {"id": str(submission.id), "submission_id": str(submission.id)}
+    found: Object = {"id": str(submission.id), "submission_id": str(submission.id)}
     found |= times(contest, submission.create_time, "start_")
-    if not judging.verdict:
-        return found
+    if by_points(contest):
+        found["score"] = judging.score
+    if judging.verdict:
+        found["judgement_type_id"] = type_of(contest, judging)
+        found |= times(contest, judging.finish_time, "end_")
+    return found
+
+
+def type_of(contest: Contest, judging: Judging) -> str:
+    """Other tools count a judgement, and its score, only if its type is one that is `solved`."""
+    if by_points(contest):
+        return "AC" if judging.score > 0 else TYPES[judging.verdict]
     is_partial = judging.verdict == verdicts.VERDICT_ACCEPTED and judging.score < judging.max_score
-    found["judgement_type_id"] = "WA" if is_partial and not by_points(contest) else TYPES[judging.verdict]
-    return (
-        found | times(contest, judging.finish_time, "end_") | ({"score": judging.score} if by_points(contest) else {})
-    )
+    return "WA" if is_partial else TYPES[judging.verdict]
 
 
-def clarifications_of(contest: Contest, found: Clarification) -> Iterable[Object]:
-    """A question and its answer are two."""
-    label = next(
-        (each.label for each in contest.problems if each.problem == found.problem and not each.withdrawn), None
-    )
-    empty = {"from_team_id": None, "to_team_id": None, "reply_to_id": None, "problem_id": label}
-    if question := found.question and f"q{found.id}":
-        asked = {"id": question, "from_team_id": found.team_id, "text": found.question}
-        yield empty | asked | times(contest, found.create_time)
-    if found.answer:
-        to = {"to_team_id": None if found.to_all else found.team_id, "reply_to_id": question or None}
-        yield empty | {"id": f"a{found.id}", "text": found.answer} | to | times(contest, found.update_time)
+def clarification_of(contest: Contest, found: Clarification) -> Object:
+    """Returns what a question and its answer, which are two clarifications here, start from."""
+    labels = {each.problem: each.label for each in contest.problems if not each.withdrawn}
+    return {
+        "from_team_id": None,
+        "to_team_ids": None,
+        "to_group_ids": None,
+        "reply_to_id": None,
+        "problem_id": labels.get(found.problem),
+    }
+
+
+def question_id(found: Clarification) -> str:
+    return f"q{found.id}"
+
+
+def answer_id(found: Clarification) -> str:
+    return f"a{found.id}"
+
+
+def question_of(contest: Contest, found: Clarification) -> Object:
+    question = {"id": question_id(found), "from_team_id": found.team_id, "text": found.question}
+    return clarification_of(contest, found) | question | times(contest, found.create_time)
+
+
+def answer_of(contest: Contest, found: Clarification, has_question: bool) -> Object:
+    answer = {
+        "id": answer_id(found),
+        "to_team_ids": None if found.to_all else [found.team_id],
+        "reply_to_id": question_id(found) if has_question else None,
+        "text": found.answer,
+    }
+    return clarification_of(contest, found) | answer | times(contest, found.update_time)
 
 
 def row_of(contest: Contest, row: ScoreboardRow) -> Object:

@@ -35,13 +35,14 @@ COLLECTIONS = {
     "judgement-types": "id name penalty solved",
     "languages": "id name entry_point_required extensions",
     "problems": "id label name ordinal test_data_count time_limit memory_limit max_score",
+    "groups": "id name",
     "organizations": "id name",
-    "teams": "id label name organization_id hidden",
+    "teams": "id label name organization_id group_ids hidden",
     "submissions": "id language_id problem_id team_id time contest_time entry_point files",
     "judgements": "id submission_id judgement_type_id score start_time start_contest_time end_time end_contest_time",
-    "clarifications": "id from_team_id to_team_id reply_to_id problem_id text time contest_time",
+    "clarifications": "id from_team_id to_team_ids to_group_ids reply_to_id problem_id text time contest_time",
 }
-SET_UP = ("judgement-types", "languages", "problems", "organizations", "teams")
+SET_UP = ("judgement-types", "problems", "groups", "organizations", "teams")
 Handler = Callable[[AsyncClient, Request], Awaitable[object]]
 
 
@@ -110,6 +111,7 @@ async def access(api: AsyncClient, request: Request) -> Object:
     offered = FOR_ALL
     if (await contest_in(api, request)).on_jury:
         offered = FOR_ALL | COLLECTIONS | {"event-feed": "type id data token"}
+        offered["contest"] += " main_scoreboard_group_id"
     return {
         "capabilities": [],
         "endpoints": [{"type": kind, "properties": each.split()} for kind, each in offered.items()],
@@ -140,13 +142,28 @@ async def collection(api: AsyncClient, request: Request) -> Object | list[Object
         take(ContestEvents(contest=await api.get_contest(slug), teams=teams))
     else:
         async for events in api.watch_contest_events(slug, until_now=True):
-            take(events)
+            take(await with_running_scores(api, feed, events) if kind == "judgements" else events)
     if name := request.path_params.get("id"):
         if name not in found:
             raise NotFound(f"There is nothing with the id {quoted(name)} in {kind}.")
         return found[name]
     filters = {name: value or None for name, value in request.query_params.items() if name.endswith("_id")}
     return [each for each in found.values() if all(each.get(name) == value for name, value in filters.items())]
+
+
+async def with_running_scores(api: AsyncClient, feed: Feed, events: ContestEvents) -> ContestEvents:
+    """Other tools take the best submission and know no groups, so each gets the points that it brought its team to.
+
+    Those depend on earlier submissions, so the later ones that the client knows are sent again.
+    """
+    if objects.by_points(events.contest) and events.submissions:
+        ids = [each.id for each in events.submissions]
+        scores = await api.read_running_scores(events.contest.slug, ids, later_up_to=feed.last_submission)
+        events.ClearField("submissions")
+        for each in scores:
+            each.submission.judging.score = each.score
+            events.submissions.append(each.submission)
+    return events
 
 
 async def files(api: AsyncClient, request: Request) -> Response:
@@ -162,7 +179,8 @@ async def event_feed(api: AsyncClient, request: Request) -> Response:
     token, until_now = request.query_params.get("since_token", ""), request.query_params.get("stream") == "false"
     feed = Feed(await api.list_languages(), resumes=bool(token))
     batches = api.watch_contest_events(request.path_params["contest"], resume_token=token, until_now=until_now)
-    first = await anext(batches)  # before the status is sent, which an error here decides
+    # Before the status is sent, which an error here decides.
+    first = await with_running_scores(api, feed, await anext(batches))
 
     async def lines(events: ContestEvents | None, token: str) -> AsyncIterator[str]:
         async with contextlib.aclosing(batches):
@@ -176,6 +194,7 @@ async def event_feed(api: AsyncClient, request: Request) -> Response:
                     return
                 try:
                     events = await anext(batches, None)
+                    events = events and await with_running_scores(api, feed, events)
                 except DicastError:  # the client's next try is told why
                     return
 

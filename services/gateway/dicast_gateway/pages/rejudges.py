@@ -2,17 +2,26 @@
 
 from starlette.responses import Response
 
+from dicast.rejudges import choice_in_words, misses_newest
 from dicast.v1.judging_pb2 import Verdict
 from dicast_gateway.pages.contests import contest_page
 from dicast_gateway.pages.visit import Pages, Visit
 
 pages = Pages()
+WORDS = {"choice_in_words": choice_in_words, "misses_newest": misses_newest}
 
 
 @pages.get("/contests/{contest}/rejudges")
 async def of_contest(visit: Visit) -> Response:
     found = visit.api.list_rejudges(contest=visit.contest, **visit.paging)
-    return await contest_page(visit, "rejudges.html", rejudges=found, languages=visit.api.list_languages())
+    return await contest_page(
+        visit,
+        "rejudges.html",
+        rejudges=found,
+        languages=visit.api.list_languages(),
+        versions=visit.api.list_rejudge_versions(visit.contest),
+        **WORDS,
+    )
 
 
 @pages.get("/library/problems/{problem}/record")
@@ -36,6 +45,7 @@ async def start(visit: Visit) -> Response:
         language=form.text("language"),
         user=form.text("user"),
         version=form.number("version") or 0,
+        newest="keep_version" not in form,
         full="full" in form,
     )
     return visit.done(location=f"/rejudges/{made.id}")
@@ -43,7 +53,7 @@ async def start(visit: Visit) -> Response:
 
 @pages.get("/rejudges/{rejudge}")
 async def review(visit: Visit) -> Response:
-    return await visit.page("rejudge.html", rejudge=visit.api.get_rejudge(visit.id_of("rejudge", 63)))
+    return await visit.page("rejudge.html", rejudge=visit.api.get_rejudge(visit.id_of("rejudge", 63)), **WORDS)
 
 
 @pages.post("/rejudges/{rejudge}")

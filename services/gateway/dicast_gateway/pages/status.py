@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from dicast.rejudges import retry_in_words
 from dicast_gateway.pages.visit import Pages, Visit
 
 pages = Pages("/status")
@@ -21,4 +22,7 @@ async def drain(visit: Visit) -> Response:
 @pages.post("/retry")
 async def retry(visit: Visit) -> Response:
     submission = await visit.api.retry_submission(visit.form.required("submission"))
-    return visit.done(f"Submission #{submission.id} is being judged again.")
+    choices = (
+        await visit.api.list_rejudge_versions(submission.contest, submission.problem) if submission.contest else []
+    )
+    return visit.done(retry_in_words(submission, choices))

@@ -1,0 +1,123 @@
+"""Which version of each problem a rejudge judges on, and moving a contest to those."""
+
+from typing import NamedTuple
+
+from dicast.errors import NotReady
+from dicast.v1.contest_pb2 import ContestProblem
+from dicast.v1.rejudge_pb2 import Rejudge, RejudgeVersion
+from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.contests import rules as contest_rules
+from dicast_catalog.contests import store as contest_store
+from dicast_catalog.contests.rules import Seat
+from dicast_catalog.database import Sql
+from dicast_catalog.problems import access as problems
+from dicast_catalog.problems import version_store
+from dicast_catalog.problems.version_store import StoredVersion
+from dicast_catalog.rejudging import store
+from dicast_catalog.submissions.plans import Plan
+
+
+class Target(NamedTuple):
+    """A problem, and the version to judge its submissions on."""
+
+    problem_id: int
+    stored: StoredVersion
+    choice: RejudgeVersion
+
+
+async def targets_of(sql: Sql, caller: Caller, wanted: Rejudge, seat: Seat | None) -> list[Target]:
+    if not seat:
+        return [await library_target(sql, caller, wanted)]
+    targets = []
+    for choice in await choices_in(sql, caller, seat, wanted.problem, wanted.newest):
+        if wanted.version and wanted.version != choice.contest_version:
+            # Only its editors can choose a version that the contest does not have.
+            await library_target(sql, caller, Rejudge(problem=choice.problem, version=wanted.version))
+        choice.version = wanted.version or choice.version
+        targets.append(await contest_target(sql, seat, choice))
+    return targets
+
+
+async def library_target(sql: Sql, caller: Caller, wanted: Rejudge) -> Target:
+    stored = await problems.as_editor(sql, caller, wanted.problem)
+    found = await problems.version_of(sql, stored, str(wanted.version or "published"))
+    if found.version.draft:
+        raise NotReady("A rejudge needs a published version. Publish the draft first.", "version")
+    newest = stored.problem.published_version
+    choice = RejudgeVersion(problem=wanted.problem, version=found.version.number, newest_version=newest)
+    return Target(stored.id, found, choice)
+
+
+async def contest_target(sql: Sql, seat: Seat, choice: RejudgeVersion) -> Target:
+    _, ids = await contest_store.with_problem_ids(sql, seat.id)
+    found = await version_store.find(sql, ids[choice.problem], choice.version)
+    assert found
+    return Target(ids[choice.problem], found, choice)
+
+
+async def choices_in(sql: Sql, caller: Caller, seat: Seat, name: str, newest: bool) -> list[RejudgeVersion]:
+    """Returns the version for that problem or, without a name, for each that is not withdrawn."""
+    entries: list[ContestProblem] = [each for each in seat.contest.problems if not each.withdrawn]
+    if name:
+        entries = [contest_rules.problem_named(seat, name)]
+    published = await store.newest_versions(sql, caller, [each.problem for each in entries])
+    choices = []
+    for entry in entries:
+        number, may_choose = published[entry.problem]
+        choices.append(
+            RejudgeVersion(
+                problem=entry.problem,
+                label=entry.label,
+                version=number if newest and may_choose else entry.version,
+                contest_version=entry.version,
+                newest_version=number,
+            )
+        )
+    return choices
+
+
+def moves_of(seat: Seat, rejudge: Rejudge) -> list[RejudgeVersion]:
+    """Returns the versions that applying the rejudge gives the contest. Only one named by number can be older."""
+    pinned = {each.problem: each.version for each in seat.contest.problems}
+    if rejudge.version:
+        if pinned.get(rejudge.problem, rejudge.version) == rejudge.version:
+            return []
+        return [RejudgeVersion(problem=rejudge.problem, version=rejudge.version)]
+    return [
+        each
+        for each in rejudge.versions
+        if each.problem in pinned and each.version > max(each.contest_version, pinned[each.problem])
+    ]
+
+
+async def maxima_after(sql: Sql, seat: Seat, rejudge: Rejudge) -> dict[int, float]:
+    """Returns, by problem id, the points of each version that applying the rejudge gives the contest."""
+    maxima = {}
+    for move in moves_of(seat, rejudge):
+        target = await contest_target(sql, seat, move)
+        maxima[target.problem_id] = Plan(target.stored).queued.max_score
+    return maxima
+
+
+async def apply_and_move(sql: Sql, seat: Seat, rejudge: Rejudge, moves: list[RejudgeVersion]) -> None:
+    """Moves the contest to these versions, and starts a sequel for whatever that leaves on others.
+
+    An editor chose them, so any juror can apply them.
+    """
+    # Before any submission's row is locked: a repeated request waits for that row while it holds the shared lock.
+    await contest_store.hold_back_submissions(sql, seat.id)
+    await store.apply(sql, rejudge.id)
+    sequel = Rejudge(contest=rejudge.contest, problem=rejudge.problem, version=rejudge.version)
+    version_ids = []
+    for move in moves:
+        target = await contest_target(sql, seat, move)
+        entry = contest_rules.problem_named(seat, move.problem)
+        old_maximum = entry.max_score
+        contest_rules.pin(entry, target.stored.version)
+        if entry.max_score != old_maximum:
+            await contest_store.announce_submissions(sql, seat.id, entry.problem)
+        sequel.versions.add(
+            problem=entry.problem, label=entry.label, version=move.version, contest_version=move.version
+        )
+        version_ids.append(target.stored.id)
+    await store.add_sequel(sql, rejudge.id, sequel, version_ids)
