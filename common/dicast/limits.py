@@ -6,6 +6,7 @@ from dicast.settings import number_setting
 
 KB = 1024
 MB = 1024 * KB
+GB = 1024 * MB
 
 MAX_SOURCE_BYTES = 256 * KB
 MAX_OWN_INPUT_BYTES = MB
@@ -65,5 +66,7 @@ def too_large(subject: str, size: int, limit: int, what: str) -> str:
 def size_in_words(size: int) -> str:
     if size < KB:
         return f"{size} B"
+    if size >= 10 * GB:  # every limit is below this, and is stated in MB
+        return f"{size / GB:.0f} GB"
     unit, name = (MB, "MB") if size >= MB else (KB, "KB")
     return f"{size / unit:.1f}".removesuffix(".0") + f" {name}"

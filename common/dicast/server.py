@@ -4,37 +4,80 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 from google.rpc import error_details_pb2, status_pb2
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import Counter, Histogram
 
+from dicast import wire
 from dicast.connection import STATUS_DETAILS, bearer_token
-from dicast.errors import DicastError
+from dicast.errors import DicastError, Invalid, Unavailable
 from dicast.monitoring import cannot_listen
 from dicast.tls import own_certificate
 
-
-class Call(NamedTuple):
-    """What is known of a call before its request is read."""
-
-    method: str
-    token: str
-    """Empty if it has none."""
-    metadata: dict[str, Any]
-    peer: str
-
-
-Authenticate = Callable[[Call], Awaitable[object]]
-"""Says who the caller is, or raises."""
 Context = grpc.aio.ServicerContext[Any, Any]
+REQUEST_SECONDS = 120
+"""How long a call's first request may take to arrive."""
+
+
+class Call:
+    """A call whose requests are still with its client, so that a refused or waiting one takes little memory."""
+
+    def __init__(self, method: MethodDescriptor, context: Context) -> None:
+        self.method = method
+        self.metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
+        self.token = bearer_token(str(self.metadata.get("authorization", "")))
+        """Empty if it has none."""
+        self.size = 0
+        """About how many bytes of memory the requests that were read so far took."""
+        self._context = context
+
+    @property
+    def peer(self) -> str:
+        return self._context.peer()
+
+    async def first_request(self) -> Message:
+        try:
+            async with asyncio.timeout(REQUEST_SECONDS):
+                request = await self._read()
+        except TimeoutError:
+            raise Unavailable(f"The request did not arrive within {REQUEST_SECONDS} s. Send it again.") from None
+        if request is None:
+            raise Invalid("The call has no request in it.")
+        return request
+
+    async def requests_from(self, first: Message) -> AsyncIterator[Message]:
+        request: Message | None = first
+        while request is not None:
+            yield request
+            request = await self._read()
+
+    async def _read(self) -> Message | None:
+        data = await self._context.read()
+        if not isinstance(data, bytes):
+            return None
+        self.size += await wire.parsed_size(data, self.method.input_type)
+        try:
+            return GetMessageClass(self.method.input_type).FromString(data)
+        except DecodeError:
+            raise wire.malformed() from None
+
+
+class Admitted(NamedTuple):
+    caller: object
+    first_request: Message
+
+
+Admit = Callable[[Call], contextlib.AbstractAsyncContextManager[Admitted]]
+"""Says who the caller is and reads the first request, or raises. The call runs inside the context that it gives."""
 
 OPTIONS = [
     ("grpc.so_reuseport", 0),  # or a second server would share the port without a word
@@ -53,16 +96,12 @@ log = logging.getLogger(__name__)
 
 
 @contextlib.asynccontextmanager
-async def serving(
-    address: str, services: Mapping[ServiceDescriptor, object], authenticate: Authenticate
-) -> AsyncIterator[None]:
+async def serving(address: str, services: Mapping[ServiceDescriptor, object], admit: Admit) -> AsyncIterator[None]:
     """Each object has a method per RPC, which takes the request, or an iterator of them, and the caller."""
     server = grpc.aio.server(options=OPTIONS)
     checks = health.aio.HealthServicer()
     for service, servicer in services.items():
-        handlers = {
-            method.name: handler(method, getattr(servicer, method.name), authenticate) for method in service.methods
-        }
+        handlers = {method.name: handler(method, getattr(servicer, method.name), admit) for method in service.methods}
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
         await checks.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
@@ -85,36 +124,38 @@ async def serving(
 
 
 def handler(
-    method: MethodDescriptor, implementation: Callable[..., Any], authenticate: Authenticate
+    method: MethodDescriptor, implementation: Callable[..., Any], admit: Admit
 ) -> "grpc.RpcMethodHandler[Any, Any]":
-    async def caller_of(context: Context) -> object:
-        metadata = dict(context.invocation_metadata() or ())
-        token = bearer_token(str(metadata.get("authorization", "")))
-        return await authenticate(Call(method.name, token, metadata, context.peer()))
+    def start(call: Call, admitted: Admitted) -> Any:
+        if method.client_streaming:
+            return implementation(call.requests_from(admitted.first_request), admitted.caller)
+        return implementation(admitted.first_request, admitted.caller)
 
-    async def one(request: Any, context: Context) -> Any:
+    async def one(_: object, context: Context) -> Any:
         started = time.monotonic()
+        call = Call(method, context)
         try:
-            return await implementation(request, await caller_of(context))
+            async with admit(call) as admitted:
+                return await start(call, admitted)
         except Exception as error:  # noqa: BLE001
             await abort(context, method, error)
         finally:
             CALL_SECONDS.labels(method.name).observe(time.monotonic() - started)
 
-    async def many(request: Any, context: Context) -> None:
+    async def many(_: object, context: Context) -> None:
+        call = Call(method, context)
         try:
-            async with contextlib.aclosing(implementation(request, await caller_of(context))) as responses:
+            async with admit(call) as admitted, contextlib.aclosing(start(call, admitted)) as responses:
                 async for response in responses:
                     await context.write(response)
         except Exception as error:  # noqa: BLE001
             await abort(context, method, error)
 
-    codecs = (GetMessageClass(method.input_type).FromString, GetMessageClass(method.output_type).SerializeToString)
+    # One request looks the same on the wire as a stream of one, and gRPC leaves a stream for the handler to read.
+    serialise = GetMessageClass(method.output_type).SerializeToString
     if method.server_streaming:
-        return grpc.unary_stream_rpc_method_handler(many, *codecs)
-    if method.client_streaming:
-        return grpc.stream_unary_rpc_method_handler(one, *codecs)
-    return grpc.unary_unary_rpc_method_handler(one, *codecs)
+        return grpc.stream_stream_rpc_method_handler(many, response_serializer=serialise)
+    return grpc.stream_unary_rpc_method_handler(one, response_serializer=serialise)
 
 
 async def abort(context: Context, method: MethodDescriptor, error: Exception) -> NoReturn:

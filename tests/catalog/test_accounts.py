@@ -1,13 +1,10 @@
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
-import grpc
 import pytest
 
 from dicast.errors import AlreadyExists, Forbidden, Invalid, NotFound, NotReady, TooMuch, Unauthenticated
 from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS
-from dicast.v1.token_pb2 import SignInRequest
-from dicast.v1.token_pb2_grpc import TokenServiceStub
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER
 from tests.running import RIGHT, SUM_TESTS, published, python, second_catalog
 
@@ -106,12 +103,30 @@ def test_an_account_may_have_100_tokens_and_no_more(student):
 
 def test_a_disabled_account_is_refused_and_keeps_its_work(admin, stranger, student, problem, works):
     submission = student.submit(problem, RIGHT)
+    session = stranger.sign_in(student.name, student.password).secret
+    code = admin.create_sign_in_code(student.name).secret
     admin.update_user(student.name, disabled=True)
     with pytest.raises(Unauthenticated, match="disabled"):
         stranger.sign_in(student.name, student.password)
     assert (works(student.token), admin.get_submission(submission.id).user) == (False, student.name)
     admin.update_user(student.name, disabled=False)
-    assert works(student.token)
+    assert (works(student.token), works(session)) == (False, False)
+    with pytest.raises(Unauthenticated, match="This link"):
+        stranger.sign_in(code=code)
+    assert works(stranger.sign_in(student.name, student.password).secret)
+
+
+def test_no_token_made_during_the_disabling_outlives_it(admin, account, works):
+    def try_to_create(client):
+        with contextlib.suppress(Unauthenticated):
+            return client.create_token().secret
+
+    for student in [account() for _ in range(5)]:
+        with ThreadPoolExecutor(8) as threads:
+            made = [threads.submit(try_to_create, student) for _ in range(16)]
+            admin.update_user(student.name, disabled=True)
+        admin.update_user(student.name, disabled=False)
+        assert [each.result() for each in made if each.result() and works(each.result())] == []
 
 
 def test_nobody_can_lock_the_admins_out(account):
@@ -156,19 +171,6 @@ def test_a_roster_creates_all_its_students_or_none(stranger, teacher, student, s
     )
 
 
-def test_guesses_at_one_account_are_limited_even_all_at_once_and_a_reset_lifts_that(admin, stranger, student):
-    def guess(password):
-        try:
-            return stranger.sign_in(student.name, password)
-        except (Unauthenticated, TooMuch) as refusal:
-            return type(refusal)
-
-    with ThreadPoolExecutor(30) as threads:
-        answers = list(threads.map(guess, map(str, range(30))))
-    assert (answers.count(Unauthenticated), guess(student.password)) == (20, TooMuch)
-    assert guess(admin.reset_password(student.name).password).secret
-
-
 def test_a_whole_school_behind_one_address_signs_in_at_once_with_a_typo_each(http, teacher, slug):
     created = teacher.import_roster(("username\n" + "".join(f"{slug}-{n}\n" for n in range(300))).encode()).created
 
@@ -181,19 +183,6 @@ def test_a_whole_school_behind_one_address_signs_in_at_once_with_a_typo_each(htt
 
     with ThreadPoolExecutor(50) as threads:
         assert set(threads.map(sign_in, created)) == {(401, 200)}
-
-
-def test_an_address_that_keeps_guessing_is_stopped_and_only_the_gateway_can_name_one(stack, http, sql, student):
-    def status(address, password=student.password):
-        body = {"name": student.name, "password": password}
-        return http.post("/v1/tokens:signIn", json=body, headers={"X-Forwarded-For": address}).status_code
-
-    assert status("192.0.2.2", "wrong") == 401
-    assert sql("UPDATE rates SET full_at = now() + interval '510 s' WHERE key = 'address 192.0.2.2' RETURNING key")
-    assert (status("192.0.2.2"), status("192.0.2.3")) == (429, 200)
-    with grpc.insecure_channel(stack.settings["DICAST_GRPC"], [("grpc.enable_http_proxy", 0)]) as channel:
-        request = SignInRequest(name=student.name, password=student.password)
-        assert TokenServiceStub(channel).SignIn(request, metadata=[("dicast-client-address", "192.0.2.2")]).secret
 
 
 def accepted(client, problem, tries):

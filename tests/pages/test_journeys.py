@@ -207,7 +207,7 @@ def test_a_student_signs_in_tries_submits_and_reads_the_result(visit, teacher, s
     page.reload()
     expect(page.locator("tbody").get_by_role("button")).to_have_text(["Sample 1"])
     expect(page.get_by_text("Not shown")).to_have_count(3)
-    cookie = page.context.cookies()[0]
+    [cookie] = page.context.cookies(page.url)
     button(page, "Sign out").click()
     expect(page).to_have_url(re.compile("/sign-in$"))
     page.context.add_cookies([cookie])

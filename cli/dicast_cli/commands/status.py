@@ -1,6 +1,7 @@
 import click
 
 from dicast.client import Client
+from dicast.limits import size_in_words
 from dicast.words import duration, node_in_words
 from dicast_cli.calls import Reply, local_time, with_client
 from dicast_cli.terminal import say, say_table, styled
@@ -9,7 +10,7 @@ from dicast_cli.terminal import say, say_table, styled
 @click.command(epilog="Example: dicast status")
 @with_client
 def status(client: Client, reply: Reply) -> None:
-    """Show the judge nodes, the queue and recent judge errors. For admins."""
+    """Show the judge nodes, the queue, the disk and recent judge errors. For admins."""
     found = client.get_status()
     if reply.as_lines:
         return reply.say(found)
@@ -31,6 +32,10 @@ def status(client: Client, reply: Reply) -> None:
     say_table(["Lane", ">Jobs", ">Oldest"], lanes)
     if found.stalled_languages:
         say(styled("Waiting for a node that takes them:", "yellow"), ", ".join(found.stalled_languages))
+    if found.HasField("disk"):
+        say(f"\nDisk: {size_in_words(found.disk.free_bytes)} free, of {size_in_words(found.disk.total_bytes)}.")
+    if found.disk.trouble:
+        say(styled(found.disk.trouble, "red"))
     if found.judge_errors:
         say("\nJudge errors. Try one again with: dicast submissions retry ID")
         errors = ((each.submission, local_time(each.time), each.problem, each.cause) for each in found.judge_errors)

@@ -67,7 +67,7 @@ def services_of(
     node |= {"DICAST_SLOTS": str(slots)}
     return [
         service("testfiles", garage.settings | as_catalog | as_judge),
-        service("catalog", catalog | {"DICAST_ADMIN_TOKEN": folder.secret("admin")}),
+        service("catalog", catalog | {"DICAST_ADMIN_TOKEN": folder.secret("admin"), "DICAST_DISK": str(folder.path)}),
         service("gateway", as_gateway | {"DICAST_CATALOG": folder.address("catalog")}),
         *(
             service("judge", node | {"DICAST_BLOB_CACHE": str(folder.path / name)}, name)

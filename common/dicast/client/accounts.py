@@ -50,9 +50,10 @@ class AccountCalls(Calling):
     async def reset_password(self, name: str) -> Credentials:
         return await self._stub(UserServiceStub).ResetPassword(users.ResetPasswordRequest(name=name))
 
-    async def sign_in(self, name: str = "", password: str = "", *, code: str = "") -> Token:
+    async def sign_in(self, name: str = "", password: str = "", *, code: str = "", device: str = "") -> Token:
         """Give its `secret` to a new client."""
-        return await self._stub(TokenServiceStub).SignIn(tokens.SignInRequest(name=name, password=password, code=code))
+        request = tokens.SignInRequest(name=name, password=password, code=code, device=device)
+        return await self._stub(TokenServiceStub).SignIn(request)
 
     async def create_sign_in_code(self, user: str = "me") -> Token:
         request = tokens.CreateSignInCodeRequest(name=user)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import functools
 
 from dicast.api import public_services
 from dicast.blobs import Blobs, connect_to_testfiles
@@ -12,11 +11,14 @@ from dicast.monitoring import ready_while
 from dicast.queue import CATALOG, connect_to_nats
 from dicast.server import serving
 from dicast.settings import secret_setting, setting
-from dicast_catalog.accounts.authentication import authenticate
 from dicast_catalog.accounts.methods import Users
+from dicast_catalog.accounts.revocation import Revocations
 from dicast_catalog.accounts.rules import token_hash
+from dicast_catalog.accounts.signing_in import SignIns
 from dicast_catalog.accounts.token_methods import Tokens
 from dicast_catalog.accounts.token_store import set_admin_token
+from dicast_catalog.admission import Admission
+from dicast_catalog.cluster.disk import Disk
 from dicast_catalog.cluster.methods import Cluster
 from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.contests.clarification_methods import Clarifications
@@ -48,6 +50,7 @@ from dicast_catalog.verification.methods import Verifications
 
 async def serve() -> None:
     limits, url, gateway_secret = size_limits(), database_url(), secret_setting("GATEWAY_SECRET")
+    disk = Disk()
     allow_many_connections()
     async with contextlib.AsyncExitStack() as resources:
         testfiles = connect_to_testfiles("CATALOG_SECRET")
@@ -66,9 +69,13 @@ async def serve() -> None:
         preparer = Preparer(database, blobs, plans, overview, dispatcher.send_soon)
         tasks.create_task(preparer.keep_preparing())
         tasks.create_task(keep_house(database, testfiles))
+        revocations = Revocations(database, nats)
+        await revocations.start(tasks)
 
+        sign_ins = SignIns(database)
         staging = Staging(testfiles, limits)
-        intake, cluster = Intake(database, blobs, plans, overview, dispatcher), Cluster(database, overview)
+        intake = Intake(database, blobs, plans, overview, dispatcher, disk)
+        cluster = Cluster(database, overview, disk)
         waiting = Waiting(database, nats, intake)
         verifications = Verifications(database, blobs, staging, intake, waiting, overview)
         by_name = {
@@ -87,13 +94,13 @@ async def serve() -> None:
             "SubmissionService": Submissions(database, nats, blobs, intake),
             "TeamService": Teams(database),
             "TestService": Tests(database, blobs, staging, limits.tests),
-            "TokenService": Tokens(database),
-            "UserService": Users(database),
+            "TokenService": Tokens(database, sign_ins, revocations),
+            "UserService": Users(database, sign_ins, revocations),
             "VerificationService": verifications,
             "VersionService": Versions(database, blobs, limits.tests),
         }
         services = {service: by_name[service.name] for service in public_services()}
-        who_is_calling = functools.partial(authenticate, database, gateway_secret)
-        async with serving(setting("LISTEN", "127.0.0.1:8081"), services, who_is_calling):
+        admission = Admission(database, gateway_secret, revocations, disk)
+        async with serving(setting("LISTEN", "127.0.0.1:8081"), services, admission.admit):
             with ready_while(lambda: database.fetch("SELECT")):
                 await asyncio.Future()

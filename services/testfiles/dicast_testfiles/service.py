@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import hmac
+from collections.abc import AsyncIterator
 
 from dicast import logs
 from dicast.connection import SUBMISSION
@@ -10,7 +11,7 @@ from dicast.errors import Forbidden, Unauthenticated
 from dicast.internal.v1 import testfiles_pb2
 from dicast.lifecycle import patiently
 from dicast.monitoring import ready_while
-from dicast.server import Call, serving
+from dicast.server import Admitted, Call, serving
 from dicast.settings import secret_setting, setting
 from dicast_testfiles.bucket import Bucket
 from dicast_testfiles.methods import Blobs, Staging
@@ -21,20 +22,25 @@ CATALOG, JUDGE = "catalog", "judge"
 async def serve() -> None:
     tokens = {CATALOG: secret_setting("CATALOG_SECRET"), JUDGE: secret_setting("JUDGE_SECRET")}
 
-    async def authenticate(call: Call) -> str:
+    def authenticate(call: Call) -> str:
         for caller, secret in tokens.items():
             if hmac.compare_digest(call.token.encode(), secret.encode()):
-                if caller == JUDGE and call.method not in ("ReadBlob", "WriteBlob"):
+                if caller == JUDGE and call.method.name not in ("ReadBlob", "WriteBlob"):
                     raise Forbidden("A judge node may only read and write blobs.")
                 if (about := str(call.metadata.get(SUBMISSION, ""))).isdecimal():
                     logs.submission.set(int(about[:19]))
                 return caller
         raise Unauthenticated("testfiles refused the secret. Check DICAST_CATALOG_SECRET or DICAST_JUDGE_SECRET.")
 
+    @contextlib.asynccontextmanager
+    async def admit(call: Call) -> AsyncIterator[Admitted]:
+        caller = authenticate(call)
+        yield Admitted(caller, await call.first_request())
+
     with contextlib.closing(Bucket()) as bucket:
         await patiently(bucket.check)
         services = testfiles_pb2.DESCRIPTOR.services_by_name
         handlers = {services["BlobService"]: Blobs(bucket), services["StagingService"]: Staging(bucket)}
-        async with serving(setting("LISTEN", "127.0.0.1:8082"), handlers, authenticate):
+        async with serving(setting("LISTEN", "127.0.0.1:8082"), handlers, admit):
             with ready_while(bucket.check):
                 await asyncio.Future()

@@ -7,16 +7,19 @@ from dicast.errors import AlreadyExists, Conflict, Invalid, NotReady, quoted
 from dicast.v1 import user_pb2 as api
 from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, Credentials, User
 from dicast_catalog.accounts import passwords, rules, store, token_store
-from dicast_catalog.accounts.authentication import PER_ACCOUNT, account_with_password
 from dicast_catalog.accounts.enrolling import NewStudents
+from dicast_catalog.accounts.revocation import Revocations
 from dicast_catalog.accounts.rules import Account, Caller
+from dicast_catalog.accounts.signing_in import SignIns, forget_sign_ins
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.requests import Page, checked_request_id, fields_to_update
 
 
 class Users:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, sign_ins: SignIns, revocations: Revocations) -> None:
         self._database = database
+        self._sign_ins = sign_ins
+        self._revocations = revocations
 
     async def CreateUser(self, request: api.CreateUserRequest, caller: Caller) -> Credentials:
         rules.check_keeps_accounts(caller)
@@ -62,20 +65,21 @@ class Users:
             rules.check_change(caller, before, after)
             await store.update(sql, after)
             if after.disabled:
-                await token_store.recheck_streams(sql, account.id)
+                await token_store.revoke_all(sql, account.id)
             # Whoever created a student was given their password and token, and must not rise with them.
             if before.role == ROLE_STUDENT != after.role and account.creator_id != caller.id:
                 await start_afresh(sql, account, None)
                 after.has_password = False
+        await self._revocations.announce(account.id)
         return after
 
     async def ChangePassword(self, request: api.ChangePasswordRequest, caller: Caller) -> User:
         rules.check_is_an_account(caller)
         passwords.check_password(request.new_password, "new_password")
         account = await store.find(self._database, caller.name)
-        if caller.role == ROLE_SERVICE or (account and account.password_hash):
-            account = await account_with_password(self._database, caller.name, request.old_password)
-        if not account:
+        assert account
+        is_first_password = not account.password_hash and caller.role != ROLE_SERVICE
+        if not is_first_password and not await self._sign_ins.confirms(account, request.old_password):
             raise Invalid(
                 "The old password is wrong. If it is lost, a teacher or an admin can reset it.", "old_password"
             )
@@ -85,7 +89,7 @@ class Users:
                 raise Conflict("The account changed in the meantime. Try again.")
             await store.set_password(sql, caller.id, password_hash)
             await token_store.end_other_sign_ins(sql, caller)
-            await token_store.recheck_streams(sql, caller.id)
+        await self._revocations.announce(caller.id)
         account.user.has_password = True
         return account.user
 
@@ -97,6 +101,7 @@ class Users:
             if account.user.role == ROLE_SERVICE:
                 raise NotReady("A service has no password. Create a new token for it, and revoke the old one.")
             await start_afresh(sql, account, password_hash)
+        await self._revocations.announce(account.id)
         return Credentials(user=account.user, password=password)
 
 
@@ -107,5 +112,4 @@ async def locked_account(sql: Sql, caller: Caller, name: str) -> Account:
 async def start_afresh(sql: Sql, account: Account, password_hash: str | None) -> None:
     await store.set_password(sql, account.id, password_hash)
     await token_store.revoke_all(sql, account.id)
-    await token_store.recheck_streams(sql, account.id)
-    await PER_ACCOUNT.refill(sql, account.user.name)
+    await forget_sign_ins(sql, account)

@@ -6,7 +6,7 @@ import secrets
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
-from argon2 import PasswordHasher
+from argon2 import PasswordHasher, extract_parameters
 from argon2.exceptions import VerificationError
 
 from dicast.errors import Invalid
@@ -17,7 +17,8 @@ FOR_CHOSEN = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 # A made-up password has 79 random bits, so its hash need not be slow, and a roster of thousands takes a second.
 FOR_RANDOM = PasswordHasher(time_cost=1, memory_cost=256, parallelism=1)
 CLEAR = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike on paper
-threads = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "passwords")
+THREADS = min(4, os.cpu_count() or 1)
+threads = ThreadPoolExecutor(THREADS, "passwords")
 
 
 def check_password(password: str, field: str) -> None:
@@ -39,20 +40,22 @@ async def made_up(count: int = 1) -> list[tuple[str, str]]:
     return await asyncio.wrap_future(threads.submit(lambda: [make() for _ in range(count)]))
 
 
-async def matches(password_hash: str | None, password: str) -> bool:
-    """A refusal takes as long whether or not the account exists."""
+def is_made_up(password_hash: str) -> bool:
+    """Says whether dicast made the password up, so that no number of guesses would find it."""
+    return extract_parameters(password_hash).memory_cost == FOR_RANDOM.memory_cost
 
-    def verify() -> bool:
-        try:
-            if password_hash:
-                return FOR_CHOSEN.verify(password_hash, normal(password))
-        except VerificationError:
-            if password_hash and not FOR_CHOSEN.check_needs_rehash(password_hash):
-                return False
-        FOR_CHOSEN.hash("as slow as a real one")
+
+async def matches(password_hash: str, password: str) -> bool:
+    if is_made_up(password_hash):  # this takes 0.2 ms, and must not wait behind slow hashes
+        return verify(password_hash, password)
+    return await asyncio.wrap_future(threads.submit(verify, password_hash, password))
+
+
+def verify(password_hash: str, password: str) -> bool:
+    try:
+        return FOR_CHOSEN.verify(password_hash, normal(password))
+    except VerificationError:
         return False
-
-    return await asyncio.wrap_future(threads.submit(verify))
 
 
 def normal(password: str) -> str:

@@ -22,21 +22,27 @@ class Caller(NamedTuple):
     token_id: int
     external: str = ""
     """The user of a service that the call is made for. The role is then a student's."""
+    address: str = ""
+    """The network address of a caller who has no token."""
 
     @property
     def sender(self) -> str:
         """Whom rate limits and the queue's fairness count against."""
         return f"{self.id} {self.external}"
 
+    @property
+    def is_anonymous(self) -> bool:
+        return not self.id
 
-ANONYMOUS = Caller(0, "", ROLE_STUDENT, 0)
-"""Who looks at a public scoreboard without a token."""
+    @property
+    def share_holder(self) -> int | str:
+        """The account, or else the address, whose share of the catalog's time the call uses."""
+        return self.id or self.address
 
 
-class Stranger(NamedTuple):
-    """Who calls SignIn."""
-
-    address: str
+def anonymous(address: str) -> Caller:
+    """Returns the caller who signs in, or looks at a public scoreboard without a token."""
+    return Caller(id=0, name="", role=ROLE_STUDENT, token_id=0, address=address)
 
 
 class Account(NamedTuple):

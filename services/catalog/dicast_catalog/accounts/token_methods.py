@@ -2,37 +2,26 @@
 
 from google.protobuf.empty_pb2 import Empty
 
-from dicast.errors import Forbidden, NotFound, NotReady, Unauthenticated
+from dicast.errors import Forbidden, NotFound, NotReady
 from dicast.v1 import token_pb2 as api
 from dicast.v1.token_pb2 import Token
 from dicast.v1.user_pb2 import ROLE_ADMIN
-from dicast_catalog.accounts import rules, store, token_store
-from dicast_catalog.accounts.authentication import PER_ADDRESS, account_with_password
-from dicast_catalog.accounts.rules import Caller, Stranger
+from dicast_catalog.accounts import authentication, rules, store, token_store
+from dicast_catalog.accounts.revocation import Revocations
+from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.accounts.signing_in import SignIns
 from dicast_catalog.database import Database
 from dicast_catalog.requests import checked_line, checked_request_id
 
 
 class Tokens:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, sign_ins: SignIns, revocations: Revocations) -> None:
         self._database = database
+        self._sign_ins = sign_ins
+        self._revocations = revocations
 
-    async def SignIn(self, request: api.SignInRequest, stranger: Stranger) -> Token:
-        await PER_ADDRESS.check(self._database, stranger.address)
-        name = rules.canonical(checked_line(request.name, "name", 200))
-        if request.code:
-            account = await store.take_code(self._database, rules.token_hash(request.code))
-        else:
-            account = await account_with_password(self._database, name, request.password)
-        if account:
-            if account.user.disabled:
-                raise Unauthenticated("This account is disabled. Ask your teacher or an admin.")
-            if token := await token_store.sign_in(self._database, account.id, account.password_hash):
-                return token
-        await PER_ADDRESS.spend(self._database, stranger.address)
-        if request.code:
-            raise Unauthenticated("This link was used already, or is over a day old. Sign in with your password.")
-        raise Unauthenticated("The name or the password is wrong. A teacher or an admin can reset a password.")
+    async def SignIn(self, request: api.SignInRequest, caller: Caller) -> Token:
+        return await self._sign_ins.sign_in(request, caller.address)
 
     async def CreateSignInCode(self, request: api.CreateSignInCodeRequest, caller: Caller) -> Token:
         if caller.role != ROLE_ADMIN:
@@ -46,6 +35,10 @@ class Tokens:
         owner = await self._owner(caller, request.name)
         label, request_id = checked_line(request.label, "label", 100), checked_request_id(request.request_id)
         async with self._database.transaction() as sql:
+            # Under the account's lock, or a token could outlive the reset or disabling that ended its maker.
+            await store.find(sql, rules.resolved(caller, request.name), lock=True)
+            if not await token_store.exists(sql, caller.token_id):
+                raise authentication.invalid_token()
             token = await token_store.create(sql, owner, label, request_id)
             if (
                 sum(not each.HasField("expire_time") for each in await token_store.of_user(sql, owner))
@@ -63,6 +56,7 @@ class Tokens:
     async def RevokeToken(self, request: api.RevokeTokenRequest, caller: Caller) -> Empty:
         owner = await self._owner(caller, request.name)
         if await token_store.revoke(self._database, owner, request.token):
+            await self._revocations.announce(owner)
             return Empty()
         if any(token.id == request.token for token in await token_store.of_user(self._database, owner)):
             raise NotReady("This token is the catalog's DICAST_ADMIN_TOKEN. Change that setting to end it.")

@@ -1,5 +1,7 @@
 """The SQL of tokens."""
 
+from collections.abc import Sequence
+
 import asyncpg
 
 from dicast.v1.token_pb2 import Token
@@ -7,8 +9,8 @@ from dicast_catalog.accounts.rules import FIRST_ADMIN, MAX_TOKENS, Caller, new_t
 from dicast_catalog.database import Sql, at_most_one, one_row
 
 ALIVE = "(expires_at IS NULL OR expires_at > now())"
-CALLERS = f"SELECT u.id, name, role, t.id FROM tokens t JOIN users u ON u.id = user_id WHERE NOT disabled AND {ALIVE}"
-WITH_HASH, WITH_ID = at_most_one(f"{CALLERS} AND t.hash = $1"), at_most_one(f"{CALLERS} AND t.id = $1")
+VALID_TOKENS = f"tokens t JOIN users u ON u.id = user_id WHERE NOT disabled AND {ALIVE}"
+WITH_HASH = at_most_one(f"SELECT u.id, name, role, t.id FROM {VALID_TOKENS} AND t.hash = $1")
 
 
 def token(row: asyncpg.Record, secret: str = "") -> Token:
@@ -21,8 +23,14 @@ async def caller_with(sql: Sql, secret: str) -> Caller | None:
     return Caller(*row) if (row := await one_row(sql, WITH_HASH, token_hash(secret))) else None
 
 
-async def caller_with_id(sql: Sql, token_id: int) -> Caller | None:
-    return Caller(*row) if (row := await one_row(sql, WITH_ID, token_id)) else None
+async def roles_of(sql: Sql, hashes: Sequence[bytes]) -> dict[bytes, int]:
+    """Returns the role that each token has now, by its hash. Tokens that are no longer valid are left out."""
+    rows = await sql.fetch(f"SELECT t.hash, role FROM {VALID_TOKENS} AND t.hash = ANY($1)", hashes)
+    return {row["hash"]: row["role"] for row in rows}
+
+
+async def exists(sql: Sql, token_id: int) -> bool:
+    return bool(await sql.fetch("SELECT FROM tokens WHERE id = $1", token_id))
 
 
 async def set_admin_token(sql: Sql, hashed: bytes) -> None:
@@ -45,7 +53,7 @@ async def create(sql: Sql, user_id: int, label: str, request_id: str | None = No
 
 
 async def sign_in(sql: Sql, user_id: int, password_hash: str | None) -> Token | None:
-    """None if the password has changed since it was checked."""
+    """Returns None if the password was changed, or the account disabled, since the password was checked."""
     secret = new_token()
     row = await sql.fetchrow(
         f"""WITH oldest AS (
@@ -55,7 +63,7 @@ async def sign_in(sql: Sql, user_id: int, password_hash: str | None) -> Token | 
             )
             INSERT INTO tokens (user_id, hash, label, expires_at)
             SELECT id, $2, 'Sign-in', now() + interval '30 days' FROM users
-            WHERE id = $1 AND password_hash IS NOT DISTINCT FROM $3 FOR SHARE RETURNING *""",
+            WHERE id = $1 AND password_hash IS NOT DISTINCT FROM $3 AND NOT disabled FOR SHARE RETURNING *""",
         *(user_id, token_hash(secret), password_hash),
     )
     return token(row, secret) if row else None
@@ -74,18 +82,11 @@ async def revoke(sql: Sql, user_id: int, token_id: int) -> bool:
 
 
 async def revoke_all(sql: Sql, user_id: int) -> None:
+    """Ends the account's tokens, and its sign-in code."""
     await sql.fetch("DELETE FROM tokens WHERE user_id = $1 AND NOT configured", user_id)
+    await sql.fetch("UPDATE users SET code_hash = NULL WHERE id = $1", user_id)
 
 
 async def end_other_sign_ins(sql: Sql, caller: Caller) -> None:
     query = "DELETE FROM tokens WHERE user_id = $1 AND id <> $2 AND expires_at IS NOT NULL"
     await sql.fetch(query, caller.id, caller.token_id)
-
-
-async def recheck_streams(sql: Sql, user_id: int) -> None:
-    """A participant's stream of a contest looks at its token again when there is news of its team."""
-    await sql.fetch(
-        """INSERT INTO events (contest_id, team_id) SELECT contest_id, team_id FROM contests c
-           JOIN participants m ON (m.contest_id, m.user_id) = (c.id, $1) WHERE end_at > now()""",
-        user_id,
-    )

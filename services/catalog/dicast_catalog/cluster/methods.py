@@ -5,14 +5,17 @@ from dicast.v1 import cluster_pb2 as api
 from dicast.v1.language_pb2 import ListLanguagesRequest, ListLanguagesResponse
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.cluster import rules, store
+from dicast_catalog.cluster.disk import Disk
 from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.database import Database
 from dicast_catalog.problems import access
 
 
 class Cluster:
-    def __init__(self, database: Database, overview: Overview) -> None:
-        self._database, self._overview = database, overview
+    def __init__(self, database: Database, overview: Overview, disk: Disk) -> None:
+        self._database = database
+        self._overview = overview
+        self._disk = disk
 
     async def ListLanguages(self, request: ListLanguagesRequest, caller: Caller) -> ListLanguagesResponse:
         return ListLanguagesResponse(languages=self._overview.programming_languages)
@@ -25,6 +28,7 @@ class Cluster:
             lanes=rules.lanes_of(backlog),
             stalled_languages=rules.stalled_languages(nodes, backlog),
             judge_errors=await store.judge_errors(self._database),
+            disk=self._disk.status(),
         )
 
     async def DrainNode(self, request: api.DrainNodeRequest, caller: Caller) -> api.Node:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from dicast.contests import start_of
 from dicast.errors import NotFound, Unauthenticated, quoted
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS, Problem
-from dicast_catalog.accounts.rules import ANONYMOUS, Caller
+from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import rules, store
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.database import Database, Sql
@@ -16,7 +16,7 @@ from dicast_catalog.problems.rules import StoredProblem
 async def as_viewer(sql: Sql, caller: Caller, slug: str) -> Seat:
     if seat := await store.find(sql, caller, slug):
         return seat
-    if caller == ANONYMOUS:
+    if caller.is_anonymous:
         raise Unauthenticated("No public scoreboard has this name. Sign in, or send a token.")
     raise NotFound(f"There is no contest {quoted(slug)} that you are in; ask its organiser to add you.", "contest")
 

@@ -8,7 +8,6 @@ from typing import Any
 from dicast.contests import last_end
 from dicast.v1.clarification_pb2 import ListClarificationsResponse
 from dicast.v1.contest_pb2 import ContestUpdate, WatchContestRequest
-from dicast_catalog.accounts.authentication import still
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access, rules
 from dicast_catalog.contests.clarification_methods import visible_to
@@ -17,8 +16,13 @@ from dicast_catalog.contests.rules import Seat
 from dicast_catalog.contests.scoreboard_methods import page_of
 from dicast_catalog.database import Database
 from dicast_catalog.history.news import wait_for
+from dicast_catalog.turns import Turns
 
-CLARIFICATIONS, RECHECK_SECONDS, JURY_RECHECK_SECONDS = 20, 600, 10
+CLARIFICATIONS = 20
+RECHECK_SECONDS = 600
+COSTLY_SECONDS = 0.002
+board_turns = Turns(at_once=1)
+"""One account's or address's viewers get their pages in turn, since each may want a page that nobody else does."""
 
 
 async def updates_for(
@@ -30,16 +34,19 @@ async def updates_for(
     while True:
         live, team_id = await contests.of(seat), seat.team_id
         changes = live.changes[team_id]
-        caller = await still(database, caller)
         seat = await access.as_viewer(database, caller, request.contest)
-        trusted = JURY_RECHECK_SECONDS if seat.on_jury else RECHECK_SECONDS
-        due = time.monotonic() + min(rules.seconds_to_next_change(seat), trusted)
+        due = time.monotonic() + min(rules.seconds_to_next_change(seat), RECHECK_SECONDS)
         topics = [EVERYONE, JURY if seat.on_jury else seat.team and seat.team.id, BOARD if request.page_size else None]
         with live.watching(filter(None, topics)) as woken:
-            while (seat.contest, seat.team_id, changes) == (live.contest, team_id, live.changes[team_id]):
-                parts = {
-                    name: part for name, part in parts_of(seat, live, request).items() if part[0] != sent.get(name)
-                }
+            while True:
+                async with board_turns.take(caller.share_holder) as turn:
+                    if (seat.contest, seat.team_id, changes) != (live.contest, team_id, live.changes[team_id]):
+                        break
+                    started = time.thread_time()
+                    current = parts_of(seat, live, request)
+                    if (spent := time.thread_time() - started) > COSTLY_SECONDS:
+                        turn.pause_seconds = 3 * spent
+                parts = {name: part for name, part in current.items() if part[0] != sent.get(name)}
                 if parts:
                     sent |= {name: mark for name, (mark, _) in parts.items()}
                     yield ContestUpdate(**{name: value() for name, (_, value) in parts.items()})

@@ -1,6 +1,6 @@
 """HistoryService."""
 
-import asyncio
+import contextlib
 import re
 import time
 from collections.abc import AsyncIterator
@@ -9,7 +9,6 @@ from dicast.contests import last_end
 from dicast.errors import Forbidden, Invalid
 from dicast.v1 import history_pb2 as api
 from dicast.v1.user_pb2 import ROLE_ADMIN
-from dicast_catalog.accounts.authentication import still
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests import clarification_store, team_store
@@ -20,13 +19,16 @@ from dicast_catalog.history.news import PAUSE_SECONDS, News, wait_for
 from dicast_catalog.problems import access as problems
 from dicast_catalog.requests import Page
 from dicast_catalog.submissions import store as submissions
+from dicast_catalog.turns import Turns
 
 BATCH, HEARTBEAT_SECONDS = 1000, 25
 
 
 class History:
     def __init__(self, database: Database, news: News) -> None:
-        self._database, self._news = database, news
+        self._database = database
+        self._news = news
+        self._turns = Turns(at_once=1)
 
     async def ListActions(self, request: api.ListActionsRequest, caller: Caller) -> api.ListActionsResponse:
         column, value, page = "", 0, Page(request)
@@ -40,67 +42,84 @@ class History:
         return api.ListActionsResponse(actions=actions, next_page_token=token)
 
     async def WatchResults(self, request: api.WatchResultsRequest, caller: Caller) -> AsyncIterator[api.ResultBatch]:
-        contest_id, sent = None, -float("inf")
+        contest_id = None
+        sent = -float("inf")
         if "." in request.problem:
             request.contest, request.problem = request.problem.split(".", 1)
         if request.contest:
-            contest_id = (seat := await contests.as_member(self._database, caller, request.contest)).id
+            seat = await contests.as_member(self._database, caller, request.contest)
+            contest_id = seat.id
             request.problem = request.problem and contest_rules.problem_named(seat, request.problem).problem
         elif request.problem:
             await problems.as_reader(self._database, caller, request.problem)
         with self._news.listening() as heard:
             prefix, after = await self._position_of(request.resume_token)
             while True:
-                caller, latest = await still(self._database, caller), await self._news.latest()
-                until = await store.end_of_batch(self._database, contest_id, after, latest, BATCH)
-                ids = await store.judged(self._database, contest_id, after, until)
-                found = [
-                    each for each in await submissions.summaries(self._database, caller, ids) if each.judging.verdict
-                ]
+                async with self._next_batch(caller, contest_id, after, request.until_now) as (until, caught_up):
+                    ids = await store.judged(self._database, contest_id, after, until)
+                    summaries = await submissions.summaries(self._database, caller, ids)
+                found = [each for each in summaries if each.judging.verdict]
                 if request.problem:
                     found = [
                         each for each in found if (each.problem, each.contest) == (request.problem, request.contest)
                     ]
-                is_last = request.until_now and until == latest
+                is_last = request.until_now and caught_up
                 if found or is_last or time.monotonic() - sent >= HEARTBEAT_SECONDS:
                     sent = time.monotonic()
                     yield api.ResultBatch(submissions=found, resume_token=f"{prefix}{until}")
                 if is_last:
                     return
-                if (after := until) == latest:
-                    await asyncio.sleep(PAUSE_SECONDS)
+                after = until
+                if caught_up:
                     await wait_for(heard, sent + HEARTBEAT_SECONDS - time.monotonic())
 
     async def WatchContestEvents(
         self, request: api.WatchContestEventsRequest, caller: Caller
     ) -> AsyncIterator[api.ContestEvents]:
-        database, sent, last = self._database, -float("inf"), None
-        await contests.as_jury(database, caller, request.contest)
+        database = self._database
+        sent = -float("inf")
+        last = None
+        seat = await contests.as_jury(database, caller, request.contest)
         with self._news.listening() as heard:
             prefix, after = await self._position_of(request.resume_token)
             while True:
-                caller, latest = await still(database, caller), await self._news.latest()
-                seat = await contests.as_jury(database, caller, request.contest)
-                until = await store.end_of_batch(database, seat.id, after, latest, BATCH)
-                changed = await store.changed_in(database, seat.id, after, until)
-                batch = api.ContestEvents(
-                    contest=contest_rules.shown(seat),
-                    teams=await team_store.with_ids(database, changed.teams),
-                    submissions=await submissions.summaries(database, caller, changed.submissions),
-                    clarifications=await clarification_store.find(database, seat.id, changed.clarifications),
-                    resume_token=f"{prefix}{until}",
-                    caught_up=until == latest,
-                )
-                state = (batch.contest.state, batch.contest.frozen, seat.now >= last_end(seat.contest))
-                if any(changed) or (state, batch.caught_up) != last or time.monotonic() - sent >= HEARTBEAT_SECONDS:
-                    sent, last = time.monotonic(), (state, batch.caught_up)
+                async with self._next_batch(caller, seat.id, after, request.until_now) as (until, caught_up):
+                    seat = await contests.as_jury(database, caller, request.contest)
+                    changed = await store.changed_in(database, seat.id, after, until)
+                    batch = api.ContestEvents(
+                        contest=contest_rules.shown(seat),
+                        teams=await team_store.with_ids(database, changed.teams),
+                        submissions=await submissions.summaries(database, caller, changed.submissions),
+                        clarifications=await clarification_store.find(database, seat.id, changed.clarifications),
+                        resume_token=f"{prefix}{until}",
+                        caught_up=caught_up,
+                    )
+                state = (batch.contest.state, batch.contest.frozen, seat.now >= last_end(seat.contest), caught_up)
+                if any(changed) or state != last or time.monotonic() - sent >= HEARTBEAT_SECONDS:
+                    sent = time.monotonic()
+                    last = state
                     yield batch
-                if (after := until) == latest:
+                after = until
+                if caught_up:
                     if request.until_now:
                         return
-                    await asyncio.sleep(PAUSE_SECONDS)
                     quiet = sent + HEARTBEAT_SECONDS - time.monotonic()
                     await wait_for(heard, min(quiet, contest_rules.seconds_to_next_change(seat)))
+
+    @contextlib.asynccontextmanager
+    async def _next_batch(
+        self, caller: Caller, contest_id: int | None, after: int, until_now: bool
+    ) -> AsyncIterator[tuple[int, bool]]:
+        """Gives the position at which a feed's next batch ends, and whether that is the latest.
+
+        An account's feeds read in turn, with a pause after each, so that together they cost no more than one does.
+        """
+        async with self._turns.take(caller.share_holder) as turn:
+            latest = await self._news.latest()
+            until = await store.end_of_batch(self._database, contest_id, after, latest, BATCH)
+            if until == latest and not until_now:
+                turn.pause_seconds = PAUSE_SECONDS
+            yield until, until == latest
 
     async def _position_of(self, token: str) -> tuple[str, int]:
         """With what tokens start with. A stack that was restored from a backup gives the same positions again."""

@@ -23,6 +23,7 @@ from dicast.v1.submission_pb2 import RUN_KIND_OWN_INPUT, CreateRunRequest, Creat
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast.words import problem_name
 from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.cluster.disk import Disk
 from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests.rules import check_takes_submission, stops_at_failure
@@ -32,8 +33,9 @@ from dicast_catalog.problems import access
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_rules import version_number
 from dicast_catalog.problems.version_store import StoredVersion
-from dicast_catalog.rates import Rate
+from dicast_catalog.rates import Rate, spend_both
 from dicast_catalog.requests import checked_line, checked_request_id
+from dicast_catalog.storage import STAFF_FACTOR, StorageShares
 from dicast_catalog.submissions import rules, store
 from dicast_catalog.submissions.dispatch import Dispatcher
 from dicast_catalog.submissions.feedback import Readable
@@ -41,7 +43,6 @@ from dicast_catalog.submissions.job_store import Pending
 from dicast_catalog.submissions.plans import Plan, Plans
 
 TOO_FAST = "You are sending solutions too fast. Wait a few seconds, and send this one again."
-STAFF_FACTOR = 100
 MOST_CHANGES = 30
 """How many changes by the jury one submission can be checked again for, one after another."""
 log = logging.getLogger(__name__)
@@ -65,10 +66,12 @@ class Errand(NamedTuple):
 
 class Intake:
     def __init__(
-        self, database: Database, blobs: Blobs, plans: Plans, overview: Overview, dispatcher: Dispatcher
+        self, database: Database, blobs: Blobs, plans: Plans, overview: Overview, dispatcher: Dispatcher, disk: Disk
     ) -> None:
         self._database, self._blobs, self._dispatcher = database, blobs, dispatcher
         self._plans, self._overview = plans, overview
+        self._disk = disk
+        self._shares = StorageShares(database)
         self._most_pending = number_setting("MAX_PENDING_PER_USER", 2000)
         self._most_in_a_lane = number_setting("MAX_PENDING_PER_LANE", 50_000)
         burst = number_setting("SUBMISSION_BURST", 300)
@@ -117,8 +120,7 @@ class Intake:
             if stored.seat and stored.entry:
                 check_takes_submission(stored.seat, stored.entry)
             if spends_rate:
-                rate = self._students if caller.role == ROLE_STUDENT else self._staff
-                await rate.spend(self._database, caller.sender)
+                await self._spend(caller, submission, len(source) + len(own_input))
             if run == RUN_KIND_OWN_INPUT:
                 plan = Plan(plan.stored, run, own_input=await self._blobs.write(own_input))
             job = await self._job(stored, plan, language, source)
@@ -135,6 +137,15 @@ class Intake:
         submission.create_time.FromDatetime(row["created_at"])
         submission.source.ClearField("content")
         return submission
+
+    async def _spend(self, caller: Caller, new: Submission, size: int) -> None:
+        if new.run:
+            self._disk.check_takes_run_or_upload(size)
+        else:
+            self._disk.check_takes_submission()
+        rate = self._students if caller.role == ROLE_STUDENT else self._staff
+        storage = self._shares.expense_of_solution(caller, size, is_run=bool(new.run), in_contest=bool(new.contest))
+        await spend_both(self._database, rate.expense(caller.sender), storage)
 
     async def _store(
         self, caller: Caller, stored: StoredProblem, plan: Plan, new: Submission, job: Job, request_id: str | None

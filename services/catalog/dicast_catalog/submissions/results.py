@@ -16,6 +16,7 @@ from dicast.scoring import skipped, still_needed
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_RUNNING, Judging, Verdict
 from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.database import Database, Sql
+from dicast_catalog.storage import StorageShares
 from dicast_catalog.submissions import job_store, rules
 from dicast_catalog.submissions.job_store import Pending, Underway
 from dicast_catalog.submissions.plans import Plan, Plans
@@ -40,6 +41,7 @@ class Results:
     ) -> None:
         self._database, self._nats, self._blobs = database, nats, blobs
         self._plans, self._overview, self._send = plans, overview, send
+        self._shares = StorageShares(database)
 
     async def take(self, result: JobResult) -> None:
         if not (found := await job_store.with_token(self._database, result.token)):
@@ -73,6 +75,8 @@ class Results:
         if found.lane != queue.PRACTICE or found.is_part or result.tests_per_job:
             for each in await job_store.release(self._database, self._overview.window, found.sender, found.route):
                 self._send(each)
+        if judging and found.lane != queue.BACKGROUND:
+            await self._shares.charge_result(found.job.submission_id, judging.ByteSize())
 
     async def _try_again(self, found: Underway, result: JobResult) -> bool:
         failed, attempt = not result.declined, found.job.attempt

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import secrets
 from collections.abc import Sequence
 
 from starlette.responses import RedirectResponse, Response
@@ -14,6 +15,8 @@ from dicast_gateway.callers import cookie_name
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
 
 pages = Pages()
+DEVICE_COOKIE_SECONDS = 400 * 24 * 3600
+"""The longest that browsers keep one."""
 
 
 @pages.get("/sign-in")
@@ -23,28 +26,43 @@ async def sign_in_page(visit: Visit) -> Response:
 
 @pages.post("/sign-in")
 async def sign_in(visit: Visit) -> Response:
+    device = device_of(visit)
     try:
-        token = await visit.api.sign_in(visit.form.text("name"), visit.form.text("password"))
+        token = await visit.api.sign_in(visit.form.text("name"), visit.form.text("password"), device=device)
     except Unauthenticated as refusal:
         raise Invalid(str(refusal), "password") from None
     target = visit.form.text("next")
     here = re.fullmatch(r"/[\w%][^\\\s]*", target)  # a path of ours, never //elsewhere
-    return with_session(visit, visit.done(location=target if here else "/library"), token)
+    return with_session(visit, visit.done(location=target if here else "/library"), token, device)
 
 
 @pages.get("/sign-in/{code}")
 async def sign_in_by_link(visit: Visit) -> Response:
+    device = device_of(visit)
     try:
-        token = await visit.api.sign_in(code=visit.request.path_params["code"])
+        token = await visit.api.sign_in(code=visit.request.path_params["code"], device=device)
     except Unauthenticated as refusal:
         return visit.part("sign_in.html", me=None, notice=str(refusal))
-    return with_session(visit, RedirectResponse("/library", 303, PAGE_HEADERS), token)
+    return with_session(visit, RedirectResponse("/library", 303, PAGE_HEADERS), token, device)
 
 
-def with_session(visit: Visit, response: Response, token: Token) -> Response:
-    """The cookie ends with the browser, since school computers are shared."""
+def device_cookie_name(visit: Visit) -> str:
+    return f"{cookie_name(visit.request)}-device"
+
+
+def device_of(visit: Visit) -> str:
+    """Returns the secret by which the catalog knows this browser. It signs nobody in."""
+    kept = visit.request.cookies.get(device_cookie_name(visit), "")
+    return kept if re.fullmatch("[0-9a-f]{32}", kept) else secrets.token_hex(16)
+
+
+def with_session(visit: Visit, response: Response, token: Token, device: str) -> Response:
+    """The session's cookie ends with the browser, since school computers are shared."""
     secure = visit.request.url.scheme == "https"
     response.set_cookie(cookie_name(visit.request), token.secret, httponly=True, secure=secure, samesite="lax")
+    response.set_cookie(
+        device_cookie_name(visit), device, DEVICE_COOKIE_SECONDS, path="/sign-in", httponly=True, secure=secure
+    )
     return response
 
 

@@ -1,0 +1,122 @@
+"""What stands before every method: who is calling, and their share of this replica.
+
+An account, or an address with no token, has only so many calls of each kind under way. Its others wait unread, so
+whatever it sends, other people wait behind few of its calls.
+"""
+
+import contextlib
+import time
+from collections.abc import AsyncIterator, Hashable
+
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import Message
+
+from dicast import uploads
+from dicast.limits import KB, MAX_PACKAGE_BYTES
+from dicast.server import Admitted, Call
+from dicast.v1.user_pb2 import ROLE_STUDENT
+from dicast_catalog.accounts.authentication import authenticate, is_from_gateway
+from dicast_catalog.accounts.revocation import Revocations
+from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.background import logged
+from dicast_catalog.cluster.disk import Disk
+from dicast_catalog.database import Database
+from dicast_catalog.storage import StorageShares
+from dicast_catalog.turns import Turns
+
+ENDLESS_METHODS = ("WatchResults", "WatchContest", "WatchContestEvents")
+BATCHED_METHODS = ("CreateSubmission", "CreateRun", "GetSubmission")
+"""Their calls share queries, so many at once cost less than the same number one by one."""
+STORING_METHODS = (
+    "CheckArchive",
+    "CheckPackage",
+    "CreateTest",
+    "FillOutputs",
+    "ImportTests",
+    "PutProgram",
+    "SetModelWorkbook",
+    "UpdateTest",
+    "UploadAttachment",
+    "UploadImage",
+)
+"""These store files for a problem. Intake counts what solutions store."""
+LARGE_REQUEST_BYTES = 64 * KB
+TRUSTED_SECONDS = 1
+"""A call that has waited longer than this has its token checked again."""
+MAX_CALLS = 20_000
+TOO_MANY_CALLS = "You have {limit:,} calls under way, which is the limit. Try again when some are answered."
+TOO_MANY_STREAMS = "{who} has {{limit:,}} live pages or streams open, which is the limit. Close some."
+
+
+class Admission:
+    def __init__(self, database: Database, gateway_secret: str, revocations: Revocations, disk: Disk) -> None:
+        self._database = database
+        self._gateway_secret = gateway_secret
+        self._revocations = revocations
+        self._disk = disk
+        self._shares = StorageShares(database)
+        self._ordinary = Turns(16, MAX_CALLS, TOO_MANY_CALLS)
+        self._batched = Turns(100, MAX_CALLS, TOO_MANY_CALLS)
+        self._uploads = Turns(2, MAX_CALLS, TOO_MANY_CALLS)
+        self._downloads = Turns(8, MAX_CALLS, TOO_MANY_CALLS)
+        self._students_watches = Turns(100, MAX_CALLS, TOO_MANY_CALLS)
+        self._staff_watches = Turns(2000, MAX_CALLS, TOO_MANY_CALLS)
+        self._endless = Turns(100, 100, TOO_MANY_STREAMS.format(who="This account"))
+        self._anonymous_endless = Turns(1000, 1000, TOO_MANY_STREAMS.format(who="Your network"))
+        # Everyone behind an address shares its turns, and a refused sign-in lasts long. SignIns keeps them fair.
+        self._sign_ins = Turns(MAX_CALLS, MAX_CALLS, TOO_MANY_CALLS)
+        self._reading = Turns(4)
+
+    @contextlib.asynccontextmanager
+    async def admit(self, call: Call) -> AsyncIterator[Admitted]:
+        method = call.method
+        caller = await authenticate(self._database, self._gateway_secret, call)
+        authenticated = time.monotonic()
+        holder: Hashable = caller.share_holder
+        if caller.is_anonymous:
+            # Only a direct call can keep a turn by sending slowly, and it must not hold up its neighbours' pages.
+            holder = (holder, is_from_gateway(call, self._gateway_secret))
+        async with contextlib.AsyncExitStack() as held:
+            if not caller.is_anonymous and (method.server_streaming or method.client_streaming):
+                await held.enter_async_context(self._revocations.while_valid(caller, call.token))
+            await held.enter_async_context(self._turns_for(method, caller).take(holder))
+            request = await self._read(call, holder, held)
+            if time.monotonic() - authenticated > TRUSTED_SECONDS:
+                caller = await authenticate(self._database, self._gateway_secret, call)
+            if method.name in STORING_METHODS:
+                await held.enter_async_context(self._storing(call, caller, request))
+            yield Admitted(caller, request)
+
+    @contextlib.asynccontextmanager
+    async def _storing(self, call: Call, caller: Caller, request: Message) -> AsyncIterator[None]:
+        announced = sum(file.size for _, file in uploads.files_of(request))
+        self._disk.check_takes_run_or_upload(max(call.size, min(announced, MAX_PACKAGE_BYTES)))
+        await self._shares.check_takes_upload(caller)
+        try:
+            yield
+        finally:  # a refused upload may have stored files too
+            await logged(self._shares.charge_upload(caller, call.size))
+
+    def _turns_for(self, method: MethodDescriptor, caller: Caller) -> Turns:
+        if method.name in BATCHED_METHODS:
+            return self._batched
+        if method.name in ENDLESS_METHODS:
+            return self._anonymous_endless if caller.is_anonymous else self._endless
+        if method.name == "WatchSubmission":
+            return self._students_watches if caller.role == ROLE_STUDENT else self._staff_watches
+        if method.name == "SignIn":
+            return self._sign_ins
+        if method.client_streaming:
+            return self._uploads
+        return self._downloads if method.server_streaming else self._ordinary
+
+    async def _read(self, call: Call, holder: Hashable, held: contextlib.AsyncExitStack) -> Message:
+        """A request's size is known only once it is read. A large one keeps its turn at reading until the call ends."""
+        if call.method.client_streaming:
+            return await call.first_request()
+        async with contextlib.AsyncExitStack() as reading:
+            await reading.enter_async_context(self._reading.take(holder))
+            request = await call.first_request()
+            if call.size > LARGE_REQUEST_BYTES:
+                await held.enter_async_context(reading.pop_all())
+        return request

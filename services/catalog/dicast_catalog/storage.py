@@ -1,0 +1,71 @@
+"""Each account's share of storage, in bytes a day. Runs, submissions and uploads never use each other's."""
+
+from dicast.errors import TooMuch
+from dicast.limits import KB, MB, size_in_words
+from dicast.settings import number_setting
+from dicast.v1.user_pb2 import ROLE_STUDENT
+from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.database import Database
+from dicast_catalog.rates import Expense, Rate
+
+RUNS = "runs"
+SUBMISSIONS = "submissions"
+CONTEST_SUBMISSIONS = "contest submissions"
+UPLOADS = "uploads"
+SHARES_OF = {RUNS: 1, SUBMISSIONS: 3, CONTEST_SUBMISSIONS: 3, UPLOADS: 1}
+STAFF_FACTOR = 100
+SECONDS_A_DAY = 24 * 3600
+ROW_BYTES = 2 * KB
+"""What a submission or run is taken to need beside its source, with a result of the usual size."""
+USUAL_RESULT_BYTES = 8 * KB
+
+
+class StorageShares:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        share = number_setting("STORAGE_SHARE_MB", 100) * MB
+        self._students = {kind: daily(kind, share * count) for kind, count in SHARES_OF.items()}
+        self._staff = {kind: daily(kind, share * count * STAFF_FACTOR) for kind, count in SHARES_OF.items()}
+
+    def expense_of_solution(self, caller: Caller, size: int, *, is_run: bool, in_contest: bool) -> Expense:
+        return self._rate(caller, kind_of(is_run, in_contest)).expense(caller.sender, size + ROW_BYTES)
+
+    async def charge_result(self, submission_id: int, size: int) -> None:
+        """A solution decides how large its result is, by what it prints. That is known only afterwards."""
+        if size <= USUAL_RESULT_BYTES:
+            return
+        row = await self._database.fetchrow(
+            """SELECT user_id, role, external_user, run <> 0 AS is_run, contest_id IS NOT NULL AS in_contest
+               FROM submissions s JOIN users u ON u.id = user_id WHERE s.id = $1""",
+            submission_id,
+        )
+        if row:
+            role = ROLE_STUDENT if row["external_user"] else row["role"]
+            sender = Caller(id=row["user_id"], name="", role=role, token_id=0, external=row["external_user"])
+            rate = self._rate(sender, kind_of(row["is_run"], row["in_contest"]))
+            await rate.charge(self._database, sender.sender, size)
+
+    async def check_takes_upload(self, caller: Caller) -> None:
+        rate = self._rate(caller, UPLOADS)
+        if await rate.is_used_up(self._database, caller.sender):
+            raise TooMuch(rate.refusal)
+
+    async def charge_upload(self, caller: Caller, size: int) -> None:
+        await self._rate(caller, UPLOADS).charge(self._database, caller.sender, size)
+
+    def _rate(self, caller: Caller, kind: str) -> Rate:
+        return self._students[kind] if caller.role == ROLE_STUDENT else self._staff[kind]
+
+
+def kind_of(is_run: bool, in_contest: bool) -> str:
+    if is_run:
+        return RUNS
+    return CONTEST_SUBMISSIONS if in_contest else SUBMISSIONS
+
+
+def daily(kind: str, size: int) -> Rate:
+    refusal = (
+        f"Your {kind} have used your share of storage, which is {size_in_words(size)} a day, so this was not stored. "
+        f"It comes back at {size_in_words(size // 24)} an hour: try again later, or send something smaller."
+    )
+    return Rate(f"bytes of {kind}", size, SECONDS_A_DAY / size, refusal)

@@ -1,0 +1,46 @@
+import asyncio
+import contextlib
+import random
+
+import pytest
+
+from dicast import wire
+from dicast.errors import Invalid
+from dicast.limits import MAX_PACKAGE_TESTS, MAX_RULES_CELLS
+from dicast.v1.rule_pb2 import SetRulesRequest
+from dicast.v1.team_pb2 import AddParticipantsRequest
+from dicast.v1.version_pb2 import Sample, UpdateDraftRequest, Version
+
+
+def parsed_size(message):
+    return asyncio.run(wire.parsed_size(message.SerializeToString(), message.DESCRIPTOR))
+
+
+def test_the_largest_real_requests_pass():
+    rules = SetRulesRequest()
+    for _ in range(MAX_RULES_CELLS // 1000):
+        rule = rules.rules.add(cell="A1:A1000")
+        for number in range(1000):
+            rule.value.add().cells.add(number=number)
+    users = AddParticipantsRequest(users=[f"student-{number}" for number in range(50_000)])
+    samples = UpdateDraftRequest(draft=Version(samples=[Sample(input="1", output="1")] * MAX_PACKAGE_TESTS))
+    for request in (rules, users, samples):
+        assert request.ByteSize() < parsed_size(request) <= wire.MAX_PARSED_BYTES
+
+
+def test_many_empty_items_are_refused():
+    request = UpdateDraftRequest()
+    for _ in range(300_000):
+        request.draft.tests.add()
+    with pytest.raises(Invalid, match="more items"):
+        parsed_size(request)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_damaged_message_is_estimated_or_refused(seed):
+    chance = random.Random(seed)
+    data = bytearray(UpdateDraftRequest(draft=Version(samples=[Sample(input="1 2")] * 500)).SerializeToString())
+    for _ in range(seed):
+        data[chance.randrange(len(data))] = chance.randrange(256)
+    with contextlib.suppress(Invalid):
+        assert asyncio.run(wire.parsed_size(bytes(data), UpdateDraftRequest.DESCRIPTOR)) > len(data)
