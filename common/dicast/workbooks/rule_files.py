@@ -21,6 +21,15 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "points": ((int,), "a whole number"),
 }
 HEADER = re.compile(r"[ \t]*\[\[[ \t]*rule[ \t]*\]\]")
+DOTTED_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){16}""", re.ASCII)
+
+
+def parsed_toml(text: str) -> dict[str, Any]:
+    """Raises ValueError. For a key with many dots, tomllib takes the square of its length in time and memory."""
+    if found := DOTTED_KEY.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise ValueError(f"line {line} has more than 16 names joined by dots")
+    return tomllib.loads(text)
 
 
 def read_rules(content: bytes) -> tuple[list[Rule], list[str]]:
@@ -28,7 +37,8 @@ def read_rules(content: bytes) -> tuple[list[Rule], list[str]]:
     if len(content) > MAX_RULES_BYTES:
         raise Invalid(too_large("The file", len(content), MAX_RULES_BYTES, "rules"), "file")
     try:
-        document = tomllib.loads(text := content.decode("utf-8-sig"))
+        text = content.decode("utf-8-sig")
+        document = parsed_toml(text)
     except UnicodeDecodeError:
         raise Invalid("The rules are not UTF-8 text. Save the file as UTF-8.", "file") from None
     except (ValueError, RecursionError) as error:
@@ -106,7 +116,7 @@ def typed_value(text: str) -> list[ValueRow]:
         raise Invalid(too_large("The value", len(text.encode()), MAX_RULES_BYTES, "all rules"), "value")
     check_unambiguous(text, "value")
     try:
-        given = tomllib.loads(f"value = {text.lower() if text in ('TRUE', 'FALSE') else text}")["value"]
+        given = parsed_toml(f"value = {text.lower() if text in ('TRUE', 'FALSE') else text}")["value"]
     except (ValueError, RecursionError):
         # Taking 1,5 or 25% for text would fail every student without a word.
         if text.startswith(("[", '"')) or re.fullmatch(r"[-+$€£]?[\d.,/: -]*\d[ %$€£]*", text):
