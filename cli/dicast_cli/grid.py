@@ -5,12 +5,14 @@ import shutil
 from dicast.api import as_json
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult
 from dicast.v1.verification_pb2 import VERIFICATION_STATE_PASSED, SolutionCheck, Verification
+from dicast.verification import is_partial
 from dicast.words import seconds, verdict_letter, verification_in_words
 from dicast_cli.terminal import Styled, say, say_json, say_table, styled
 from dicast_cli.verdicts import in_words, say_indented
 
 MOST_INVALID = 20
 CELL_WIDTH = 9
+PARTIAL = "P"
 
 
 def show_verification(found: Verification, as_lines: bool) -> int:
@@ -43,7 +45,7 @@ def show_verification(found: Verification, as_lines: bool) -> int:
 
 def show_grid(found: Verification) -> None:
     """Each test's milliseconds where they fit the terminal, and else a letter for each."""
-    room = shutil.get_terminal_size((120, 0)).columns - max(len(each.name) for each in found.solutions) - 45
+    room = shutil.get_terminal_size((120, 0)).columns - max(len(each.name) for each in found.solutions) - 49
     with_times = len(found.tests) * CELL_WIDTH <= room
     header = [f">{number}" for number in range(1, len(found.tests) + 1)] if with_times else ["Tests"]
     rows = [
@@ -58,16 +60,18 @@ def show_grid(found: Verification) -> None:
 def summary(check: SolutionCheck) -> list[str]:
     judging, mark = check.judging, styled("✗", "red") if check.fault else styled("✓", "green")
     slowest = f"{max(test.time_ms for test in judging.tests)} ms" if judging.tests else ""
-    return [mark, check.name, in_words(judging.verdict), f"{judging.score:g}", slowest]
+    return [mark, check.name, in_words(judging.verdict), f"{judging.score:g}/{judging.max_score:g}", slowest]
 
 
 def cell(test: TestResult) -> Styled:
+    if is_partial(test):
+        return styled(f"{PARTIAL} {test.time_ms}", "yellow")
     if test.verdict == VERDICT_ACCEPTED:
         return styled(str(test.time_ms), "yellow" if 2 * test.time_ms > test.time_limit_ms else None)
     return styled(f"{verdict_letter(test.verdict)} {test.time_ms}", "red")
 
 
 def letters(check: SolutionCheck, room: int) -> str:
-    text = "".join(verdict_letter(test.verdict) for test in check.judging.tests)
+    text = "".join(PARTIAL if is_partial(test) else verdict_letter(test.verdict) for test in check.judging.tests)
     step = -(-len(text) // room) or 1  # where one letter stands for several tests, a failure shows
     return "".join((text[at : at + step].strip("·") or "·")[0] for at in range(0, len(text), step))

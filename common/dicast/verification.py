@@ -1,13 +1,13 @@
 """What the runs of a version's reference solutions and validators amount to, for the catalog and `dicast judge`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from dicast.errors import NotReady
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.limits import MAX_TIME_LIMIT_MS, MIN_TIME_LIMIT_MS
 from dicast.manifests import TOO_SLOW_FACTOR, manifest_of, with_role
-from dicast.scoring import score
+from dicast.scoring import PLACES, score
 from dicast.v1 import judging_pb2 as verdicts
 from dicast.v1 import verification_pb2 as api
 from dicast.v1.judging_pb2 import (
@@ -47,6 +47,19 @@ def to_time(version: Version) -> list[Program]:
     ]
 
 
+def full_score(version: Version) -> float:
+    points = [test.points for test in version.tests if not test.group]
+    return round(math.fsum([*points, *(group.points for group in version.groups)]), PLACES)
+
+
+def should_be_perfect(expected: Expectation, most: float) -> bool:
+    """Whether it must be accepted with all of `most` points, as it must unless it is expected to score less."""
+    if list(expected.permitted) != [VERDICT_ACCEPTED] or expected.partial:
+        return False
+    has_own_score = expected.HasField("min_score") or expected.HasField("max_score")
+    return not has_own_score or expected.min_score >= most
+
+
 def stops_at_failure(version: Version, program: Program) -> bool:
     """A solution that may be too slow would use up the limit on test after test, which no submission gets to do."""
     expected = program.expectation
@@ -73,6 +86,7 @@ def verification_of(version: Version, judgings: Judgings) -> Verification:
     if to_verify(version) and not judgings:
         found.faults.append("Nothing could be run.")
     found.suggested_time_limit_ms = suggested_limit(version, judgings)
+    found.remarks.extend(remarks_on_scores(found.solutions))
     found.remarks.extend(remarks_on_time(version, judgings, found.suggested_time_limit_ms))
     found.state = api.VERIFICATION_STATE_FAILED if found.faults else api.VERIFICATION_STATE_PASSED
     return found
@@ -106,13 +120,33 @@ def unexpected(expected: Expectation, judging: Judging) -> str:
         return f"{wanted} {wrong.name} gives {verdict_in_words(wrong.verdict)}. {wrong.message}".strip()
     if expected.required and not any(test.verdict in expected.required for test in judging.tests):
         return f"{wanted} It gets {verdict_in_words(judging.verdict)}."
+    scored = f"It scores {judging.score:.13g} of {judging.max_score:.13g}."
+    if should_be_perfect(expected, judging.max_score) and judging.score < judging.max_score:
+        short = next((f" {test.name} earns only part of its points." for test in judging.tests if is_partial(test)), "")
+        return f"Expected: accepted, with full points. {scored}{short}"
     if (
         (expected.partial and not 0 < judging.score < judging.max_score)
         or (expected.HasField("min_score") and judging.score < expected.min_score)
         or (expected.HasField("max_score") and judging.score > expected.max_score)
     ):
-        return f"{wanted} It scores {judging.score:g} of {judging.max_score:g}."
+        return f"{wanted} {scored}"
     return ""
+
+
+def is_partial(test: TestResult) -> bool:
+    return test.verdict == VERDICT_ACCEPTED and test.fraction < 1
+
+
+def remarks_on_scores(checks: Iterable[api.SolutionCheck]) -> list[str]:
+    """A solution that fails only tests without points fares as expected, and a student would get full marks for it."""
+    return [
+        f"{each.name} earns full points, since the tests that it fails are worth none."
+        for each in checks
+        if each.expectation.required
+        and not each.fault
+        and 0 < each.judging.max_score <= each.judging.score
+        and each.judging.verdict != VERDICT_ACCEPTED
+    ]
 
 
 def add_validation(found: Verification, validator: Program, run: Judging) -> None:

@@ -6,6 +6,7 @@ import click
 
 from dicast.client import Client
 from dicast.errors import Invalid, NotFound
+from dicast.replacements import with_replacements
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED
 from dicast.v1.program_pb2 import TokenRule
 from dicast.v1.verification_pb2 import Verification
@@ -47,9 +48,12 @@ def compare(
 @with_client
 def attach(client: Client, reply: Reply, slug: str, file: str, remove: bool, revision: int | None) -> None:
     """Add a file for students to download to the draft."""
-    change = client.delete_attachment if remove else client.upload_attachment
-    draft = change(slug, file, revision=revision or client.get_problem(slug).revision)
-    reply.say(draft, f"Removed {file}." if remove else f"Added {draft.attachments[-1].name}.")
+    before = client.get_version(slug)
+    if remove:
+        reply.say(client.delete_attachment(slug, file, revision=revision or before.revision), f"Removed {file}.")
+        return
+    draft = client.upload_attachment(slug, file, revision=revision or before.revision)
+    reply.say(draft, with_replacements(f"Added {draft.attachments[-1].name}.", before, draft))
 
 
 @click.command(epilog="Example: dicast problem verify sum")

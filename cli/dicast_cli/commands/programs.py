@@ -5,7 +5,8 @@ import click
 from dicast.client import Client
 from dicast.errors import Invalid
 from dicast.expectations import EXPECTATIONS
-from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Program, ProgramRole, Protocol
+from dicast.replacements import with_replacements
+from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, PROGRAM_ROLE_SOLUTION, Program, ProgramRole, Protocol
 from dicast.verification import to_verify
 from dicast.words import program_in_words, role_in_words
 from dicast_cli import calls
@@ -30,9 +31,15 @@ def list_programs(client: Client, reply: Reply, slug: str, version: str) -> None
     reply.table(
         list(client.get_version(slug, version or "latest").programs),
         ["Role", "Name", "Language", ""],
-        lambda each: (role_in_words(each.role), each.name, each.language, program_in_words(each)),
+        lambda each: (role_in_words(each.role), each.name, each.language, details(each)),
         "It has no programs that you can see.",
     )
+
+
+def details(program: Program) -> str:
+    if program.role == PROGRAM_ROLE_INCLUDED:
+        return ", ".join(file.name for file in program.files)
+    return program_in_words(program)
 
 
 @programs.command(epilog="Example: dicast programs add sum checker check.cpp testlib.h")
@@ -58,28 +65,37 @@ def add(
     revision: int | None,
     **settings: Any,
 ) -> None:
-    """Add a program, or replace the one of that name. A problem has one checker and one interactor at most."""
+    """Add a program, or replace the one of that name. A problem has one checker and one interactor at most.
+
+    Included files join those that are there already. They are for all languages, unless --language names one.
+    """
     program = Program(**settings, expectation=EXPECTATIONS.get(expect or ""))
     if score is not None:
         program.expectation.min_score = program.expectation.max_score = score
     if program.HasField("expectation") and program.role != PROGRAM_ROLE_SOLUTION:
         raise Invalid("--expect and --score are for a solution.")
-    draft = client.put_program(slug, program, *files, revision=revision or client.get_problem(slug).revision)
+    is_called = program.role not in (PROGRAM_ROLE_SOLUTION, PROGRAM_ROLE_INCLUDED)
+    if not is_called and (program.protocol or program.arguments or program.full_marks):
+        raise Invalid("--protocol, --argument and --full-marks are for a checker, an interactor or a validator.")
+    before = client.get_version(slug)
+    draft = client.put_program(slug, program, *files, revision=revision or before.revision)
     trial = f"problem verify {slug}" if to_verify(draft) else f"submit {slug} SOLUTION --draft"
-    reply.say(draft, f"Saved in the draft of version {draft.number}. Try it with: dicast {trial}")
+    saved = with_replacements(f"Saved in the draft of version {draft.number}.", before, draft)
+    reply.say(draft, f"{saved} Try it with: dicast {trial}")
 
 
 @programs.command(epilog="Example: dicast programs remove sum solution slow.py")
 @click.argument("slug")
 @role_argument
 @click.argument("name", default="")
+@click.option("--file", default="", help="Only this one of the included files.")
 @revision_option
 @with_client
 def remove(
-    client: Client, reply: Reply, slug: str, role: ProgramRole.ValueType, name: str, revision: int | None
+    client: Client, reply: Reply, slug: str, role: ProgramRole.ValueType, name: str, file: str, revision: int | None
 ) -> None:
     """Remove a program."""
-    draft = client.delete_program(slug, role, name, revision=revision or client.get_problem(slug).revision)
+    draft = client.delete_program(slug, role, name, file=file, revision=revision or client.get_problem(slug).revision)
     reply.say(draft, f"Removed from the draft of version {draft.number}.")
 
 

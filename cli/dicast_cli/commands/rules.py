@@ -88,8 +88,10 @@ def set_model(client: Client, reply: Reply, slug: str, file: str | None, remove:
         raise Invalid("Give either a FILE or --remove.")
     revision = revision or client.get_problem(slug).revision
     if file:
+        earlier = client.list_rules(slug).model_workbook.name
+        replaced = f" It replaces the earlier {earlier}." if earlier else ""
         listing = client.set_model_workbook(slug, file, revision=revision)
-        reply.say(listing, f"The draft's model workbook is {listing.model_workbook.name}.")
+        reply.say(listing, f"The draft's model workbook is {listing.model_workbook.name}.{replaced}")
         warn(listing)
     else:
         reply.say(client.delete_model_workbook(slug, revision=revision), "Removed the model workbook from the draft.")

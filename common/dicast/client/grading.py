@@ -23,9 +23,10 @@ class GradingCalls(Calling):
         return await self._stub(MaterialServiceStub).PutProgram(request)
 
     async def delete_program(
-        self, problem: str, role: ProgramRole.ValueType, name: str = "", *, revision: int
+        self, problem: str, role: ProgramRole.ValueType, name: str = "", *, revision: int, file: str = ""
     ) -> Version:
-        request = materials.DeleteProgramRequest(problem=problem, revision=revision, role=role, name=name)
+        """`file` removes only that one of the included files."""
+        request = materials.DeleteProgramRequest(problem=problem, revision=revision, role=role, name=name, file=file)
         return await self._stub(MaterialServiceStub).DeleteProgram(request)
 
     async def download_program_file(

@@ -46,7 +46,7 @@ class Packages:
                 size += len(file[1]) + len(parts[-1])
             return b"".join(parts)
 
-        files = await asyncio.to_thread(package_files, request.slug, request.version, read_all)
+        files = await asyncio.to_thread(package_files, request.slug, request.version, read_all, request.outcomes)
         while True:
             async with self._in_memory:
                 part = await asyncio.to_thread(pack_some)

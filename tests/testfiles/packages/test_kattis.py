@@ -102,7 +102,7 @@ def test_tests_are_in_the_order_of_their_base_names(shelf):
         ({"data/testdata.yaml": "grading: custom"}, "custom graders"),
         ({"static_validator/a.py": ""}, "static validators"),
         ({"domjudge-problem.ini": "special_compare = float"}, "special_compare"),
-        ({"include/python3/main.py": ""}, "main.py"),
+        ({"include/ruby/main.rb": ""}, "main.rb"),
         (CUSTOM, "has none"),
         (CUSTOM | {"output_validators/a.py": "", "output_validators/b.py": ""}, "several output validators"),
         (CUSTOM | {"output_validators/a.py": "#!/usr/bin/python2\n"}, "Python 2"),

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from dicast import limits
 from dicast.digests import digest_of
+from dicast.drivers import why_never_run
 from dicast.errors import Invalid, NotFound, NotReady, quoted
 from dicast.expectations import EXPECTATIONS, REJECTED
 from dicast.languages import choose_language
 from dicast.manifests import with_role
 from dicast.v1 import program_pb2 as api
 from dicast.v1.files_pb2 import File, StoredFile
-from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
+from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Verdict
 from dicast.v1.language_pb2 import Language
 from dicast.v1.program_pb2 import Group, Program, ProgramRole, TimeRule, TokenRule
 from dicast.v1.version_pb2 import Version
@@ -46,6 +47,8 @@ def check_groups(groups: Sequence[Group]) -> None:
             raise Invalid(f"A group's points are from 0 to {MAX_GROUP_POINTS:,}, not {group.points:g}.", "points")
         if group.scoring not in api.GroupScoring.values():
             raise Invalid("A group is scored by its minimum or its sum.", "scoring")
+        if len(group.requires) > limits.MAX_GROUPS:
+            raise Invalid(f"A group can require up to {limits.MAX_GROUPS} groups. Name each once.", "requires")
         if missing := [name for name in group.requires if name not in earlier]:
             rule = "A group can require only groups that come before it"
             raise Invalid(f"{rule}, and {quoted(group.name)} requires {quoted(missing[0])}.", "requires")
@@ -80,9 +83,17 @@ def checked_program(settings: Program, files: Sequence[File], languages: Sequenc
             raise Invalid("Only the verdicts that a test can get can be expected.", "expectation")
         if not 0 <= expected.min_score <= (expected.max_score if expected.HasField("max_score") else 1e9) <= 1e9:
             raise Invalid("The lowest expected score must be from 0 up to the highest.", "expectation")
+        if max(len(expected.permitted), len(expected.required)) > len(Verdict.values()):
+            raise Invalid("An expectation names each verdict once.", "expectation")
         program.expectation.CopyFrom(expected)
     if program.role in WITH_A_PROTOCOL:
         program.MergeFrom(checked_calling(settings, files[0]))
+    elif settings.arguments:
+        raise Invalid("Only a checker, an interactor or a validator takes arguments.", "arguments")
+    if program.role == api.PROGRAM_ROLE_INCLUDED:
+        for file in files:
+            if reason := why_never_run(file.filename, file.content, program.language):
+                raise Invalid(f"{quoted(file.filename)} would never run. {reason}", "files")
     return program
 
 
@@ -125,14 +136,45 @@ def checked_calling(settings: Program, source: File) -> Program:
 
 def put_program(draft: Version, program: Program) -> None:
     def is_replaced(other: Program) -> bool:
-        same = other.language == program.language if program.role == api.PROGRAM_ROLE_INCLUDED else False
-        return other.role == program.role and (other.name == program.name or program.role in ONLY_ONE or same)
+        return other.role == program.role and (other.name == program.name or program.role in ONLY_ONE)
 
+    if program.role == api.PROGRAM_ROLE_INCLUDED:
+        program = with_earlier_files(draft, program)
     programs = Version(programs=[*(each for each in draft.programs if not is_replaced(each)), program]).programs
     if len(programs) > limits.MAX_PROGRAMS:
         raise Invalid(f"The problem has {limits.MAX_PROGRAMS} programs, which is the limit. Remove one first.")
     draft.ClearField("programs")
     draft.programs.extend(sorted(programs, key=lambda each: (each.role, each.name)))
+
+
+def with_earlier_files(draft: Version, added: Program) -> Program:
+    """A language has one set of included files, and an added file replaces only the one of its name."""
+    sets = with_role(draft.programs, api.PROGRAM_ROLE_INCLUDED)
+    earlier = next((each for each in sets if each.language == added.language), None)
+    if earlier is None:
+        if any(each.name == added.name for each in sets):
+            raise Invalid(f"Another language's included files are named {quoted(added.name)}. Choose another.", "name")
+        return added
+    files = list({file.name: file for file in (*earlier.files, *added.files)}.values())
+    if len(files) > max(MAX_FILES, len(earlier.files)):
+        raise Invalid(f"There would be {len(files)} included files, and the limit is {MAX_FILES}.", "files")
+    if (size := sum(file.digest.size for file in files)) > limits.MAX_PROGRAM_BYTES:
+        refusal = limits.too_large("The set of included files", size, limits.MAX_PROGRAM_BYTES, "all of them")
+        raise Invalid(refusal, "files")
+    return Program(role=added.role, name=earlier.name, language=added.language, files=files)
+
+
+def delete_program(draft: Version, role: ProgramRole.ValueType, name: str, file: str) -> None:
+    program = program_named(draft, role, name)
+    if file and role != api.PROGRAM_ROLE_INCLUDED:
+        raise Invalid("Only included files are removed one by one. Add the program again without that file.", "file")
+    names = [each.name for each in program.files]
+    if file and file not in names:
+        raise NotFound(f"{quoted(file)} is not among these included files: {', '.join(names)}.", "file")
+    if file and len(names) > 1:
+        del program.files[names.index(file)]
+    else:
+        draft.programs.remove(program)
 
 
 def program_named(version: Version, role: ProgramRole.ValueType, name: str) -> Program:

@@ -32,7 +32,7 @@ class Materials:
 
     async def DeleteProgram(self, request: api.DeleteProgramRequest, caller: Caller) -> Version:
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
-            edit.draft.programs.remove(grading_rules.program_named(edit.draft, request.role, request.name))
+            grading_rules.delete_program(edit.draft, request.role, request.name, request.file)
         return version_rules.shown(edit.problem, edit.draft)
 
     async def DownloadProgramFile(self, request: api.DownloadProgramFileRequest, caller: Caller) -> AsyncIterator[File]:

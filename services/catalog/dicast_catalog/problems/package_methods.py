@@ -14,6 +14,8 @@ from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note
 from dicast_catalog.problems import access, language_rules, rules, store, testset_rules, version_store
 from dicast_catalog.problems.staging import Staging
+from dicast_catalog.verification import store as verifications
+from dicast_catalog.verification.rules import outcomes_in
 
 
 class Packages:
@@ -59,9 +61,11 @@ class Packages:
         if stored.problem.kind != PROBLEM_KIND_PROGRAM:
             raise NotReady("A package cannot hold an Excel task. `dicast rules export` saves its rules.")
         version = (await access.version_of(self._database, stored, request.version)).version
-        async for piece in uploads.named(
-            f"{request.problem}.zip", self._staging.pack_package(request.problem, version)
-        ):
+        outcomes = []
+        if version.number == stored.problem.published_version + stored.problem.has_draft:  # only its runs are kept
+            outcomes = outcomes_in(await verifications.latest(self._database, stored.id, version, set()))
+        pieces = self._staging.pack_package(request.problem, version, outcomes)
+        async for piece in uploads.named(f"{request.problem}.zip", pieces):
             yield piece
 
 

@@ -69,8 +69,10 @@ class Staging:
         ):
             return await self._stub.StagePackage(uploads.split(internal.StagePackageRequest(), {"package": file}))
 
-    def pack_package(self, slug: str, version: Version) -> AsyncIterable[File]:
-        return self._stub.PackPackage(internal.PackPackageRequest(slug=slug, version=version))
+    def pack_package(
+        self, slug: str, version: Version, outcomes: Sequence[internal.SolutionOutcome]
+    ) -> AsyncIterable[File]:
+        return self._stub.PackPackage(internal.PackPackageRequest(slug=slug, version=version, outcomes=outcomes))
 
     async def archive(
         self, request: CheckArchiveRequest, rest: AsyncIterator[CheckArchiveRequest]

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from dicast.errors import Invalid, NotReady
+from dicast.internal.v1.testfiles_pb2 import SolutionOutcome
 from dicast.manifests import with_role
 from dicast.v1 import verification_pb2 as api
-from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, Judging
+from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, Judging
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR, PROGRAM_ROLE_SOLUTION, Program
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
-from dicast.verification import trouble_in
+from dicast.verification import full_score, should_be_perfect, trouble_in
 from dicast.words import verdict_in_words, verification_in_words
 from dicast_catalog.problems import grading_rules, testset_rules
 
@@ -43,9 +44,11 @@ def solution_for_outputs(version: Version, name: str) -> Program:
     if name:
         return grading_rules.program_named(version, PROGRAM_ROLE_SOLUTION, name)
     for each in with_role(version.programs, PROGRAM_ROLE_SOLUTION):
-        if list(each.expectation.permitted) == [VERDICT_ACCEPTED]:
+        if should_be_perfect(each.expectation, full_score(version)):
             return each
-    raise NotReady("The problem has no reference solution that should be accepted. Add one first.", "solution")
+    raise NotReady(
+        "The problem has no reference solution that should be accepted with full points. Add one first.", "solution"
+    )
 
 
 def tests_to_fill(version: Version, ids: Sequence[int]) -> list[Test]:
@@ -65,3 +68,16 @@ def check_ran_well(program: Program, judging: Judging) -> None:
         else trouble_in(judging)
     ):
         raise NotReady(f"Nothing was changed, because {program.name} failed. {trouble}")
+
+
+def outcomes_in(found: api.Verification) -> list[SolutionOutcome]:
+    """Returns how each solution fared that was run to its end."""
+    outcomes = []
+    for check in found.solutions:
+        if check.judging.state == JUDGING_STATE_FINISHED and not trouble_in(check.judging):
+            failed = {test.number: test.verdict for test in check.judging.tests if test.verdict != VERDICT_ACCEPTED}
+            outcome = SolutionOutcome(name=check.name, score=check.judging.score)
+            outcome.failed_tests.extend(failed)
+            outcome.verdicts.extend(set(failed.values()))
+            outcomes.append(outcome)
+    return outcomes

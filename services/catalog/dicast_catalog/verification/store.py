@@ -1,5 +1,7 @@
 """A verification is the draft's runs of its reference solutions and validators. A change of the tests deletes them."""
 
+import asyncio
+
 from dicast import verification
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.program_pb2 import Program
@@ -34,7 +36,8 @@ async def latest(sql: Sql, problem_id: int, version: Version, languages: set[str
         for each in programs
         if fingerprint(each) in runs
     }
-    return verification.verification_of(version, judgings)
+    # It scores each solution, and there can be 200 of them with 5,000 tests each.
+    return await asyncio.to_thread(verification.verification_of, version, judgings)
 
 
 async def clear(sql: Sql, problem_id: int) -> None:

@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from dicast.errors import Invalid
 from dicast.expectations import EXPECTATIONS
+from dicast.replacements import with_replacements
 from dicast.testsets import with_group, without_group
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Group, GroupScoring, Program, ProgramRole, Protocol, TokenRule
 from dicast_gateway.pages.rendering import problem_url
@@ -56,9 +57,11 @@ async def add_program(visit: Visit) -> Response:
     )
     if program.role == PROGRAM_ROLE_SOLUTION:
         program.expectation.CopyFrom(EXPECTATIONS.get(form.text("expect"), EXPECTATIONS["accepted"]))
+        program.ClearField("arguments")  # the dialog hides that field, and still sends it
     source = form.file("source", "files")
-    await visit.api.put_program(visit.slug, program, source, *form.files("more"), revision=visit.revision)
-    return visit.done(f"Added {source.filename} to the draft.")
+    before = await visit.api.get_version(visit.slug)
+    draft = await visit.api.put_program(visit.slug, program, source, *form.files("more"), revision=visit.revision)
+    return visit.done(with_replacements(f"Added {source.filename} to the draft.", before, draft))
 
 
 @pages.post("/programs/remove")
@@ -84,6 +87,8 @@ async def save_group(visit: Visit) -> Response:
         stop_at_failure="stop_at_failure" in form,
     )
     await visit.api.update_draft(visit.slug, revision=visit.revision, groups=with_group(groups, group))
+    if any(each.name == group.name for each in groups):
+        return visit.done(f"Saved {group.name}, in place of its earlier settings.")
     return visit.done(f"Saved {group.name}.")
 
 
@@ -92,8 +97,9 @@ async def change_attachments(visit: Visit) -> Response:
     if name := visit.form.text("remove"):
         await visit.api.delete_attachment(visit.slug, name, revision=visit.revision)
         return visit.done(f"Removed {name}.")
+    before = await visit.api.get_version(visit.slug)
     draft = await visit.api.upload_attachment(visit.slug, visit.form.file("attachment"), revision=visit.revision)
-    return visit.done(f"Added {draft.attachments[-1].name}.")
+    return visit.done(with_replacements(f"Added {draft.attachments[-1].name}.", before, draft))
 
 
 @pages.post("/fill")

@@ -26,6 +26,7 @@ from dicast.v1 import (
 from dicast.v1.scoreboard_pb2 import ScoreboardRow
 from dicast.v1.test_pb2 import TestList
 from dicast.v1.version_pb2 import Version
+from dicast.verification import is_partial
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast.workbooks.words import checks_in_words
 from dicast_gateway.pages import markup
@@ -79,7 +80,9 @@ def grid_cells(judging: judging_pb2.Judging) -> list[tuple[str, str, str]]:
     """A class, a text and a tooltip for each test, whether or not it has run."""
     cells = [("", "", "")] * judging.test_count
     for test in judging.tests:
-        if test.verdict == judging_pb2.VERDICT_ACCEPTED:
+        if is_partial(test):
+            cells[test.number - 1] = ("shade-3", f"P {test.time_ms}", f"It earns {test.fraction:.1%} of this test.")
+        elif test.verdict == judging_pb2.VERDICT_ACCEPTED:
             cells[test.number - 1] = (f"shade-{min(3, 4 * test.time_ms // test.time_limit_ms)}", str(test.time_ms), "")
         else:
             reason = (test.judge_message or test.message)[:200]

@@ -53,8 +53,10 @@ async def change_model(visit: Visit) -> Response:
     if "remove" in visit.form:
         saved = await visit.api.delete_model_workbook(visit.slug, revision=visit.revision)
         return done(visit, "Removed the model workbook.", saved)
+    earlier = (await visit.api.list_rules(visit.slug)).model_workbook.name
     saved = await visit.api.set_model_workbook(visit.slug, visit.form.file("workbook"), revision=visit.revision)
-    return done(visit, "Saved the model workbook.", saved)
+    replaced = f" It replaces the earlier {earlier}." if earlier else ""
+    return done(visit, f"Saved the model workbook.{replaced}", saved)
 
 
 def done(visit: Visit, message: str, saved: RuleList) -> Response:

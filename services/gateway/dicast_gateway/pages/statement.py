@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from dicast.errors import Invalid
 from dicast.limits import MAX_STATEMENT_BYTES, too_large
+from dicast.replacements import with_replacements
 from dicast.v1.version_pb2 import Sample
 from dicast_gateway.pages.markup import rendered
 from dicast_gateway.pages.rendering import images_url, problem_url
@@ -50,5 +51,6 @@ async def change_images(visit: Visit) -> Response:
     if name := visit.form.text("remove"):
         await visit.api.delete_image(visit.slug, name, revision=visit.revision)
         return visit.done(f"Removed {name}.")
+    before = await visit.api.get_version(visit.slug)
     draft = await visit.api.upload_image(visit.slug, visit.form.file("image"), revision=visit.revision)
-    return visit.done(f"Added {draft.images[-1].name}.")
+    return visit.done(with_replacements(f"Added {draft.images[-1].name}.", before, draft))

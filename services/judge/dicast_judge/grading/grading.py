@@ -8,9 +8,11 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import TypeVar
 
+from dicast.drivers import PYTHON, included_for, python_driver
 from dicast.internal.v1.job_pb2 import TASK_KEEP_OUTPUTS, TASK_VALIDATE, Job, JobResult, Manifest
-from dicast.manifests import stopping, with_role
+from dicast.manifests import stopping
 from dicast.scoring import still_needed
+from dicast.source_languages import is_source
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_RUNTIME_ERROR, TestResult
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
@@ -73,16 +75,26 @@ class Grading:
             workbook, numbers = self._sources().main, self.job.tests
             return self._end(retrying(lambda: grade_workbook(slot, workbook, self._manifest, numbers, self._read_blob)))
         started, examiners = time.monotonic(), {}
-        built, self._compiler_message = build(self.job.language, self._sources())
+        solution = self._sources()
+        included: dict[str, bytes] = {}
+        sources = solution
+        if self._manifest.task != TASK_VALIDATE:
+            included = self._included()
+            sources = with_included(solution, included)
+        built, self._compiler_message = build(self.job.language, sources)
         self._turn = min(max(MIN_TURN_SECONDS, COMPILES_PER_TURN * (time.monotonic() - started)), MAX_TURN_SECONDS)
         if not built:
             return self._end(JobResult(compile_error=True, compiler_message=self._compiler_message))
+        if is_source(built.toolchain.entry.source, PYTHON) and (driver := python_driver(included)):
+            starter, message = build(self.job.language, Sources(included[driver.name], is_problems_own=True))
+            if not starter:
+                return self._end(not_compiled(driver.name, message))
+            others = {name: content for name, content in included.items() if name != driver.name}
+            built = starter.beside({**solution.others, **others, driver.solution: solution.main})
         for program in self._examiners():
             own, message = build(program.language, self._sources_of(program))
             if not own:
-                return self._end(
-                    JobResult(failure=f"{program.name} does not compile.\n{message[:2000]}", hopeless=True)
-                )
+                return self._end(not_compiled(program.name, message))
             examiners[program.role] = program, own
         self._examination = Examination(
             self._manifest, built, self.job.program, examiners, self._read_blob, self._write_blob
@@ -92,16 +104,12 @@ class Grading:
 
     def _sources(self) -> Sources:
         if self.job.HasField("program"):
-            sources = self._sources_of(self.job.program)
-        else:
-            sources = Sources(self._read_blob(self.job.source_blob) if self.job.source_blob.hash else self.job.source)
-        if self._manifest.task == TASK_VALIDATE:
-            return sources
-        included = {each.language: each for each in with_role(self._manifest.programs, PROGRAM_ROLE_INCLUDED)}
-        files = included.get(self.job.language, included.get("", Program())).files
-        # Compile.java knows a driver by the prefix. A reference solution gets no more time to compile than a student's.
-        named = {INCLUDED * each.name.endswith(".java") + each.name: self._read_blob(each.digest) for each in files}
-        return Sources(sources.main, {**sources.others, **named})
+            return self._sources_of(self.job.program)
+        return Sources(self._read_blob(self.job.source_blob) if self.job.source_blob.hash else self.job.source)
+
+    def _included(self) -> dict[str, bytes]:
+        files = included_for(self._manifest.programs, self.job.language)
+        return {file.name: self._read_blob(file.digest) for file in files}
 
     def _sources_of(self, program: Program) -> Sources:
         main, *others = program.files
@@ -176,6 +184,17 @@ class Grading:
             self._left.clear()
             if not self.done.done():
                 self.done.set_result(result)
+
+
+def with_included(solution: Sources, included: Mapping[str, bytes]) -> Sources:
+    # Compile.java knows a driver by the prefix. A reference solution gets no more time to compile than a student's.
+    named = {INCLUDED + name if name.endswith(".java") else name: content for name, content in included.items()}
+    return Sources(solution.main, {**solution.others, **named})
+
+
+def not_compiled(name: str, message: str) -> JobResult:
+    """Returns the result for a program of the problem's own, which is not the solution's fault."""
+    return JobResult(failure=f"{name} does not compile.\n{message[:2000]}", hopeless=True)
 
 
 def retrying(step: Callable[[], Result]) -> Result:

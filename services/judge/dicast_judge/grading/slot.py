@@ -41,6 +41,10 @@ class Built:
         self.toolchain, self.files, self._prepared, self._in_folder = toolchain, files, prepared, in_folder
         self._launches: dict[Limits, Launch] = {}
 
+    def beside(self, files: Mapping[str, bytes]) -> "Built":
+        """Returns the same program, with these files in its folder too."""
+        return Built(self.toolchain, {**self.files, **files}, self._prepared, in_folder=True)
+
     def launch(self, limits: Limits) -> Launch:
         if limits not in self._launches:
             toolchain = self.toolchain

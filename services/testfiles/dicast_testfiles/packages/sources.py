@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections.abc import Mapping
 
+from dicast.drivers import why_never_run
 from dicast.errors import quoted
 from dicast.limits import MAX_PROGRAM_BYTES, MAX_PROGRAMS, too_large
-from dicast.source_languages import LANGUAGES, is_source
+from dicast.source_languages import LANGUAGES
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package, with_plain_line_ends
@@ -14,9 +15,6 @@ from dicast_testfiles.packages.tree import name_of
 
 MAX_FILES = 200
 INCLUDE = re.compile(rb'^[ \t]*+#[ \t]*+include[ \t]*+["<]([\w.+-]{1,100})[">]', re.MULTILINE)
-
-
-COMPILED_IN = ("c", "cpp", "java")
 
 
 def read_files(package: Package, subject: str, paths: list[str]) -> dict[str, bytes]:
@@ -63,12 +61,10 @@ def add_program(package: Package, subject: str, program: Program, files: Mapping
 
 
 def add_included(package: Package, subject: str, code: str, files: Mapping[str, bytes]) -> None:
-    """For solutions in one language, or with no code in those that have no files of their own."""
-    for name in files:
-        for each in (each for each in ([code] if code else LANGUAGES) if is_source(name, each)):
-            driver = name.lower().startswith(("main.", "__main__."))
-            if each not in COMPILED_IN and (driver or not LANGUAGES[each].several):
-                raise unsupported(subject, f"building {quoted(name)} into solutions", "Only C, C++ and Java can be.")
+    """For solutions in one language, or with no code in all."""
+    for name, content in files.items():
+        if reason := why_never_run(name, content, LANGUAGES[code].ids[0] if code else ""):
+            raise unsupported(subject, f"building {quoted(name)} into solutions", reason)
     for language in LANGUAGES[code].ids if code else ("",):
         program = Program(role=PROGRAM_ROLE_INCLUDED, name=language or "default", language=language)
         add_program(package, subject, program, files)

@@ -1,13 +1,14 @@
 """From a version to the files of a Kattis package that imports back equal."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import msgspec
 
 from dicast.digests import batches, digest_of
 from dicast.errors import NotReady, quoted
+from dicast.internal.v1.testfiles_pb2 import SolutionOutcome
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.version_pb2 import Version
 from dicast_testfiles.packages.exporting.files import Files, Read, free, legal
@@ -23,7 +24,9 @@ from dicast_testfiles.zips import Entry
 ReadAll = Callable[[list[Digest]], list[bytes]]
 
 
-def package_files(slug: str, version: Version, read_all: ReadAll) -> Iterator[tuple[str, bytes]]:
+def package_files(
+    slug: str, version: Version, read_all: ReadAll, outcomes: Sequence[SolutionOutcome] = ()
+) -> Iterator[tuple[str, bytes]]:
     """Raises NotReady at once. Test files are read as they are asked for, a few at a time."""
 
     def read(digest: Digest) -> bytes:
@@ -34,7 +37,7 @@ def package_files(slug: str, version: Version, read_all: ReadAll) -> Iterator[tu
     try:
         if faults := faults_in(version):
             raise Refused(faults[0])
-        layout = layout_of(slug, version, read)
+        layout = layout_of(slug, version, read, outcomes)
         sidecar = sidecar_for(version, layout, read)
         check_total(sum(map(size_of, layout.values())), len(layout))
     except Refused as refusal:

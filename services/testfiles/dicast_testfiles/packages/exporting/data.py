@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from dicast.errors import NotReady, quoted
@@ -16,6 +16,7 @@ from dicast_testfiles.packages.exporting.files import Files, as_yaml, legal
 from dicast_testfiles.packages.exporting.judging import Judging
 
 STRICT, LEAST, LENIENT = "first_error", "first_error min", "first_error accept_if_any_accepted"
+SECRET_ONLY = "ignore_sample"
 
 
 @dataclass
@@ -34,20 +35,33 @@ class Folder:
         scores = [folder.best() for folder in self.folders] or [self.worth] * len(self.tests)
         return round(min(scores) if self.grader == LEAST else math.fsum(scores), 6)  # as the default grader prints it
 
+    def accepts(self, failed: Container[int]) -> bool:
+        """Whether Kattis tools accept a solution here, if it fails the tests with these numbers and no others."""
+        passed = [folder.accepts(failed) for folder in self.folders]
+        passed += [test.number not in failed for test in self.tests]
+        if self.grader == SECRET_ONLY:
+            return passed[-1]
+        if self.grader == LENIENT:
+            return any(passed[:1] if self.stops else passed)
+        return all(passed)
+
 
 class DataWriter:
-    def __init__(self, version: Version, judging: Judging, always_accept: bool) -> None:
-        self._version, self._judging, self._always_accept = version, judging, always_accept
+    def __init__(self, version: Version, judging: Judging) -> None:
+        self._version = version
+        self._judging = judging
         self._tests = list(Version(tests=version.tests).tests)
         renumber(self._tests)
 
-    def files(self) -> Files:
+    def files(self, top: Folder) -> Files:
+        return dict(self._files("data", top))
+
+    def top_folder(self) -> Folder:
         stops, scored = self._version.stop_at_failure, self._judging.scored
         samples, hidden = ([test for test in self._tests if test.sample == kind] for kind in (True, False))
         secret = self._scored() if scored else self._folder("secret", STRICT, stops, hidden, 0)
         folders = [self._folder("sample", STRICT, stops, samples, 0), secret] if samples else [secret]
-        top = Folder("data", "ignore_sample", False, folders) if scored else Folder("data", STRICT, stops, folders)
-        return dict(self._files("data", top))
+        return Folder("data", SECRET_ONLY, False, folders) if scored else Folder("data", STRICT, stops, folders)
 
     def _scored(self) -> Folder:
         stops = self._version.stop_at_failure
@@ -58,7 +72,8 @@ class DataWriter:
         secret = parts[0] if loose and len(parts) == 1 else None
         # Only a folder that is rejected stops the judging, and it then loses its points.
         secret = secret or Folder("", LENIENT, stops and all(part.grader == LEAST for part in parts[:-1]), parts)
-        secret.name, secret.grader = "secret", "always_accept" if self._always_accept else LENIENT
+        secret.name = "secret"
+        secret.grader = LENIENT
         return secret
 
     def _members(self, *names: str) -> list[Test]:

@@ -45,16 +45,21 @@ def files_of(program: Program) -> Files | None:
     return {name: entry.digest, **{file.name: file.digest for file in others}}
 
 
-def place(layout: Files, folder: str, name: str, files: Files) -> None:
-    """A program of one file is that file. Otherwise it is a folder, in which an interpreter starts `main`."""
+def place(layout: Files, folder: str, name: str, files: Files, entry_name: str = "") -> None:
+    """A program of one file is that file. Otherwise it is a folder, in which an interpreter starts `main`.
+
+    `entry_name` is what a driver needs the program's first file to be called.
+    """
     taken = {"/".join(path.split("/")[: folder.count("/") + 2]) for path in layout if path.startswith(folder)}
     entry, *others = files
-    if not others and f"{folder}/{entry}" not in taken:
+    if not others and not entry_name and f"{folder}/{entry}" not in taken:
         layout[f"{folder}/{entry}"] = files[entry]
         return
     top, suffix = (
         free(folder, legal(posixpath.splitext(posixpath.basename(name))[0]), taken),
         posixpath.splitext(entry)[1],
     )
-    renamed = suffix in (".py", ".js", ".rb", ".rs", ".pas") and others and f"main{suffix}" not in files
-    layout |= {f"{top}/{f'main{suffix}' if renamed and each == entry else each}": file for each, file in files.items()}
+    if not entry_name and suffix in (".py", ".js", ".rb", ".rs", ".pas") and others and f"main{suffix}" not in files:
+        entry_name = f"main{suffix}"
+    layout |= {f"{top}/{each}": files[each] for each in others}
+    layout[f"{top}/{entry_name or entry}"] = files[entry]

@@ -3,51 +3,46 @@
 import contextlib
 import math
 import uuid
+from collections.abc import Sequence
 from typing import Any
 
 from dicast.errors import NotReady
+from dicast.internal.v1.testfiles_pb2 import SolutionOutcome
 from dicast.limits import KB, MAX_SOURCE_BYTES, MB
 from dicast.source_languages import CODES
-from dicast.v1 import judging_pb2 as verdicts
 from dicast.v1.program_pb2 import (
-    PROGRAM_ROLE_INCLUDED,
     PROGRAM_ROLE_INTERACTOR,
-    PROGRAM_ROLE_SOLUTION,
     PROGRAM_ROLE_VALIDATOR,
     PROTOCOL_TESTLIB,
-    Expectation,
     Program,
 )
 from dicast.v1.version_pb2 import Version
 from dicast_testfiles.packages.exporting.adapting import Settings, adapted
 from dicast_testfiles.packages.exporting.data import DataWriter
 from dicast_testfiles.packages.exporting.files import Files, Read, as_yaml, files_of, free, legal, place
+from dicast_testfiles.packages.exporting.included import add_included
 from dicast_testfiles.packages.exporting.judging import judging_of
+from dicast_testfiles.packages.exporting.solutions import add_solutions
 from dicast_testfiles.packages.exporting.statement import statement_for_kattis
-from dicast_testfiles.packages.kattis.submissions import VERDICTS
 from dicast_testfiles.packages.rules import JUDGES
 from dicast_testfiles.packages.tree import name_of
 
 STATEMENT = "statement/problem.en.md"
 ANY_INPUT = b'"""This problem has no input validator, and the format needs one."""\n\nraise SystemExit(42)\n'
-FOLDERS = {"WA": "wrong_answer", "TLE": "time_limit_exceeded", "RTE": "run_time_error"}
 
 
-def layout_of(slug: str, version: Version, read: Read) -> Files:
+def layout_of(slug: str, version: Version, read: Read, outcomes: Sequence[SolutionOutcome]) -> Files:
     judging = judging_of(version, read)
     layout: Files = {"problem.yaml": as_yaml(metadata_of(slug, version, judging.scored))}
     add_statement(layout, version)
     if judging.files:
         place(layout, "output_validator", "validator", judging.files)
     add_validators(layout, version, read)
-    add_included(layout, version)
-    solutions = programs_of(version, PROGRAM_ROLE_SOLUTION)
-    for program in solutions:
-        if (folder := folder_for(program.expectation, judging.scored)) and (sources := files_of(program)):
-            place(layout, f"submissions/{folder}", program.name, sources)
-    # With scores, one that fails some test may or may not earn points. Accepting all lets it be in one folder.
-    always_accept = any(not (is_right(each.expectation) or each.expectation.partial) for each in solutions)
-    return layout | DataWriter(version, judging, always_accept).files()
+    add_included(layout, version, read)
+    writer = DataWriter(version, judging)
+    data = writer.top_folder()
+    add_solutions(layout, version, data, outcomes, read)
+    return layout | writer.files(data)
 
 
 def add_statement(layout: Files, version: Version) -> None:
@@ -111,27 +106,3 @@ def add_validators(layout: Files, version: Version, read: Read) -> None:
                 place(layout, "input_validators", program.name, files)
     if not any(path.startswith("input_validators/") for path in layout):
         layout["input_validators/any_input.py"] = ANY_INPUT
-
-
-def add_included(layout: Files, version: Version) -> None:
-    by_code = {
-        CODES.get(each.language, each.language and None): each
-        for each in programs_of(version, PROGRAM_ROLE_INCLUDED)[::-1]
-    }
-    for code, program in by_code.items():
-        if code is not None:
-            layout |= {f"include/{code or 'default'}/{legal(file.name)}": file.digest for file in program.files}
-
-
-def is_right(expectation: Expectation) -> bool:
-    return list(expectation.permitted) == [verdicts.VERDICT_ACCEPTED] and not expectation.partial
-
-
-def folder_for(expectation: Expectation, scored: bool) -> str:
-    """Empty if none says what is expected of it."""
-    if is_right(expectation):
-        return "accepted"
-    if scored:
-        return "partially_accepted"
-    required = set(expectation.required)
-    return next((folder for code, folder in FOLDERS.items() if required and required <= set(VERDICTS[code])), "")

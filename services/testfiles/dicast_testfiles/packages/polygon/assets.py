@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from xml.etree.ElementTree import Element
 
+from dicast.drivers import CAN_HAVE_A_DRIVER, PYTHON
 from dicast.errors import quoted
 from dicast.source_languages import CODES, is_source
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED as ACCEPTED
@@ -132,13 +133,20 @@ def is_grader(resource: Element) -> bool:
 
 def add_graders(package: Package, resources: list[Element]) -> None:
     by_code = defaultdict(list)
+    starting = set()
     for resource in resources:
         path = path_in(resource)
         codes = {CODES.get(language_of(kind.strip()), "") for kind in resource.get("for-types", "").split(";")}
         for code in sorted(codes - {""}):
-            if resource.get("main") == "true" and code not in ("c", "cpp", "java"):
-                raise unsupported(path, "a grader that starts in place of the solution", "Only C, C++ and Java can.")
+            if resource.get("main") == "true":
+                if code not in CAN_HAVE_A_DRIVER:
+                    advice = "Only C, C++, Java and Python can."
+                    raise unsupported(path, "a grader that starts in place of the solution", advice)
+                starting.add(name_of(path))
             by_code[code].append(path)
         package.leave_out([path] * (codes == {""}), "dicast does not have the language that it is for")
     for code, paths in by_code.items():
-        add_included(package, paths[0], code, read_files(package, paths[0], paths))
+        files = read_files(package, paths[0], paths)
+        if code == PYTHON:  # where only its name says that a file starts
+            files = {"__main__.py" if name in starting else name: content for name, content in files.items()}
+        add_included(package, paths[0], code, files)

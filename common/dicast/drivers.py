@@ -1,0 +1,99 @@
+"""Drivers: included files that start in place of a solution, and call it.
+
+In C, C++ and Java the compiler joins a driver with the solution. In Python the node starts the driver, and saves the
+solution as the module that the driver imports. A driver in any other language would never run, so it is refused.
+"""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from dicast.limits import MAX_SOURCE_BYTES
+from dicast.manifests import with_role
+from dicast.source_languages import CODES, LANGUAGES, is_source
+from dicast.v1.files_pb2 import StoredFile
+from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
+
+PYTHON = "python3"
+CAN_HAVE_A_DRIVER = ("c", "cpp", "java", PYTHON)
+DRIVER_STEMS = ("__main__", "main", "driver")
+SOLUTION_MODULES = ("solution", "main")
+DOTTED = rb"[\w.]++(?:[ \t]++as[ \t]++\w++)?+"
+IMPORT = re.compile(
+    rb"^([ \t]*+)(?:from[ \t]++(\w[\w.]*+)[ \t]++import\b|import[ \t]++(%b(?:[ \t]*+,[ \t]*+%b)*+)[ \t]*+(?:[#;\r]|$))"
+    % (DOTTED, DOTTED),
+    re.MULTILINE,
+)
+STARTS_ITSELF = {
+    "rust": rb"\bfn main\(",
+    "pascal": rb"(?im)^program\s",
+    "javascript": rb"""require\(["']\./(solution|main)\b""",
+    "ruby": rb"""require(_relative)?[ (]["'](\./)?(solution|main)\b""",
+}
+"""What tells a driver from a library, whatever its file is called."""
+
+
+class PythonDriver(NamedTuple):
+    name: str
+    solution: str
+    """The file that it expects the solution in."""
+
+
+def included_for(programs: Iterable[Program], language: str) -> list[StoredFile]:
+    """Returns the files that go beside a solution. A language's own replace the sources among those for all."""
+    by_language = {each.language: each.files for each in with_role(programs, PROGRAM_ROLE_INCLUDED)}
+    shared = by_language.get("", ())
+    if language not in by_language:
+        return list(shared)
+    data = [file for file in shared if not any(is_source(file.name, code) for code in LANGUAGES)]
+    return list({file.name: file for file in (*data, *by_language[language])}.values())
+
+
+def python_driver(files: Mapping[str, bytes]) -> PythonDriver | None:
+    """Returns the included file that is named as a driver, or else one that imports the solution."""
+    present = {posixpath.splitext(name)[0] for name in files if is_source(name, PYTHON)}
+    for name in sorted((name for name in files if is_source(name, PYTHON)), key=driver_rank):
+        missing = missing_modules(files[name], present)
+        usual = [each for each in SOLUTION_MODULES if each in missing]
+        if is_named_as_driver(name) or usual or (missing and not any(missing.values()) and b"__main__" in files[name]):
+            # An import inside a block may be of a library that the driver can do without.
+            modules = [*usual, *sorted(missing, key=missing.__getitem__), SOLUTION_MODULES[0]]
+            return PythonDriver(name, f"{modules[0]}.py")
+    return None
+
+
+def missing_modules(source: bytes, present: set[str]) -> dict[str, bool]:
+    """Returns the modules that it imports and that nothing provides, each with whether the import is in a block."""
+    missing: dict[str, bool] = {}
+    for indent, package, modules in IMPORT.findall(source, 0, MAX_SOURCE_BYTES):
+        for written in (package or modules).decode().split(","):
+            module = written.split()[0].partition(".")[0]
+            if module.isidentifier() and not module.startswith("__") and module not in sys.stdlib_module_names:
+                missing.setdefault(module, bool(indent))
+    return {module: in_block for module, in_block in missing.items() if module not in present}
+
+
+def driver_rank(name: str) -> int:
+    stem = posixpath.splitext(name)[0].lower()
+    return DRIVER_STEMS.index(stem) if stem in DRIVER_STEMS else len(DRIVER_STEMS)
+
+
+def is_named_as_driver(name: str) -> bool:
+    return driver_rank(name) < len(DRIVER_STEMS)
+
+
+def why_never_run(name: str, content: bytes, language: str) -> str:
+    """Returns the reason if this file is a driver that would not start. Without a language, it is for all of them."""
+    code = next((each for each in LANGUAGES if is_source(name, each)), "")
+    if not code:
+        return ""
+    if language in CODES and CODES[language] != code:
+        is_stray = is_named_as_driver(name)
+        return f"It is not a source in {language}. Include it for its own language." if is_stray else ""
+    if code in CAN_HAVE_A_DRIVER:
+        return ""
+    if is_named_as_driver(name) or not LANGUAGES[code].several or re.search(STARTS_ITSELF[code], content):
+        return f"A solution in {code} is built and started alone. Only C, C++, Java and Python can have a driver."
+    return ""
