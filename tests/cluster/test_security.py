@@ -17,6 +17,7 @@ from dicast_catalog.database import database_url
 from dicast_cli.stack import installing
 from tests.cluster.apart import relay_to
 from tests.running import RIGHT, RunningStack, dicast, eventually, free_address, json_lines, service, zip_of
+from tests.servers import certificate
 
 ELSEWHERE = "192.0.2.1"  # reserved for documentation. Each service refuses before it connects.
 
@@ -60,14 +61,6 @@ def test_every_way_to_name_a_database_host_is_understood(monkeypatch, url, allow
         database_url()
     monkeypatch.setenv("DICAST_PLAINTEXT", "yes")
     assert database_url() == url
-
-
-def certificate(folder, name):
-    key, cert = folder / f"{name}.key", folder / f"{name}.pem"
-    subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"]
-    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-keyout", key, "-out", cert]
-    subprocess.run([*command, *subject], check=True, capture_output=True)
-    return str(cert), str(key)
 
 
 @contextlib.contextmanager

@@ -4,27 +4,33 @@ import asyncio
 import contextlib
 import contextvars
 import logging
-import os
-import ssl
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
-from typing import Any, NamedTuple, Protocol, TypeAlias, cast
-from urllib.parse import parse_qsl, unquote, urlencode
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, cast
 
 import asyncpg
 
-from dicast import tls
 from dicast.errors import Invalid, Unavailable
 from dicast.lifecycle import patiently
 from dicast.settings import setting
 from dicast_catalog import schema
+from dicast_catalog.connecting import connected, sessions_last
+from dicast_catalog.database_settings import check_encrypted, connect_arguments
 
 QUERY_SECONDS, BULK_SECONDS = 15, 500
 LONG_WORK_SECONDS = 6 * 3600
 MAX_BATCH = 100
 BUSY_CALLS, BUSY_SECONDS, GATHER_SECONDS = 120, 0.05, 0.003
 """gRPC hands over requests one at a time, so batches form only if they are waited for. At this rate that pays."""
+PREPARED_STATEMENTS = 100
+SETTINGS = {
+    # A replica that freezes must not hold a problem's lock for ever.
+    "idle_in_transaction_session_timeout": "30s",
+    # A plan made while the queue is empty would scan it, and is kept when a contest fills it.
+    "enable_seqscan": "off",
+    "jit": "off",
+}
 OUTAGES = (
     OSError,
     asyncpg.InterfaceError,
@@ -35,6 +41,8 @@ OUTAGES = (
     asyncpg.TransactionRollbackError,  # such as a deadlock, after which the same request can work
     asyncpg.ReadOnlySQLTransactionError,  # during a failover, or from a managed server whose disk is full
     asyncpg.IdleInTransactionSessionTimeoutError,
+    asyncpg.InvalidAuthorizationSpecificationError,  # when its password is changed under a running catalog
+    asyncpg.TargetServerAttributeNotMatched,  # during a failover, when no host is the primary
 )
 Transaction: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 Call = tuple[tuple[Any, ...], asyncio.Future[asyncpg.Record]]
@@ -57,8 +65,10 @@ class Sql(Protocol):
 
 
 class Database:
-    def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]") -> None:
+    def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]", has_sessions: bool) -> None:
         self._pool = pool
+        self._has_sessions = has_sessions
+        """False behind transaction pooling, where settings and prepared statements last for only one transaction."""
         self.has_new_events = asyncio.Event()
         """Whoever commits events sets it, so that those who follow them need not poll."""
         self._waiting: dict[BatchKey, list[Call]] = {}
@@ -66,7 +76,7 @@ class Database:
         self._recent_calls: deque[float] = deque([0.0], BUSY_CALLS)
 
     async def fetch(self, query: str, /, *arguments: object, timeout: float | None = None) -> list[asyncpg.Record]:
-        async with self._connection() as connection:
+        async with self._for_one_query() as connection:
             return await connection.fetch(query, *arguments, timeout=timeout)
 
     async def fetchrow(self, query: str, /, *arguments: object) -> asyncpg.Record | None:
@@ -76,14 +86,20 @@ class Database:
         row = await self.fetchrow(query, *arguments)
         return row[0] if row else None
 
-    @contextlib.asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Sql]:
-        async with self._connection() as connection, connection.transaction():
-            yield connection
+    def transaction(self) -> contextlib.AbstractAsyncContextManager[Sql]:
+        return self._transaction()
+
+    def snapshot(self) -> contextlib.AbstractAsyncContextManager[Transaction]:
+        return self._transaction(isolation="repeatable_read", readonly=True)
+
+    def _for_one_query(self) -> contextlib.AbstractAsyncContextManager[Transaction]:
+        return self._connection() if self._has_sessions else self._transaction()
 
     @contextlib.asynccontextmanager
-    async def snapshot(self) -> AsyncIterator[Transaction]:
-        async with self._connection() as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+    async def _transaction(self, **options: Any) -> AsyncIterator[Transaction]:
+        async with self._connection() as connection, connection.transaction(**options):
+            if not self._has_sessions:
+                await connection.execute(set_commands("LOCAL"))
             yield connection
 
     @contextlib.asynccontextmanager
@@ -127,7 +143,7 @@ class Database:
 
     async def _send(self, query: str, batch: list[Call]) -> None:
         try:
-            async with self._connection() as connection:
+            async with self._for_one_query() as connection:
                 rows = await connection.fetchmany(query, [arguments for arguments, _ in batch])
             for (_, answer), row in zip(batch, rows, strict=True):
                 if not answer.done():
@@ -155,68 +171,56 @@ async def one_row(sql: Sql, query: str, *arguments: object, lock: int | None = N
 
 def database_url() -> str:
     url = setting("DATABASE_URL")
-    address, _, query = url.partition("://")[2].rpartition("@")[2].partition("?")
-    options = dict(parse_qsl(query))
-    if options.get("sslmode", os.environ.get("PGSSLMODE")) not in ("require", "verify-ca", "verify-full"):
-        hosts = unquote(address.partition("/")[0] or options.get("host") or os.environ.get("PGHOST", "")).split(",")
-        over_tcp = [tls.host_of(each) for each in hosts if each and not each.startswith("/")]
-        tls.check_plaintext(over_tcp, "DATABASE_URL", "Add ?sslmode=verify-full to it")
-    elif "sslrootcert" not in options and (file := tls.authorities()):
-        url += ("&" if query else "?") + urlencode({"sslrootcert": file})
+    check_encrypted(url)
     return url
 
 
 @contextlib.asynccontextmanager
 async def open_database(url: str) -> AsyncIterator[Database]:
     async def keep_session(_: object) -> None:
-        """Nothing here sets session state, so the pool's query to reset it is spared."""
+        """A session's settings never change, so the pool's query to reset them is spared."""
 
-    async def learn_types(connection: Transaction) -> None:
-        """asyncpg decodes an array inside a record only once it has met that type as a column."""
-        await connection.fetch("SELECT NULL::float[]")
+    async def set_up(connection: Transaction) -> None:
+        if has_sessions:
+            await connection.execute(set_commands("SESSION"))
+        # asyncpg decodes an array inside a record only once it has met that type as a column.
+        async with connection.transaction():
+            await connection.fetch("SELECT NULL::float[]")
 
-    await patiently(lambda: migrate(url))
+    async def prepare() -> bool:
+        await migrate(url)
+        with translated_errors():
+            return await sessions_last(url, QUERY_SECONDS)
+
+    has_sessions = await patiently(prepare)
+    if not has_sessions:
+        log.info("PostgreSQL is behind transaction pooling, which makes queries slower than session pooling does.")
     pool = await asyncpg.create_pool(
-        url,
+        **connect_arguments(url),
         min_size=0,
         max_size=10,
-        timeout=5,
         command_timeout=QUERY_SECONDS,
-        init=learn_types,
+        statement_cache_size=PREPARED_STATEMENTS if has_sessions else 0,
+        init=set_up,
         reset=keep_session,
-        server_settings={
-            # A replica that freezes must not hold a problem's lock for ever.
-            "idle_in_transaction_session_timeout": "30s",
-            # A plan made while the queue is empty would scan it, and is kept when a contest fills it.
-            "enable_seqscan": "off",
-            "jit": "off",
-        },
     )
     try:
-        yield Database(pool)
+        yield Database(pool, has_sessions)
     finally:
         pool.terminate()
+
+
+def set_commands(scope: Literal["SESSION", "LOCAL"]) -> str:
+    """The settings go as commands, because PgBouncer refuses them as startup parameters."""
+    return "; ".join(f"SET {scope} {name} = '{value}'" for name, value in SETTINGS.items())
 
 
 @contextlib.asynccontextmanager
 async def own_connection(url: str) -> AsyncIterator[Transaction]:
     """For long work."""
     with translated_errors():
-        try:
-            connection = await asyncpg.connect(url, timeout=5, command_timeout=LONG_WORK_SECONDS)
-        except ValueError as error:  # whose text can be a piece of the password
-            cause = error if isinstance(error, ssl.SSLError) else "the URL is malformed; percent-encode its password"
-            raise Invalid(f"PostgreSQL cannot be used ({cause}). Check DICAST_DATABASE_URL.") from None
-        except (
-            ssl.SSLError,
-            asyncpg.InvalidAuthorizationSpecificationError,
-            asyncpg.InvalidCatalogNameError,
-        ) as error:
-            raise Invalid(f"PostgreSQL cannot be used ({error}). Check DICAST_DATABASE_URL.") from None
-        try:
+        async with connected(url, LONG_WORK_SECONDS) as connection:
             yield connection
-        finally:
-            connection.terminate()
 
 
 async def migrate(url: str) -> None:
@@ -234,4 +238,6 @@ def translated_errors() -> Iterator[None]:
         if (task := asyncio.current_task()) and task.cancelling():  # the rollback of a cancelled transaction failed too
             raise asyncio.CancelledError from None
         log.warning("PostgreSQL failed: %r", error)
+        if isinstance(error, asyncpg.DiskFullError):
+            raise Unavailable("The database's disk is full. Ask the administrator to free some space.") from None
         raise Unavailable("The database (PostgreSQL) is not answering. Try again in a moment.") from None

@@ -30,7 +30,8 @@ async def blobs_in_use(snapshot: Transaction) -> dict[str, int]:
     found = {}
     for query, kind in NAMING_BLOBS.items():
         row: asyncpg.Record
-        async for row in snapshot.cursor(query, prefetch=20):
+        statement = await snapshot.prepare(query, name="")  # a named one would stay behind on a pooler's connection
+        async for row in statement.cursor(prefetch=20):
             found.update({digest.hash: digest.size for digest in digests_in(kind.FromString(row[0]))})
     return found
 
