@@ -21,6 +21,7 @@ GROUPS = [
     "slots",
     "history",
     "contests",
+    "bystander",
 ]
 
 for group in sys.argv[1:] or GROUPS:
