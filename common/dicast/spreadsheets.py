@@ -89,7 +89,3 @@ async def password_file(created: Sequence[Credentials], writer: Writer) -> File:
         content.write(piece)
         await asyncio.sleep(0)
     return File(filename=f"passwords{writer.suffix}", content=content.getvalue())
-
-
-def passwords_as_csv(created: Sequence[Credentials]) -> str:
-    return b"".join(password_pieces(created, CsvWriter())).decode()

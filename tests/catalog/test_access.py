@@ -157,6 +157,7 @@ ROWS = {
     "CreateUser": ("u d d + + + +", lambda w: {"user": {"name": w.slug, "role": ROLE_STUDENT}}),
     "CreateUser: teacher": ("u d d d d d +", lambda w: {"user": {"name": f"{w.slug}-t", "role": ROLE_TEACHER}}),
     "ImportRoster": ("u d d + + + +", lambda w: {"roster": {"content": f"username\n{w.slug}-r".encode()}}),
+    "InspectRoster": ("u d d + + + +", lambda w: {"roster": {"content": b"username"}}),
     "GetUser": ("u d d n + n +", lambda w: {"name": w.pupil.name}),
     "GetUser: me": ("u + d + + + +", lambda w: {"name": "me"}),
     "ListUsers": ("u d d + + + +", lambda w: {}),

@@ -40,7 +40,7 @@ def test_a_contest_from_set_up_to_the_last_reveal(stack, teacher, student, visit
     dialog.get_by_label("Usernames").fill(student.name)
     button(dialog, "Add").click()
     expect(dialog).to_have_count(0)
-    button(jury, "Import a CSV").click()
+    button(jury, "Import a list").click()
     jury.set_input_files("[name=roster]", upload("teams.csv", f"user,team\n{slug}-1,<i>Red</i>".encode()))
     button(dialog, "Import").click()
     with jury.expect_download() as download:

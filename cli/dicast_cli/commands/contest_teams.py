@@ -6,11 +6,12 @@ import click
 
 from dicast.client import Client
 from dicast.v1.team_pb2 import Team
+from dicast.v1.user_pb2 import EmptyTeam
 from dicast.words import counted, team_in_words
 from dicast_cli import calls
-from dicast_cli.calls import NUMBER, Reply, with_client
+from dicast_cli.calls import NUMBER, Reply, enum_option, with_client
 from dicast_cli.options import WholeNumber
-from dicast_cli.rosters import import_accounts, passwords_option
+from dicast_cli.rosters import import_accounts, roster_options
 from dicast_cli.terminal import say
 
 contest_argument = click.argument("slug", metavar="CONTEST")
@@ -28,14 +29,17 @@ def add(client: Client, reply: Reply, slug: str, users: tuple[str, ...], **team:
     reply.say(done, f"Added {counted(done.added, 'participant')}.")
 
 
-@click.command("import", epilog="Example: dicast contest import finals teams.csv --passwords passwords.csv")
+@click.command("import", epilog="Example: dicast contest import finals teams.xlsx --passwords passwords.xlsx")
 @contest_argument
 @click.argument("roster", type=click.Path())
-@passwords_option
+@roster_options
+@enum_option("--empty-team", EmptyTeam, help="What a row with no team means: alone, or in the team above.")
 @with_client
-def import_participants(client: Client, reply: Reply, slug: str, roster: str, passwords: str | None) -> None:
-    """Add everyone in a CSV file, and create their accounts. Its header is such as: username,name,team,organization"""
-    done = import_accounts(reply, passwords, lambda: client.import_participants(slug, roster))
+def import_participants(
+    client: Client, reply: Reply, slug: str, roster: str, passwords: str | None, **choices: Any
+) -> None:
+    """Add everyone in an .xlsx or CSV file, and create their accounts. A header: username,name,team,organization"""
+    done = import_accounts(reply, passwords, lambda: client.import_participants(slug, roster, **choices))
     if not reply.as_lines:
         say(f"Added {counted(done.added, 'participant')}.")
 

@@ -7,7 +7,7 @@ from dicast.client import Client
 from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_UNSPECIFIED, Role, User
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, with_client, word_for
-from dicast_cli.rosters import ONCE, import_accounts, passwords_option
+from dicast_cli.rosters import ONCE, import_accounts, roster_options
 from dicast_cli.terminal import say
 
 
@@ -28,13 +28,13 @@ def add(client: Client, reply: Reply, name: str, role: Role.ValueType, display_n
     reply.say(made, f"Created the {word_for(Role, role)} {made.user.name}. {ONCE}\n{password}Token:    {made.token}")
 
 
-@user.command("import", epilog="Example: dicast user import class.csv --passwords passwords.csv")
+@user.command("import", epilog="Example: dicast user import class.xlsx --passwords passwords.xlsx")
 @click.argument("roster", type=click.Path())
-@passwords_option
+@roster_options
 @with_client
-def import_roster(client: Client, reply: Reply, roster: str, passwords: str | None) -> None:
-    """Create students from a CSV file with a header such as: username,name"""
-    import_accounts(reply, passwords, lambda: client.import_roster(roster))
+def import_roster(client: Client, reply: Reply, roster: str, passwords: str | None, **choices: Any) -> None:
+    """Create students from an .xlsx or CSV file with a header such as: username,name"""
+    import_accounts(reply, passwords, lambda: client.import_roster(roster, **choices))
 
 
 @user.command("list", epilog="Example: dicast user list --role student")

@@ -1,3 +1,5 @@
+from collections.abc import Mapping
+
 from dicast.client.calling import Calling, Listing, given, new_request_id, upload
 from dicast.localfiles import FileLike
 from dicast.v1 import token_pb2 as tokens
@@ -14,8 +16,23 @@ class AccountCalls(Calling):
         request = users.CreateUserRequest(user=user, request_id=new_request_id())
         return await self._repeatable(self._stub(UserServiceStub).CreateUser, request)
 
-    async def import_roster(self, roster: FileLike) -> ImportRosterResponse:
-        return await upload(self._stub(UserServiceStub).ImportRoster, users.ImportRosterRequest(), roster=roster)
+    async def import_roster(
+        self,
+        roster: FileLike,
+        *,
+        columns: Mapping[str, str] | None = None,
+        sheet: str = "",
+        with_workbook: bool = False,
+    ) -> ImportRosterResponse:
+        """`columns` gives the headings that dicast does not know, as in {"username": "Tunnus"}."""
+        request = users.ImportRosterRequest(
+            columns=users.RosterColumns(**(columns or {})), sheet=sheet, with_workbook=with_workbook
+        )
+        return await upload(self._stub(UserServiceStub).ImportRoster, request, roster=roster)
+
+    async def inspect_roster(self, roster: FileLike, *, sheet: str = "") -> users.RosterLayout:
+        request = users.InspectRosterRequest(sheet=sheet)
+        return await upload(self._stub(UserServiceStub).InspectRoster, request, roster=roster)
 
     async def get_user(self, name: str = "me") -> User:
         return await self._repeatable(self._stub(UserServiceStub).GetUser, users.GetUserRequest(name=name))

@@ -92,6 +92,7 @@ class Client:
 
     create_user = blocking(AsyncClient.create_user)
     import_roster = blocking(AsyncClient.import_roster)
+    inspect_roster = blocking(AsyncClient.inspect_roster)
     get_user = blocking(AsyncClient.get_user)
     list_users = blocking(AsyncClient.list_users)
     update_user = blocking(AsyncClient.update_user)

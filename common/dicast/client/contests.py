@@ -1,4 +1,4 @@
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from datetime import datetime
 
 from dicast.client.calling import Calling, Listing, given, new_request_id, save, upload
@@ -16,6 +16,7 @@ from dicast.v1.scoreboard_pb2 import Scoreboard
 from dicast.v1.scoreboard_pb2_grpc import ScoreboardServiceStub
 from dicast.v1.team_pb2 import Enrolment, Team
 from dicast.v1.team_pb2_grpc import TeamServiceStub
+from dicast.v1.user_pb2 import EMPTY_TEAM_UNSPECIFIED, EmptyTeam, RosterColumns
 
 
 class ContestCalls(Calling):
@@ -98,8 +99,24 @@ class ContestCalls(Calling):
         request = teams.AddParticipantsRequest(contest=contest, users=users, team=team, organization=organization)
         return await self._repeatable(self._stub(TeamServiceStub).AddParticipants, request)
 
-    async def import_participants(self, contest: str, roster: FileLike) -> Enrolment:
-        request = teams.ImportParticipantsRequest(contest=contest)
+    async def import_participants(
+        self,
+        contest: str,
+        roster: FileLike,
+        *,
+        columns: Mapping[str, str] | None = None,
+        sheet: str = "",
+        empty_team: EmptyTeam.ValueType | None = None,
+        with_workbook: bool = False,
+    ) -> Enrolment:
+        """`columns` gives the headings that dicast does not know, as in {"team": "Joukkue"}."""
+        request = teams.ImportParticipantsRequest(
+            contest=contest,
+            columns=RosterColumns(**(columns or {})),
+            sheet=sheet,
+            empty_team=empty_team or EMPTY_TEAM_UNSPECIFIED,
+            with_workbook=with_workbook,
+        )
         return await upload(self._stub(TeamServiceStub).ImportParticipants, request, roster=roster)
 
     async def remove_participant(self, contest: str, user: str) -> None:

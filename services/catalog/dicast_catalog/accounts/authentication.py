@@ -18,6 +18,7 @@ OPEN_TO_ALL = (
     "ReadScoreboard",
     "ExportScoreboard",
     "ExportScoreboardWorkbook",
+    "ExportScoreboardWorkbook",
 )
 
 

@@ -1,45 +1,189 @@
-"""From an uploaded roster to accounts."""
+"""From an uploaded roster to accounts. The work goes in batches, between which other requests run."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from typing import NamedTuple, Self
+import collections
+import contextlib
+from collections.abc import AsyncIterator, Iterator, Sequence
+from typing import TypeVar
 
 from dicast import uploads
-from dicast.v1.user_pb2 import ImportRosterResponse
-from dicast_catalog.accounts import passwords, roster, store
+from dicast.errors import Conflict, Invalid, TooMuch, quoted
+from dicast.limits import KB
+from dicast.spreadsheets import password_file
+from dicast.v1.team_pb2 import Enrolment, ImportParticipantsRequest
+from dicast.v1.user_pb2 import EmptyTeam, ImportRosterRequest, ImportRosterResponse, InspectRosterRequest, RosterLayout
+from dicast.xlsx import XlsxWriter
+from dicast_catalog.accounts import namesakes, passwords, roster_process, store
+from dicast_catalog.accounts.namesakes import Holders
+from dicast_catalog.accounts.roster import Choices, Roster, Student, abridged, refusal
+from dicast_catalog.accounts.roster_tables import MAX_BYTES
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Sql
+from dicast_catalog.requests import checked_line
 
+Item = TypeVar("Item")
+ImportRequest = ImportRosterRequest | ImportParticipantsRequest
+Answer = ImportRosterResponse | Enrolment
 HASHES_AT_ONCE = 20
 """Few enough that people who sign in meanwhile hardly wait."""
+ROWS_AT_ONCE = 500
+MOST_ROSTERS_OF_AN_ACCOUNT = 3
+LARGE_BYTES = 50 * KB
+"""Larger rosters take turns, since each can need tens of megabytes."""
+WAIT_SECONDS = 150
+rosters_under_way: collections.Counter[int] = collections.Counter()
+turn_of_large_rosters = asyncio.Lock()
 
 
-class NewStudents(NamedTuple):
-    students: list[roster.Student]
-    secrets: dict[str, tuple[str, str]]
-    """For each name that is free: the password, if it was made up, and its hash."""
+class NewStudents:
+    """The students of a roster, ready to be created in a short transaction."""
 
-    @classmethod
-    async def read(cls, sql: Sql, request: uploads.Request, rest: AsyncIterator[uploads.Request]) -> Self:
-        files = await uploads.join(request, rest, roster.MAX_BYTES, "Split the roster.")
-        students = await asyncio.to_thread(roster.read_roster, files.get("roster", b""))
-        taken = await store.taken(sql, [each.user.name for each in students])
-        new = [each for each in students if each.user.name not in taken]
-        secrets = {each.user.name: ("", await passwords.hashed(each.password)) for each in new if each.password}
-        names = [each.user.name for each in new if not each.password]
-        for start in range(0, len(names), HASHES_AT_ONCE):
-            some = names[start : start + HASHES_AT_ONCE]
-            secrets.update(zip(some, await passwords.made_up(len(some)), strict=True))
-        return cls(students, secrets)
+    def __init__(self, roster: Roster, caller: Caller, contest_id: int | None) -> None:
+        self.students = roster
+        self._caller = caller
+        self._contest_id = contest_id
+        self._new: list[Student] = []
+        self._hashes: dict[str, str] = {}
+        self._made_up_passwords: dict[str, str] = {}
 
-    async def create(self, sql: Sql, caller: Caller) -> ImportRosterResponse:
-        rows = [
-            (each.user, self.secrets[each.user.name][1]) for each in self.students if each.user.name in self.secrets
-        ]
-        made, response = await store.insert(sql, caller, rows) if rows else {}, ImportRosterResponse()
-        for each in self.students:
-            if account := made.get(each.user.name):
-                response.created.add(user=account.user, password=self.secrets[each.user.name][0])
-            else:
-                response.existing.append(each.user.name)
-        return response
+    async def find_accounts(self, sql: Sql) -> None:
+        """Settles each student's username, and whether it has an account."""
+        in_roster = {student.username for student in self.students}
+        settled = []
+        errors = []
+        notes: list[str] = []
+        for batch in batches(self.students, ROWS_AT_ONCE):
+            found = await self._holders(sql, batch)
+            for student in batch:
+                holders = found.get(student.username, {})
+                try:
+                    student = self._settled(student, holders, in_roster, notes)
+                except Invalid as error:
+                    errors.append(f"Line {student.line}: {error}")
+                settled.append(student)
+                if student.username not in holders:
+                    self._new.append(student)
+        if errors:
+            raise refusal(errors)
+        self.students[:] = settled
+        self.students.notes += abridged(notes)
+
+    async def hash_passwords(self) -> None:
+        for student in self._new:
+            if student.password:
+                self._hashes[student.username] = await passwords.hashed(student.password)
+        for names in batches([each.username for each in self._new if not each.password], HASHES_AT_ONCE):
+            for name, (password, password_hash) in zip(names, await passwords.made_up(len(names)), strict=True):
+                self._made_up_passwords[name] = password
+                self._hashes[name] = password_hash
+
+    async def create(self, sql: Sql, answer: Answer) -> None:
+        """Creates the accounts in the caller's transaction, and lists them in `answer`."""
+        made: set[str] = set()
+        # In one order everywhere, or two imports could each hold a name that the other needs.
+        for batch in batches(sorted(self._new, key=lambda student: student.username), ROWS_AT_ONCE):
+            rows = [(student.user, self._hashes.pop(student.username)) for student in batch]
+            accounts = await store.insert(sql, self._caller, rows)
+            if overtaken := [student for student in batch if student.username not in accounts]:
+                await self._check_made_by_caller(sql, overtaken)
+            made.update(accounts)
+        create_time = await sql.fetchval("SELECT now()")  # it stands still in a transaction
+        for batch in batches(self.students, ROWS_AT_ONCE):
+            for student in batch:
+                if student.username not in made:
+                    answer.existing.append(student.username)
+                    continue
+                user = student.user
+                user.has_password = True
+                user.create_time.FromDatetime(create_time)
+                answer.created.add(user=user, password=self._made_up_passwords.pop(student.username, ""))
+            await asyncio.sleep(0)
+        answer.notes.extend(self.students.notes)
+
+    def _settled(self, student: Student, holders: Holders, in_roster: set[str], notes: list[str]) -> Student:
+        if not holders:
+            return student
+        taken = quoted(student.username)
+        if not self.students.has_usernames:
+            username = namesakes.own_username(student, holders, in_roster)
+            if username != student.username and username not in holders:
+                notes.append(f"Line {student.line}: You did not create {taken}, so this student is {quoted(username)}.")
+            return student._replace(username=username)
+        if namesakes.is_someone_else(student, holders[student.username]):
+            trouble = f"The account {taken} has another name than {quoted(student.name)}, and you did not create it."
+            if self._contest_id:
+                raise Invalid(f"{trouble} Choose another username or, if it is the same person, leave the name empty.")
+            notes.append(f"Line {student.line}: {trouble} If it is someone else's, import this line with another one.")
+        return student
+
+    async def _holders(self, sql: Sql, students: Sequence[Student]) -> dict[str, Holders]:
+        usernames = [student.username for student in students]
+        numbered = not self.students.has_usernames
+        return await namesakes.holders_of(sql, self._caller, usernames, self._contest_id, numbered=numbered)
+
+    async def _check_made_by_caller(self, sql: Sql, students: Sequence[Student]) -> None:
+        """For names that were free a moment ago. The caller may have sent the same roster twice."""
+        found = await self._holders(sql, students)
+        for student in students:
+            if not found[student.username][student.username].is_own:
+                name = quoted(student.username)
+                raise Conflict(f"Someone else has just created {name}, so nobody was created. Import the roster again.")
+
+
+@contextlib.asynccontextmanager
+async def new_students(
+    sql: Sql, caller: Caller, request: ImportRequest, rest: AsyncIterator[ImportRequest], contest_id: int | None = None
+) -> AsyncIterator[NewStudents]:
+    async with uploaded(caller, request, rest) as content:
+        new = NewStudents(await roster_process.roster_in(content, choices_in(request)), caller, contest_id)
+        await new.find_accounts(sql)
+        await new.hash_passwords()
+        yield new
+
+
+async def attach_workbook(request: ImportRequest, answer: Answer) -> None:
+    if request.with_workbook:
+        answer.workbook.CopyFrom(await password_file(answer.created, XlsxWriter()))
+
+
+async def inspect(caller: Caller, stream: AsyncIterator[InspectRosterRequest]) -> RosterLayout:
+    request = await uploads.first(stream)
+    async with uploaded(caller, request, stream) as content:
+        return await roster_process.layout_of(content, Choices(sheet=checked_line(request.sheet, "sheet", 200)))
+
+
+@contextlib.asynccontextmanager
+async def uploaded(
+    caller: Caller, request: uploads.Request, rest: AsyncIterator[uploads.Request]
+) -> AsyncIterator[bytes]:
+    """Gives the roster's content, once there is room to work on it."""
+    if rosters_under_way[caller.id] >= MOST_ROSTERS_OF_AN_ACCOUNT:
+        raise TooMuch("Several of your rosters are being read already. Wait for those, and try again.", "roster")
+    rosters_under_way[caller.id] += 1
+    try:
+        content = (await uploads.join(request, rest, MAX_BYTES, "Split the roster.")).get("roster", b"")
+        async with contextlib.AsyncExitStack() as turn:
+            if len(content) > LARGE_BYTES:
+                try:
+                    async with asyncio.timeout(WAIT_SECONDS):
+                        await turn.enter_async_context(turn_of_large_rosters)
+                except TimeoutError:
+                    raise TooMuch("Other large rosters are being imported. Try again in a few minutes.") from None
+            yield content
+    finally:
+        rosters_under_way[caller.id] -= 1
+
+
+def choices_in(request: ImportRequest) -> Choices:
+    columns = {field.name: checked_line(heading, "columns", 200) for field, heading in request.columns.ListFields()}
+    choices = Choices(columns, checked_line(request.sheet, "sheet", 200))
+    if isinstance(request, ImportRosterRequest):
+        return choices
+    if request.empty_team not in EmptyTeam.values():
+        raise Invalid("An empty team means EMPTY_TEAM_ABOVE or EMPTY_TEAM_ALONE.", "empty_team")
+    return choices._replace(with_teams=True, empty_team=request.empty_team)
+
+
+def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    for start in range(0, len(items), size):
+        yield items[start : start + size]

@@ -6,8 +6,7 @@ from dicast import uploads
 from dicast.errors import AlreadyExists, Conflict, Invalid, NotReady, quoted
 from dicast.v1 import user_pb2 as api
 from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, Credentials, User
-from dicast_catalog.accounts import passwords, rules, store, token_store
-from dicast_catalog.accounts.enrolling import NewStudents
+from dicast_catalog.accounts import enrolling, passwords, rules, store, token_store
 from dicast_catalog.accounts.revocation import Revocations
 from dicast_catalog.accounts.rules import Account, Caller
 from dicast_catalog.accounts.signing_in import SignIns, forget_sign_ins
@@ -38,8 +37,17 @@ class Users:
         self, stream: AsyncIterator[api.ImportRosterRequest], caller: Caller
     ) -> api.ImportRosterResponse:
         rules.check_keeps_accounts(caller)
-        new = await NewStudents.read(self._database, await uploads.first(stream), stream)
-        return await new.create(self._database, caller)
+        request = await uploads.first(stream)
+        response = api.ImportRosterResponse()
+        async with enrolling.new_students(self._database, caller, request, stream) as new:
+            async with self._database.transaction() as sql:
+                await new.create(sql, response)
+            await enrolling.attach_workbook(request, response)
+        return response
+
+    async def InspectRoster(self, stream: AsyncIterator[api.InspectRosterRequest], caller: Caller) -> api.RosterLayout:
+        rules.check_keeps_accounts(caller)
+        return await enrolling.inspect(caller, stream)
 
     async def GetUser(self, request: api.GetUserRequest, caller: Caller) -> User:
         rules.check_is_an_account(caller)

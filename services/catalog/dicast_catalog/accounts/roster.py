@@ -1,149 +1,300 @@
-"""Reads a class list as a spreadsheet program saves it."""
+"""Reads a class list as a spreadsheet program or a learning platform saves it.
 
-import csv
-import io
-import itertools
+The cost of that has no bound here. The catalog calls it through roster_process.py, which sets one.
+"""
+
+import collections
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from dicast.errors import Invalid, quoted
-from dicast.limits import MB
-from dicast.v1.user_pb2 import ROLE_STUDENT, User
+from dicast.limits import size_in_words
+from dicast.v1.user_pb2 import EMPTY_TEAM_ABOVE, EMPTY_TEAM_UNSPECIFIED, ROLE_STUDENT, RosterColumns, RosterLayout, User
+from dicast.words import counted
+from dicast.workbooks.kinds import OLE_START, ZIP_START, trouble_with
 from dicast_catalog.accounts.passwords import check_password
+from dicast_catalog.accounts.roster_columns import (
+    IDENTIFIERS,
+    NAMES,
+    USUAL_HEADINGS,
+    Chosen,
+    Header,
+    find_header,
+    folded,
+    in_words,
+    listed,
+)
+from dicast_catalog.accounts.roster_tables import MAX_BYTES, Row, Table, Unclear
+from dicast_catalog.accounts.roster_text import text_tables
 from dicast_catalog.accounts.rules import checked_user, fits_a_name
 from dicast_catalog.requests import checked_line
 
-MAX_BYTES, MAX_STUDENTS = 8 * MB, 50_000
+MAX_STUDENTS = 50_000
 MAX_CHOSEN_PASSWORDS = 5000
 """Each takes a hundred times as long to hash as one that dicast makes up."""
-HEADER_WITHIN_ROWS, ERRORS_SHOWN = 20, 8
-SEPARATORS = ",;\t|"
-# Headings in lower case, without anything but letters.
-COLUMNS = {
-    "username": ("username", "user", "login", "userid", "account"),
-    "email": ("email", "emailaddress", "mail"),
-    "student id": ("studentid", "studentnumber", "studentno", "id", "idnumber"),
-    "name": ("name", "fullname", "displayname", "student", "studentname"),
-    "first name": ("firstname", "givenname", "forename"),
-    "last name": ("lastname", "surname", "familyname"),
-    "password": ("password",),
-    "team": ("team", "teamname"),
-    "organization": ("organization", "organisation", "school", "university", "institution", "affiliation"),
-}
-MEANINGS = {heading: column for column, headings in COLUMNS.items() for heading in headings}
-SAVE_AS = 'Save it from the spreadsheet program as "CSV UTF-8".'
+LINES_SHOWN = 8
+MOST_HEADINGS_OFFERED = 200
 ROUNDED_NUMBER = re.compile(r"\d[.,]\d+e\+\d+", re.IGNORECASE)
+COUNTED = r"(students?|teams?|participants?|users?|rows?|records?)"
+TOTAL = r"((grand |sub)?totals?|totaal|gesamt|insgesamt|summe|anzahl|average|count:|sum:)"
+# A whole row in lower case, such as "total: 2", "total students 2" or "2 students".
+SUMMARY = re.compile(rf"total:?|{TOTAL}( {COUNTED})?[ :=]+\d[\d .,%]*{COUNTED}?|\d+ {COUNTED}|{COUNTED} ?: ?\d+")
+# The accounts with which teachers see their course as a student does.
+CANVAS_TEST_STUDENT = re.compile(r"student, test|test student|[0-9a-f]{40}")
+BLACKBOARD_PREVIEW_SUFFIX = "_previewuser"
+
+
+class Choices(NamedTuple):
+    """What the user said about the file, where it could be read in several ways."""
+
+    columns: Chosen = {}  # noqa: RUF012 (it is only read)
+    sheet: str = ""
+    with_teams: bool = False
+    empty_team: int = EMPTY_TEAM_UNSPECIFIED
 
 
 class Student(NamedTuple):
-    user: User
+    line: int
+    username: str
+    name: str
+    """Empty if the roster does not give the person's name."""
     password: str
     """Empty if dicast is to make one up."""
-    team: str = ""
-    organization: str = ""
+    team: str
+    organization: str
+
+    @property
+    def user(self) -> User:
+        return User(name=self.username, role=ROLE_STUDENT, display_name=self.name or self.team)
 
 
-def read_roster(content: bytes) -> list[Student]:
+class Roster(list[Student]):
+    notes: list[str]
+    """What was left out of the file, for the user to check."""
+    has_usernames: bool
+    """False if they were made from names, so that a namesake may have the same one."""
+
+
+def read_roster(content: bytes, choices: Choices = Choices()) -> Roster:  # noqa: B008 (it cannot change)
     """Raises Invalid with every wrong line."""
-    text = decoded(content)
-    separator, header_line, header = find_header(text)
-    columns = columns_of(header)
-    students: dict[str, tuple[int, Student]] = {}
+    tables = tables_of(content)
+    headers = headers_of(tables, choices)
+    if len(headers) > 1:
+        sheets = listed(header.table.sheet for header in headers)
+        raise Invalid(f"The workbook has several sheets that could be the roster: {sheets}. Choose one.", "sheet")
+    [header] = headers
+    positions = header.positions(choices.columns)
+    roster = Roster()
+    roster.notes = notes_on_layout(tables, header, positions)
+    roster.has_usernames = not positions.keys().isdisjoint(IDENTIFIERS)
+    roster += students_in(header, positions, roster.notes)
+    check_size(roster)
+    check_last_row(roster)
+    if choices.with_teams:
+        settle_empty_teams(roster, choices.empty_team)
+    return roster
+
+
+def read_layout(content: bytes, choices: Choices) -> RosterLayout:
+    """Returns what there is to choose from, and what dicast takes if nothing is chosen."""
+    tables = tables_of(content)
+    headers = headers_of(tables, choices)
+    layout = RosterLayout(sheets=[table.sheet for table in tables[:MOST_HEADINGS_OFFERED] if table.sheet])
+    if len(headers) == 1:
+        [header] = headers
+        cells = [" ".join(cell.split())[:200] for cell in header.row.cells]
+        layout.sheet = header.table.sheet
+        layout.header_line = header.row.line
+        found = {column: [cells[index] for index in header.candidates.get(column, [])] for column in USUAL_HEADINGS}
+        certain = {column: "".join(headings) for column, headings in found.items() if len(headings) <= 1}
+        layout.columns.CopyFrom(RosterColumns(**certain))
+        layout.headings.extend(dict.fromkeys(filter(None, [*cells[:MOST_HEADINGS_OFFERED], *certain.values()])))
+    return layout
+
+
+def tables_of(content: bytes) -> list[Table]:
+    if not content.startswith((ZIP_START, OLE_START)):
+        return text_tables(content)
+    if trouble := trouble_with("", content):
+        raise Invalid(f"The roster is {trouble}", "roster")
+    from dicast_catalog.accounts.roster_workbook import workbook_tables  # openpyxl is slow to import
+
+    return workbook_tables(content)
+
+
+def headers_of(tables: list[Table], choices: Choices) -> list[Header]:
+    """Returns the header of a text file, or that of each sheet that could be the roster."""
+    if not tables[0].sheet:
+        if choices.sheet:
+            raise Invalid("The roster is a text file, which has no sheets to choose from.", "sheet")
+        return [find_header(tables, choices.columns)]
+    sheets = [table for table in tables if folded(choices.sheet) in ("", folded(table.sheet))]
+    if not sheets:
+        names = listed(table.sheet for table in tables)
+        raise Invalid(f"The workbook has no visible, filled sheet {quoted(choices.sheet)}. It has {names}.", "sheet")
+    headers = [find_header([table], choices.columns) for table in sheets]
+    return [header for header in headers if header.names_people] or headers
+
+
+def notes_on_layout(tables: list[Table], header: Header, positions: dict[str, int]) -> list[str]:
+    notes = []
+    if others := listed(table.sheet for table in tables if table is not header.table):
+        notes.append(f"Read the sheet {quoted(header.table.sheet)}, and not {others}.")
+    if unused := listed(cell for index, cell in enumerate(header.row.cells) if index not in positions.values()):
+        notes.append(f"Columns that were not used: {unused}.")
+    return notes
+
+
+def students_in(header: Header, positions: dict[str, int], notes: list[str]) -> list[Student]:
+    students: dict[str, Student] = {}
     errors: list[str] = []
-    for line, row in rows_of(text, separator):
-        if line <= header_line or row == header:
-            continue
+    for row, cells in rows_of_people(header, positions, notes):
         if len(students) + len(errors) == MAX_STUDENTS:
             raise Invalid(
                 f"The roster has more than {MAX_STUDENTS:,} students, which is the limit. Split it.", "roster"
             )
         try:
-            if any(row[len(header) :]):
+            if header.table.separator and any(row.cells[len(header.row.cells) :]):
+                separator = header.table.separator
                 raise Invalid(f"It has more cells than the header; put quotes around text with {separator!r} in it.")
-            student = student_of({column: row[index] if index < len(row) else "" for column, index in columns.items()})
-            if (first := students.setdefault(student.user.name, (line, student))[0]) != line:
-                raise Invalid(f"{quoted(student.user.name)} is also on line {first}; give each their own username.")
+            student = student_of(row.line, cells)
+            first = students.setdefault(student.username, student)
+            if first is not student:
+                advice = "give each their own username"
+                raise Invalid(f"{quoted(student.username)} is also on line {first.line}; {advice}.")
         except Invalid as error:
-            errors.append(f"Line {line}: {error}")
+            errors.append(f"Line {row.line}: {error}")
     if errors:
-        more = [f"And {len(errors) - ERRORS_SHOWN} more."] * (len(errors) > ERRORS_SHOWN)
-        raise Invalid("\n".join(["No account was created.", *errors[:ERRORS_SHOWN], *more]), "roster")
-    if not students:
-        raise Invalid("The roster has no students under its header.", "roster")
-    if sum(bool(student.password) for _, student in students.values()) > MAX_CHOSEN_PASSWORDS:
-        raise Invalid(f"A roster can set {MAX_CHOSEN_PASSWORDS:,} passwords. Split it, or leave them out.", "roster")
-    return [student for _, student in students.values()]
+        raise refusal(errors)
+    return list(students.values())
 
 
-def decoded(content: bytes) -> str:
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise Invalid(f"The roster is not UTF-8 text (line {line}). {SAVE_AS}", "roster") from None
-    if "\0" in text:
-        raise Invalid(f"The roster is not UTF-8 text. {SAVE_AS}", "roster")
-    return text
+def rows_of_people(header: Header, positions: dict[str, int], notes: list[str]) -> Iterator[tuple[Row, dict[str, str]]]:
+    """Yields each row with its cells by column, and notes the rows that are not about a person."""
+    headings = {column: header.row.cells[index] for column, index in positions.items()}
+    is_from_canvas = header.is_from_canvas
+    left_out = []
+    hidden_count = 0
+    for row in header.table.read_rows():
+        cells = {column: row.cells[index] if index < len(row.cells) else "" for column, index in positions.items()}
+        if row.line <= header.row.line or cells == headings:
+            continue
+        if reason := why_not_a_person(row, cells, is_from_canvas):
+            left_out.append(f"Left out line {row.line}, {reason}.")
+            continue
+        if row.hidden:
+            hidden_count += 1
+        yield row, cells
+    notes += abridged(left_out)
+    if hidden_count:
+        notes.append(f"Also read {counted(hidden_count, 'hidden row')}.")
 
 
-def rows_of(text: str, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-    """Those that are not empty, each with its line."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
-    try:
-        for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                yield reader.line_num, cells
-    except csv.Error:
-        raise Invalid(
-            f"Line {reader.line_num} of the roster has a quote that is out of place or never closed.", "roster"
-        ) from None
+def why_not_a_person(row: Row, cells: dict[str, str], is_from_canvas: bool) -> str:
+    if not any(cells.values()):
+        return "which has nothing in the columns that were used"
+    text = " ".join(filter(None, row.cells))
+    if SUMMARY.fullmatch(text.lower()):
+        return f"the total {quoted(text)}"
+    if row.cells[0] == "Points Possible" and not any(cells.get(column) for column in IDENTIFIERS):
+        return '"Points Possible"'
+    username = cells.get("username", "")
+    if is_from_canvas and any(CANVAS_TEST_STUDENT.fullmatch(each.lower()) for each in (full_name(cells), username)):
+        return "Canvas's test student"
+    return "Blackboard's preview user" if username.endswith(BLACKBOARD_PREVIEW_SUFFIX) else ""
 
 
-def find_header(text: str) -> tuple[str, int, list[str]]:
-    """The separator and row that give the most known headings, so that a title above the header does no harm."""
-    candidates = [
-        (len({meaning(cell) for cell in row} - {None}), -line, separator, row)
-        for separator in SEPARATORS
-        for line, row in itertools.islice(rows_of(text[:20_000], separator, strict=False), HEADER_WITHIN_ROWS)
-    ]
-    known, line, separator, header = max(candidates, key=lambda each: each[:2], default=(0, 0, "", []))
-    if not known or {meaning(cell) for cell in header} <= {None, "password", "organization"}:
-        raise Invalid(
-            "The roster has no header. Add a first row that names the columns, such as: username,name", "roster"
-        )
-    return separator, -line, header
-
-
-def meaning(heading: str) -> str | None:
-    return MEANINGS.get(re.sub("[^a-z0-9]", "", heading.lower()))
-
-
-def columns_of(header: list[str]) -> dict[str, int]:
-    columns: dict[str, int] = {}
-    for index, heading in enumerate(header):
-        if (column := meaning(heading)) and columns.setdefault(column, index) != index:
-            both = f"{quoted(header[columns[column]])} and {quoted(heading)}"
-            raise Invalid(f"The columns {both} could both be the {column}. Rename or remove one.", "roster")
-    return columns
-
-
-def student_of(cells: dict[str, str]) -> Student:
-    texts = ("first name", "last name", "name", "team", "organization")
-    first, last, name, team, organization = (" ".join(cells.get(column, "").split()) for column in texts)
-    # Beside first names alone, "name" is the last name, and beside last names alone the first.
-    parts = [first, name] if "last name" not in cells else [name, last] if "first name" not in cells else [first, last]
-    full_name = " ".join(part for part in parts if part) or name or team
-    if cells.keys() & {"username", "email", "student id"}:
-        username = cells.get("username") or cells.get("email") or cells.get("student id", "")
-    else:
-        username = ".".join(filter(None, ("".join(filter(fits_a_name, word)) for word in full_name.split())))
+def student_of(line: int, cells: dict[str, str]) -> Student:
+    # The first identifier that is filled in gives the username, and the others are not used.
+    identifiers = [column for column in IDENTIFIERS if column in cells]
+    identifier = next((column for column in identifiers if cells[column]), "")
+    for column in (identifier, *NAMES, "password", "team", "organization"):
+        if isinstance(cells.get(column), Unclear):
+            raise Invalid(f"Its {in_words(column)} is {cells[column]}.")
+    name = full_name(cells)
+    team = checked_line(one_line(cells, "team"), "team", 200)
+    organization = checked_line(one_line(cells, "organization"), "organization", 200)
+    username = cells.get(identifier, "") if identifiers else username_from(name or team)
     if not username:
-        column = next((each for each in ("username", "email", "student id") if each in cells), "name")
-        raise Invalid("It has no username" + f", which its {column} would give" * (column != "username") + ".")
+        source = in_words(identifiers[0]) if identifiers else "name"
+        hint = "" if source == "username" else f", which its {source} would give"
+        raise Invalid(f"It has no username{hint}.")
     if ROUNDED_NUMBER.fullmatch(username):
         raise Invalid(f"The spreadsheet program rounded the username to {username}; format that column as text.")
     if password := cells.get("password", ""):
         check_password(password, "password")
-    user = checked_user(User(name=username, role=ROLE_STUDENT, display_name=full_name))
-    return Student(user, password, checked_line(team, "team", 200), checked_line(organization, "organization", 200))
+    user = checked_user(User(name=username, role=ROLE_STUDENT, display_name=name))
+    return Student(line, user.name, user.display_name, password, team, organization)
+
+
+def one_line(cells: dict[str, str], column: str) -> str:
+    return " ".join(cells.get(column, "").split())
+
+
+def full_name(cells: dict[str, str]) -> str:
+    """Beside first names alone, "name" is the last name, and beside last names alone it is the first."""
+    if "last_name" not in cells:
+        columns = ("first_name", "name")
+    elif "first_name" not in cells:
+        columns = ("name", "last_name")
+    else:
+        columns = ("first_name", "last_name")
+    return " ".join(one_line(cells, column) for column in columns).strip() or one_line(cells, "name")
+
+
+def username_from(name: str) -> str:
+    words = ("".join(filter(fits_a_name, word)) for word in name.split())
+    return ".".join(filter(None, words))
+
+
+def check_size(roster: Roster) -> None:
+    if not roster:
+        raise Invalid("The roster has no students under its header.", "roster")
+    if sum(1 for student in roster if student.password) > MAX_CHOSEN_PASSWORDS:
+        raise Invalid(f"A roster can set {MAX_CHOSEN_PASSWORDS:,} passwords. Split it, or leave them out.", "roster")
+    # A workbook is compressed, so its text can be far longer than the file.
+    texts = (each.username + each.name + each.password + each.team + each.organization for each in roster)
+    if sum(len(text.encode()) for text in texts) > MAX_BYTES:
+        raise Invalid(f"The roster's names are over the limit of {size_in_words(MAX_BYTES)}. Split it.", "roster")
+
+
+def check_last_row(roster: Roster) -> None:
+    """Refuses a footer in words that dicast does not know, such as "Yhteensä: 2" or "Page 1 of 1"."""
+    *others, last = roster
+    name = last.name or last.team
+    if roster.has_usernames:
+        if not (name.isdecimal() and last.username.isalpha()):
+            return
+        mark = r"^\d+$"
+    else:
+        mark = r"[\d:]" if last.name else ":"  # the names of teams often have digits
+    if others and re.search(mark, name) and not any(re.search(mark, each.name or each.team) for each in others):
+        advice = "Delete the line, or if it is a student, move it up."
+        raise refusal([f"Line {last.line}: {quoted(name)} looks like a footer rather than a name. {advice}"])
+
+
+def settle_empty_teams(roster: Roster, empty_team: int) -> None:
+    """A cell that is merged over a team's rows is saved as CSV with the team's name on the first row only."""
+    sizes = collections.Counter(folded(student.team) for student in roster)
+    for index in range(1, len(roster)):
+        above = roster[index - 1]
+        student = roster[index]
+        if student.team or not above.team:
+            continue
+        if empty_team == EMPTY_TEAM_ABOVE:
+            roster[index] = student._replace(team=above.team)
+        elif empty_team == EMPTY_TEAM_UNSPECIFIED and sizes[folded(above.team)] == 1:
+            doubt = f"It names no team, so {quoted(student.username)} may be in {quoted(above.team)}, or alone."
+            advice = "Write the team on each member's row, or choose what an empty team means."
+            raise refusal([f"Line {student.line}: {doubt} {advice}"], "empty_team")
+
+
+def refusal(errors: list[str], field: str = "roster") -> Invalid:
+    return Invalid("\n".join(["No account was created.", *abridged(errors)]), field)
+
+
+def abridged(lines: list[str]) -> list[str]:
+    if len(lines) <= LINES_SHOWN:
+        return lines
+    return [*lines[:LINES_SHOWN], f"And {len(lines) - LINES_SHOWN:,} more."]

@@ -10,8 +10,7 @@ from dicast.errors import Invalid, NotFound, quoted
 from dicast.v1 import team_pb2 as api
 from dicast.v1.team_pb2 import Enrolment, Team
 from dicast.words import counted, setting_in_words
-from dicast_catalog.accounts import roster
-from dicast_catalog.accounts.enrolling import NewStudents
+from dicast_catalog.accounts import enrolling, roster
 from dicast_catalog.accounts.rules import Caller, check_keeps_accounts, resolved
 from dicast_catalog.contests import access, clarification_store, rules, team_rules, team_store
 from dicast_catalog.contests.team_rules import Joiner
@@ -36,14 +35,16 @@ class Teams:
         self, stream: AsyncIterator[api.ImportParticipantsRequest], caller: Caller
     ) -> Enrolment:
         request = await uploads.first(stream)
-        await access.as_jury(self._database, caller, request.contest)
+        contest_id = (await access.as_jury(self._database, caller, request.contest)).id
         check_keeps_accounts(caller)
-        new = await NewStudents.read(self._database, request, stream)
-        joiners = [Joiner(each.user.name, each.team, each.organization) for each in new.students]
-        async with access.locked(self._database, caller, request.contest) as (sql, seat):
-            accounts = await new.create(sql, caller)
-            added = await enrol(sql, caller, seat, joiners)
-        return Enrolment(added=added, created=accounts.created, existing=accounts.existing)
+        enrolment = Enrolment()
+        async with enrolling.new_students(self._database, caller, request, stream, contest_id) as new:
+            joiners = [Joiner(each.username, each.team, each.organization) for each in new.students]
+            async with access.locked(self._database, caller, request.contest) as (sql, seat):
+                await new.create(sql, enrolment)
+                enrolment.added = await enrol(sql, caller, seat, joiners)
+            await enrolling.attach_workbook(request, enrolment)
+        return enrolment
 
     async def RemoveParticipant(self, request: api.RemoveParticipantRequest, caller: Caller) -> Empty:
         async with access.locked_against_submissions(self._database, caller, request.contest) as (sql, seat):

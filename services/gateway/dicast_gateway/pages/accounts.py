@@ -3,18 +3,19 @@
 import contextlib
 import re
 import secrets
-from collections.abc import Sequence
 
 from starlette.responses import RedirectResponse, Response
 
 from dicast.errors import Invalid, Unauthenticated
-from dicast.spreadsheets import passwords_as_csv
 from dicast.v1.token_pb2 import Token
-from dicast.v1.user_pb2 import ROLE_SERVICE, Credentials, Role
+from dicast.v1.user_pb2 import ROLE_SERVICE, Role
 from dicast_gateway.callers import cookie_name
+from dicast_gateway.pages import rosters
+from dicast_gateway.pages.rosters import credentials
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
 
 pages = Pages()
+pages.handlers += rosters.pages.handlers
 DEVICE_COOKIE_SECONDS = 400 * 24 * 3600
 """The longest that browsers keep one."""
 
@@ -113,16 +114,10 @@ async def add_user(visit: Visit) -> Response:
         form.text("name"), Role.ValueType(form.required("role")), display_name=form.text("display_name")
     )
     return (
-        credentials(visit, [made])
+        await credentials(visit, [made])
         if made.password
         else visit.done(html=visit.html("parts/token.html", secret=made.token))
     )
-
-
-@pages.post("/users/import")
-async def import_roster(visit: Visit) -> Response:
-    imported = await visit.api.import_roster(visit.form.file("roster"))
-    return credentials(visit, imported.created, imported.existing)
 
 
 @pages.post("/users/edit")
@@ -140,10 +135,4 @@ async def edit_user(visit: Visit) -> Response:
 
 @pages.post("/users/reset")
 async def reset_password(visit: Visit) -> Response:
-    return credentials(visit, [await visit.api.reset_password(visit.form.text("user"))])
-
-
-def credentials(visit: Visit, created: Sequence[Credentials], existing: Sequence[str] = ()) -> Response:
-    return visit.done(
-        html=visit.html("parts/credentials.html", created=created, existing=existing, csv=passwords_as_csv(created))
-    )
+    return await credentials(visit, [await visit.api.reset_password(visit.form.text("user"))])

@@ -7,7 +7,6 @@ from starlette.responses import Response
 
 from dicast.errors import Forbidden, Invalid
 from dicast.words import counted
-from dicast_gateway.pages.accounts import credentials
 from dicast_gateway.pages.contests import contest_page
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.rendering import contest_url
@@ -89,12 +88,6 @@ async def add(visit: Visit) -> Response:
         visit.contest, users, team=form.text("team"), organization=form.text("organization")
     )
     return visit.done(f"Added {counted(done.added, 'participant')}.")
-
-
-@pages.post("/{contest}/teams/import")
-async def import_participants(visit: Visit) -> Response:
-    done = await visit.api.import_participants(visit.contest, visit.form.file("roster"))
-    return credentials(visit, done.created, done.existing)
 
 
 @pages.post("/{contest}/teams/edit")

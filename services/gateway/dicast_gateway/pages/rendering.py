@@ -165,6 +165,7 @@ for enum in (
     judging_pb2.Verdict,
     judging_pb2.JudgingState,
     user_pb2.Role,
+    user_pb2.EmptyTeam,
     submission_pb2.RunKind,
     contest_pb2.ContestRule,
     contest_pb2.ContestState,

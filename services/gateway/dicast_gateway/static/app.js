@@ -239,11 +239,6 @@ on("click", "[data-copy]", async (button) => {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 });
 
-on("click", "[data-save]", ({ dataset }) => {
-  const href = URL.createObjectURL(new Blob([dataset.content], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: dataset.save }).click();
-});
-
 export async function toggleDetail(button, address) {
   const row = button.closest("tr");
   const opening = button.ariaExpanded !== "true";

@@ -1,0 +1,82 @@
+"""Importing a class or a contest's participants, and showing new passwords."""
+
+import asyncio
+import base64
+import json
+from collections.abc import Sequence
+
+from starlette.responses import Response
+
+from dicast.spreadsheets import PASSWORDS_AT_ONCE, CsvWriter, password_file
+from dicast.v1.user_pb2 import Credentials, EmptyTeam, RosterColumns
+from dicast.xlsx import XlsxWriter
+from dicast_gateway.pages.forms import Form
+from dicast_gateway.pages.visit import Pages, Visit
+
+pages = Pages()
+HEADING_MARK = "="
+"""A list of columns sends this before the heading, and nothing if the choice is still to be made."""
+
+
+@pages.post("/users/import")
+async def import_roster(visit: Visit) -> Response:
+    form = visit.form
+    done = await visit.api.import_roster(form.file("roster"), columns=columns_in(form), sheet=form.text("sheet"))
+    return await credentials(visit, done.created, done.existing, done.notes)
+
+
+@pages.post("/contests/{contest}/teams/import")
+async def import_participants(visit: Visit) -> Response:
+    form = visit.form
+    done = await visit.api.import_participants(
+        visit.contest,
+        form.file("roster"),
+        columns=columns_in(form),
+        sheet=form.text("sheet"),
+        empty_team=EmptyTeam.ValueType(form.number("empty_team") or 0),
+    )
+    return await credentials(visit, done.created, done.existing, done.notes)
+
+
+@pages.post("/users/import/columns")
+async def show_columns(visit: Visit) -> Response:
+    layout = await visit.api.inspect_roster(visit.form.file("roster"), sheet=visit.form.text("sheet"))
+    used = {field.name: heading for field, heading in layout.columns.ListFields()}
+    html = visit.html("parts/roster_columns.html", layout=layout, used=used, with_teams="with_teams" in visit.form)
+    return visit.done(html=html)
+
+
+def columns_in(form: Form) -> dict[str, str]:
+    sent = {field.name: form.text(f"columns.{field.name}") for field in RosterColumns.DESCRIPTOR.fields}
+    return {column: value.removeprefix(HEADING_MARK) for column, value in sent.items() if value}
+
+
+async def credentials(
+    visit: Visit, created: Sequence[Credentials], existing: Sequence[str] = (), notes: Sequence[str] = ()
+) -> Response:
+    """The answer holds every file that it offers, since the passwords cannot be fetched again."""
+    html = visit.html(
+        "parts/credentials.html",
+        created=created,
+        existing=existing,
+        notes=notes,
+        xlsx=in_base64((await password_file(created, XlsxWriter())).content),
+        csv=in_base64((await password_file(created, CsvWriter())).content),
+        slips=await slips_in_base64(created),
+    )
+    return visit.done(html=html)
+
+
+async def slips_in_base64(created: Sequence[Credentials]) -> str:
+    """Returns a JSON array with the name, username and password of each account whose password is known."""
+    slips = []
+    for number, each in enumerate(created, 1):
+        if each.password:
+            slips.append((each.user.display_name, each.user.name, each.password))
+        if number % PASSWORDS_AT_ONCE == 0:
+            await asyncio.sleep(0)
+    return in_base64(json.dumps(slips, ensure_ascii=False).encode()) if slips else ""
+
+
+def in_base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
