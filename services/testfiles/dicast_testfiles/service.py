@@ -9,7 +9,6 @@ from dicast import logs
 from dicast.connection import SUBMISSION
 from dicast.errors import Forbidden, Unauthenticated
 from dicast.internal.v1 import testfiles_pb2
-from dicast.lifecycle import patiently
 from dicast.monitoring import ready_while
 from dicast.server import Admitted, Call, serving
 from dicast.settings import secret_setting, setting
@@ -38,7 +37,7 @@ async def serve() -> None:
         yield Admitted(caller, await call.first_request())
 
     with contextlib.closing(Bucket()) as bucket:
-        await patiently(bucket.check)
+        await bucket.wait_until_usable()
         services = testfiles_pb2.DESCRIPTOR.services_by_name
         handlers = {services["BlobService"]: Blobs(bucket), services["StagingService"]: Staging(bucket)}
         async with serving(setting("LISTEN", "127.0.0.1:8082"), handlers, admit):
