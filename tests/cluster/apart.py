@@ -1,6 +1,6 @@
-"""`apart.py disk FOLDER COMMAND...` or `apart.py network SOCKETS COMMAND...`, under `unshared()`.
+"""`apart.py disk FOLDER MEGABYTES COMMAND...` or `apart.py network SOCKETS 0 COMMAND...`, under `unshared()`.
 
-The command gets a disk of 1 MB at that folder. Or it gets a network of its own, where each port leads to the Unix
+The command gets a disk of that size at that folder. Or it gets a network of its own, where each port leads to the Unix
 socket named after it, and which goes down or up at every line on standard input.
 """
 
@@ -18,9 +18,10 @@ from pathlib import Path
 SIOCSIFFLAGS = 0x8914
 
 
-def unshared(kind, place):
+def unshared(kind, place, megabytes=1):
     as_user = ["--map-current-user", "--keep-caps"] * bool(os.geteuid())
-    return ["unshare", *as_user, "--mount" if kind == "disk" else "--net", sys.executable, __file__, kind, str(place)]
+    namespace = "--mount" if kind == "disk" else "--net"
+    return ["unshare", *as_user, namespace, sys.executable, __file__, kind, str(place), str(megabytes)]
 
 
 def relay_to(connect):
@@ -72,9 +73,9 @@ async def keep_network(sockets):
 
 
 if __name__ == "__main__":
-    kind, place, *command = sys.argv[1:]
+    kind, place, megabytes, *command = sys.argv[1:]
     if kind == "disk":
-        assert ctypes.CDLL(None).mount(b"disk", os.fsencode(place), b"tmpfs", 0, b"size=1m") == 0
+        assert ctypes.CDLL(None).mount(b"disk", os.fsencode(place), b"tmpfs", 0, f"size={megabytes}m".encode()) == 0
     else:
         set_link(True)
         if not os.fork():

@@ -25,5 +25,5 @@ def machine(tmp_path, secrets, monkeypatch):
     off = "".join(f"{name}.enabled = false\n" for name in read_file(BUILT_IN) if name != "python")
     (tmp_path / "languages.toml").write_text(off)
     monkeypatch.setenv("DICAST_LANGUAGES", str(tmp_path / "languages.toml"))
-    with locked_folder(tmp_path / "data") as folder, contextlib.closing(Children(folder.subfolder("logs"))) as children:
+    with locked_folder(tmp_path / "data") as folder, contextlib.closing(Children(folder)) as children:
         yield Machine(folder, children, secrets)

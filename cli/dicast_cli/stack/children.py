@@ -15,12 +15,15 @@ from typing import NoReturn
 
 from dicast.errors import NotReady
 from dicast.limits import MB
+from dicast_cli.stack import disk
+from dicast_cli.stack.folder import DataFolder
 from dicast_cli.terminal import say
 
 START_SECONDS = 300
 STOP_SECONDS = 15
 STEADY_SECONDS = 30
 MAX_QUICK_DEATHS = 10
+FULL_DISK_RETRY_SECONDS = 5
 MAX_LOG_BYTES = 16 * MB
 
 
@@ -32,14 +35,17 @@ class Child:
     stop_signal: signal.Signals = signal.SIGTERM
     privileges: Sequence[str] = ()
     """Arguments for setpriv."""
+    restart_after_full_disk: bool = False
+    """For one that stays alive, but broken, once a write has failed."""
     process: subprocess.Popen[bytes] = field(init=False)
     started: float = 0
     quick_deaths: int = 0
 
 
 class Children:
-    def __init__(self, logs: Path) -> None:
-        self._logs = logs
+    def __init__(self, folder: DataFolder) -> None:
+        self._folder = folder
+        self._logs = folder.subfolder("logs")
         self._stages: list[list[Child]] = []
         self._ready: set[int] = set()
         self._notices: set[str] = set()
@@ -71,14 +77,35 @@ class Children:
         self._notifications.settimeout(0.2)
         while True:
             self._listen()
+            if disk.free_bytes(self._folder.path) < disk.FULL_BYTES:
+                self._wait_for_room()
             for child in self._all():
                 lived = time.monotonic() - child.started
                 if child.process.poll() is not None and lived > child.quick_deaths:
                     child.quick_deaths = 0 if lived > STEADY_SECONDS else child.quick_deaths + 1
                     if child.quick_deaths > MAX_QUICK_DEATHS:
                         raise NotReady(f"{child.name} keeps dying. {self._last_words(child)}")
-                    say(f"{child.name} ended with status {child.process.returncode}; starting it again.", aside=True)
+                    tell(f"{child.name} ended with status {child.process.returncode}; starting it again.")
                     self._launch(child)
+
+    def _wait_for_room(self) -> None:
+        """Keeps up whatever can run meanwhile, and counts no death against a child."""
+        tell(f"{disk.full_disk_advice(self._folder.path)} dicast carries on by itself once there is room.")
+        stopped: set[str] = set()
+        while disk.free_bytes(self._folder.path) < disk.ENOUGH_BYTES:
+            self._listen()
+            for child in self._all():
+                if child.process.poll() is not None and time.monotonic() - child.started > FULL_DISK_RETRY_SECONDS:
+                    if child.name not in stopped:
+                        stopped.add(child.name)
+                        tell(f"{child.name} has stopped for lack of room, and will be started again.")
+                    with contextlib.suppress(OSError):  # there may be no room for its log
+                        self._launch(child)
+        tell(f"The disk that holds {self._folder.path} has room again.")
+        for child in self._all():
+            child.quick_deaths = 0
+            if child.restart_after_full_disk:
+                child.process.send_signal(child.stop_signal)
 
     def close(self) -> None:
         for stage in reversed(self._stages):
@@ -107,7 +134,7 @@ class Children:
             child.process = subprocess.Popen(
                 command,
                 env=inherited | dict(child.environment),
-                stdin=subprocess.DEVNULL,
+                stdin=self._folder.children_lock,
                 stdout=output,
                 stderr=output,
                 cwd="/",
@@ -127,7 +154,7 @@ class Children:
                         self._ready.add(sender)
                     elif value not in self._notices:
                         self._notices.add(value)
-                        say(value, aside=True)
+                        tell(value)
 
     def _log_of(self, child: Child) -> Path:
         return self._logs / f"{child.name}.log"
@@ -135,3 +162,9 @@ class Children:
     def _last_words(self, child: Child) -> str:
         last = self._log_of(child).read_text(errors="replace").strip().rpartition("\n")[2]
         return f"{last.removeprefix('Error: ')} (Its log is {self._log_of(child)}.)"
+
+
+def tell(news: str) -> None:
+    """The supervisor goes on even if its own output is a file on a full disk."""
+    with contextlib.suppress(OSError):
+        say(news, aside=True)

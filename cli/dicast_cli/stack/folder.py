@@ -9,9 +9,12 @@ import secrets
 import socket
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from dicast.addresses import CLIENT_FILE
 from dicast.errors import Invalid, NotReady
+from dicast_cli.stack.disk import NO_ROOM, full_disk_advice, naming_a_full_disk
+from dicast_cli.stack.leftovers import lock_for_children
 
 HOST = "127.0.0.1"
 CATALOG_FILE, JUDGE_FILE = "catalog.env", "judge.env"
@@ -20,7 +23,9 @@ PORTS = range(20_000, 32_000)
 
 
 class DataFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, children_lock: IO[bytes]) -> None:
+        self.children_lock = children_lock
+        """Every process that works in the folder gets it as standard input."""
         self.path, self.client_file = path, path / CLIENT_FILE
         self._file = path / "stack.json"
         self._kept: dict[str, str] = json.loads(self._file.read_text()) if self._file.exists() else {}
@@ -66,6 +71,8 @@ def locked_folder(path: Path) -> Iterator[DataFolder]:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = open(path / "lock", "w")  # noqa: SIM115
     except OSError as error:
+        if error.strerror in NO_ROOM:
+            raise NotReady(full_disk_advice(path)) from None
         raise Invalid(f"Cannot keep data in {path} ({error.strerror}): choose another folder with --data.") from None
     with lock:
         try:
@@ -74,7 +81,8 @@ def locked_folder(path: Path) -> Iterator[DataFolder]:
             raise NotReady(
                 f"dicast is already running on {path}: stop it, or choose another folder with --data."
             ) from None
-        yield DataFolder(path)
+        with naming_a_full_disk(path), lock_for_children(path) as children_lock:
+            yield DataFolder(path, children_lock)
 
 
 def write_private(path: Path, text: str) -> None:

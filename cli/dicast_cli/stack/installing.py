@@ -18,6 +18,10 @@ OLDEST_POSTGRES = 14
 GARAGE_MAJOR = 2
 
 
+class NotInstalled(NotReady):
+    """A server's program could not be put in the cache folder."""
+
+
 def postgres_folder(major: int | None) -> Path:
     """The folder of `postgres` and `initdb`. Data opens only with the major version that made it."""
     if found := on_path("postgres", lambda version: version == major if major else version >= OLDEST_POSTGRES):
@@ -57,8 +61,8 @@ def installed(name: str, install: Callable[[Path], None]) -> Path:
             try:
                 install(prefix)
             except (OSError, subprocess.SubprocessError) as error:
-                way_out = "Check the network, or install it from its makers and put it on PATH."
-                raise NotReady(f"Could not install {name} ({error}). {way_out}") from None
+                way_out = "Check the network and the free space there, or install it yourself and put it on PATH."
+                raise NotInstalled(f"Could not install {name} in {prefix.parent} ({error}). {way_out}") from None
             (prefix / "installed").touch()
     return prefix
 

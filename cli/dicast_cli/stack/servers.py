@@ -1,5 +1,6 @@
 """PostgreSQL, NATS and Garage (S3), each set up in the data folder on first use."""
 
+import contextlib
 import json
 import os
 import pwd
@@ -31,18 +32,19 @@ class Postgres:
         made_by = int((self._data / "PG_VERSION").read_text()) if self._data.exists() else None
         programs = installing.postgres_folder(made_by)
         if not made_by:
-            self._create(programs, folder.secret("postgres"))
+            self._create(programs, folder)
+        self._remove_stale_lock()
         options = ["-h", HOST, "-p", str(folder.port("postgres")), "-k", ""]
         command: list[str | Path] = [programs / "postgres", "-D", self._data, *options]
         self.child = Child("postgres", command, stop_signal=signal.SIGINT, privileges=without_root())
         url = f"postgresql://dicast:{folder.secret('postgres')}@{folder.address('postgres')}/postgres?sslmode=disable"
         self.settings = {"DICAST_DATABASE_URL": url}
 
-    def _create(self, programs: Path, password: str) -> None:
+    def _create(self, programs: Path, folder: DataFolder) -> None:
         scratch = self._data.with_name("new")
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(mode=0o700)
-        write_private(scratch / "password", password)
+        write_private(scratch / "password", folder.secret("postgres"))
         if os.geteuid() == 0:
             shutil.chown(scratch, "nobody")
         options = ["-U", "dicast", "-E", "UTF8", "--locale=C.UTF-8", "-A", "scram-sha-256"]
@@ -54,9 +56,17 @@ class Postgres:
             scratch / "password",
             *options,
         ]
-        run("initdb", ["setpriv", *without_root(), "--", *initdb])
+        run("initdb", ["setpriv", *without_root(), "--", *initdb], stdin=folder.children_lock)
         (scratch / "data").rename(self._data)
         shutil.rmtree(scratch)
+
+    def _remove_stale_lock(self) -> None:
+        """PostgreSQL takes any process with the id in that file for itself, even a zombie or another program."""
+        file = self._data / "postmaster.pid"
+        with contextlib.suppress(OSError, IndexError):
+            status = Path("/proc", file.read_text().split()[0], "stat").read_text()
+            if "(postgres)" not in status or ") Z " in status:
+                file.unlink()
 
     def wait(self, children: Children) -> None:
         def is_ready() -> bool:
@@ -92,7 +102,8 @@ class Nats:
         configuration = {"listen": folder.address("nats"), "authorization": {"users": users}}
         configuration["jetstream"] = {"store_dir": str(home)}  # as an argument, it would not survive a reload
         write_private(home / "nats.conf", json.dumps(configuration, indent=2, ensure_ascii=False))
-        self.child = Child("nats", [installing.nats_program(), "-c", home / "nats.conf"])
+        # After a failed write it turns JetStream off, and it sets its storage limit by the free space at its start.
+        self.child = Child("nats", [installing.nats_program(), "-c", home / "nats.conf"], restart_after_full_disk=True)
         self.settings, self.judge_settings = (
             {"DICAST_NATS_URL": f"nats://{user}:{password}@{folder.address('nats')}"}
             for user, password in passwords.items()
@@ -155,11 +166,11 @@ api_bind_addr = "{folder.address("s3")}"
 
     def _ask(self, endpoint: str, request: object = None) -> Any:
         # On standard input, since other users can read a command's arguments.
-        return json.loads(run("Garage", [*self._command, "json-api", endpoint, "-"], json.dumps(request)))
+        return json.loads(run("Garage", [*self._command, "json-api", endpoint, "-"], input=json.dumps(request)))
 
 
-def run(name: str, command: Sequence[str | Path], stdin: str = "") -> str:
-    done = subprocess.run(command, input=stdin, capture_output=True, text=True, cwd="/", timeout=300)
+def run(name: str, command: Sequence[str | Path], **source: Any) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, cwd="/", timeout=300, **source)
     if done.returncode:
         raise NotReady(f"{name} failed: {' '.join(done.stderr.split())[-400:]}")
-    return done.stdout
+    return str(done.stdout)

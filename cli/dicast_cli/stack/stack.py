@@ -20,7 +20,7 @@ class Stack(NamedTuple):
 
 @contextlib.contextmanager
 def running_stack(path: Path, port: int, judges: int, slots: int | None) -> Iterator[Stack]:
-    with locked_folder(path) as folder, contextlib.closing(Children(folder.subfolder("logs"))) as children:
+    with locked_folder(path) as folder, contextlib.closing(Children(folder)) as children:
         folder.client_file.unlink(missing_ok=True)  # it appears once everything answers
         if port:
             folder.claim_port("gateway", port)
@@ -54,6 +54,8 @@ def services_of(
     def service(name: str, settings: dict[str, str], label: str = "") -> Child:
         addresses = {"DICAST_MONITOR": folder.address(f"{label or name} monitor")}
         addresses |= {"DICAST_NODE_NAME": label} if label else {"DICAST_LISTEN": folder.address(name)}
+        if name != "judge":  # packages of up to 2 GB wait there, and on many systems /tmp is memory
+            settings = settings | {"TMPDIR": str(folder.subfolder("tmp"))}
         return Child(label or name, [sys.executable, "-m", "dicast_cli", "serve", name], settings | addresses)
 
     testfiles = {"DICAST_TESTFILES": folder.address("testfiles")}
