@@ -1,10 +1,11 @@
 """Tests, ZIP reports and comparisons, in words."""
 
+from dicast.differences import changed_lines
 from dicast.limits import size_in_words
 from dicast.v1.archive_pb2 import ArchiveReport, ArchiveTest
 from dicast.v1.test_pb2 import TestList
 from dicast.v1.version_pb2 import Comparison
-from dicast.words import changes_in_words, counted, limits_in_words, statement_changes, value_in_words, version_in_words
+from dicast.words import changes_in_words, counted, limits_in_words, value_in_words, version_in_words
 from dicast_cli.terminal import complain, say, say_table, styled
 
 
@@ -63,5 +64,5 @@ def show_comparison(comparison: Comparison) -> None:
     say(styled(f"{version_in_words(after.number, after.draft)}, against {other}:", bold=True))
     for line in changes_in_words(comparison) or ["Nothing differs."]:
         say(line)
-    for line in statement_changes(comparison):
+    for line in changed_lines(comparison.before.statement, comparison.after.statement):
         say(" ", styled(line, {"+": "green", "-": "red"}.get(line[:1])))

@@ -5,7 +5,8 @@ import pytest
 
 from dicast.v1.judging_pb2 import TestResult
 from dicast_gateway.pages.difference import side_by_side
-from dicast_gateway.pages.markup import highlighted, rendered
+from dicast_gateway.pages.listings import highlighted
+from dicast_gateway.pages.markup import rendered
 
 
 def elements(html):

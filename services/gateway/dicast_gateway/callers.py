@@ -1,7 +1,9 @@
 """Whose request it is: a program's, by its bearer token, or a browser's, by its session cookie."""
 
+import hashlib
 from urllib.parse import urlsplit
 
+from cachetools import LRUCache
 from starlette.requests import Request
 
 from dicast.client import AsyncClient
@@ -9,15 +11,46 @@ from dicast.connection import CLIENT_ADDRESS, EXTERNAL_USER, Connection, authori
 from dicast.errors import Forbidden
 from dicast.v1.user_pb2 import ROLE_STUDENT
 
+ACCOUNTS: LRUCache[str, str] = LRUCache(20_000)
+"""Account names by `token_key`. They only say whose share a request uses, and never permit anything."""
+
 
 def as_caller(catalog: Connection, request: Request) -> Connection:
-    token = bearer_token(request.headers.get("authorization", ""))
-    if not token and (token := request.cookies.get(cookie_name(request), "")):
+    token = token_of(request)
+    if token and not bearer_token(request.headers.get("authorization", "")):
         check_origin(request)
     metadata = authorization(token) | {CLIENT_ADDRESS: request.client.host if request.client else ""}
     if EXTERNAL_USER in request.headers:
         metadata[EXTERNAL_USER] = request.headers[EXTERNAL_USER]
     return catalog.with_metadata(metadata)
+
+
+def token_of(request: Request) -> str:
+    return bearer_token(request.headers.get("authorization", "")) or request.cookies.get(cookie_name(request), "")
+
+
+def token_key(request: Request) -> str:
+    return f"token {hashlib.sha256(token_of(request).encode()).hexdigest()}"
+
+
+def holder_of(request: Request) -> str:
+    """Returns whose share a request uses, without asking the catalog: its account's if known, or else its token's."""
+    if not token_of(request):
+        return f"address {request.client.host if request.client else ''}"
+    key = token_key(request)
+    return ACCOUNTS.get(key, key)
+
+
+def remember_account(request: Request, name: str) -> None:
+    ACCOUNTS[token_key(request)] = name
+
+
+async def account_of(request: Request) -> str:
+    """Asks the catalog whose token the request has, and raises Unauthenticated if it is nobody's."""
+    catalog: Connection = request.app.state.catalog
+    user = await AsyncClient(catalog.with_metadata(authorization(token_of(request))), patience=0).get_user()
+    remember_account(request, user.name)
+    return user.name
 
 
 async def check_teacher(api: AsyncClient) -> None:

@@ -2,12 +2,14 @@
 
 import asyncio
 import contextlib
+import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -20,11 +22,18 @@ from dicast.limits import size_limits
 from dicast.monitoring import listen, ready_while
 from dicast.settings import secret_setting, setting
 from dicast.tls import own_certificate, service_address
+from dicast_gateway.admission import Admission
 from dicast_gateway.clics.routes import clics_routes
+from dicast_gateway.connections import BoundedProtocol, close_late
 from dicast_gateway.pages.routes import page_routes
 from dicast_gateway.pages.visit import error_page
 from dicast_gateway.rest.openapi import openapi_document
 from dicast_gateway.rest.routes import error_response, rest_routes
+from dicast_gateway.workers.pool import worker_pool
+
+TICKS_A_SECOND = 10
+SWITCH_SECONDS = 0.0005
+"""How long the event loop waits for the interpreter while a thread has it. A request waits dozens of times."""
 
 
 async def serve() -> None:
@@ -33,9 +42,12 @@ async def serve() -> None:
     secret = {GATEWAY_SECRET: secret_setting("GATEWAY_SECRET")}
     catalog = Connection(address, "", "The catalog is not answering. Try again in a moment.").with_metadata(secret)
     allow_many_connections()
+    sys.setswitchinterval(SWITCH_SECONDS)
     app = application(catalog, setting("PUBLIC_GRPC", address))
     config = uvicorn.Config(
         app,
+        http=BoundedProtocol,
+        ws="none",
         log_config=None,
         access_log=False,
         lifespan="off",
@@ -44,19 +56,25 @@ async def serve() -> None:
         ssl_keyfile=key,
     )
     server = Server(config)
-    running = asyncio.ensure_future(server.serve([listen(own, "LISTEN")]))
-    try:
-        with ready_while(lambda: catalog.unary_unary("/grpc.health.v1.Health/Check")(b"")):
-            await asyncio.shield(running)
-    finally:
-        server.should_exit = True
-        await running
-        await catalog.close()
+    async with worker_pool() as app.state.workers:
+        running = asyncio.ensure_future(server.serve([listen(own, "LISTEN")]))
+        try:
+            with ready_while(lambda: catalog.unary_unary("/grpc.health.v1.Health/Check")(b"")):
+                await asyncio.shield(running)
+        finally:
+            server.should_exit = True
+            await running
+            await catalog.close()
 
 
 class Server(uvicorn.Server):
     def capture_signals(self) -> Any:
         return contextlib.nullcontext()  # dicast.lifecycle has them
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % TICKS_A_SECOND == 0:
+            close_late(self.server_state.connections)
+        return await super().on_tick(counter)
 
 
 def application(catalog: Connection, public_grpc: str) -> Starlette:
@@ -69,7 +87,10 @@ def application(catalog: Connection, public_grpc: str) -> Starlette:
         *rest_routes(catalog, upload_limit),
     ]
     handlers = dict.fromkeys((DicastError, HTTPException, ClientDisconnect, Exception), on_error)
-    app = Starlette(routes=routes, exception_handlers=handlers)
+    app = Starlette(
+        routes=routes, middleware=[Middleware(Admission, refuse=error_response)], exception_handlers=handlers
+    )
+    app.state.catalog = catalog
     app.router.redirect_slashes = False
     return app
 

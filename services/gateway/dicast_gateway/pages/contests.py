@@ -11,7 +11,8 @@ from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest, ContestUpdate
 from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.scoreboard_pb2 import Scoreboard
 from dicast_gateway.pages.events import event, event_stream
-from dicast_gateway.pages.rendering import contest_url, mark_of, statement_of, templates
+from dicast_gateway.pages.rendering import contest_url, mark_of, templates
+from dicast_gateway.pages.texts import statement_of
 from dicast_gateway.pages.visit import PAGE_HEADERS, PAGE_SIZE, Pages, Visit, gathered
 
 pages = Pages("/contests")
@@ -41,7 +42,7 @@ async def problems(visit: Visit) -> Response:
 async def problem(visit: Visit) -> Response:
     api, name = visit.api, f"{visit.contest}.{visit.request.path_params['label']}"
     known = await gathered(
-        me=api.get_user(),
+        me=visit.me(),
         contest=api.get_contest(visit.contest),
         problem=api.get_problem(name),
         version=api.get_version(name),
@@ -50,7 +51,7 @@ async def problem(visit: Visit) -> Response:
     )
     allowed = known["contest"].languages
     known["languages"] = [each for each in known["languages"] if not allowed or each.id in allowed]
-    statement = await statement_of(name, known["version"])
+    statement = await statement_of(visit, name, known["version"])
     return visit.part("problem.html", **known, statement=statement, comparison=None, verification=None)
 
 

@@ -1,10 +1,12 @@
 """An expected output beside a program's, with the difference that the judge found marked."""
 
+import html
 import os
 from typing import NamedTuple
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
+from dicast.limits import PREVIEW_BYTES
 from dicast.v1.judging_pb2 import TestResult
 
 SYMBOLS = {" ": "·", "\t": "→", "\r": "␍"}
@@ -18,7 +20,7 @@ class Line(NamedTuple):
 def side_by_side(result: TestResult) -> tuple[list[Line], list[Line]]:
     expected, output = (
         text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
-        for text in (result.expected, result.output)
+        for text in (result.expected[:PREVIEW_BYTES], result.output[:PREVIEW_BYTES])
     )
     sides = ((expected, result.expected_line), (output, result.output_line))
     pair = ["".join(lines[number - 1 : number]) for lines, number in sides]
@@ -37,9 +39,11 @@ def line_of(text: str, column: int | None) -> Line:
 
 
 def visible(text: str) -> Markup:
-    return Markup("").join(
-        escape(each)
-        if each.isprintable() and each != " "
-        else Markup('<span class="invisible">{}</span>').format(SYMBOLS.get(each) or f"‹U+{ord(each):04X}›")
-        for each in text
-    )
+    return Markup("".join(map(visible_character, text)))
+
+
+def visible_character(character: str) -> str:
+    if character.isprintable() and character != " ":
+        return html.escape(character)
+    symbol = SYMBOLS.get(character) or f"‹U+{ord(character):04X}›"
+    return f'<span class="invisible">{symbol}</span>'

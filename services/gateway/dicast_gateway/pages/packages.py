@@ -10,7 +10,7 @@ from dicast.v1.package_pb2 import PackageReport
 from dicast_gateway.callers import check_teacher
 from dicast_gateway.pages.rendering import problem_url
 from dicast_gateway.pages.visit import Pages, Visit
-from dicast_gateway.rest.decoding import parsed_form
+from dicast_gateway.rest.decoding import package_form
 
 pages = Pages("/library/packages")
 
@@ -18,7 +18,7 @@ pages = Pages("/library/packages")
 @pages.upload("/check")
 async def check(visit: Visit) -> Response:
     await check_teacher(visit.api)
-    form = await parsed_form(visit.request, 1024, is_package=True)
+    form = await package_form(visit.request)
     try:
         if not isinstance(package := form.get("package"), UploadFile) or not package.filename:
             raise Invalid("Choose a file.", "package")

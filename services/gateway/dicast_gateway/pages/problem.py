@@ -5,7 +5,8 @@ from typing import Any
 from starlette.responses import Response
 
 from dicast.words import audience
-from dicast_gateway.pages.rendering import problem_url, statement_of
+from dicast_gateway.pages.rendering import problem_url
+from dicast_gateway.pages.texts import changes_of, statement_of
 from dicast_gateway.pages.visit import Pages, Visit, for_editors, gathered
 
 pages = Pages("/library/problems/{problem}")
@@ -20,7 +21,7 @@ async def problem(visit: Visit) -> Response:
     return await visit.page(
         "problem.html",
         **known,
-        statement=statement_of(slug, known["version"]),
+        statement=statement_of(visit, slug, known["version"]),
         languages=api.list_languages(),
         comparison=api.compare_versions(slug) if known["problem"].has_draft else None,
         verification=api.get_verification(slug) if known["problem"].has_draft and known["version"].programs else None,
@@ -44,12 +45,12 @@ async def discard(visit: Visit) -> Response:
 
 @pages.get("/versions")
 async def versions(visit: Visit) -> Response:
-    return await visit.page(
-        "versions.html",
+    known = await gathered(
         problem=visit.api.get_problem(visit.slug),
         versions=visit.api.list_versions(visit.slug, **visit.paging),
         comparison=visit.api.compare_versions(visit.slug, visit.query("from"), visit.query("to")),
     )
+    return await visit.page("versions.html", **known, statement_changes=changes_of(visit, known["comparison"]))
 
 
 @pages.post("/restore")

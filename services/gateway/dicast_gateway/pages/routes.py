@@ -10,6 +10,7 @@ from starlette.staticfiles import StaticFiles
 from dicast.client import AsyncClient
 from dicast.connection import Connection
 from dicast.errors import DicastError
+from dicast_gateway.bodies import Limit
 from dicast_gateway.callers import as_caller, check_origin
 from dicast_gateway.pages import (
     accounts,
@@ -54,7 +55,9 @@ def page_routes(catalog: Connection, upload_limit: int) -> list[BaseRoute]:
         async def endpoint(request: Request) -> Response:
             try:
                 check_origin(request)
-                form = await Form.read(await parsed_form(request, upload_limit)) if method == "POST" else Form([])
+                form = (
+                    await Form.read(await parsed_form(request, Limit(upload_limit))) if method == "POST" else Form([])
+                )
                 # A person is waiting, so an outage is told at once.
                 return await handler(Visit(request, AsyncClient(as_caller(catalog, request), patience=0), form))
             except DicastError as error:

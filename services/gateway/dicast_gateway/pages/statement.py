@@ -1,6 +1,5 @@
 """The statement editor."""
 
-import asyncio
 from typing import Any
 
 from starlette.responses import Response
@@ -9,8 +8,8 @@ from dicast.errors import Invalid
 from dicast.limits import MAX_STATEMENT_BYTES, too_large
 from dicast.replacements import with_replacements
 from dicast.v1.version_pb2 import Sample
-from dicast_gateway.pages.markup import rendered
-from dicast_gateway.pages.rendering import images_url, problem_url
+from dicast_gateway.pages.rendering import problem_url
+from dicast_gateway.pages.texts import preview_of
 from dicast_gateway.pages.visit import Pages, Visit, for_editors
 
 pages = Pages("/library/problems/{problem}/statement")
@@ -43,7 +42,7 @@ async def preview(visit: Visit) -> Response:
     await for_editors(visit)
     if (size := len((text := visit.form.text("statement")).encode())) > MAX_STATEMENT_BYTES:
         raise Invalid(too_large("The statement", size, MAX_STATEMENT_BYTES, "a statement"), "statement")
-    return visit.done(html=await asyncio.to_thread(rendered, text, images_url(visit.slug, "latest")))
+    return visit.done(html=await preview_of(visit, text))
 
 
 @pages.post("/images")

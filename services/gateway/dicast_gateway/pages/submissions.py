@@ -1,6 +1,5 @@
 """Solving, and results: live, one by one, in lists and summed up."""
 
-import asyncio
 import contextlib
 
 from starlette.responses import Response
@@ -13,7 +12,7 @@ from dicast.v1.submission_pb2 import Submission
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_gateway.pages.difference import side_by_side
 from dicast_gateway.pages.events import event, event_stream
-from dicast_gateway.pages.markup import highlighted
+from dicast_gateway.pages.texts import source_of
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
 
 pages = Pages()
@@ -61,7 +60,7 @@ async def submission(visit: Visit) -> Response:
     found = await visit.api.get_submission(visit.id_of("submission", 63))
     source = None
     if found.language != WORKBOOK_LANGUAGE:
-        source = asyncio.to_thread(highlighted, preview(found.source.content, found.source.size), found.language)
+        source = source_of(visit, preview(found.source.content, found.source.size), found.language)
 
     async def judgings() -> list[Judging]:
         with contextlib.suppress(Forbidden):

@@ -1,5 +1,6 @@
 """One request for a page: the caller's client, what they sent, and the ways to answer."""
 
+import asyncio
 import contextlib
 import inspect
 from collections.abc import Awaitable, Callable
@@ -14,9 +15,10 @@ from dicast.errors import DicastError, Forbidden, NotFound, Unauthenticated
 from dicast.lifecycle import all_or_first_error
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.user_pb2 import User
+from dicast_gateway.callers import remember_account
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.rendering import templates
-from dicast_gateway.rest.routes import HEADERS, HTTP_STATUS
+from dicast_gateway.rest.routes import HEADERS, HTTP_STATUS, written
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -28,7 +30,10 @@ PAGE_SIZE = 50
 
 class Visit:
     def __init__(self, request: Request, api: AsyncClient, form: Form) -> None:
-        self.request, self.api, self.form = request, api, form
+        self.request = request
+        self.api = api
+        self.form = form
+        self._me: asyncio.Task[User] | None = None
 
     @property
     def slug(self) -> str:
@@ -55,14 +60,22 @@ class Visit:
             raise NotFound("There is no page at this address.")
         return int(text)
 
+    async def me(self) -> User:
+        """Returns the signed-in account, which is fetched once however many ask for it."""
+        self._me = self._me or asyncio.create_task(self.api.get_user())
+        user = await self._me
+        remember_account(self.request, user.name)
+        return user
+
     async def me_or_nobody(self) -> User | None:
         with contextlib.suppress(Unauthenticated):
-            return await self.api.get_user()
+            return await self.me()
         return None
 
     async def page(self, template: str, **context: Any) -> Response:
         """Values that are still to come, and the signed-in account, are fetched side by side."""
-        return self.part(template, **await gathered(me=self.api.get_user(), **context))
+        context = await gathered(me=self.me(), **context)
+        return await written(self.request, context.values(), lambda: self.part(template, **context))
 
     def part(self, template: str, **context: Any) -> Response:
         return HTMLResponse(self.html(template, **context), headers=PAGE_HEADERS)

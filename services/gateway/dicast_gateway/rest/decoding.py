@@ -1,8 +1,10 @@
 """From an HTTP request to the RPC's request."""
 
+import asyncio
 import io
 import json
 import re
+import string
 from collections.abc import AsyncGenerator
 from typing import IO, Any
 
@@ -16,12 +18,20 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
 from dicast.errors import Invalid, quoted
-from dicast.limits import MAX_PACKAGE_BYTES, MB, size_in_words, too_large
+from dicast.limits import KB, MB, too_large
 from dicast.uploads import files_of
 from dicast.v1.package_pb2 import CheckPackageRequest
+from dicast_gateway.bodies import Body, Limit, file_pieces, in_slices, no_room, package_pieces, read_body
 from dicast_gateway.rest.bindings import Binding, is_file
+from dicast_gateway.shares import in_thread
 
 Files = dict[str, IO[bytes]]
+ONE_MESSAGE = Limit(4 * MB, "this request", "No text or solution may be that large.")
+MAX_JSON_MARKS = 250_000
+"""Enough for rules at their limit, which are the most that a request can hold."""
+MAX_PARAMETERS = 100
+FIELDS_AT_ONCE = 20
+BASE64_CHARACTERS = (string.ascii_letters + string.digits + "+/-_\r\n").encode()
 
 
 async def decode(binding: Binding, request: Request, upload_limit: int) -> tuple[Message, Files]:
@@ -30,40 +40,40 @@ async def decode(binding: Binding, request: Request, upload_limit: int) -> tuple
     files: Files = {}
     if binding.body:
         target = message if binding.body == "*" else getattr(message, binding.body)
+        limit = Limit(upload_limit) if binding.method.client_streaming else ONE_MESSAGE
+        is_package = isinstance(message, CheckPackageRequest)
         # Anything but a form is read as JSON, so that `curl -d` works without a header.
         if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-            form = await parsed_form(request, upload_limit, isinstance(message, CheckPackageRequest))
-            files, given = await read_form(form, target), [name.partition(".")[0] for name in form]
+            form = await (package_form(request) if is_package else parsed_form(request, limit))
+            files = await read_form(form, target)
+            given = [name.partition(".")[0] for name in form]
         else:
-            given = read_json(b"".join([piece async for piece in bounded(request, upload_limit)]), target)
+            given = await read_json_body(await read_body(request, limit), target)
         if binding.body != "*" and "revision" in given and hasattr(message, "revision"):
             message.revision = target.revision  # type: ignore[union-attr]
             given.remove("revision")
         if binding.body != "*" and hasattr(message, "update_mask") and not has_mask(request):
             message.update_mask.paths.extend(field_of(target, name, name).name for name in given)
-    for name, value in [*request.query_params.multi_items(), *request.path_params.items()]:
+    if len(parameters := request.query_params.multi_items()) > MAX_PARAMETERS:
+        raise Invalid(f"The address has more than {MAX_PARAMETERS} parameters. Send long lists in the body.")
+    for name, value in [*parameters, *request.path_params.items()]:
         assign(message, name, value)
     for name, file in files_of(message):
         files.setdefault(name, io.BytesIO(file.content))
     return message, files
 
 
-async def bounded(request: Request, upload_limit: int) -> AsyncGenerator[bytes]:
-    """The catalog applies the exact limit. This one leaves room for base64, and only protects the gateway."""
-    most, size = upload_limit * 4 // 3 + MB, 0
-    advice = "Send large tests in a ZIP, or in several."
-    if (announced := int(request.headers.get("content-length", 0))) > most:
-        raise Invalid(f"{too_large('The request', announced, upload_limit, 'one upload')} {advice}")
-    async for piece in request.stream():
-        if (size := size + len(piece)) > most:
-            raise Invalid(f"The request is over the limit for one upload, {size_in_words(upload_limit)}. {advice}")
-        yield piece
+async def read_json_body(body: Body, target: Message) -> list[str]:
+    def read() -> list[str]:
+        return read_json(body.file.read(), target)
+
+    return await in_thread(body.account, read) if body.account else read()
 
 
 def read_json(body: bytes, target: Message) -> list[str]:
     """Returns the names of the fields that the body has."""
     try:
-        fields = json.loads(body or b"{}")
+        fields = json.loads(bounded_json(body) or "{}")
     except (ValueError, RecursionError) as error:
         raise Invalid(f"The body is not JSON ({error}). Send a JSON object, or a form with `curl -F`.") from None
     if not isinstance(fields, dict):
@@ -76,30 +86,69 @@ def read_json(body: bytes, target: Message) -> list[str]:
     return list(fields)
 
 
+def bounded_json(body: bytes) -> str:
+    """Returns the body as text, unless it has too many values: each takes some fifty times its bytes in memory."""
+    text = body.decode(json.detect_encoding(body), "surrogatepass")
+    if count_of_marks(text) <= MAX_JSON_MARKS:
+        return text
+    pieces = text.replace("\\\\", "").replace('\\"', "").split('"', 4 * MAX_JSON_MARKS)
+    outside_strings = "".join(pieces[::2])
+    if count_of_marks(outside_strings) > MAX_JSON_MARKS:
+        advice = "Send fewer items at a time."
+        raise Invalid(f"The JSON has more than {MAX_JSON_MARKS:,} objects, lists and commas. {advice}")
+    return text
+
+
+def count_of_marks(text: str) -> int:
+    return text.count("{") + text.count("[") + text.count(",")
+
+
 def check_file_in_json(name: str, value: object) -> None:
     """protobuf would drop whatever is not base64, and so turn plain text into other bytes without a word."""
     content = value.get("content") or "" if isinstance(value, dict) else None
-    if not (isinstance(content, str) and re.fullmatch(r"[\w+/\-\r\n]*={0,2}\n?", content, re.ASCII)):
+    if not (isinstance(content, str) and is_base64(content)):
         advice = f'Send {{"filename": …, "content": BASE64}}, or a form: curl -F {name}=@FILE.'
         raise Invalid(f"In JSON, a file is an object whose content is base64. {advice}", name)
+
+
+def is_base64(text: str) -> bool:
+    digits = text.removesuffix("\n").removesuffix("=").removesuffix("=")
+    return digits.isascii() and not digits.encode().translate(None, BASE64_CHARACTERS)
 
 
 def has_mask(request: Request) -> bool:
     return "update_mask" in request.query_params or "updateMask" in request.query_params
 
 
-async def parsed_form(request: Request, upload_limit: int, is_package: bool = False) -> FormData:
-    """A large file goes to disk."""
-    body = bounded(request, MAX_PACKAGE_BYTES if is_package else upload_limit)
+async def parsed_form(request: Request, limit: Limit) -> FormData:
+    body = await read_body(request, limit)
+    return await form_in(request, file_pieces(body.file), max_parts=1000, max_text_bytes=limit.with_room)
+
+
+async def package_form(request: Request) -> FormData:
+    return await form_in(request, await package_pieces(request), max_parts=3, max_text_bytes=64 * KB)
+
+
+async def form_in(request: Request, pieces: AsyncGenerator[bytes], max_parts: int, max_text_bytes: int) -> FormData:
+    """A large file goes to disk. It is closed when the reply starts."""
+    parser = MultiPartParser(
+        request.headers, in_slices(pieces), max_files=max_parts, max_fields=max_parts, max_part_size=max_text_bytes
+    )
     try:
-        return await MultiPartParser(request.headers, body, max_part_size=upload_limit).parse()
+        form = await parser.parse()
     except (MultiPartException, FormParserError, LookupError) as error:
         raise Invalid(f"The form cannot be read: {error}") from None
+    except OSError as error:
+        raise no_room(error) from None
+    request.state.held.push_async_callback(form.close)
+    return form
 
 
 async def read_form(form: FormData, target: Message) -> Files:
     files: Files = {}
-    for name, value in form.multi_items():
+    for number, (name, value) in enumerate(form.multi_items(), 1):
+        if number % FIELDS_AT_ONCE == 0:
+            await asyncio.sleep(0)
         if not is_file(field_of(target, name.partition(".")[0], name).message_type) or "." in name:
             assign(target, name, value if isinstance(value, str) else await text_of(value, name))
         elif (field := field_of(target, name, name)).is_repeated:
@@ -116,6 +165,8 @@ async def read_form(form: FormData, target: Message) -> Files:
 
 async def text_of(upload: UploadFile, name: str) -> str:
     try:
+        if (upload.size or 0) > ONE_MESSAGE.with_room:
+            raise Invalid(too_large(f"The field {quoted(name)}", upload.size or 0, ONE_MESSAGE.size, "text"), name)
         return (await upload.read()).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Invalid(f"The field {quoted(name)} takes UTF-8 text, and the file sent for it is not.", name) from None

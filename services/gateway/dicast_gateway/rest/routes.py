@@ -2,8 +2,8 @@
 
 import contextlib
 import json
-from collections.abc import AsyncGenerator, AsyncIterator
-from typing import Any
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from google.protobuf.message import Message
@@ -17,10 +17,12 @@ from dicast.api import as_json
 from dicast.client import AsyncClient
 from dicast.connection import Connection
 from dicast.errors import DicastError
+from dicast.limits import KB
 from dicast.v1.files_pb2 import File
-from dicast_gateway.callers import as_caller, check_teacher
+from dicast_gateway.callers import as_caller, check_teacher, holder_of
 from dicast_gateway.rest.bindings import Binding, bindings
 from dicast_gateway.rest.decoding import decode
+from dicast_gateway.shares import in_thread
 
 HTTP_STATUS = {
     "INVALID_ARGUMENT": 400,
@@ -34,6 +36,8 @@ HTTP_STATUS = {
     "UNAVAILABLE": 503,
 }
 HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+LARGE_MESSAGE_BYTES = 8 * KB
+Reply = TypeVar("Reply")
 
 
 def rest_routes(catalog: Connection, upload_limit: int) -> list[Route]:
@@ -59,29 +63,39 @@ def route(binding: Binding, catalog: Connection, upload_limit: int) -> Route:
             for file in files.values():
                 open_files.enter_context(file)
             if method.client_streaming:
-                return json_response(await connection.stream_unary(path, **codecs)(uploads.split(message, files)))
+                reply = await connection.stream_unary(path, **codecs)(uploads.split(message, files))
+                return await json_response(request, reply)
             for name, file in files.items():
                 getattr(message, name).content = file.read()
         if not method.server_streaming:
-            return json_response(await connection.unary_unary(path, **codecs)(message))
+            return await json_response(request, await connection.unary_unary(path, **codecs)(message))
         responses = connection.unary_stream(path, **codecs)(message)
         first = await anext(responses)  # before the status is sent, which an error here decides
-        return attachment(first, responses) if binding.is_download else json_lines(first, responses)
+        return attachment(first, responses) if binding.is_download else json_lines(request, first, responses)
 
     return Route(binding.path, endpoint, methods=[binding.verb], name=method.name)
 
 
-def json_response(message: Message) -> Response:
-    return JSONResponse(as_json(message), headers=HEADERS)
+async def json_response(request: Request, message: Message) -> Response:
+    return await written(request, [message], lambda: JSONResponse(as_json(message), headers=HEADERS))
 
 
-def json_lines(first: Message, rest: AsyncGenerator[Message]) -> Response:
+async def written(request: Request, content: Iterable[object], write: Callable[[], Reply]) -> Reply:
+    """Calls `write`, in a thread if the messages among the reply's content are large."""
+    size = sum(each.ByteSize() for each in content if isinstance(each, Message))
+    return write() if size <= LARGE_MESSAGE_BYTES else await in_thread(holder_of(request), write)
+
+
+def json_lines(request: Request, first: Message, rest: AsyncGenerator[Message]) -> Response:
+    async def line_of(message: Message) -> str:
+        return await written(request, [message], lambda: json.dumps(as_json(message)) + "\n")
+
     async def lines() -> AsyncIterator[str]:
         async with contextlib.aclosing(rest):
             try:
-                yield json.dumps(as_json(first)) + "\n"
+                yield await line_of(first)
                 async for message in rest:
-                    yield json.dumps(as_json(message)) + "\n"
+                    yield await line_of(message)
             except DicastError as error:
                 yield json.dumps(error_body(error)) + "\n"
 

@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import unquote
 
 from dicast.errors import quoted
+from dicast.formulas import Formula, formulas_in
 from dicast.images import IMAGE_START, plain_name
 from dicast.limits import MAX_ATTACHMENTS, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_STATEMENT_BYTES, too_large
 from dicast.v1.files_pb2 import StoredFile
@@ -100,7 +101,7 @@ def from_pdf(package: Package, path: str) -> str:
 
 
 def from_markdown(text: str, figures: Figures) -> str:
-    """Pages show neither HTML nor footnotes, and always have the samples last."""
+    """Pages show neither <img> nor footnotes, and always have the samples last."""
     notes = set(re.findall(r"^\[\^(\w{1,20})\]:", text, re.MULTILINE))
 
     def replaced(match: re.Match[str]) -> str:
@@ -113,6 +114,22 @@ def from_markdown(text: str, figures: Figures) -> str:
         return "" if match["samples"] else match[0]
 
     return MARKDOWN_PARTS.sub(replaced, text)
+
+
+def formulas_outside_code(text: str) -> Iterator[Formula]:
+    without_code = re.sub(CODE, lambda match: "`" * len(match[0]), text, flags=re.MULTILINE)
+    return (formula for formula in formulas_in(without_code) if formula.latex in text[formula.start : formula.end])
+
+
+def with_brackets_as_text(text: str) -> str:
+    r"""In Markdown that was converted from LaTeX, `\[n\]` is text in brackets. A page would take it for a formula."""
+    pieces = []
+    position = 0
+    for formula in formulas_outside_code(text):
+        if text.startswith(r"\[", formula.start):
+            pieces.append(text[position : formula.start] + "&#91;")
+            position = formula.start + len(r"\[")
+    return "".join(pieces) + text[position:]
 
 
 def from_latex(
@@ -129,7 +146,7 @@ def from_latex(
         package.leave_out(path, "its LaTeX nests or repeats too much to be converted, so the statement is its source")
         return code_block(re.sub(r"(?<!\\)%.*", "", text)), converter.title
     package.leave_out(sorted(converter.unknown), "the statement uses this LaTeX, which has no effect here")
-    return markdown, converter.title
+    return with_brackets_as_text(markdown), converter.title
 
 
 def set_statement(package: Package, path: str, text: str, examples: str) -> None:

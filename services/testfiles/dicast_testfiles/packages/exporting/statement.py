@@ -3,7 +3,8 @@
 import re
 from urllib.parse import unquote
 
-from dicast_testfiles.packages.statements import CODE
+from dicast.formulas import with_pipes_hidden
+from dicast_testfiles.packages.statements import CODE, formulas_outside_code
 
 # Pandoc gives a wider table column widths that problemtools' LaTeX class does not understand.
 WIDEST_TABLE = 72
@@ -27,16 +28,33 @@ def statement_for_kattis(text: str, images: dict[str, str]) -> str:
             return match[0].replace(f"]({match['file']}", f"]({name}")
         return f"[{match['alt'] or match['file']}]({name or match['file']})"
 
-    return PARTS.sub(replaced, text)
+    return PARTS.sub(replaced, with_plain_dollars(text))
+
+
+def with_plain_dollars(text: str) -> str:
+    """Pandoc knows only `$n$`, with no space inside it and no digit after it, and `$$n$$`."""
+    pieces = []
+    position = 0
+    for formula in formulas_outside_code(text):
+        pieces.append(text[position : formula.start])
+        position = formula.end
+        mark = "$$" if formula.display else "$"
+        pieces.append(f"{mark}{formula.latex}{mark}")
+        if text[position : position + 1].isdigit():
+            pieces.append(f"&#{ord(text[position])};")
+            position += 1
+    return "".join(pieces) + text[position:]
 
 
 def as_list(table: str) -> str:
-    header, _, *rows = (
-        [cell.strip().replace(r"\|", "|") for cell in re.split(r"(?<!\\)\|", line.strip())[1:]]
-        for line in table.split("\n")
-    )
+    header, _, *rows = map(cells_of, table.split("\n"))
     items = (
         "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip(header, row, strict=False) if cell)
         for row in rows
     )
     return "\n" + "\n".join(f"- {item}" for item in items)
+
+
+def cells_of(row: str) -> list[str]:
+    cells = re.split(r"(?<!\\)\|", with_pipes_hidden(row.strip(), r"\\|"))[1:]
+    return [cell.strip().replace(r"\|", "|") for cell in cells]

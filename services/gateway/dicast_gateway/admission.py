@@ -1,0 +1,63 @@
+"""Around every request: its turn among those of its account, and the release of what it has held."""
+
+import contextlib
+import sys
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+
+from starlette.datastructures import Headers
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from dicast.errors import DicastError
+from dicast.limits import KB
+from dicast_gateway.callers import ACCOUNTS, account_of, holder_of, token_key, token_of
+from dicast_gateway.shares import TOO_MANY_REQUESTS, Budget
+
+READS = Budget(total=sys.maxsize, share=12, max_waiting=2000, refusal=TOO_MANY_REQUESTS)
+"""A GET keeps its turn until the client has taken the reply, so an account has only so many replies in memory."""
+LARGE_REPLY_BYTES = 64 * KB
+ENDLESS_TYPES = ("text/event-stream", "application/x-ndjson")
+
+
+async def hold_until_reply(request: Request, claim: AbstractAsyncContextManager[None]) -> None:
+    await request.state.held.enter_async_context(claim)
+
+
+class Admission:
+    def __init__(self, app: ASGIApp, refuse: Callable[[DicastError], ASGIApp]) -> None:
+        self._app = app
+        self._refuse = refuse
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        async with contextlib.AsyncExitStack() as turn, contextlib.AsyncExitStack() as held:
+            request.state.held = held
+            has_turn = request.method in ("GET", "HEAD") and bool(token_of(request))
+            try:
+                if has_turn:
+                    await turn.enter_async_context(READS.hold(holder_of(request)))
+            except DicastError as error:
+                await self._refuse(error)(scope, receive, send)
+                return
+
+            async def send_within_turn(message: Message) -> None:
+                if message["type"] == "http.response.start":
+                    await held.aclose()
+                    if Headers(raw=message["headers"]).get("content-type", "").startswith(ENDLESS_TYPES):
+                        await turn.aclose()
+                elif has_turn and len(message.get("body", b"")) > LARGE_REPLY_BYTES:
+                    await send_large(request, message, send)
+                    return
+                await send(message)
+
+            await self._app(scope, receive, send_within_turn)
+
+
+async def send_large(request: Request, message: Message, send: Send) -> None:
+    """Returns when the client has taken the bytes. The token's next requests then count as its account's."""
+    if token_key(request) not in ACCOUNTS:
+        with contextlib.suppress(DicastError):
+            await account_of(request)
+    await send({**message, "more_body": True})
+    await send({**message, "body": b""})

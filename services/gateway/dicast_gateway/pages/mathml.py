@@ -1,0 +1,84 @@
+"""A formula's LaTeX as MathML in which nothing of its author's is markup."""
+
+import html
+from xml.etree.ElementTree import Element
+
+from latex2mathml.commands import FUNCTIONS
+from latex2mathml.converter import convert_to_element
+from markupsafe import escape
+
+MAX_FORMULA = 4000
+FUNCTION_NAMES = frozenset(name.removeprefix("\\") for name in FUNCTIONS)
+SCRIPTS = ("msub", "msup", "msubsup")
+ROWS = ("mrow", "mstyle", "mtd", "msqrt")
+# latex2mathml also passes on \href, \style, \class and colours, and does not escape \text.
+MATH_ATTRIBUTES = frozenset(
+    [
+        "accent",
+        "accentunder",
+        "columnalign",
+        "columnlines",
+        "columnspacing",
+        "depth",
+        "display",
+        "displaystyle",
+        "fence",
+        "form",
+        "height",
+        "linethickness",
+        "lspace",
+        "mathsize",
+        "mathvariant",
+        "maxsize",
+        "minsize",
+        "movablelimits",
+        "rowlines",
+        "rowspacing",
+        "rspace",
+        "scriptlevel",
+        "stretchy",
+        "width",
+    ]
+)
+
+
+def formula(latex: str, display: bool) -> str:
+    try:
+        if len(latex) <= MAX_FORMULA:
+            math = convert_to_element(latex.replace("{aligned}", "{align*}"), display="block" if display else "inline")
+            space_functions(math)
+            return mathml(math)
+    except MemoryError:
+        raise
+    except Exception:  # noqa: BLE001
+        pass  # its errors have no common base, and the author sees the source instead
+    return f'<code class="unreadable" title="This formula cannot be read">{escape(latex)}</code>'
+
+
+def space_functions(math: Element) -> None:
+    """Puts TeX's thin spaces around names such as log. Operators have their own, and a bracket needs none."""
+    for row in [element for element in math.iter() if element.tag in ROWS]:
+        spaced: list[Element] = []
+        for element in row:
+            if spaced and needs_space(spaced[-1], element):
+                spaced.append(Element("mspace", width="0.167em"))
+            spaced.append(element)
+        row[:] = spaced
+
+
+def needs_space(left: Element, right: Element) -> bool:
+    if is_function(left):
+        return right.tag not in ("mo", "mspace")
+    closes_bracket = html.unescape(left.text or "") in (")", "]")
+    return is_function(right) and (left.tag not in ("mo", "mspace") or closes_bracket)
+
+
+def is_function(element: Element) -> bool:
+    base = element[0] if element.tag in SCRIPTS and len(element) else element
+    return base.tag == "mi" and base.text in FUNCTION_NAMES
+
+
+def mathml(element: Element) -> str:
+    tag = element.tag if element.tag.startswith("m") and element.tag.isalpha() else "mrow"
+    attributes = "".join(f' {name}="{escape(value)}"' for name, value in element.items() if name in MATH_ATTRIBUTES)
+    return f"<{tag}{attributes}>{escape(html.unescape(element.text or ''))}{''.join(map(mathml, element))}</{tag}>"

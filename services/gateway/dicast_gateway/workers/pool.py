@@ -1,0 +1,149 @@
+"""Hands jobs to the workers, and remembers their answers.
+
+Every job first gets a moment in the quick lane, which is all that an ordinary text needs. Only a job that runs out of
+that goes on to the slow lane. An account has one job at a time in each, so costly texts hold up only their sender.
+"""
+
+import asyncio
+import contextlib
+import hashlib
+import json
+import logging
+import signal
+import sys
+from collections.abc import AsyncIterator
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from dicast.errors import Unavailable
+from dicast.limits import KB, MB
+from dicast_gateway.shares import TOO_MANY_REQUESTS, Budget
+from dicast_gateway.workers.jobs import LENGTH, TOO_COSTLY, Bounds, Job, framed
+
+QUICK = Bounds(cpu_ms=150, memory_bytes=32 * MB, output_bytes=512 * KB)
+SLOW = Bounds(cpu_ms=5000, memory_bytes=64 * MB, output_bytes=4 * MB)
+WALL_SECONDS = 120
+"""Only a worker that hangs takes this long, however busy the machine is."""
+ENTRY_BYTES = 300
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    """A process, which is started again when it has died."""
+
+    def __init__(self, bounds: Bounds) -> None:
+        self._bounds = bounds
+        self._process: asyncio.subprocess.Process | None = None
+
+    async def start(self) -> asyncio.subprocess.Process:
+        if not self._process or self._process.returncode is not None:
+            # -P keeps the working folder off the path.
+            command = [sys.executable, "-P", "-m", "dicast_gateway.workers.process", *map(str, self._bounds)]
+            self._process = await asyncio.create_subprocess_exec(
+                *command, stdin=asyncio.subprocess.PIPE, stdout=asyncio.subprocess.PIPE
+            )
+        return self._process
+
+    async def stop(self) -> int:
+        """Returns the status that the process ended with."""
+        process = self._process
+        self._process = None
+        if not process:
+            return 0
+        with contextlib.suppress(ProcessLookupError):
+            process.kill()
+        return await process.wait()
+
+    async def answer(self, job: Job) -> bytes:
+        try:
+            async with asyncio.timeout(WALL_SECONDS):
+                return await self._exchange(job)
+        except (OSError, asyncio.IncompleteReadError) as error:
+            if await self.stop() == -signal.SIGXCPU:
+                return TOO_COSTLY
+            log.warning("A worker failed to render a %s: %r", job.kind, error)
+            raise Unavailable("The worker failed.") from None
+
+    async def _exchange(self, job: Job) -> bytes:
+        process = await self.start()
+        assert process.stdin
+        assert process.stdout
+        process.stdin.write(framed(json.dumps(job).encode()))
+        (length,) = LENGTH.unpack(await process.stdout.readexactly(LENGTH.size))
+        return await process.stdout.readexactly(length)
+
+
+class Lane:
+    def __init__(self, bounds: Bounds, workers: int, cache_bytes: int) -> None:
+        self.workers = [Worker(bounds) for _ in range(workers)]
+        self._idle: asyncio.LifoQueue[Worker] = asyncio.LifoQueue()
+        for worker in self.workers:
+            self._idle.put_nowait(worker)
+        self._turns = Budget(total=sys.maxsize, share=1, max_waiting=32, refusal=TOO_MANY_REQUESTS)
+        self._running: dict[bytes, asyncio.Task[bytes]] = {}
+        self._answers: LRUCache[bytes, bytes] = LRUCache(cache_bytes, lambda answer: len(answer) + ENTRY_BYTES)
+
+    async def answer(self, key: bytes, job: Job, account: str) -> bytes:
+        """A job is shared only once it has had a turn, so that nobody waits in another account's queue."""
+        if key in self._answers or key in self._running:
+            return await self._shared_answer(key, job)
+        # The turn lasts as long as the job, also if the request ends first.
+        return await asyncio.shield(self._answer_in_turn(key, job, account))
+
+    async def _answer_in_turn(self, key: bytes, job: Job, account: str) -> bytes:
+        async with self._turns.hold(account):
+            return await self._shared_answer(key, job)
+
+    async def _shared_answer(self, key: bytes, job: Job) -> bytes:
+        if key in self._answers:
+            return self._answers[key]
+        if key not in self._running:
+            self._running[key] = asyncio.create_task(self._run(key, job))
+        return await asyncio.shield(self._running[key])
+
+    async def _run(self, key: bytes, job: Job) -> bytes:
+        worker = await self._idle.get()
+        try:
+            answer = await worker.answer(job)
+            self._answers[key] = answer
+            return answer
+        finally:
+            del self._running[key]
+            self._idle.put_nowait(worker)
+
+    async def close(self) -> None:
+        for task in self._running.values():
+            task.cancel()
+        for worker in self.workers:
+            await worker.stop()
+
+
+class Pool(NamedTuple):
+    quick: Lane
+    slow: Lane
+
+    async def html(self, job: Job, account: str) -> str | None:
+        """Returns None if the job is too costly. Raises DicastError if it could not be tried now."""
+        key = key_of(job)
+        answer = await self.quick.answer(key, job, account)
+        if answer == TOO_COSTLY:
+            answer = await self.slow.answer(key, job, account)
+        return None if answer == TOO_COSTLY else answer.decode()
+
+
+def key_of(job: Job) -> bytes:
+    return b"".join(hashlib.sha256(part.encode()).digest() for part in job)
+
+
+@contextlib.asynccontextmanager
+async def worker_pool() -> AsyncIterator[Pool]:
+    """The slow lane's process starts when it is first needed."""
+    pool = Pool(Lane(QUICK, workers=2, cache_bytes=8 * MB), Lane(SLOW, workers=1, cache_bytes=16 * MB))
+    try:
+        for worker in pool.quick.workers:
+            await worker.start()
+        yield pool
+    finally:
+        for lane in pool:
+            await lane.close()

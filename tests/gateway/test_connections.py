@@ -1,0 +1,100 @@
+"""The gateway's server around a small application, with its deadlines shortened."""
+
+import socket
+import threading
+
+import pytest
+import uvicorn
+import uvloop
+from starlette.applications import Starlette
+from starlette.responses import Response
+from starlette.routing import Route
+
+from dicast.errors import DicastError
+from dicast.limits import KB, MB
+from dicast_gateway import connections
+from dicast_gateway.bodies import Limit, read_whole
+from dicast_gateway.service import Server, on_error
+from tests.running import eventually
+
+GET = b"GET / HTTP/1.1\r\n"
+
+
+async def answer(request):
+    await read_whole(request, Limit(MB))
+    return Response(bytes(int(request.query_params.get("size", 0))))
+
+
+@pytest.fixture(scope="module")
+def server():
+    app = Starlette(routes=[Route("/", answer)], exception_handlers={DicastError: on_error})
+    running = Server(uvicorn.Config(app, http=connections.BoundedProtocol, log_config=None, lifespan="off"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        running.address = listener.getsockname()
+        thread = threading.Thread(target=uvloop.run, args=[running.serve([listener])])
+        thread.start()
+        yield running
+        running.should_exit = True
+        thread.join()
+
+
+def reply_to(server, request):
+    with socket.create_connection(server.address, 60) as connection:
+        connection.sendall(request)
+        return connection.recv(KB)
+
+
+@pytest.mark.parametrize(
+    ("sent", "words"),
+    [
+        (b"GET /?" + b"a" * 9 * KB + b" HTTP/1.1\r\n\r\n", b"The address is over 8 KB"),
+        (GET + b"a: " + b"a" * 33 * KB, b"The headers are over 32 KB"),
+        (GET + b"a: " + b"a" * 33 * KB + b"\r\n\r\n", b"The headers are over 32 KB"),
+        (GET + b"a: a\r\n" * 102, b"more than 100 headers"),
+        ((GET + b"\r\n") * 100, b"More than 16 requests"),
+        (GET + b"Transfer-Encoding: chunked\r\n\r\n" + b"1\r\na\r\n" * 5000, b"tiny chunks"),
+    ],
+    ids=["address", "unfinished head", "head", "headers", "pipeline", "chunks"],
+)
+def test_a_head_has_bounds(server, sent, words):
+    assert words in reply_to(server, sent)
+
+
+@pytest.mark.parametrize("sent", [b"", GET + b"a: a"])
+def test_a_head_that_never_ends_is_dropped(server, monkeypatch, sent):
+    monkeypatch.setattr(connections, "STALL_SECONDS", 0.1)
+    assert reply_to(server, sent) == b""
+
+
+def test_a_body_that_stops_one_byte_short_is_refused_and_dropped(server, monkeypatch):
+    monkeypatch.setattr(connections, "STALL_SECONDS", 0.5)
+    with socket.create_connection(server.address, 60) as connection:
+        connection.sendall(GET + b"Content-Length: 1000\r\n\r\n" + bytes(999))
+        assert b"The upload stalled" in connection.makefile("rb").read()
+
+
+def test_a_reply_that_is_never_read_is_dropped(server, monkeypatch):
+    monkeypatch.setattr(connections, "UNREAD_SECONDS", 0.1)
+    eventually(lambda: not server.server_state.connections)
+    with socket.create_connection(server.address, 60) as connection:
+        connection.sendall(b"GET /?size=30000000 HTTP/1.1\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 200"
+        eventually(lambda: not server.server_state.connections)
+
+
+def test_a_connection_is_closed_after_its_reply_if_the_client_asks(server):
+    with socket.create_connection(server.address, 60) as connection:
+        connection.sendall(GET + b"Connection: close\r\n\r\n")
+        assert b"connection: close" in connection.makefile("rb").read()
+
+
+@pytest.mark.parametrize(("bytes_a_second", "seconds"), [(0, 20), (10, 20), (2 * KB, 3600)])
+def test_a_deadline_ends_a_trickle_and_never_a_slow_upload(bytes_a_second, seconds):
+    now = 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(connections, "time", type("Clock", (), {"monotonic": lambda: now}))
+        progress = connections.Progress()
+        while now + 1 <= min(progress.deadline, 3600):
+            now += 1
+            progress.note(bytes_a_second)
+    assert now == seconds

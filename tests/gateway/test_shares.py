@@ -1,0 +1,65 @@
+import asyncio
+import contextlib
+import random
+from collections import Counter
+
+import pytest
+
+from dicast.errors import TooMuch
+from dicast_gateway.shares import Budget
+
+
+def test_no_holder_gets_more_than_its_share_and_cancelled_claims_leak_nothing():
+    chance = random.Random(1)
+    budget = Budget(total=10, share=6, max_waiting=1000, refusal="")
+    held = Counter()
+
+    async def use(holder, amount):
+        async with budget.hold(holder, amount):
+            held[holder] += amount
+            try:
+                assert held[holder] <= max(6, amount)
+                assert held.total() <= max(10, amount)
+                await asyncio.sleep(0)
+            finally:
+                held[holder] -= amount
+
+    async def run():
+        tasks = [asyncio.create_task(use(chance.choice("abc"), chance.randint(0, 12))) for _ in range(500)]
+        for _ in range(200):
+            await asyncio.sleep(0)
+            chance.choice(tasks).cancel()
+        for task in tasks:
+            with contextlib.suppress(asyncio.CancelledError):
+                await task
+        await use("d", 11)
+
+    asyncio.run(run())
+
+
+def test_holders_are_served_in_rotation():
+    budget = Budget(total=1, share=1, max_waiting=10, refusal="")
+    order = []
+
+    async def use(holder):
+        async with budget.hold(holder):
+            order.append(holder)
+            await asyncio.sleep(0)
+
+    async def run():
+        await asyncio.gather(*map(use, "aaaab"))
+
+    asyncio.run(run())
+    assert "".join(order) == "abaaa"
+
+
+@pytest.mark.parametrize("bounds", [{"max_waiting": 0}, {"max_waiting": 1, "wait_seconds": 0}])
+def test_a_claim_waits_only_so_long_and_behind_so_many(bounds):
+    budget = Budget(total=2, share=1, refusal="Wait.", **bounds)
+
+    async def run():
+        async with budget.hold("a"), budget.hold("b"), budget.hold("a"):
+            pass
+
+    with pytest.raises(TooMuch, match="Wait"):
+        asyncio.run(run())
