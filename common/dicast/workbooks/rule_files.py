@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from dicast.errors import Invalid, quoted
-from dicast.limits import MAX_RULES_BYTES, too_large
+from dicast.limits import KB, MAX_RULES, MAX_RULES_BYTES, too_large
 from dicast.typed_numbers import check_unambiguous
 from dicast.v1.rule_pb2 import CellValue, Rule, ValueRow
 
@@ -21,6 +21,10 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "points": ((int,), "a whole number"),
 }
 HEADER = re.compile(r"[ \t]*\[\[[ \t]*rule[ \t]*\]\]")
+MAKES_A_TABLE = re.compile(r"^[ \t]*+(?:\[.*\][ \t\r]*+(?:#|$)|[^\n.]*+\.[^\n=]*+=)", re.MULTILINE)
+"""A line with a header, or with a dotted key."""
+MAX_TABLES = 3000
+MAX_TYPED_BYTES = 32 * KB
 DOTTED_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){16}""", re.ASCII)
 
 
@@ -29,6 +33,8 @@ def parsed_toml(text: str) -> dict[str, Any]:
     if found := DOTTED_KEY.search(text):
         line = text.count("\n", 0, found.start()) + 1
         raise ValueError(f"line {line} has more than 16 names joined by dots")
+    if len(MAKES_A_TABLE.findall(text)) > MAX_TABLES:  # each takes a thousand bytes
+        raise ValueError(f"there are more than {MAX_TABLES:,} tables, and the limit is {MAX_RULES} rules")
     return tomllib.loads(text)
 
 
@@ -49,12 +55,18 @@ def read_rules(content: bytes) -> tuple[list[Rule], list[str]]:
     if document or not isinstance(tables, list) or not all(isinstance(each, dict) for each in tables):
         stray = f", and {quoted(next(iter(document)))} is outside any" if document else ""
         raise Invalid(f"Each rule must start with a line [[rule]]{stray}.", "file")
+    check_rule_count(len(tables))
     places = places_of(len(tables), [at for at, line in enumerate(text.split("\n"), 1) if HEADER.match(line)])
     rules = []
     for place, table in zip(places, tables, strict=True):
         with blaming(place):
             rules.append(rule_of(table))
     return rules, places
+
+
+def check_rule_count(count: int) -> None:
+    if count > MAX_RULES:
+        raise Invalid(f"There are {count:,} rules, and the limit is {MAX_RULES}.", "rules")
 
 
 def places_of(count: int, lines: Sequence[int] = ()) -> list[str]:
@@ -112,6 +124,10 @@ def value_of(given: object) -> CellValue:
 
 def typed_value(text: str) -> list[ValueRow]:
     """From a form, where text needs quotes only if it would read as something else."""
+    if (size := len(text.encode())) > MAX_TYPED_BYTES:
+        raise Invalid(
+            f"{too_large('The value', size, MAX_TYPED_BYTES, 'a typed value')} Put it in a rules file.", "value"
+        )
     if len(text) > MAX_RULES_BYTES:
         raise Invalid(too_large("The value", len(text.encode()), MAX_RULES_BYTES, "all rules"), "value")
     check_unambiguous(text, "value")

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import ParamSpec, TypeVar
+from typing import IO, BinaryIO, ParamSpec, TypeVar, cast
 
 import urllib3
 from minio.commonconfig import CopySource
@@ -28,6 +28,7 @@ CONNECTIONS = 16
 # An import keeps many writes on their way, unless someone is waiting for reads, which would queue behind them in S3.
 BULK_CONNECTIONS, BULK_BESIDE_READS, READS_COUNT_FOR_SECONDS = 48, 4, 1
 BULK_BYTES = 12 * MB
+PART_BYTES = 8 * MB
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -70,6 +71,14 @@ class Bucket:
 
     async def write(self, digest: Digest, content: bytes) -> None:
         await self.call(self._put, digest, content)
+
+    def write_large(self, digest: Digest, file: IO[bytes]) -> None:
+        """For a thread: stores a file in parts, of which only one is in memory at a time."""
+        file.seek(0)
+        with translated_errors():
+            self._s3.put_object(
+                self._name, key(digest), cast(BinaryIO, file), digest.size, part_size=PART_BYTES, num_parallel_uploads=1
+            )
 
     @contextlib.contextmanager
     def bulk_writer(self) -> Iterator[Callable[[bytes], Digest]]:

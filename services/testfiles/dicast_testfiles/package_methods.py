@@ -27,7 +27,7 @@ class Packages:
     async def StagePackage(self, stream: AsyncIterator[StagePackageRequest], _: str) -> PackageReport:
         def read(path: str) -> PackageReport:
             with self._bucket.bulk_writer() as keep:
-                return read_package(Path(path), keep)
+                return read_package(Path(path), keep, self._bucket.write_large)
 
         request = await uploads.first(stream)
         async with self._uploading, uploads.spooled(request, stream, MAX_PACKAGE_BYTES) as file, self._in_memory:

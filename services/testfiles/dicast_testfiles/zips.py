@@ -8,6 +8,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from dicast.errors import Invalid, quoted
@@ -35,6 +36,8 @@ class Entry(NamedTuple):
     """Whether an export marked it as a stored test, whose line ends are meant."""
     link: bool = False
     """Whether it is a symbolic link, whose content is only the name of another file."""
+    pieces: Callable[[int], Iterator[bytes]] | None = None
+    """Reads it in pieces of up to a given size, where that is possible."""
 
 
 def read_entries(data: bytes, limits: SizeLimits) -> list[Entry]:
@@ -58,7 +61,9 @@ def entries_of(archive: zipfile.ZipFile) -> list[Entry]:
             raise Invalid(f"{quoted(path)} is compressed with {method}, and only deflate can be read. {REPACK}")
         if path and not info.filename.endswith(("/", "\\")):
             link = stat.S_ISLNK(info.external_attr >> 16)
-            entries.append(Entry(path, info.file_size, reader(archive, info, path), info.comment == EXACT, link))
+            pieces = partial(inflated, archive, info, path)
+            read = partial(whole, pieces, info.file_size)
+            entries.append(Entry(path, info.file_size, read, info.comment == EXACT, link, pieces))
     return entries
 
 
@@ -104,23 +109,27 @@ def path_of(info: zipfile.ZipInfo) -> str:
     return "/".join(part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
 
 
-def reader(archive: zipfile.ZipFile, info: zipfile.ZipInfo, path: str) -> Callable[[], bytes]:
+def inflated(archive: zipfile.ZipFile, info: zipfile.ZipInfo, path: str, piece_bytes: int) -> Iterator[bytes]:
     """Inflates no more than the header claims, and one byte to see if it lied. So claimed sizes can be trusted."""
+    roomy = copy.copy(info)
+    roomy.file_size += 2 * MB  # or zipfile would stop at the claim without saying that there is more
+    left = info.file_size
+    try:
+        with archive.open(roomy) as file:
+            while piece := file.read(min(piece_bytes, left + 1)):
+                left -= len(piece)
+                if left < 0:
+                    break
+                yield piece
+    except DAMAGE:
+        raise damaged(f": {quoted(path)} cannot be unpacked") from None
+    if left:
+        claim = size_in_words(info.file_size)
+        raise damaged(f": {quoted(path)} does not unpack to the {claim} that its header claims")
 
-    def read() -> bytes:
-        roomy = copy.copy(info)
-        roomy.file_size += 2 * MB  # or zipfile would stop at the claim without saying that there is more
-        try:
-            with archive.open(roomy) as file:
-                content = file.read(info.file_size + 1)
-        except DAMAGE:
-            raise damaged(f": {quoted(path)} cannot be unpacked") from None
-        if len(content) != info.file_size:
-            claim = size_in_words(info.file_size)
-            raise damaged(f": {quoted(path)} does not unpack to the {claim} that its header claims")
-        return content
 
-    return read
+def whole(pieces: Callable[[int], Iterator[bytes]], size: int) -> bytes:
+    return b"".join(pieces(size + 1))
 
 
 def damaged(detail: str = "") -> Invalid:

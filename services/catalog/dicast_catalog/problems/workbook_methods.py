@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 
 from dicast import uploads
 from dicast.blobs import Blobs
@@ -24,6 +25,8 @@ from dicast_catalog.submissions.waiting import TRYING_SECONDS, Waiting
 class Rules:
     def __init__(self, database: Database, blobs: Blobs, waiting: Waiting) -> None:
         self._database, self._blobs, self._waiting = database, blobs, waiting
+        # The largest rules take a second or two. In one thread, they neither hold up the loop nor add up in memory.
+        self._checker = ThreadPoolExecutor(1, "rules")
 
     async def ListRules(self, request: api.ListRulesRequest, caller: Caller) -> RuleList:
         stored = await access.as_editor(self._database, caller, request.problem)
@@ -32,9 +35,11 @@ class Rules:
         return workbook_rules.listing(stored.problem, version)
 
     async def SetRules(self, request: api.SetRulesRequest, caller: Caller) -> RuleList:
+        stored = await access.before_change(self._database, caller, request.problem, request.revision)
+        workbook_rules.check_takes_rules(stored.problem)
+        has_model = (await access.version_of(self._database, stored)).version.HasField("model_workbook")
+        rules = await asyncio.wrap_future(self._checker.submit(workbook_rules.checked_rules, request, has_model))
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
-            workbook_rules.check_takes_rules(edit.problem)
-            rules = workbook_rules.checked_rules(request, edit.draft.HasField("model_workbook"))
             workbook_rules.set_rules(edit.draft, rules)
         return await self._with_warnings(caller, edit)
 

@@ -3,10 +3,11 @@
 import datetime
 import math
 import re
+from collections import defaultdict, deque
 from collections.abc import Sequence
 
 from dicast.errors import Invalid, NotReady, quoted
-from dicast.limits import MAX_POINTS, MAX_RULE_CELLS, MAX_RULES, MAX_RULES_CELLS
+from dicast.limits import MAX_POINTS, MAX_RULE_CELLS, MAX_RULES_CELLS
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Judging
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET, Problem
 from dicast.v1.rule_pb2 import CellValue, Rule, RuleList, SetRulesRequest
@@ -14,7 +15,7 @@ from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
 from dicast.words import counted
 from dicast.workbooks.areas import Area, area_of, check_sheet_name
-from dicast.workbooks.rule_files import blaming, places_of, read_rules
+from dicast.workbooks.rule_files import blaming, check_rule_count, places_of, read_rules
 from dicast_catalog.problems.testset_rules import set_tests
 from dicast_catalog.requests import checked_line
 
@@ -33,11 +34,10 @@ def check_takes_rules(problem: Problem) -> None:
 def checked_rules(request: SetRulesRequest, has_model: bool) -> list[Rule]:
     if request.HasField("file") and request.rules:
         raise Invalid("Send `rules` or a `file`, and not both.", "file")
+    check_rule_count(len(request.rules))
     rules, places = list(request.rules), places_of(len(request.rules))
     if request.HasField("file"):
         rules, places = read_rules(request.file.content)
-    if len(rules) > MAX_RULES:
-        raise Invalid(f"There are {len(rules):,} rules, and the limit is {MAX_RULES}.", "rules")
     for place, rule in zip(places, rules, strict=True):
         with blaming(place):
             check_rule(rule, has_model)
@@ -113,12 +113,15 @@ def check_value(cell: CellValue) -> None:
 def set_rules(draft: Version, rules: Sequence[Rule]) -> None:
     """A rule keeps the test of an equal one, or else of the one in its place, so that versions compare well."""
     tests, unclaimed = [Test() for _ in rules], dict(enumerate(draft.tests))
+    places = defaultdict[bytes, deque[int]](deque)
+    for at, old in unclaimed.items():
+        places[old.rule.SerializeToString(deterministic=True)].append(at)
     for test, rule in zip(tests, rules, strict=True):
         test.rule.CopyFrom(rule)
         test.points = rule.points if rule.HasField("points") else 1
         test.rule.ClearField("points")
-        if (same := next((at for at, old in unclaimed.items() if old.rule == test.rule), None)) is not None:
-            test.id = unclaimed.pop(same).id
+        if same := places.get(test.rule.SerializeToString(deterministic=True)):
+            test.id = unclaimed.pop(same.popleft()).id
     for at, test in enumerate(tests):
         if not test.id and at in unclaimed:
             test.id = unclaimed[at].id

@@ -7,6 +7,9 @@ from pathlib import Path
 
 MARKERS = ("problem.yaml", "problem.xml", "domjudge-problem.ini")
 MAX_DIRECTORY_BYTES = 16 * 1024 * 1024
+MAX_ENTRIES = 75_000
+"""More than a package may have files, to leave room for clutter such as .git."""
+ENTRY_SIGNATURE = b"PK\1\2"
 
 
 class ZipSource(io.BufferedReader):
@@ -17,7 +20,10 @@ class ZipSource(io.BufferedReader):
     def read(self, size: int | None = -1, /) -> bytes:
         if not self.opened and (size or 0) > MAX_DIRECTORY_BYTES:
             raise OverflowError
-        return super().read(size)
+        content = super().read(size)
+        if not self.opened and content.count(ENTRY_SIGNATURE) > MAX_ENTRIES:
+            raise OverflowError
+        return content
 
 
 def is_package(path: Path) -> bool:

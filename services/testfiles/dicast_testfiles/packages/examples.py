@@ -69,7 +69,7 @@ def example_text(package: Package, example: Example) -> str:
 
 
 def excerpt(package: Package, path: str) -> str:
-    text = decoded(package.tree.read(path)[: 4 * SHOWN_CHARACTERS + 4])
+    text = decoded(next(package.tree.pieces(path), b"")[: 4 * SHOWN_CHARACTERS + 4])
     if len(text) <= SHOWN_CHARACTERS:
         return code_block(text)
     package.leave_out(path, f"the statement shows only its first {SHOWN_CHARACTERS:,} characters")

@@ -1,24 +1,29 @@
 """A package while it is being read: its files, the draft so far, and the findings."""
 
 import codecs
+import contextlib
 import posixpath
 from collections.abc import Callable
+from typing import IO
 
 from dicast.digests import digest_of
 from dicast.errors import Invalid, quoted
 from dicast.limits import KB, MB, too_large
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.version_pb2 import Version
+from dicast_testfiles.packages import large_files
 from dicast_testfiles.packages.findings import Findings, Refused
 from dicast_testfiles.packages.tree import Tree
 from dicast_testfiles.text import clean_text
 
-MAX_TEXT_BYTES, MAX_ALL_TEXT_BYTES = 256 * KB, 8 * MB
+MAX_TEXT_BYTES, MAX_ALL_TEXT_BYTES = 256 * KB, 4 * MB
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+KeepLarge = Callable[[Digest, IO[bytes]], None]
+"""Stores a file that is too large to hold in memory."""
 
 
 class Package(Findings):
-    def __init__(self, tree: Tree, keep: Callable[[bytes], Digest]) -> None:
+    def __init__(self, tree: Tree, keep: Callable[[bytes], Digest], keep_large: KeepLarge | None = None) -> None:
         super().__init__()
         self.tree = tree
         self.format = ""
@@ -31,10 +36,26 @@ class Package(Findings):
         """Hashes of test files whose line ends are meant."""
         self.converted: set[str] = set()
         self._keep = keep
+        self._keep_large = keep_large
         self._text_bytes = 0
 
     def keep(self, content: bytes) -> Digest:
         digest = self._keep(content)
+        self.kept[digest.hash] = digest.size
+        return digest
+
+    def keep_file(self, path: str, is_test: bool = False) -> Digest:
+        """Stores a file of any size. A test's line ends are converted."""
+        entry = self.tree.files.get(path)
+        if not self._keep_large or not entry or entry.size <= large_files.LARGE_BYTES:
+            return self.keep(self.test_content(path) if is_test else self.tree.read(path))
+        with contextlib.ExitStack() as stack:
+            digest, file = stack.enter_context(large_files.spooled(self.tree.pieces(path)))
+            if is_test and digest.hash not in self.exact and (plain := large_files.converted(file)):
+                digest, file = stack.enter_context(large_files.spooled(plain))
+                self.converted.add(path)
+            if digest.hash not in self.kept:
+                self._keep_large(digest, file)
         self.kept[digest.hash] = digest.size
         return digest
 
@@ -50,7 +71,7 @@ class Package(Findings):
     def test_file(self, path: str) -> Digest:
         real = entry.path if (entry := self.tree.files.get(path)) else path
         if real not in self.test_files:
-            self.test_files[real] = self.keep(self.test_content(path))
+            self.test_files[real] = self.keep_file(path, is_test=True)
         return self.test_files[real]
 
     def test_content(self, path: str) -> bytes:

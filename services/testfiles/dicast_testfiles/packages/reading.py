@@ -10,18 +10,21 @@ from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR
 from dicast.v1.version_pb2 import Version
 from dicast_testfiles.packages.findings import Refused, shortened
 from dicast_testfiles.packages.kattis.problem import read_kattis
-from dicast_testfiles.packages.package import Package
+from dicast_testfiles.packages.package import KeepLarge, Package
 from dicast_testfiles.packages.polygon.problem import read_polygon
 from dicast_testfiles.packages.rules import faults_in
 from dicast_testfiles.packages.sidecar import apply_sidecar, read_sidecar
 from dicast_testfiles.packages.tree import opened
 
 
-def read_package(source: Path, keep: Callable[[bytes], Digest]) -> PackageReport:
-    """Blocks. `keep` is given every file that the draft names. A report with errors has no draft."""
+def read_package(source: Path, keep: Callable[[bytes], Digest], keep_large: KeepLarge | None = None) -> PackageReport:
+    """Blocks. `keep` is given every file that the draft names, or `keep_large` the large ones, if there is one.
+
+    A report with errors has no draft.
+    """
     try:
         with opened(source) as tree:
-            package = Package(tree, keep)
+            package = Package(tree, keep, keep_large)
             with package.attempt():
                 read_draft(package)
     except Refused as refusal:

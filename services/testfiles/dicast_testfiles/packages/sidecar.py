@@ -6,6 +6,7 @@ in the package wins. An edit to a test's files changes only that test.
 """
 
 import hashlib
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,7 +14,6 @@ from typing import Any
 import msgspec
 from google.protobuf import json_format
 
-from dicast.digests import digest_of
 from dicast.limits import MB
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, PROGRAM_ROLE_SOLUTION, PROGRAM_ROLE_VALIDATOR
@@ -24,6 +24,9 @@ from dicast_testfiles.packages.package import Package, decoded
 from dicast_testfiles.packages.rules import JUDGES, digests_in
 
 SIDECAR, SPARE_FOLDER, MAX_SIDECAR_BYTES = "dicast.json", "dicast", 16 * MB
+MAX_TOKENS = 400_000
+"""Twice what the largest export needs. Each can become an object of 100 bytes, in a step that nothing interrupts."""
+JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{,]')
 FIELDS = {
     "title": ["title"],
     "credit": ["credit"],
@@ -89,8 +92,11 @@ def corrections_for(meant: Version, read: Version, tied: list[str]) -> list[Corr
 def read_sidecar(package: Package) -> Sidecar:
     if SIDECAR not in package.tree.files:
         return Sidecar()
+    text = decoded(package.tree.read(SIDECAR, MAX_SIDECAR_BYTES))
+    if next(itertools.islice(JSON_TOKEN.finditer(text), MAX_TOKENS, None), None):
+        raise Refused(f'"{SIDECAR}" has over {MAX_TOKENS:,} keys, values and commas. Remove the file.')
     try:
-        sidecar = msgspec.json.decode(decoded(package.tree.read(SIDECAR, MAX_SIDECAR_BYTES)), type=Sidecar)
+        sidecar = msgspec.json.decode(text, type=Sidecar)
     except (msgspec.DecodeError, RecursionError):
         raise damaged() from None
     parts = [part for correction in sidecar.corrections for part in correction.parts or [""]]
@@ -172,9 +178,7 @@ def keep_files(package: Package, sidecar: Sidecar, version: Version) -> bool:
     """Whether the package holds every file that this names. A hash alone must never bring in someone else's file."""
     for digest in digests_in(version):
         if digest.hash not in package.kept and (path := sidecar.files.get(digest.hash)) in package.tree.files:
-            content = package.tree.read(str(path))
-            if digest_of(content) == digest:
-                package.keep(content)
+            package.keep_file(str(path))
         if package.kept.get(digest.hash) != digest.size:
             return False
     return True

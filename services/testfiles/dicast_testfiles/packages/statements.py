@@ -87,7 +87,7 @@ def attach(package: Package, path: str, name: str = "") -> str:
     attachments = package.version.attachments
     if len(attachments) >= MAX_ATTACHMENTS:
         raise Refused(f"{quoted(path)}: a problem can have {MAX_ATTACHMENTS} attachments.")
-    digest = package.keep(package.tree.read(path))
+    digest = package.keep_file(path)
     return attachments.add(name=free_name(name or path, attachments), digest=digest).name
 
 

@@ -10,13 +10,14 @@ from functools import partial
 from pathlib import Path
 
 from dicast.errors import Invalid, quoted
-from dicast.limits import MAX_PACKAGE_BYTES, MAX_PACKAGE_FILE_BYTES, too_large
+from dicast.limits import MAX_PACKAGE_BYTES, MAX_PACKAGE_FILE_BYTES, MB, too_large
 from dicast_testfiles.packages.detecting import ZipSource, top_folders
 from dicast_testfiles.packages.findings import Refused, some
 from dicast_testfiles.zips import DAMAGE, REPACK, Entry, entries_of
 
 MAX_FILES, MAX_DEPTH, MAX_PATH, MAX_LINK_STEPS = 50_000, 20, 1000, 100
 CLUTTER = frozenset(["__macosx", ".git", ".svn", ".ds_store", "thumbs.db", "desktop.ini", "__pycache__"])
+ANY_FILE = "a file of a package"
 TOO_MANY = f"The package has more than {MAX_FILES:,} files and folders, which is the limit. Pack only the problem."
 
 
@@ -51,7 +52,16 @@ class Tree:
         """All the files in a folder, or the file itself."""
         return [path] if path in self.files else [file for child in self.children(path) for file in self.under(child)]
 
-    def read(self, path: str, limit: int = MAX_PACKAGE_FILE_BYTES, what: str = "a file of a package") -> bytes:
+    def read(self, path: str, limit: int = MAX_PACKAGE_FILE_BYTES, what: str = ANY_FILE) -> bytes:
+        return self._entry_to_read(path, limit, what).read()
+
+    def pieces(self, path: str) -> Iterator[bytes]:
+        """Yields the file's content. From a ZIP, only one piece is in memory at a time."""
+        entry = self._entry_to_read(path, MAX_PACKAGE_FILE_BYTES, ANY_FILE)
+        with refusing(path):
+            yield from entry.pieces(MB) if entry.pieces else [entry.read()]
+
+    def _entry_to_read(self, path: str, limit: int, what: str) -> Entry:
         if path in self.broken:
             raise Refused(self.broken[path])
         if not (entry := self.files.get(path)):
@@ -61,7 +71,7 @@ class Tree:
         self._bytes_read += entry.size
         if self._bytes_read > 2 * MAX_PACKAGE_BYTES:
             raise Refused("The package's links or settings repeat its files too often. Use fewer.")
-        return entry.read()
+        return entry
 
     def _visit(self, shown: str, trail: list[str]) -> None:
         """`trail` has the real folders that lead here, this one last."""

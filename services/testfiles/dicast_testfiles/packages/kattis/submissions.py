@@ -16,6 +16,7 @@ from dicast_testfiles.packages.sources import add_program, check_room
 
 SETTINGS = "submissions/submissions.yaml"
 MAX_PATTERNS, MAX_SOLUTIONS = 1000, 1000
+MAX_PATTERN_CHARACTERS = 40_000
 # The format has no verdicts for memory or output. Its tools make the first a crash, and differ on the second.
 VERDICTS = {
     "AC": [judging.VERDICT_ACCEPTED],
@@ -53,6 +54,11 @@ USED_KEYS = ("language", "entrypoint", "permitted", "required", "score", "use_fo
 def read_submissions(package: Package, metadata: Metadata) -> None:
     settings = parsed(SETTINGS, package.text(SETTINGS) if SETTINGS in package.tree.files else "")
     patterns = [(pattern, key) for key in settings.values for pattern in expanded(key, len(settings.values))]
+    if len(patterns) > MAX_PATTERNS or sum(len(pattern) for pattern, _ in patterns) > MAX_PATTERN_CHARACTERS:
+        limit = (
+            f"With braces worked out, the limit is {MAX_PATTERNS:,} of {MAX_PATTERN_CHARACTERS:,} characters in all."
+        )
+        raise unsupported(SETTINGS, "so many patterns", limit)
     for key in settings.values:
         settings.part(key).leave_out_others(package, USED_KEYS)
     paths = [path for folder in children(package, "submissions") for path in programs_in(package, folder)]

@@ -46,10 +46,10 @@ class Converter:
         stream, pieces, was_literal = Stream(tokens, self._budget), ["\n"], self._literal
         self._depth, self._literal = self._depth + 1, literal or was_literal
         while token := stream.take():
-            if token == " " and pieces[-1][-1] in ("\n", BREAK) and pieces[1:]:
+            if token == " " and pieces[-1][-1] in ("\n", BREAK) and len(pieces) > 1:
                 continue
             if piece := self._piece(token, stream):
-                if not self._literal and (pieces[-1][-1] in ("\n", BREAK) or pieces[1:] == [" "]):
+                if not self._literal and (pieces[-1][-1] in ("\n", BREAK) or pieces == ["\n", " "]):
                     piece = harmless_at_line_start(piece, stream)
                 pieces.append(piece)
         self._depth, self._literal = self._depth - 1, was_literal

@@ -11,6 +11,8 @@ from dicast_testfiles.packages.findings import Refused
 from dicast_testfiles.packages.package import Package
 
 XML, MAX_BYTES, MAX_DEPTH = "problem.xml", 4 * MB, 20
+MAX_TAGS = 50_000
+MAX_ATTRIBUTES = 60_000
 
 
 def read_descriptor(package: Package) -> Element:
@@ -32,8 +34,12 @@ def read_descriptor(package: Package) -> Element:
 
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
     parser.StartDoctypeDeclHandler = refuse_doctype
+    text = package.text(XML, MAX_BYTES).lstrip()
+    # Counted first, since expat reads all the attributes of a tag in one step.
+    if text.count("<") > MAX_TAGS or text.count('"') + text.count("'") > 2 * MAX_ATTRIBUTES:
+        raise Refused(f'"{XML}" has over {MAX_TAGS:,} tags or {MAX_ATTRIBUTES:,} attributes. Remove unused testsets.')
     try:
-        parser.Parse(package.text(XML, MAX_BYTES).lstrip(), True)
+        parser.Parse(text, True)
     except expat.ExpatError as error:
         raise Refused(f'"{XML}" is not valid XML on line {error.lineno}. Correct it.') from None
     return builder.close()

@@ -4,7 +4,7 @@ import re
 from xml.etree.ElementTree import Element
 
 from dicast.errors import quoted
-from dicast.limits import MB
+from dicast.limits import MAX_PROGRAM_BYTES, MB
 from dicast.v1.program_pb2 import TimeRule
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package
@@ -51,7 +51,11 @@ def read_polygon(package: Package) -> None:
 def tell_checker_of_groups(package: Package, problem: Element, testset: Testset, interactive: bool) -> None:
     """Only one that asks, since older copies of testlib refuse the arguments."""
     source = problem.find("assets/checker/source")
-    if package.errors or source is None or not ASKS_FOR_GROUP.search(package.tree.read(path_in(source))):
+    if (
+        package.errors
+        or source is None
+        or not ASKS_FOR_GROUP.search(package.tree.read(path_in(source), MAX_PROGRAM_BYTES))
+    ):
         return
     if interactive:
         raise unsupported(XML, "a checker that asks for the group of an interactive test")
