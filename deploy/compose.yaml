@@ -31,11 +31,13 @@ services:
     environment:
       <<: *settings
       DICAST_LISTEN: 0.0.0.0:8080
+      TMPDIR: /var/tmp
       DICAST_CATALOG: catalog:8081
       DICAST_PUBLIC_GRPC: ${DICAST_PUBLIC_GRPC:-127.0.0.1:8081}
       DICAST_GATEWAY_SECRET: ${DICAST_GATEWAY_SECRET:?run make-secrets}
       FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-127.0.0.1}
     ports: ["${PUBLISH_WEB:-127.0.0.1:8080}:8080"]
+    volumes: ["uploads:/var/tmp"]
     networks: [public]
     depends_on: [catalog]
 
@@ -45,7 +47,7 @@ services:
     environment:
       <<: *settings
       DICAST_LISTEN: 0.0.0.0:8081
-      TMPDIR: /var/tmp # packages of up to 2 GB wait there, and /tmp is memory
+      TMPDIR: /var/tmp
       DICAST_DATABASE_URL: postgresql://dicast:${POSTGRES_PASSWORD:?run make-secrets}@postgres:5432/dicast
       DICAST_NATS_URL: nats://catalog:${NATS_CATALOG_PASSWORD:?run make-secrets}@nats:4222
       DICAST_TESTFILES: testfiles:8082
@@ -157,4 +159,4 @@ volumes:
   nats:
   s3:
   judge-cache:
-  uploads:
+  uploads: # TMPDIR: packages of up to 2 GB wait there, and /tmp is memory

@@ -9,7 +9,8 @@ from tests.running import eventually, free_address
 
 
 def certificate(folder, name):
-    key, cert = folder / f"{name}.key", folder / f"{name}.pem"
+    key = folder / f"{name}.key"
+    cert = folder / f"{name}.pem"
     subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"]
     command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-keyout", key, "-out", cert]
     subprocess.run([*command, *subject], check=True, capture_output=True)

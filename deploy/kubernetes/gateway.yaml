@@ -32,7 +32,7 @@ spec:
           livenessProbe: { httpGet: { path: /livez, port: monitor }, timeoutSeconds: 5, failureThreshold: 6 }
           readinessProbe: { httpGet: { path: /readyz, port: monitor }, periodSeconds: 5, timeoutSeconds: 5 }
           resources:
-            requests: { cpu: 500m, memory: 256Mi }
+            requests: { cpu: 500m, memory: 256Mi, ephemeral-storage: 4Gi } # two packages of 2 GB
           securityContext:
             runAsNonRoot: true
             allowPrivilegeEscalation: false
@@ -42,7 +42,7 @@ spec:
           volumeMounts:
             - { name: tmp, mountPath: /tmp }
       volumes:
-        - { name: tmp, emptyDir: {} }
+        - { name: tmp, emptyDir: {} } # the node's disk, since packages wait there
 ---
 apiVersion: v1
 kind: Service

@@ -94,7 +94,7 @@ def test_systemd_judges_a_submission(machine, servers, secrets, monkeypatch):
     judge_one(machine, processes, gateway, get(gateway, "/grpc-address").json()["address"], monkeypatch)
 
 
-@pytest.mark.parametrize("name", ["catalog", "testfiles"])
+@pytest.mark.parametrize("name", ["gateway", "catalog", "testfiles"])
 def test_packages_wait_on_a_disk_and_not_in_memory(name, secrets):
     entry = files.compose_file(secrets)["services"][name]
     assert entry["volumes"] == [f"uploads:{entry['environment']['TMPDIR']}"]
