@@ -1,6 +1,5 @@
 """How the pages, the command line and exports put things."""
 
-import difflib
 import itertools
 import json
 from collections import Counter
@@ -218,12 +217,6 @@ def changes_in_words(comparison: Comparison) -> list[str]:
     ]
     lines += [test_change_in_words(change) for change in comparison.tests if change.fields]
     return [line[0].upper() + line[1:] for line in lines]
-
-
-def statement_changes(comparison: Comparison) -> list[str]:
-    """The lines of a unified diff."""
-    before, after = (version.statement.splitlines() for version in (comparison.before, comparison.after))
-    return list(difflib.unified_diff(before, after, lineterm=""))[2:]
 
 
 def runs_of(tests: list[Test]) -> list[str]:

@@ -1,15 +1,18 @@
+import base64
 import contextlib
 import http.client
 import json
 import select
 import socket
 import subprocess
+import zipfile
 from urllib.parse import urlsplit
 
 import pytest
 
 from dicast.limits import MB
-from dicast_gateway.rest.decoding import MAX_JSON_MARKS
+from dicast_gateway.rest.json_bodies import MAX_MARKS
+from tests.running import zip_of
 
 
 @pytest.fixture
@@ -60,7 +63,7 @@ def test_a_client_that_sends_everything_before_it_reads_sees_the_refusal(stack):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_json_has_only_so_many_values(http, problem, encoding):
-    body = '{"title": "∀\\"\\\\", "samples": [' + "{}," * MAX_JSON_MARKS + "{}]}"
+    body = '{"title": "∀\\"\\\\", "samples": [' + "{}," * MAX_MARKS + "{}]}"
     response = http.patch(f"/v1/problems/{problem}/draft", content=body.encode(encoding))
     assert "more than 250,000 objects" in response.json()["error"]["message"]
 
@@ -84,6 +87,14 @@ def test_a_body_in_chunks_is_read(http, slug):
 
 
 def test_an_address_has_only_so_many_parameters(http):
-    assert (
-        "more than 100 parameters" in http.get("/v1/problems", params={"query": [""] * 101}).json()["error"]["message"]
-    )
+    response = http.get("/v1/problems", params={"query": [""] * 101})
+    assert "more than 100 parameters" in response.json()["error"]["message"]
+
+
+def test_only_a_file_may_be_megabytes_long(http, problem):
+    text = "".ljust(3 * MB, "a")
+    for body in ({"json": {"title": text}}, {"files": {"title": text}}):
+        assert "a text of over 2 MB" in http.post("/v1/problems", **body).json()["error"]["message"]
+    archive = base64.b64encode(zip_of({"1.in": text, "1.out": ""}, zipfile.ZIP_STORED)).decode()
+    report = http.post(f"/v1/problems/{problem}/imports", json={"archive": {"content": archive}}).json()
+    assert report["total_size"] == len(text)

@@ -94,7 +94,13 @@ def test_bars_in_code_stay(shown):
 
 @pytest.mark.parametrize(
     ("latex", "text"),
-    [(r"\log n", "log n"), (r"n\log_2 n", "n log2 n"), (r"\log(n)", "log(n)"), (r"(a)\sin\cos x", "(a) sin cos x")],
+    [
+        (r"\log n", "log n"),
+        (r"n\log_2 n", "n log2 n"),
+        (r"\log(n)", "log(n)"),
+        (r"2\max a_i", "2 max ai"),
+        (r"(a)\sin\cos x", "(a) sin cos x"),
+    ],
 )
 def test_the_name_of_a_function_is_set_apart(latex, text):
     assert rendered(f"${latex}$").replace('<mspace width="0.167em">', " ").striptags() == text

@@ -14,6 +14,7 @@ from dicast.words import comparison_in_words, package_in_words, seconds
 from dicast_cli import calls
 from dicast_cli.calls import Reply, revision_option, version_option, with_client
 from dicast_cli.grid import show_verification
+from dicast_cli.options import DECIMAL
 from dicast_cli.terminal import complain, if_interrupted, progress_bar, say, styled
 
 
@@ -22,9 +23,9 @@ from dicast_cli.terminal import complain, if_interrupted, progress_bar, say, sty
 @click.argument("how", type=click.Choice(["lines", "tokens"]))
 @click.option("--ignore-case", is_flag=True, help="Yes equals YES.")
 @click.option("--exact-spaces", is_flag=True, help="The white space must be equal too.")
-@click.option("--tolerance", type=float, metavar="E", help="Both of the next two.")
-@click.option("--absolute-tolerance", type=float, metavar="E", help="Numbers may be this far off.")
-@click.option("--relative-tolerance", type=float, metavar="E", help="Or this share of their size.")
+@click.option("--tolerance", type=DECIMAL, metavar="E", help="Both of the next two.")
+@click.option("--absolute-tolerance", type=DECIMAL, metavar="E", help="Numbers may be this far off.")
+@click.option("--relative-tolerance", type=DECIMAL, metavar="E", help="Or this share of their size.")
 @revision_option
 @with_client
 def compare(

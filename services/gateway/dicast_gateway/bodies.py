@@ -18,14 +18,16 @@ from dicast.limits import KB, MAX_PACKAGE_BYTES, MB, size_in_words, too_large
 from dicast_gateway.admission import hold_until_reply
 from dicast_gateway.callers import account_of, token_of
 from dicast_gateway.connections import STALL_SECONDS, Progress
+from dicast_gateway.rest.json_bodies import count_of_marks
 from dicast_gateway.shares import TOO_MANY_REQUESTS, Budget
 
 SMALL_BYTES = 32 * KB
 OPEN_BYTES = 8 * KB
 """The most that a route takes if it needs no token."""
 OPEN_PATHS = ("/sign-in", "/sign-out", "/v1/tokens:signIn")
-SLICE_BYTES = 32 * KB
+SLICE_BYTES = 16 * KB
 MAX_FEW_MARKS = 200
+MAX_FEW_PARTS = 40
 MAX_WAITING = 64
 ON_DISK = Budget(total=1024 * MB, share=64 * MB, max_waiting=MAX_WAITING, refusal=TOO_MANY_REQUESTS)
 IN_MEMORY = Budget(total=24 * MB, share=8 * MB, max_waiting=MAX_WAITING, refusal=TOO_MANY_REQUESTS, wait_seconds=300)
@@ -102,9 +104,9 @@ async def read_whole(request: Request, limit: Limit) -> bytes:
 
 def has_few_parts(content: bytes) -> bool:
     """Counts what JSON puts between values, and the lines that start the parts of a form."""
-    if content.startswith(b"--"):
-        return content.count(b"\r\n--") <= MAX_FEW_MARKS
-    return sum(content.count(mark) for mark in (b"{", b"[", b",", b"\r\n--")) <= MAX_FEW_MARKS
+    if content.count(b"\r\n--") > MAX_FEW_PARTS:
+        return False
+    return content.startswith(b"--") or count_of_marks(content) <= MAX_FEW_MARKS
 
 
 def announced_size(request: Request) -> int | None:

@@ -3,12 +3,12 @@
 import html
 from xml.etree.ElementTree import Element
 
-from latex2mathml.commands import FUNCTIONS
+from latex2mathml.commands import FUNCTIONS, GCD, LIMIT
 from latex2mathml.converter import convert_to_element
 from markupsafe import escape
 
 MAX_FORMULA = 4000
-FUNCTION_NAMES = frozenset(name.removeprefix("\\") for name in FUNCTIONS)
+FUNCTION_NAMES = frozenset(name.removeprefix("\\") for name in (*FUNCTIONS, *LIMIT, GCD))
 SCRIPTS = ("msub", "msup", "msubsup")
 ROWS = ("mrow", "mstyle", "mtd", "msqrt")
 # latex2mathml also passes on \href, \style, \class and colours, and does not escape \text.
@@ -46,6 +46,7 @@ def formula(latex: str, display: bool) -> str:
     try:
         if len(latex) <= MAX_FORMULA:
             math = convert_to_element(latex.replace("{aligned}", "{align*}"), display="block" if display else "inline")
+            close_up(math)
             space_functions(math)
             return mathml(math)
     except MemoryError:
@@ -53,6 +54,14 @@ def formula(latex: str, display: bool) -> str:
     except Exception:  # noqa: BLE001
         pass  # its errors have no common base, and the author sees the source instead
     return f'<code class="unreadable" title="This formula cannot be read">{escape(latex)}</code>'
+
+
+def close_up(math: Element) -> None:
+    """A browser spaces the bars of |a|, and names such as max, as widely as it does a relation."""
+    for operator in math.iter("mo"):
+        if html.unescape(operator.text or "") == "|" or is_function(operator):
+            operator.attrib.setdefault("lspace", "0")
+            operator.attrib.setdefault("rspace", "0")
 
 
 def space_functions(math: Element) -> None:
@@ -68,14 +77,18 @@ def space_functions(math: Element) -> None:
 
 def needs_space(left: Element, right: Element) -> bool:
     if is_function(left):
-        return right.tag not in ("mo", "mspace")
+        return is_operand(right)
     closes_bracket = html.unescape(left.text or "") in (")", "]")
-    return is_function(right) and (left.tag not in ("mo", "mspace") or closes_bracket)
+    return is_function(right) and (is_operand(left) or closes_bracket)
+
+
+def is_operand(element: Element) -> bool:
+    return element.tag not in ("mo", "mspace") or is_function(element) or html.unescape(element.text or "") == "|"
 
 
 def is_function(element: Element) -> bool:
     base = element[0] if element.tag in SCRIPTS and len(element) else element
-    return base.tag == "mi" and base.text in FUNCTION_NAMES
+    return base.tag in ("mi", "mo") and base.text in FUNCTION_NAMES
 
 
 def mathml(element: Element) -> str:

@@ -1,13 +1,10 @@
 """The templates, and what they can call."""
 
-import asyncio
-import functools
 import zlib
 from collections.abc import Iterator
 from urllib.parse import quote, urlencode
 
 import jinja2
-from markupsafe import Markup
 from starlette.requests import Request
 
 from dicast import words
@@ -25,11 +22,9 @@ from dicast.v1 import (
 )
 from dicast.v1.scoreboard_pb2 import ScoreboardRow
 from dicast.v1.test_pb2 import TestList
-from dicast.v1.version_pb2 import Version
 from dicast.verification import is_partial
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast.workbooks.words import checks_in_words
-from dicast_gateway.pages import markup
 
 
 def problem_url(slug: str) -> str:
@@ -48,11 +43,6 @@ def url_of_problem_in(submission: submission_pb2.Submission) -> str:
 
 def images_url(slug: str, version: int | str) -> str:
     return f"/v1/problems/{quote(slug, safe='')}/versions/{version}/images"
-
-
-async def statement_of(slug: str, version: Version) -> Markup:
-    """Everyone in a contest opens the same few at once."""
-    return await asyncio.to_thread(remembered, version.statement, images_url(slug, version.number))
 
 
 def mark_of(contest: contest_pb2.Contest) -> int:
@@ -105,7 +95,6 @@ def board_cells(row: ScoreboardRow, by_points: bool) -> Iterator[tuple[str, str,
             yield "", "", ""
 
 
-remembered = functools.lru_cache(64)(markup.rendered)
 templates = jinja2.Environment(
     loader=jinja2.PackageLoader("dicast_gateway"),
     autoescape=True,
@@ -143,10 +132,8 @@ templates.filters |= {
     "counted": words.counted,
     "verdict": words.verdict_in_words,
     "changes": words.changes_in_words,
-    "statement_changes": words.statement_changes,
     "role": lambda role: user_pb2.Role.Name(role).removeprefix("ROLE_").capitalize(),
     "number": "{:g}".format,
-    "markdown": markup.rendered,
 }
 templates.globals |= {
     "problem_url": problem_url,

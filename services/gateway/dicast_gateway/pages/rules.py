@@ -1,13 +1,18 @@
 """The rules of an Excel task, and its model workbook."""
 
+import itertools
+
 from starlette.responses import Response
 
 from dicast.errors import Conflict
 from dicast.v1.rule_pb2 import Rule, RuleList
 from dicast.words import counted
 from dicast.workbooks.rule_files import typed_value, written_rules, written_value
+from dicast_gateway.callers import holder_of
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.visit import Pages, Visit
+from dicast_gateway.rest.routes import written
+from dicast_gateway.shares import in_thread
 
 pages = Pages("/library/problems/{problem}/rules")
 TEXTS = ("cell", "sheet", "uses", "format", "hint")
@@ -21,8 +26,8 @@ async def rules(visit: Visit) -> Response:
         problem=visit.api.get_problem(visit.slug),
         version=visit.api.get_version(visit.slug, str(listing.version)),
         listing=listing,
-        fields=[fields_of(rule, number) for number, rule in enumerate(listing.rules, 1)],
-        text=written_rules(listing.rules),
+        fields=written(visit.request, [listing], lambda: list(map(fields_of, listing.rules, itertools.count(1)))),
+        text=written(visit.request, [listing], lambda: written_rules(listing.rules)),
     )
 
 
@@ -31,7 +36,7 @@ async def save_rule(visit: Visit) -> Response:
     """Without a number, it is a new rule."""
     listed, number = await rules_as_seen(visit), visit.form.number("number")
     number = number or len(listed) + 1
-    listed[number - 1 : number] = [rule_in(visit.form)]
+    listed[number - 1 : number] = [await in_thread(holder_of(visit.request), lambda: rule_in(visit.form))]
     return done(visit, f"Saved Rule {number}.", await visit.api.set_rules(visit.slug, listed, revision=visit.revision))
 
 

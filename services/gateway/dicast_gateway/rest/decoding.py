@@ -1,10 +1,11 @@
 """From an HTTP request to the RPC's request."""
 
 import asyncio
+import contextlib
 import io
-import json
 import re
 import string
+import sys
 from collections.abc import AsyncGenerator
 from typing import IO, Any
 
@@ -18,19 +19,19 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
 from dicast.errors import Invalid, quoted
-from dicast.limits import KB, MB, too_large
+from dicast.limits import KB, MB
 from dicast.uploads import files_of
 from dicast.v1.package_pb2 import CheckPackageRequest
 from dicast_gateway.bodies import Body, Limit, file_pieces, in_slices, no_room, package_pieces, read_body
 from dicast_gateway.rest.bindings import Binding, is_file
-from dicast_gateway.shares import in_thread
+from dicast_gateway.rest.json_bodies import check_text, parsed_json
+from dicast_gateway.shares import TOO_MANY_REQUESTS, Budget, in_thread
 
 Files = dict[str, IO[bytes]]
 ONE_MESSAGE = Limit(4 * MB, "this request", "No text or solution may be that large.")
-MAX_JSON_MARKS = 250_000
-"""Enough for rules at their limit, which are the most that a request can hold."""
 MAX_PARAMETERS = 100
-FIELDS_AT_ONCE = 20
+FIELDS_AT_ONCE = 5
+FORM_TURNS = Budget(total=sys.maxsize, share=1, max_waiting=200, refusal=TOO_MANY_REQUESTS)
 BASE64_CHARACTERS = (string.ascii_letters + string.digits + "+/-_\r\n").encode()
 
 
@@ -72,10 +73,7 @@ async def read_json_body(body: Body, target: Message) -> list[str]:
 
 def read_json(body: bytes, target: Message) -> list[str]:
     """Returns the names of the fields that the body has."""
-    try:
-        fields = json.loads(bounded_json(body) or "{}")
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"The body is not JSON ({error}). Send a JSON object, or a form with `curl -F`.") from None
+    fields = parsed_json(body)
     if not isinstance(fields, dict):
         raise Invalid("The body must be a JSON object.")
     for name, value in fields.items():
@@ -84,23 +82,6 @@ def read_json(body: bytes, target: Message) -> list[str]:
                 check_file_in_json(name, each)
     merge(fields, target)
     return list(fields)
-
-
-def bounded_json(body: bytes) -> str:
-    """Returns the body as text, unless it has too many values: each takes some fifty times its bytes in memory."""
-    text = body.decode(json.detect_encoding(body), "surrogatepass")
-    if count_of_marks(text) <= MAX_JSON_MARKS:
-        return text
-    pieces = text.replace("\\\\", "").replace('\\"', "").split('"', 4 * MAX_JSON_MARKS)
-    outside_strings = "".join(pieces[::2])
-    if count_of_marks(outside_strings) > MAX_JSON_MARKS:
-        advice = "Send fewer items at a time."
-        raise Invalid(f"The JSON has more than {MAX_JSON_MARKS:,} objects, lists and commas. {advice}")
-    return text
-
-
-def count_of_marks(text: str) -> int:
-    return text.count("{") + text.count("[") + text.count(",")
 
 
 def check_file_in_json(name: str, value: object) -> None:
@@ -122,7 +103,8 @@ def has_mask(request: Request) -> bool:
 
 async def parsed_form(request: Request, limit: Limit) -> FormData:
     body = await read_body(request, limit)
-    return await form_in(request, file_pieces(body.file), max_parts=1000, max_text_bytes=limit.with_room)
+    async with FORM_TURNS.hold(body.account) if body.account else contextlib.nullcontext():
+        return await form_in(request, file_pieces(body.file), max_parts=1000, max_text_bytes=limit.with_room)
 
 
 async def package_form(request: Request) -> FormData:
@@ -165,8 +147,6 @@ async def read_form(form: FormData, target: Message) -> Files:
 
 async def text_of(upload: UploadFile, name: str) -> str:
     try:
-        if (upload.size or 0) > ONE_MESSAGE.with_room:
-            raise Invalid(too_large(f"The field {quoted(name)}", upload.size or 0, ONE_MESSAGE.size, "text"), name)
         return (await upload.read()).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Invalid(f"The field {quoted(name)} takes UTF-8 text, and the file sent for it is not.", name) from None
@@ -176,6 +156,7 @@ async def text_of(upload: UploadFile, name: str) -> str:
 
 def assign(message: Message, path: str, text: str) -> None:
     """Sets a field such as `settings.points` from a path, query or form. A repeated field gets one more item."""
+    check_text(text, path)
     *parents, name = path.split(".")
     for parent in parents:
         field = field_of(message, parent, path)
@@ -204,6 +185,6 @@ def merge(fields: dict[str, Any], target: Message, path: str = "") -> None:
     try:
         json_format.ParseDict(fields, target)
     except json_format.ParseError as error:
-        raise Invalid(" ".join(str(error).encode(errors="replace").decode().split())[:500], path) from None
+        raise Invalid(" ".join(str(error)[:2000].encode(errors="replace").decode().split())[:500], path) from None
     except (OverflowError, SystemError):  # which protobuf lets through from an enum, or a nested name
         raise Invalid("The request has an infinite number, or half of a surrogate pair. Remove it.", path) from None

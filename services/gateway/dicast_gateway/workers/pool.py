@@ -22,7 +22,7 @@ from dicast_gateway.shares import TOO_MANY_REQUESTS, Budget
 from dicast_gateway.workers.jobs import LENGTH, TOO_COSTLY, Bounds, Job, framed
 
 QUICK = Bounds(cpu_ms=150, memory_bytes=32 * MB, output_bytes=512 * KB)
-SLOW = Bounds(cpu_ms=5000, memory_bytes=64 * MB, output_bytes=4 * MB)
+SLOW = Bounds(cpu_ms=8000, memory_bytes=64 * MB, output_bytes=4 * MB)
 WALL_SECONDS = 120
 """Only a worker that hangs takes this long, however busy the machine is."""
 ENTRY_BYTES = 300
