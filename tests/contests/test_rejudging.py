@@ -232,3 +232,12 @@ def test_a_retry_runs_the_mended_checker_or_says_how_to(stack, set_up, tmp_path)
     assert c.jury.wait(sent.id).judging.verdict == v.VERDICT_JUDGE_ERROR
     c.jury.put_contest_problem(c.slug, "A", version=3)
     assert c.jury.wait(c.jury.retry_submission(sent.id).id).judging.verdict == v.VERDICT_ACCEPTED
+
+
+def test_a_mended_problem_that_nobody_has_tried_moves_with_the_rest(set_up):
+    c = set_up()
+    solve(c.one, c.slug, "A")
+    mend(c, c.b)
+    c.jury.apply_rejudge(c.jury.wait_for_rejudge(c.jury.create_rejudge(contest=c.slug, newest=True).id).id)
+    assert [each.version for each in c.jury.get_contest(c.slug).problems] == [1, 2]
+    assert f"Moved {c.b} to version 2." in [each.text for each in c.jury.list_actions(contest=c.slug)]

@@ -39,6 +39,7 @@ class Rejudges:
         wanted.user = resolved(caller, wanted.user)
         async with self._in_charge(caller, wanted) as (sql, seat):
             targets = await versions.targets_of(sql, caller, wanted, seat)
+            wanted.versions.extend(each.choice for each in targets)
             problem_id = None
             if wanted.problem:
                 wanted.problem = targets[0].choice.problem
@@ -85,6 +86,8 @@ class Rejudges:
                 raise NotReady(f"Only {rejudge.judged} of its {rejudge.submissions} submissions are judged. Wait.")
             if seat and (moves := versions.moves_of(seat, rejudge)):
                 await versions.apply_and_move(sql, seat, rejudge, moves)
+                moved = ", ".join(f"{each.problem} to version {each.version}" for each in moves)
+                await note(sql, caller, f"Moved {moved}.", contest_id=seat.id)
             else:
                 await store.apply(sql, rejudge.id)
         self._preparer.has_work.set()
@@ -119,16 +122,13 @@ class Rejudges:
         return api.ListJudgingsResponse(judgings=await store.judgings_of(self._database, request.submission))
 
     async def _choose(self, sql: Sql, rejudge_id: int, new: StoredRejudge, targets: list[versions.Target]) -> None:
-        """Adds the submissions that fit, and records the version of each problem that has any."""
+        """Adds the submissions that fit, and refuses if the nodes cannot judge them on their new version."""
         offered = self._overview.languages
         for target in targets:
             languages = await store.choose(sql, rejudge_id, new, target.problem_id, target.stored.id)
             for name in languages:
                 language = choose_language(offered, name, "")
                 check_can_be_judged(target.choice.problem, Plan(target.stored), language, offered)
-            if languages:
-                new.rejudge.versions.append(target.choice)
-        await store.save(sql, rejudge_id, new.rejudge)
 
     async def _rank_changes(self, caller: Caller, rejudge: Rejudge) -> list[RankChange]:
         seat = await contests.as_jury(self._database, caller, rejudge.contest)

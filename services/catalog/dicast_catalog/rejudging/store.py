@@ -85,10 +85,6 @@ async def choose(sql: Sql, rejudge_id: int, new: StoredRejudge, problem_id: int,
     return [row[0] for row in rows]
 
 
-async def save(sql: Sql, rejudge_id: int, rejudge: Rejudge) -> None:
-    await sql.fetch("UPDATE rejudges SET content = $2 WHERE id = $1", rejudge_id, rejudge.SerializeToString())
-
-
 async def newest_versions(sql: Sql, caller: Caller, slugs: Sequence[str]) -> dict[str, tuple[int, bool]]:
     """Returns, by slug, the problem's newest published version, and whether the caller edits the problem."""
     query = f"SELECT slug, published_version, {EDITABLE} FROM problems p WHERE slug = ANY($3)"
