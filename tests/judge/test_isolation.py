@@ -1,15 +1,18 @@
 """Each attempt is a Python snippet that runs without error outside the sandbox, on things that the test set up."""
 
+import fcntl
 import os
 import platform
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, VERDICT_RUNTIME_ERROR
-from dicast_judge.sandbox.box import Launch, Limits
+from dicast_judge.grading.toolchains import find_toolchains, mounts_for
+from dicast_judge.sandbox.box import Box, Launch, Limits
 
 LIMITS = Limits(5, 10, 1 << 28, 1 << 20)
 
@@ -19,7 +22,7 @@ print("started", flush=True)
 """
 ATTEMPTS = {
     "read a file of the host": "open({file!r}).read()",
-    "read the host's /etc": "open('/etc/passwd').read()",
+    "read the host's /etc": "assert 'root' in open('/etc/passwd').read()",
     "list the host's /home": "os.listdir('/home')",
     "learn the host's paths": "assert open('/proc/self/mountinfo').read()",
     "climb out of its root": "open('/../..' + {file!r}).read()",
@@ -34,8 +37,7 @@ ATTEMPTS = {
     "make SysV shared memory": "i = libc.shmget(0, 4096, 0o600); assert i >= 0; libc.shmctl(i, 0, 0)",
     "make a memory file": "assert libc.memfd_create(b'x', 0) >= 0",
     "map shared anonymous memory": "mmap.mmap(-1, 4096)",
-    "lock a system file": "fcntl.flock(open(os.__file__), fcntl.LOCK_SH)",
-    "lock a range of a system file": "fcntl.lockf(open(os.__file__), fcntl.LOCK_SH)",
+    "watch a system folder": "fcntl.fcntl(os.open('/usr/lib', 0), fcntl.F_NOTIFY, fcntl.DN_CREATE)",
     "hide from /proc": "assert libc.prctl(4, 0, 0, 0, 0) == 0",
     "open 300 files": "files = [open('/dev/null') for _ in range(300)]",
     "start 200 processes": "[os.fork() or os._exit(0) for _ in range(200)]",
@@ -82,13 +84,89 @@ int main(void) {
     ]
 
 
-@pytest.mark.parametrize("leave", ["open('/tmp/f', 'w')", "open('/dev/shm/f', 'w')", "os.makedirs('/tmp/a/b', 0)"])
+LEFTOVERS = [
+    "open('/tmp/f', 'w')",
+    "open('/dev/shm/f', 'w')",
+    "os.makedirs('/tmp/a/b', 0)",
+    "open('f', 'w'); os.link('f', 'g'); os.chmod('f', 0); os.symlink('/usr', 'link')",
+    "import multiprocessing; kept = multiprocessing.get_context('spawn').Lock()",
+]
+
+
+@pytest.mark.parametrize("leave", LEFTOVERS)
 def test_nothing_survives_from_one_test_to_the_next(judge, leave):
     source = f"""import os, signal
 print(os.listdir('/tmp'), sum(name.isdigit() for name in os.listdir('/proc')), flush=True)
 {leave}
 os.fork() or signal.pause()"""
     assert judge("python", source, [(b"", b"[] 1")] * 3).verdict == VERDICT_ACCEPTED
+
+
+def test_the_scratch_folders_own_mode_and_times_do_not_survive(judge):
+    """Only under an ordinary user does a program own the folder, and get to change them."""
+    source = """import contextlib, os
+found = os.stat('/tmp')
+print(oct(found.st_mode), 7 in (found.st_atime, found.st_mtime))
+with contextlib.suppress(PermissionError): exec(input())"""
+    changes = [b"os.utime('/tmp', (7, 7))", b"os.chmod('/tmp', 0o700)", b"pass"]
+    assert judge("python", source, [(each, b"0o40777 False") for each in changes]).verdict == VERDICT_ACCEPTED
+
+
+@pytest.fixture
+def shared(tmp_path):
+    """A folder that any user may change, but for the sandbox."""
+    (folder := tmp_path / "shared").mkdir()
+    (folder / "file").write_text("shared")
+    folder.chmod(0o777)
+    (folder / "file").chmod(0o666)
+    return folder
+
+
+def run_python(shared, code, keep=()):
+    """Runs it in a box that shows the folder as /shared."""
+    python = find_toolchains()["python"]
+    with Box(None, mounts_for([python]) | {"/shared": str(shared)}) as box:
+        argv = [python.paths["program"], "-I", "-S", "-c", PRELUDE + code]
+        return box.run(Launch(argv, {}, LIMITS, keep=keep), b"")
+
+
+def test_a_lock_on_a_shared_file_is_neither_taken_nor_felt(shared):
+    code = """import struct
+file = open('/shared/file')
+fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+for command in (fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW):
+    fcntl.fcntl(file, command, struct.pack('hhqqi', fcntl.F_RDLCK, 0, 0, 0, 0))
+print('lock' in open(f'/proc/self/fdinfo/{file.fileno()}').read())"""
+    assert run_python(shared, code).stdout == b"started\nFalse\n"
+    with open(shared / "file", "w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        fcntl.lockf(file, fcntl.LOCK_EX)
+        assert "lock" in Path(f"/proc/self/fdinfo/{file.fileno()}").read_text()
+        assert run_python(shared, code).stdout == b"started\nFalse\n"
+
+
+@pytest.mark.parametrize(
+    ("attempt", "error"),
+    [
+        ("os.chmod('/shared/file', 0o600)", b"Read-only file system"),
+        ("os.utime('/shared/file')", b"Read-only file system"),
+        ("os.symlink('file', '/shared/link')", b"Read-only file system"),
+        ("os.link('/shared/file', '/tmp/link')", b"Invalid cross-device link"),
+        ("os.posix_fallocate(os.open('/dev/stdin', os.O_RDWR), 0, 1 << 20)", b"not permitted"),
+        ("os.posix_fallocate(os.open('/tmp/f', os.O_RDWR | os.O_CREAT), 0, 70 << 20)", b"No space left"),
+        ("socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', '/shared/socket')", b"not permitted"),
+    ],
+)
+def test_what_works_on_scratch_files_reaches_no_further(shared, attempt, error):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
+        listener.bind(str(shared / "socket"))
+        (shared / "socket").chmod(0o777)
+        assert error in run_python(shared, attempt).stderr
+
+
+def test_a_link_is_not_followed_when_files_are_fetched(shared):
+    code = "os.symlink('/shared/file', 'link'); open('plain', 'w').write(open('link').read())"
+    assert run_python(shared, code, keep=("link", "plain")).kept == {"plain": b"shared"}
 
 
 def test_signals_do_not_touch_the_spawner(judge):

@@ -1,6 +1,7 @@
 """Where each language's programs are on this machine, and the commands that follow from that."""
 
 import glob
+import importlib.resources
 import os
 import re
 import shutil
@@ -18,6 +19,8 @@ from dicast_judge.sandbox.box import SYSTEM_FOLDERS
 # Never a whole prefix, which may be /usr/local or somebody's home.
 PARTS_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "*-linux-gnu")
 MIN_HEAP_MB, MAX_STACK_MB = 8, 1024
+# From the tzdata library, since a host may have none, and nodes must not differ.
+TIME_ZONES = {"/usr/share/zoneinfo": str(importlib.resources.files("tzdata") / "zoneinfo")}
 
 
 class Toolchain(NamedTuple):
@@ -113,4 +116,4 @@ def mounts_for(toolchains: Iterable[Toolchain]) -> dict[str, str]:
     for path in sorted(found | set(map(os.path.realpath, found))):
         if not any(Path(path).is_relative_to(folder) for folder in (*SYSTEM_FOLDERS, *mounts)):
             mounts[path] = path
-    return mounts
+    return mounts | TIME_ZONES

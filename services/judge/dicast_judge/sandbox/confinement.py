@@ -71,6 +71,7 @@ def build_root(mounts: dict[str, str], folder_bytes: int, scratch_bytes: int, fo
         show(f"/proc/self/fd/{source}", "." + inside)
         os.close(source)
     add_devices()
+    add_account()
     os.mkdir("proc")
     call("mount", "proc", "proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, "hidepid=ptraceable,subset=pid")
     writable = f"mode=777,nr_inodes={MAX_SCRATCH_FILES}"
@@ -118,6 +119,19 @@ def add_devices() -> None:
     for name, target in {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}.items():
         os.symlink(f"/proc/self/fd{target}", f"dev/{name}")
     os.symlink(SCRATCH_FOLDER, "dev/shm")
+
+
+def add_account() -> None:
+    """Gives the sandbox's id a name, for programs that ask who runs them."""
+    os.makedirs("etc", exist_ok=True)
+    entries = {
+        "etc/passwd": f"sandbox:x:{SANDBOX_ID}:{SANDBOX_ID}::{SCRATCH_FOLDER}:/bin/sh\n",
+        "etc/group": f"sandbox:x:{SANDBOX_ID}:\n",
+    }
+    for path, entry in entries.items():
+        if not os.path.exists(path):  # a language's mounts may bring their own
+            with open(path, "xb") as file:
+                file.write(entry.encode())
 
 
 def add_program_folder(options: str, read_only: bool) -> int:

@@ -118,9 +118,9 @@ def converse(
         ):
             solution[0].begin(solution[1], down.reading, up.writing)
             interactor[0].begin(interactor[1], up.reading, down.writing)
-            outcomes = see_out(
-                Party(solution[0], down, up, CRASHING_SECONDS), Party(interactor[0], up, down, 0), accepts
-            )
+            solving = Party(solution[0], input=down, output=up, closing_seconds=CRASHING_SECONDS)
+            asking = Party(interactor[0], input=up, output=down, closing_seconds=0)
+            outcomes = see_out(solving, asking, accepts)
             return Exchange(*outcomes, as_lines(record))
 
 

@@ -71,7 +71,7 @@ def main(control_fd: int, output_fd: int) -> None:
 
 def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
     stack_limit, present_folder = 0, ""
-    empty_size = os.stat(confinement.SCRATCH_FOLDER).st_size  # a tmpfs folder's size counts its entries
+    scratch = Scratch()
     while True:
         run = Run(control.fileno(), output_fd, merge_stderr)  # while the host is busy with the last result
         ancillary: list[tuple[int, int, bytes]] = []
@@ -94,7 +94,7 @@ def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
         stopped = run.watch(*limits)
         outcome = run.finish()
         kept = [found for name in keep if (found := run.fetch(name))]
-        clean = os.stat(confinement.SCRATCH_FOLDER).st_size == empty_size or empty_scratch()
+        clean = scratch.reset()
         os.write(control.fileno(), marshal.dumps((stopped, *outcome, kept, clean)))
         run.close()
         for descriptor in descriptors + [number for number in numbers if number > 2]:
@@ -228,7 +228,7 @@ class Run:
     def fetch(self, name: str) -> tuple[str, int, int] | None:
         """Appends a scratch file to the output. Gives its name, and where and how long it is there."""
         try:
-            with open(f"{confinement.SCRATCH_FOLDER}/{name}", "rb", buffering=0) as file:
+            with open(f"{confinement.SCRATCH_FOLDER}/{name}", "rb", buffering=0, opener=open_unless_link) as file:
                 size = os.pwrite(
                     self.output_fd, file.read(min(os.fstat(file.fileno()).st_size, MAX_KEPT_BYTES)), self.output_size
                 )
@@ -276,11 +276,34 @@ def poller(*descriptors: int) -> "select.poll":
     return poll
 
 
-def empty_scratch() -> bool:
-    """False if more than plain files were left. A new box is then simpler and surer than walking a hostile tree."""
-    try:
-        for name in os.listdir(confinement.SCRATCH_FOLDER):
-            os.unlink(f"{confinement.SCRATCH_FOLDER}/{name}")
-    except OSError:
-        return False
-    return True
+def open_unless_link(path: str, flags: int) -> int:
+    """A program's link could lead to the spawner's own descriptors."""
+    return os.open(path, flags | os.O_NOFOLLOW)
+
+
+class Scratch:
+    """The scratch folder. Under an ordinary user a program owns it, and so can also set its mode and its times."""
+
+    def __init__(self) -> None:
+        self.empty = os.stat(confinement.SCRATCH_FOLDER)
+
+    def reset(self) -> bool:
+        """False if more than plain files were left. A new box is then simpler and surer than walking a hostile tree."""
+        found = os.stat(confinement.SCRATCH_FOLDER)
+        if traces_in(found) == traces_in(self.empty):
+            return True
+        if found.st_mode != self.empty.st_mode:
+            return False
+        try:
+            for name in os.listdir(confinement.SCRATCH_FOLDER):
+                os.unlink(f"{confinement.SCRATCH_FOLDER}/{name}")
+            os.utime(confinement.SCRATCH_FOLDER)
+        except OSError:
+            return False
+        self.empty = os.stat(confinement.SCRATCH_FOLDER)
+        return True
+
+
+def traces_in(folder: os.stat_result) -> tuple[int, int, int, int]:
+    """A tmpfs folder's size counts its entries."""
+    return folder.st_size, folder.st_mode, folder.st_atime_ns, folder.st_mtime_ns

@@ -18,12 +18,13 @@ from typing import NamedTuple
 from dicast_judge.sandbox.confinement import memory_file
 from dicast_judge.sandbox.errors import SandboxError
 
-# Java opens a pair of sockets before it uses any file channel. With no connect, bind or sendto, a pair is only a pipe.
+# Java and asyncio open a pair of sockets. With no connect, bind or sending to an address, a pair is only a pipe.
 ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek sendfile splice
     open openat creat close close_range dup dup2 dup3 pipe pipe2 fcntl ioctl fsync fdatasync ftruncate truncate
     stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat getdents getdents64
-    getcwd chdir fchdir umask mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 fadvise64
+    getcwd chdir fchdir umask mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 fadvise64 fallocate
+    chmod fchmod fchmodat utimensat link linkat symlink symlinkat flock listxattr llistxattr flistxattr
     brk mmap munmap mremap mprotect madvise msync membarrier
     clone fork vfork execve exit exit_group wait4 waitid pidfd_open
     futex set_tid_address set_robust_list rseq arch_prctl prctl sched_yield sched_getaffinity sched_getparam
@@ -34,12 +35,9 @@ ALLOWED = """
     poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd eventfd2
     getpid getppid gettid getpgrp getpgid getsid getuid geteuid getgid getegid getresuid getresgid getgroups
     getrlimit setrlimit prlimit64 getrusage uname sysinfo getrandom
-    recvmsg socketpair
+    socketpair sendto recvfrom recvmsg shutdown getsockname
 """
-ALLOWED_FOR_COMPILERS = """
-    chmod fchmod fchmodat utimensat link linkat symlink symlinkat fallocate copy_file_range
-    sendto recvfrom sendmsg shutdown
-"""
+ALLOWED_FOR_COMPILERS = "copy_file_range sendmsg"
 
 ALLOW = 0x7FFF0000
 FAIL_WITH = 0x00050000
@@ -48,7 +46,8 @@ NOT_EQUAL, MASKED_EQUAL = 1, 7
 ON_FOREIGN_ARCHITECTURE, OPTIMISE, AS_A_TREE = 2, 8, 2
 # CLONE_NEWNS, CLONE_NEWCGROUP, CLONE_NEWUTS, CLONE_NEWIPC, CLONE_NEWUSER, CLONE_NEWPID and CLONE_NEWNET.
 NAMESPACE_FLAGS = (1 << 17, 1 << 25, 1 << 26, 1 << 27, 1 << 28, 1 << 29, 1 << 30)
-LOCK_COMMANDS = (fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW, fcntl.F_SETLEASE, fcntl.F_NOTIFY)
+LOCK_COMMANDS = (fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW)
+WATCH_COMMANDS = (fcntl.F_SETLEASE, fcntl.F_NOTIFY)
 PR_SET_DUMPABLE = 4
 
 
@@ -83,8 +82,14 @@ def refuse(call: str, *conditions: Condition, error: int = errno.EPERM) -> Rule:
 
 REFUSED = [
     *(refuse("clone", has_bits(0, flag)) for flag in NAMESPACE_FLAGS),
-    # Slots share the system's files, and could signal to each other through locks on them.
-    *(refuse("fcntl", equals(1, command)) for command in LOCK_COMMANDS),
+    # Slots share the system's files, and could signal to each other through locks on them. A filter cannot tell
+    # those files from a program's own, and SQLite gives up on an error, so locking succeeds and does nothing.
+    *(refuse("fcntl", equals(1, command), error=0) for command in LOCK_COMMANDS),
+    refuse("flock", error=0),
+    *(refuse("fcntl", equals(1, command)) for command in WATCH_COMMANDS),
+    refuse("sendto", is_set(4)),
+    # What copies a file with its attributes accepts this error, and not ENOSYS.
+    *(refuse(call, error=errno.ENOTSUP) for call in ("listxattr", "llistxattr", "flistxattr")),
     # A program may change its own limits, under the hard ones, but not the spawner's.
     refuse("prlimit64", is_set(0)),
     # A program may not change its priority, but Mono aborts on an error, so the call succeeds and does nothing.
