@@ -58,7 +58,7 @@ def test_without_usernames_the_email_or_the_name_gives_one():
         ("username,name\n,One\nno good,Two\ns3,Three\n", "Line 2: It has no username.\nLine 3: .* cannot be"),
         ("username\n1.23457E+11\n", "format that column as text"),
         ("name\nOne\nTwo\nYhteensä: 2\n", 'Line 4: "Yhteensä: 2" looks like a footer'),
-        ("name\nOne\nTwo\nPage 1 of 1\n", "Line 4: .* looks like a footer"),
+        ("name\nOne\nTwo\nPrinted 4 May\nPage 1 of 1\n", "Line 4: .* looks like a footer.*\nLine 5"),
         ("username,name\ns1,One\nrazem,1\n", "Line 3: .* looks like a footer"),
         ("Tunnus;Rooli\ns1;Teacher\ns2;Student\ns3;Teacher\n", 'Line 1 has "Tunnus", "Rooli"'),
         ("username,password\ns1,short\n", "Line 2: A password has 8"),

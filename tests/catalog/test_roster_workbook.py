@@ -129,3 +129,9 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused():
                 part.write(after)
     with pytest.raises(Invalid, match="too much time or memory"):
         asyncio.run(roster_process.roster_in(content.getvalue(), Choices()))
+
+
+def test_a_header_of_two_rows_makes_no_account():
+    rows = [["Username", "Name"], [None, "First name", "Last name"], ["s1", "One", "A"]]
+    with pytest.raises(Invalid, match="Line 2: It repeats a part of the header"):
+        read_roster(workbook({"A": rows}, lambda book: book.active.merge_cells("A1:A2")))

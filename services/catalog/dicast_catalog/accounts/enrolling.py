@@ -1,10 +1,8 @@
 """From an uploaded roster to accounts. The work goes in batches, between which other requests run."""
 
 import asyncio
-import collections
 import contextlib
-from collections.abc import AsyncIterator, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import AsyncIterator, Sequence
 
 from dicast import uploads
 from dicast.errors import Conflict, Invalid, TooMuch, quoted
@@ -18,20 +16,19 @@ from dicast_catalog.accounts.namesakes import Holders
 from dicast_catalog.accounts.roster import Choices, Roster, Student, abridged, refusal
 from dicast_catalog.accounts.roster_tables import MAX_BYTES
 from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.batches import batches
 from dicast_catalog.database import Sql
 from dicast_catalog.requests import checked_line
+from dicast_catalog.turns import Turns
 
-Item = TypeVar("Item")
 ImportRequest = ImportRosterRequest | ImportParticipantsRequest
 Answer = ImportRosterResponse | Enrolment
 HASHES_AT_ONCE = 20
 """Few enough that people who sign in meanwhile hardly wait."""
-ROWS_AT_ONCE = 500
-MOST_ROSTERS_OF_AN_ACCOUNT = 3
 LARGE_BYTES = 50 * KB
-"""Larger rosters take turns, since each can need tens of megabytes."""
+"""Larger rosters take turns across accounts, since each can need tens of megabytes."""
 WAIT_SECONDS = 150
-rosters_under_way: collections.Counter[int] = collections.Counter()
+turns_of_accounts = Turns(1, limit=5, refusal="{limit} of your rosters are being read. Wait for those, and try again.")
 turn_of_large_rosters = asyncio.Lock()
 
 
@@ -52,7 +49,7 @@ class NewStudents:
         settled = []
         errors = []
         notes: list[str] = []
-        for batch in batches(self.students, ROWS_AT_ONCE):
+        async for batch in batches(self.students):
             found = await self._holders(sql, batch)
             for student in batch:
                 holders = found.get(student.username, {})
@@ -72,7 +69,7 @@ class NewStudents:
         for student in self._new:
             if student.password:
                 self._hashes[student.username] = await passwords.hashed(student.password)
-        for names in batches([each.username for each in self._new if not each.password], HASHES_AT_ONCE):
+        async for names in batches([each.username for each in self._new if not each.password], HASHES_AT_ONCE):
             for name, (password, password_hash) in zip(names, await passwords.made_up(len(names)), strict=True):
                 self._made_up_passwords[name] = password
                 self._hashes[name] = password_hash
@@ -81,14 +78,14 @@ class NewStudents:
         """Creates the accounts in the caller's transaction, and lists them in `answer`."""
         made: set[str] = set()
         # In one order everywhere, or two imports could each hold a name that the other needs.
-        for batch in batches(sorted(self._new, key=lambda student: student.username), ROWS_AT_ONCE):
+        async for batch in batches(sorted(self._new, key=lambda student: student.username)):
             rows = [(student.user, self._hashes.pop(student.username)) for student in batch]
             accounts = await store.insert(sql, self._caller, rows)
             if overtaken := [student for student in batch if student.username not in accounts]:
                 await self._check_made_by_caller(sql, overtaken)
             made.update(accounts)
         create_time = await sql.fetchval("SELECT now()")  # it stands still in a transaction
-        for batch in batches(self.students, ROWS_AT_ONCE):
+        async for batch in batches(self.students):
             for student in batch:
                 if student.username not in made:
                     answer.existing.append(student.username)
@@ -97,7 +94,6 @@ class NewStudents:
                 user.has_password = True
                 user.create_time.FromDatetime(create_time)
                 answer.created.add(user=user, password=self._made_up_passwords.pop(student.username, ""))
-            await asyncio.sleep(0)
         answer.notes.extend(self.students.notes)
 
     def _settled(self, student: Student, holders: Holders, in_roster: set[str], notes: list[str]) -> Student:
@@ -157,21 +153,20 @@ async def uploaded(
     caller: Caller, request: uploads.Request, rest: AsyncIterator[uploads.Request]
 ) -> AsyncIterator[bytes]:
     """Gives the roster's content, once there is room to work on it."""
-    if rosters_under_way[caller.id] >= MOST_ROSTERS_OF_AN_ACCOUNT:
-        raise TooMuch("Several of your rosters are being read already. Wait for those, and try again.", "roster")
-    rosters_under_way[caller.id] += 1
-    try:
+    async with contextlib.AsyncExitStack() as turns:
+        await wait_for_turn(turns, turns_of_accounts.take(caller.id))
         content = (await uploads.join(request, rest, MAX_BYTES, "Split the roster.")).get("roster", b"")
-        async with contextlib.AsyncExitStack() as turn:
-            if len(content) > LARGE_BYTES:
-                try:
-                    async with asyncio.timeout(WAIT_SECONDS):
-                        await turn.enter_async_context(turn_of_large_rosters)
-                except TimeoutError:
-                    raise TooMuch("Other large rosters are being imported. Try again in a few minutes.") from None
-            yield content
-    finally:
-        rosters_under_way[caller.id] -= 1
+        if len(content) > LARGE_BYTES:
+            await wait_for_turn(turns, turn_of_large_rosters)
+        yield content
+
+
+async def wait_for_turn(turns: contextlib.AsyncExitStack, turn: contextlib.AbstractAsyncContextManager[object]) -> None:
+    try:
+        async with asyncio.timeout(WAIT_SECONDS):
+            await turns.enter_async_context(turn)
+    except TimeoutError:
+        raise TooMuch("Other rosters are still being imported. Try again in a few minutes.", "roster") from None
 
 
 def choices_in(request: ImportRequest) -> Choices:
@@ -182,8 +177,3 @@ def choices_in(request: ImportRequest) -> Choices:
     if request.empty_team not in EmptyTeam.values():
         raise Invalid("An empty team means EMPTY_TEAM_ABOVE or EMPTY_TEAM_ALONE.", "empty_team")
     return choices._replace(with_teams=True, empty_team=request.empty_team)
-
-
-def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    for start in range(0, len(items), size):
-        yield items[start : start + size]

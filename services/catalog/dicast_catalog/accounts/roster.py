@@ -4,6 +4,7 @@ The cost of that has no bound here. The catalog calls it through roster_process.
 """
 
 import collections
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -34,6 +35,7 @@ MAX_STUDENTS = 50_000
 MAX_CHOSEN_PASSWORDS = 5000
 """Each takes a hundred times as long to hash as one that dicast makes up."""
 LINES_SHOWN = 8
+MOST_FOOTER_ROWS = 3
 MOST_HEADINGS_OFFERED = 200
 ROUNDED_NUMBER = re.compile(r"\d[.,]\d+e\+\d+", re.IGNORECASE)
 COUNTED = r"(students?|teams?|participants?|users?|rows?|records?)"
@@ -90,7 +92,7 @@ def read_roster(content: bytes, choices: Choices = Choices()) -> Roster:  # noqa
     roster.has_usernames = not positions.keys().isdisjoint(IDENTIFIERS)
     roster += students_in(header, positions, roster.notes)
     check_size(roster)
-    check_last_row(roster)
+    check_footer(roster)
     if choices.with_teams:
         settle_empty_teams(roster, choices.empty_team)
     return roster
@@ -149,6 +151,7 @@ def notes_on_layout(tables: list[Table], header: Header, positions: dict[str, in
 def students_in(header: Header, positions: dict[str, int], notes: list[str]) -> list[Student]:
     students: dict[str, Student] = {}
     errors: list[str] = []
+    identifiers = positions.keys() & IDENTIFIERS
     for row, cells in rows_of_people(header, positions, notes):
         if len(students) + len(errors) == MAX_STUDENTS:
             raise Invalid(
@@ -158,6 +161,8 @@ def students_in(header: Header, positions: dict[str, int], notes: list[str]) -> 
             if header.table.separator and any(row.cells[len(header.row.cells) :]):
                 separator = header.table.separator
                 raise Invalid(f"It has more cells than the header; put quotes around text with {separator!r} in it.")
+            if any(cells[column] == header.row.cells[positions[column]] for column in identifiers):
+                raise Invalid("It repeats a part of the header. Put all the headings in one row.")
             student = student_of(row.line, cells)
             first = students.setdefault(student.username, student)
             if first is not student:
@@ -259,19 +264,20 @@ def check_size(roster: Roster) -> None:
         raise Invalid(f"The roster's names are over the limit of {size_in_words(MAX_BYTES)}. Split it.", "roster")
 
 
-def check_last_row(roster: Roster) -> None:
-    """Refuses a footer in words that dicast does not know, such as "Yhteensä: 2" or "Page 1 of 1"."""
-    *others, last = roster
-    name = last.name or last.team
-    if roster.has_usernames:
-        if not (name.isdecimal() and last.username.isalpha()):
-            return
-        mark = r"^\d+$"
-    else:
-        mark = r"[\d:]" if last.name else ":"  # the names of teams often have digits
-    if others and re.search(mark, name) and not any(re.search(mark, each.name or each.team) for each in others):
-        advice = "Delete the line, or if it is a student, move it up."
-        raise refusal([f"Line {last.line}: {quoted(name)} looks like a footer rather than a name. {advice}"])
+def check_footer(roster: Roster) -> None:
+    """Refuses last rows that differ from all above as a footer does, such as "Yhteensä: 2" or "Page 1 of 1"."""
+
+    def looks_like_a_footer(student: Student) -> bool:
+        if roster.has_usernames:
+            return student.name.isdecimal() and student.username.isalpha()
+        if student.name:
+            return bool(re.search(r"[\d:]", student.name))
+        return ":" in student.team  # the names of teams often have digits
+
+    footer = list(itertools.dropwhile(lambda student: not looks_like_a_footer(student), roster))
+    if 0 < len(footer) <= min(MOST_FOOTER_ROWS, len(roster) - 1) and all(map(looks_like_a_footer, footer)):
+        advice = "looks like a footer rather than a name. Delete the line, or if it is a student, move it to the top."
+        raise refusal([f"Line {each.line}: {quoted(each.name or each.team)} {advice}" for each in footer])
 
 
 def settle_empty_teams(roster: Roster, empty_team: int) -> None:

@@ -1,6 +1,5 @@
 """TeamService."""
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
 
 from google.protobuf.empty_pb2 import Empty
@@ -12,6 +11,7 @@ from dicast.v1.team_pb2 import Enrolment, Team
 from dicast.words import counted, setting_in_words
 from dicast_catalog.accounts import enrolling, roster
 from dicast_catalog.accounts.rules import Caller, check_keeps_accounts, resolved
+from dicast_catalog.batches import batches
 from dicast_catalog.contests import access, clarification_store, rules, team_rules, team_store
 from dicast_catalog.contests.team_rules import Joiner
 from dicast_catalog.database import Database, Sql
@@ -78,7 +78,8 @@ class Teams:
                     setattr(team, field, getattr(request.team, field))
                 team = team_rules.checked(team)
                 if "name" in changed:
-                    team_rules.check_name_is_free(team, await team_store.existing(sql, seat.id))
+                    async for other in team_store.existing(sql, seat.id):
+                        team_rules.check_names_differ(team, other)
                 await team_store.save(sql, team_id, team)
                 seat.contest.longest_extra_minutes = await team_store.longest_extra_minutes(sql, seat.id)
                 await note(sql, caller, f"For {team.name}, set {setting_in_words(team, changed)}.", contest_id=seat.id)
@@ -87,12 +88,19 @@ class Teams:
 
 async def enrol(sql: Sql, caller: Caller, seat: rules.Seat, joiners: Sequence[Joiner]) -> int:
     rules.check_not_final(seat.contest)
-    accounts = await team_store.candidates(sql, seat.id, [each.name for each in joiners])
-    teams, seats = await asyncio.to_thread(team_rules.plan, joiners, accounts, await team_store.existing(sql, seat.id))
-    if seats:
+    plan = team_rules.Plan()
+    async for team in team_store.existing(sql, seat.id):
+        plan.add_existing(team)
+    async for batch in batches(joiners):
+        accounts = await team_store.candidates(sql, seat.id, [each.name for each in batch])
+        for joiner in batch:
+            plan.add(joiner, accounts.get(joiner.name))
+    async for user_ids in batches(list(plan.seats)):
+        seats = {user_id: plan.seats[user_id] for user_id in user_ids}
+        teams = {team_id: plan.teams[team_id] for team_id in seats.values()}
         await team_store.enrol(sql, seat.id, teams.values(), seats)
         await clarification_store.announce_from(sql, seat.id, list(teams))
-        names = [name for name, each in accounts.items() if each.id in seats]
+    if names := plan.usernames:
         who = ", ".join(sorted(names)) if len(names) <= 10 else counted(len(names), "participant")
         await note(sql, caller, f"Added {who}.", contest_id=seat.id)
-    return len(seats)
+    return len(plan.seats)

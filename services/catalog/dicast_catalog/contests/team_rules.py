@@ -3,7 +3,6 @@
 import re
 import secrets
 import unicodedata
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
@@ -35,29 +34,41 @@ class Candidate(NamedTuple):
     team: str | None
 
 
-def plan(
-    joiners: Sequence[Joiner], accounts: Mapping[str, Candidate], existing: Sequence[Team]
-) -> tuple[dict[str, Team], dict[int, str]]:
-    """The teams to have, by id, and the id of each new participant's."""
-    teams, seats = dict[str, Team](), dict[int, str]()
-    by_name = {name_key(each.name): each for each in existing if each.id.startswith(NAMED)}
-    alone = {name_key(each.name) for each in existing} - by_name.keys()
-    for joiner in joiners:
-        account = checked_account(joiner.name, accounts.get(joiner.name))
+class Plan:
+    """The teams and seats that adding people to a contest makes. It takes the existing teams first."""
+
+    def __init__(self) -> None:
+        self.teams: dict[str, Team] = {}
+        """The teams that get members, by id."""
+        self.seats: dict[int, str] = {}
+        """The id of each new participant's team."""
+        self.usernames: list[str] = []
+        self._by_name: dict[str, Team] = {}
+        self._names_of_solo_teams: set[str] = set()
+
+    def add_existing(self, team: Team) -> None:
+        if team.id.startswith(NAMED):
+            self._by_name[name_key(team.name)] = team
+        else:
+            self._names_of_solo_teams.add(name_key(team.name))
+
+    def add(self, joiner: Joiner, candidate: Candidate | None) -> None:
+        account = checked_account(joiner.name, candidate)
         team = checked(Team(name=joiner.team or account.display_name or joiner.name, organization=joiner.organization))
         if joiner.team:
-            if name_key(team.name) in alone and not account.team:
+            key = name_key(team.name)
+            if key in self._names_of_solo_teams and key not in self._by_name and not account.team:
                 cause = f"Someone who takes part alone has the name {quoted(team.name)}, so nobody was added."
                 raise AlreadyExists(f"{cause} Give the team another.", "team")
             team.id = made_up_id(NAMED, team.name)
-            team = same_team(by_name.setdefault(name_key(team.name), team), team)
+            team = same_team(self._by_name.setdefault(key, team), team)
         else:
             team.id = account.team or (joiner.name if CLICS_ID.fullmatch(joiner.name) else made_up_id(ALONE, team.name))
         if account.team and account.team != team.id:
             raise Invalid(f"{quoted(joiner.name)} takes part already, as {account.team}. Remove them first.", "users")
-        if not account.team and account.id not in seats:
-            seats[account.id] = teams.setdefault(team.id, team).id
-    return teams, seats
+        if not account.team and account.id not in self.seats:
+            self.seats[account.id] = self.teams.setdefault(team.id, team).id
+            self.usernames.append(joiner.name)
 
 
 def name_key(name: str) -> str:
@@ -65,11 +76,9 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def check_name_is_free(team: Team, existing: Sequence[Team]) -> None:
-    key = name_key(team.name)
-    for other in existing:
-        if other.id != team.id and name_key(other.name) == key:
-            raise AlreadyExists(f"Another team is called {quoted(other.name)}. Choose a different name.", "name")
+def check_names_differ(team: Team, other: Team) -> None:
+    if other.id != team.id and name_key(other.name) == name_key(team.name):
+        raise AlreadyExists(f"Another team is called {quoted(other.name)}. Choose a different name.", "name")
 
 
 def same_team(first: Team, again: Team) -> Team:

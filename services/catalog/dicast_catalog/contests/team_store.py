@@ -1,9 +1,10 @@
 """The SQL of teams, and of what a scoreboard is made from."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from dicast.v1.team_pb2 import Team
+from dicast_catalog.batches import batches
 from dicast_catalog.contests.scores import Attempt, Entrant
 from dicast_catalog.contests.store import TEAM, team_of
 from dicast_catalog.contests.team_rules import CHANGEABLE, Candidate
@@ -39,9 +40,11 @@ async def candidates(sql: Sql, contest_id: int, names: Sequence[str]) -> dict[st
     return {row[0]: Candidate(*row[1:]) for row in rows}
 
 
-async def existing(sql: Sql, contest_id: int) -> list[Team]:
+async def existing(sql: Sql, contest_id: int) -> AsyncIterator[Team]:
     query = f"SELECT {TEAM} FROM teams t WHERE contest_id = $1 AND NOT removed"
-    return list(map(team_of, await sql.fetch(query, contest_id)))
+    async for rows in batches(await sql.fetch(query, contest_id)):
+        for row in rows:
+            yield team_of(row)
 
 
 async def enrol(sql: Sql, contest_id: int, teams: Collection[Team], seats: Mapping[int, str]) -> None:

@@ -1,0 +1,15 @@
+"""Long lists in parts, between which other requests run."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+ROWS_AT_ONCE = 500
+
+
+async def batches(items: Sequence[Item], size: int = ROWS_AT_ONCE) -> AsyncIterator[Sequence[Item]]:
+    for start in range(0, len(items), size):
+        if start:
+            await asyncio.sleep(0)
+        yield items[start : start + size]
