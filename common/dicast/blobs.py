@@ -1,7 +1,7 @@
 """The client of testfiles' blobs, for the catalog and the judge nodes."""
 
 import io
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Iterable
 
 from dicast import uploads
 from dicast.connection import Connection
@@ -9,11 +9,14 @@ from dicast.digests import digest_of
 from dicast.errors import Corrupt
 from dicast.internal.v1.testfiles_pb2 import ReadBlobRequest, WriteBlobRequest
 from dicast.internal.v1.testfiles_pb2_grpc import BlobServiceStub
+from dicast.lifecycle import all_or_first_error
 from dicast.limits import PREVIEW_BYTES
 from dicast.previews import preview
 from dicast.settings import secret_setting
 from dicast.tls import service_address
 from dicast.v1.files_pb2 import Digest, File
+
+WRITES_AT_ONCE = 4
 
 
 def connect_to_testfiles(secret_name: str) -> Connection:
@@ -38,6 +41,16 @@ class Blobs:
     async def preview(self, digest: Digest, limit: int = PREVIEW_BYTES) -> str:
         # One byte more tells `preview` that a character at the end may be cut.
         return preview(b"".join([piece.content async for piece in self.stream(digest, limit + 1)]), limit)
+
+    async def write_all(self, contents: Iterable[bytes]) -> None:
+        """Writes a few at a time, since others' reads would wait behind them all."""
+        waiting = iter(contents)
+
+        async def write_some() -> None:
+            for content in waiting:
+                await self.write(content)
+
+        await all_or_first_error(write_some() for _ in range(WRITES_AT_ONCE))
 
     async def write(self, content: bytes) -> Digest:
         request = WriteBlobRequest(digest=digest_of(content))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from dicast.limits import MAX_SOURCE_BYTES
 from dicast.manifests import with_role
-from dicast.source_languages import CODES, LANGUAGES, is_source
+from dicast.source_languages import CODES, LANGUAGES, code_of, is_source
 from dicast.v1.files_pb2 import StoredFile
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
 
@@ -47,7 +47,7 @@ def included_for(programs: Iterable[Program], language: str) -> list[StoredFile]
     shared = by_language.get("", ())
     if language not in by_language:
         return list(shared)
-    data = [file for file in shared if not any(is_source(file.name, code) for code in LANGUAGES)]
+    data = [file for file in shared if not code_of(file.name)]
     return list({file.name: file for file in (*data, *by_language[language])}.values())
 
 
@@ -86,7 +86,7 @@ def is_named_as_driver(name: str) -> bool:
 
 def why_never_run(name: str, content: bytes, language: str) -> str:
     """Returns the reason if this file is a driver that would not start. Without a language, it is for all of them."""
-    code = next((each for each in LANGUAGES if is_source(name, each)), "")
+    code = code_of(name)
     if not code:
         return ""
     if language in CODES and CODES[language] != code:

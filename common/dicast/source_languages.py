@@ -32,3 +32,8 @@ CODES = {each: code for code, language in LANGUAGES.items() for each in language
 
 def is_source(name: str, code: str) -> bool:
     return name.endswith(LANGUAGES[code].suffixes)
+
+
+def code_of(name: str) -> str:
+    """Returns the code of the language that this file is a source in, or "" for data."""
+    return next((code for code in LANGUAGES if is_source(name, code)), "")

@@ -64,8 +64,8 @@ def test_an_export_files_each_solution_by_how_it_fared(admin, slug):
     add_solution(admin, slug, "none.py", "print(0)", EXPECTATIONS["wrong-answer"])
     add_solution(admin, slug, "crash.py", "1 / 0", EXPECTATIONS["runtime-error"])
     add_solution(admin, slug, "both.py", "print(9 // (int(input()) - 1))", EXPECTATIONS["rejected"])
-    certain = {"right.py": "accepted", "half.py": "partially_accepted", "both.py": "rejected"}
-    assert folders(admin, slug) == certain | dict.fromkeys(["one.py", "none.py", "crash.py"], "rejected")
+    certain = {"right.py": "accepted", "half.py": "partially_accepted"}
+    assert folders(admin, slug) == certain
     assert admin.verify(slug).state == VERIFICATION_STATE_PASSED
     measured = {"one.py": "partially_accepted", "none.py": "wrong_answer", "crash.py": "run_time_error"}
     assert folders(admin, slug) == certain | measured

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import hmac
+import sys
 from collections.abc import AsyncIterator
 
 from dicast import logs
@@ -19,6 +20,8 @@ CATALOG, JUDGE = "catalog", "judge"
 
 
 async def serve() -> None:
+    # While a thread reads a package, each step of a blob's download waits this long for the interpreter, and not 5 ms.
+    sys.setswitchinterval(0.0005)
     tokens = {CATALOG: secret_setting("CATALOG_SECRET"), JUDGE: secret_setting("JUDGE_SECRET")}
 
     def authenticate(call: Call) -> str:

@@ -6,7 +6,6 @@ from dicast import uploads
 from dicast.blobs import Blobs
 from dicast.errors import Invalid
 from dicast.images import plain_name
-from dicast.lifecycle import all_or_first_error
 from dicast.v1 import material_pb2 as api
 from dicast.v1.files_pb2 import File, StoredFile
 from dicast.v1.version_pb2 import Version
@@ -25,7 +24,7 @@ class Materials:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
         testset_rules.check_takes_tests(stored.problem)
         program = grading_rules.checked_program(request.program, request.files, self._overview.programming_languages)
-        await all_or_first_error(self._blobs.write(file.content) for file in request.files)
+        await self._blobs.write_all(file.content for file in request.files)
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
             grading_rules.put_program(edit.draft, program)
         return version_rules.shown(edit.problem, edit.draft)

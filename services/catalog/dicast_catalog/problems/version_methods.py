@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Sequence
 from dicast import uploads
 from dicast.blobs import Blobs
 from dicast.errors import NotReady, quoted
-from dicast.lifecycle import all_or_first_error
 from dicast.v1 import version_pb2 as api
 from dicast.v1.files_pb2 import File
 from dicast.v1.version_pb2 import Comparison, Sample, Version
@@ -52,7 +51,7 @@ class Versions:
         values = version_rules.checked_values(stored.problem, request.draft, fields)
         if values.samples:
             new_texts = set(version_rules.texts_of(values.samples)) - set(version_rules.texts_of(known))
-            await all_or_first_error(map(self._blobs.write, new_texts))
+            await self._blobs.write_all(new_texts)
         async with access.editing(self._database, caller, request.problem, request.revision, self._max_tests) as edit:
             if values.languages:
                 languages = await version_store.known_languages(edit.sql)

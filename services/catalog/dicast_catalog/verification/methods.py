@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dicast import queue, verification
 from dicast.blobs import Blobs
 from dicast.errors import Forbidden, NotFound, NotReady, quoted
-from dicast.lifecycle import all_or_first_error
 from dicast.v1 import submission_pb2 as runs
 from dicast.v1 import verification_pb2 as api
 from dicast.v1.files_pb2 import Digest
@@ -109,7 +108,7 @@ class Verifications:
                     )
                 )
         samples = version_rules.checked_values(stored.problem, samples, ["samples"])
-        await all_or_first_error(map(self._blobs.write, set(version_rules.texts_of(samples.samples))))
+        await self._blobs.write_all(set(version_rules.texts_of(samples.samples)))
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
             for number, digest in outputs.items():
                 edit.draft.tests[number - 1].output.CopyFrom(digest)

@@ -3,7 +3,7 @@
 from dicast.drivers import PYTHON, PythonDriver, included_for, python_driver
 from dicast.errors import NotReady, quoted
 from dicast.manifests import with_role
-from dicast.source_languages import CODES, LANGUAGES, is_source
+from dicast.source_languages import CODES, LANGUAGES, code_of, is_source
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED
 from dicast.v1.version_pb2 import Version
 from dicast_testfiles.packages.exporting.files import Files, Read, legal
@@ -13,15 +13,21 @@ KATTIS_DRIVER = "main.py"
 
 
 def add_included(layout: Files, version: Version, read: Read) -> None:
-    """Where two of dicast's languages are one to Kattis, the first one's files are taken."""
-    written = set()
-    for program in with_role(version.programs, PROGRAM_ROLE_INCLUDED):
-        code = CODES.get(program.language) if program.language else "default"
-        if code is None or code in written:
-            continue
-        written.add(code)
-        driver = driver_for(version, program.language or LANGUAGES[PYTHON].ids[0], read)
-        for file in program.files:
+    """Sources go into their language's folder, since problemtools allows no driver among the files for all."""
+    with_own_files = {each.language for each in with_role(version.programs, PROGRAM_ROLE_INCLUDED)}
+    for file in included_for(version.programs, ""):
+        if not code_of(file.name):
+            layout[f"include/default/{legal(file.name)}"] = file.digest
+    for code, kind in LANGUAGES.items():
+        # Where two of dicast's languages are one to Kattis, the first that has files of its own counts.
+        language = next((each for each in kind.ids if each in with_own_files), kind.ids[0])
+        files = included_for(version.programs, language)
+        if language not in with_own_files:
+            files = [file for file in files if code_of(file.name) in ("", code)]
+            if not any(code_of(file.name) for file in files):
+                continue
+        driver = driver_for(version, language, read)
+        for file in files:
             name = KATTIS_DRIVER if driver and file.name == driver.name else legal(file.name)
             layout[f"include/{code}/{name}"] = file.digest
 

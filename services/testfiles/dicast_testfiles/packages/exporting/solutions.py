@@ -1,14 +1,15 @@
 """The folder `submissions`: each reference solution where Kattis tools agree with how it fares.
 
 In a problem with scores, those tools accept a solution that passes any part. So what is expected of a solution that
-fails does not tell its folder, and its verification must. `rejected` only says that some test fails, and fits them all.
+fails does not tell its folder, and its verification must. Where no folder is sure to fit, it gets none: the format
+has `rejected` for that, but problemtools takes that folder for an error.
 """
 
 from collections.abc import Collection, Sequence
 
 from dicast.internal.v1.testfiles_pb2 import SolutionOutcome
 from dicast.manifests import with_role
-from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_OUTPUT_LIMIT_EXCEEDED
+from dicast.v1.judging_pb2 import VERDICT_OUTPUT_LIMIT_EXCEEDED
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Expectation
 from dicast.v1.version_pb2 import Version
 from dicast.verification import full_score, should_be_perfect
@@ -40,28 +41,22 @@ def add_solutions(
 
 
 def folder_by_outcome(outcome: SolutionOutcome, data: Folder, most: float) -> str:
-    """Returns no folder for a solution that passes everything, although it need not."""
     if not data.accepts(set(outcome.failed_tests)):
         return folder_of_verdicts(outcome.verdicts)
     if data.grader == SECRET_ONLY and 0 < outcome.score < most:
         return "partially_accepted"
-    return "rejected" if outcome.failed_tests else ""
+    return ""
 
 
 def folder_by_expectation(expected: Expectation, scored: bool, most: float) -> str:
-    """Returns no folder if none says what is expected."""
     has_partial_range = expected.min_score > 0 and 0 < expected.max_score < most
     if scored and (expected.partial or has_partial_range):
         return "partially_accepted"
-    if not expected.required or VERDICT_ACCEPTED in expected.required:
-        return ""
-    if scored or not expected.permitted:
-        return "rejected"
-    return folder_of_verdicts({*expected.permitted, *expected.required} - {VERDICT_ACCEPTED})
+    return "" if scored else folder_of_verdicts(expected.required)
 
 
 def folder_of_verdicts(verdicts: Collection[int]) -> str:
     """Returns the folder that permits all these failures. The tools differ on too much output, so that names none."""
     certain = set(verdicts) - {VERDICT_OUTPUT_LIMIT_EXCEEDED}
     fitting = (folder for code, folder in FOLDERS.items() if certain and set(verdicts) <= set(VERDICTS[code]))
-    return next(fitting, "rejected")
+    return next(fitting, "")
