@@ -10,7 +10,8 @@ $$;
 
 -- Takes the shared lock, and says whether the two revisions still add up to `seen`. A volatile function's queries each
 -- get a new snapshot, so this sees a change that it waited for, which the statement that calls it would not.
-CREATE OR REPLACE FUNCTION admits_submission(contest bigint, team bigint, seen bigint) RETURNS boolean VOLATILE LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION admits_submission(contest bigint, team bigint, seen bigint) RETURNS boolean
+VOLATILE LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(1, contest::integer);
     RETURN seen = (SELECT revision FROM contests WHERE id = contest)
