@@ -10,12 +10,10 @@ from dicast.errors import Invalid, Unauthenticated
 from dicast.v1.token_pb2 import Token
 from dicast.v1.user_pb2 import ROLE_SERVICE, Role
 from dicast_gateway.callers import cookie_name
-from dicast_gateway.pages import rosters
 from dicast_gateway.pages.rosters import credentials
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
 
 pages = Pages()
-pages.handlers += rosters.pages.handlers
 DEVICE_COOKIE_SECONDS = 400 * 24 * 3600
 """The longest that browsers keep one."""
 

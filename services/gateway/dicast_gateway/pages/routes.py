@@ -23,6 +23,7 @@ from dicast_gateway.pages import (
     problem,
     reference,
     rejudges,
+    rosters,
     rules,
     statement,
     status,
@@ -37,7 +38,7 @@ from dicast_gateway.rest.routes import error_response
 MODULES = (
     *(accounts, library, reference, status),
     *(archives, grading, packages, problem, rules, statement, testset),
-    *(submissions, contests, jury, rejudges),
+    *(submissions, contests, jury, rejudges, rosters),
 )
 
 
