@@ -77,7 +77,8 @@ def import_accounts(reply: Reply, passwords: str | None, send: Callable[[], Resp
         Path(passwords).unlink()
     rows = [(each.user.name, each.user.display_name, each.password or "as in the roster") for each in response.created]
     where = f"Their passwords are in {passwords}." if passwords else ONCE
-    reply.say(response, f"Created {counted(len(rows), 'student')}.", *[where] * bool(rows))
+    done = f"Created {counted(len(rows), 'student')}."
+    reply.say(response, f"{done} {where}" if rows else done)
     if not reply.as_lines:
         if rows and not passwords:
             say_table(["Username", "Name", "Password"], rows)

@@ -66,12 +66,15 @@ def test_the_commands_ask_for_choices_and_save_usernames_that_sign_in(stack, adm
     (tmp_path / "teams.csv").write_text(f"Joukkue;Tunnus\nRed;{number}1\n;{number}2\nTotal: 2\n")
     admin.create_contest(slug, CONTEST_RULE_ICPC, 60)
     command = ["contest", "import", slug, tmp_path / "teams.csv", "--passwords", tmp_path / "teams.xlsx"]
-    assert '"Joukkue", "Tunnus"' in (refusal := stack.run(*command).stderr)
+    refusal = stack.run(*command).stderr
+    assert '"Joukkue", "Tunnus"' in refusal
     assert "--column KIND=HEADING" in refusal
     command += ["--column", "team=Joukkue", "--column", "username=Tunnus"]
     assert "--empty-team above" in stack.run(*command).stderr
     assert 'Left out line 4, the total "Total: 2".' in stack.run(*command, "--empty-team", "above").stdout
     assert members_of(admin, slug) == [("Red", [f"{number}1", f"{number}2"])]
+    stack.run("contest", "scoreboard", slug, "--save", tmp_path / "board.xlsx")
+    assert [row[2] for row in openpyxl.load_workbook(tmp_path / "board.xlsx").active.values] == ["name", "Red"]
     _, first, _ = openpyxl.load_workbook(tmp_path / "teams.xlsx").active.values
 
     (tmp_path / "class.csv").write_text(f"Tunnus\n{number}3\n")

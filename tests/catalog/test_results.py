@@ -50,7 +50,8 @@ def test_more_points_of_a_larger_total_do_not_replace_full_marks(admin, student,
     admin.update_tests(slug, [admin.list_tests(slug).tests[0].id], TestChanges(points=50), **at(admin, slug))
     admin.publish(slug, **at(admin, slug))
     send(student, slug, PRINTS_3)
-    admin.export_results(slug, file := io.BytesIO())
+    file = io.BytesIO()
+    admin.export_results(slug, file)
     [row] = csv.DictReader(io.StringIO(file.getvalue().decode("utf-8-sig")))
     columns = ("score", "max_score", "percent", "verdict", "version", "outdated", "tries")
     assert [row[column] for column in columns] == ["4", "4", "100", "Accepted", "1", "yes", "2"]
@@ -100,7 +101,8 @@ def test_an_export_has_everyone_once_however_many_pages_they_fill(account, admin
            FROM submissions, generate_series(1, 1100) n WHERE id = $1""",
         first,
     )
-    admin.export_results(problem, file := io.BytesIO())
+    file = io.BytesIO()
+    admin.export_results(problem, file)
     sql("DELETE FROM submissions WHERE id <> $1 AND user_id = (SELECT user_id FROM submissions WHERE id = $1)", first)
     rows = csv.DictReader(io.StringIO(file.getvalue().decode("utf-8-sig")))
     assert [row["external_user"] for row in rows] == sorted(f"u{number}" for number in range(1101))

@@ -113,7 +113,7 @@ def test_names_that_only_resemble_a_total_are_kept():
             ",,,,,Manual Posting,\n"
             "    Points Possible,,,,,10.00,(read only)\n"
             '"A, One",101,0045678,s1,CS 1,9.00,90\n'
-            f'"Student, Test",999,,{"3f" * 20},CS 1,,\n',
+            '"Student, Test",999,,0123456789abcdef0123456789abcdef01234567,CS 1,,\n',
             ("s1", "A, One"),
         ),
         (

@@ -24,7 +24,8 @@ def workbook(sheets, change=lambda book: None):
         for row in rows:
             sheet.append(row)
     change(book)
-    book.save(content := io.BytesIO())
+    content = io.BytesIO()
+    book.save(content)
     return content.getvalue()
 
 
@@ -119,7 +120,8 @@ def test_other_files_are_refused_with_the_way_out(content, words):
 
 def test_a_workbook_that_unpacks_to_too_much_is_refused():
     original = zipfile.ZipFile(io.BytesIO(workbook({"A": [["username"], ["a"]]})))
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name in original.namelist():
             before, _, after = original.read(name).partition(b"username")
             with archive.open(name, "w") as part:

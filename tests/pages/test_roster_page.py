@@ -13,7 +13,8 @@ def test_a_teacher_chooses_a_sheet_and_columns_and_prints_slips(visit, stack, te
     sheet = book.create_sheet("7B")
     sheet.append(["Tunnus", "Nimi"])
     sheet.append([username, "<i>Één</i>"])
-    book.save(content := io.BytesIO())
+    content = io.BytesIO()
+    book.save(content)
 
     page = visit(teacher, "/users", expecting=[400])
     button(page, "Import a roster").click()

@@ -151,8 +151,11 @@ class ContestCalls(Calling):
     async def export_scoreboard(self, contest: str, to: Target, *, as_public: bool = False, xlsx: bool = False) -> None:
         """Saves CSV, or a workbook if `xlsx` is set or the path ends in .xlsx."""
         stub = self._stub(ScoreboardServiceStub)
-        export = stub.ExportScoreboardWorkbook if xlsx or names_a_workbook(to) else stub.ExportScoreboard
-        await save(export(boards.ExportScoreboardRequest(contest=contest, as_public=as_public)), to)
+        if xlsx or names_a_workbook(to):
+            request = boards.ExportScoreboardWorkbookRequest(contest=contest, as_public=as_public)
+            await save(stub.ExportScoreboardWorkbook(request), to)
+        else:
+            await save(stub.ExportScoreboard(boards.ExportScoreboardRequest(contest=contest, as_public=as_public)), to)
 
     async def read_running_scores(
         self, contest: str, submissions: Sequence[int], *, later_up_to: int = 0

@@ -105,8 +105,10 @@ class SubmissionCalls(Calling):
     async def export_results(self, problem: str, to: Target, *, xlsx: bool = False) -> None:
         """Saves CSV, or a workbook if `xlsx` is set or the path ends in .xlsx."""
         stub = self._stub(SubmissionServiceStub)
-        export = stub.ExportResultsWorkbook if xlsx or names_a_workbook(to) else stub.ExportResults
-        await save(export(api.ExportResultsRequest(problem=problem)), to)
+        if xlsx or names_a_workbook(to):
+            await save(stub.ExportResultsWorkbook(api.ExportResultsWorkbookRequest(problem=problem)), to)
+        else:
+            await save(stub.ExportResults(api.ExportResultsRequest(problem=problem)), to)
 
     def watch(self, submission: int) -> AsyncGenerator[Submission]:
         """The submission whenever it changes. The last one is finished."""

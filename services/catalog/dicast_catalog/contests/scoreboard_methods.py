@@ -42,7 +42,9 @@ class Scoreboards:
     def ExportScoreboard(self, request: api.ExportScoreboardRequest, caller: Caller) -> AsyncIterator[File]:
         return spreadsheets.download(f"{request.contest}-scoreboard", CsvWriter(), self._rows(request, caller))
 
-    def ExportScoreboardWorkbook(self, request: api.ExportScoreboardRequest, caller: Caller) -> AsyncIterator[File]:
+    def ExportScoreboardWorkbook(
+        self, request: api.ExportScoreboardWorkbookRequest, caller: Caller
+    ) -> AsyncIterator[File]:
         return spreadsheets.download(f"{request.contest}-scoreboard", XlsxWriter(), self._rows(request, caller))
 
     async def ReadRunningScores(
@@ -86,7 +88,9 @@ class Scoreboards:
             await self.Reveal(api.RevealRequest(contest=request.contest, all=True), caller)
         return api.RevealResponse(row=board.row(step[0]), label=board.terms.labels.get(step[1], ""), finished=finished)
 
-    async def _rows(self, request: api.ExportScoreboardRequest, caller: Caller) -> AsyncIterator[Rows]:
+    async def _rows(
+        self, request: api.ExportScoreboardRequest | api.ExportScoreboardWorkbookRequest, caller: Caller
+    ) -> AsyncIterator[Rows]:
         seat, board = await self._as_it_is_now(caller, request.contest, request.as_public)
         by_points = board.terms.by_points
         for number, page in enumerate(pages_of(seat, board)):

@@ -67,7 +67,7 @@ class Grades:
     def ExportResults(self, request: api.ExportResultsRequest, caller: Caller) -> AsyncIterator[File]:
         return spreadsheets.download(f"{request.problem}-results", CsvWriter(), self._rows(request.problem, caller))
 
-    def ExportResultsWorkbook(self, request: api.ExportResultsRequest, caller: Caller) -> AsyncIterator[File]:
+    def ExportResultsWorkbook(self, request: api.ExportResultsWorkbookRequest, caller: Caller) -> AsyncIterator[File]:
         return spreadsheets.download(f"{request.problem}-results", XlsxWriter(), self._rows(request.problem, caller))
 
     async def _rows(self, problem: str, caller: Caller) -> AsyncIterator[Rows]:
