@@ -115,7 +115,8 @@ with contextlib.suppress(PermissionError): exec(input())"""
 @pytest.fixture
 def shared(tmp_path):
     """A folder that any user may change, but for the sandbox."""
-    (folder := tmp_path / "shared").mkdir()
+    folder = tmp_path / "shared"
+    folder.mkdir()
     (folder / "file").write_text("shared")
     folder.chmod(0o777)
     (folder / "file").chmod(0o666)
