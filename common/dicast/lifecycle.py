@@ -6,6 +6,7 @@ import faulthandler
 import logging
 import resource
 import signal
+import sys
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from typing import Any, TypeVar
@@ -46,6 +47,11 @@ def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
             await task
 
     uvloop.run(run())
+
+
+def switch_threads_often() -> None:
+    """While a thread reads an upload, every step of another request waits for the interpreter: by default for 5 ms."""
+    sys.setswitchinterval(0.0005)
 
 
 def allow_many_connections() -> None:

@@ -100,11 +100,12 @@ def rule_of(table: dict[str, Any]) -> Rule:
     return rule
 
 
-def rows_of(given: object) -> list[ValueRow]:
+def rows_of(given: object) -> Iterator[ValueRow]:
+    """Makes each row only when it is asked for, since one on its own takes a kilobyte."""
     rows = given if isinstance(given, list) else [[given]]
     if not rows or not all(isinstance(row, list) for row in rows):
         raise Invalid("The value of a range is a list of rows, such as [[1, 2], [3, 4]] or [[1], [2]].", "value")
-    return [ValueRow(cells=map(value_of, row)) for row in rows]
+    return (ValueRow(cells=map(value_of, row)) for row in rows)
 
 
 def value_of(given: object) -> CellValue:
@@ -139,7 +140,7 @@ def typed_value(text: str) -> list[ValueRow]:
             advice = 'Write it like 1250.5, 0.25, 2024-03-31, 14:30:00 or [[1, 2], [3, 4]], or as text in "quotes".'
             raise Invalid(f"The value {quoted(text)} is unclear. {advice}", "value") from None
         given = text
-    return rows_of(given)
+    return list(rows_of(given))
 
 
 def written_rules(rules: Iterable[Rule]) -> str:

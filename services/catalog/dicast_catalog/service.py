@@ -5,7 +5,7 @@ import contextlib
 
 from dicast.api import public_services
 from dicast.blobs import Blobs, connect_to_testfiles
-from dicast.lifecycle import allow_many_connections
+from dicast.lifecycle import allow_many_connections, switch_threads_often
 from dicast.limits import size_limits
 from dicast.monitoring import ready_while
 from dicast.queue import CATALOG, connect_to_nats
@@ -52,6 +52,7 @@ async def serve() -> None:
     limits, url, gateway_secret = size_limits(), database_url(), secret_setting("GATEWAY_SECRET")
     disk = Disk()
     allow_many_connections()
+    switch_threads_often()
     async with contextlib.AsyncExitStack() as resources:
         testfiles = connect_to_testfiles("CATALOG_SECRET")
         resources.push_async_callback(testfiles.close)

@@ -3,13 +3,13 @@
 import asyncio
 import contextlib
 import hmac
-import sys
 from collections.abc import AsyncIterator
 
 from dicast import logs
 from dicast.connection import SUBMISSION
 from dicast.errors import Forbidden, Unauthenticated
 from dicast.internal.v1 import testfiles_pb2
+from dicast.lifecycle import switch_threads_often
 from dicast.monitoring import ready_while
 from dicast.server import Admitted, Call, serving
 from dicast.settings import secret_setting, setting
@@ -20,8 +20,7 @@ CATALOG, JUDGE = "catalog", "judge"
 
 
 async def serve() -> None:
-    # While a thread reads a package, each step of a blob's download waits this long for the interpreter, and not 5 ms.
-    sys.setswitchinterval(0.0005)
+    switch_threads_often()
     tokens = {CATALOG: secret_setting("CATALOG_SECRET"), JUDGE: secret_setting("JUDGE_SECRET")}
 
     def authenticate(call: Call) -> str:
