@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
+import traceback
 from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
@@ -20,6 +21,7 @@ from prometheus_client import Counter, Histogram
 from dicast import wire
 from dicast.connection import STATUS_DETAILS, bearer_token
 from dicast.errors import DicastError, Invalid, Unavailable
+from dicast.limits import KB
 from dicast.monitoring import cannot_listen
 from dicast.tls import own_certificate
 
@@ -87,6 +89,9 @@ OPTIONS = [
     # By default gRPC starts to cancel calls once 1,000 wait, as they do in a contest's first second.
     ("grpc.server.max_pending_requests", 50_000),
     ("grpc.server.max_pending_requests_hard_limit", 100_000),
+    # A call that is not being read may send only this much ahead. With its probe, gRPC would let that grow to 4 MB.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 16 * KB),
 ]
 CALL_SECONDS = Histogram("dicast_rpc_seconds", "How long calls with one reply took.", ["method"])
 CALL_ERRORS = Counter("dicast_rpc_errors", "Calls that ended with an error.", ["method", "code"])
@@ -131,23 +136,29 @@ def handler(
             return implementation(call.requests_from(admitted.first_request), admitted.caller)
         return implementation(admitted.first_request, admitted.caller)
 
+    async def answer(context: Context) -> Any:
+        call = Call(method, context)
+        async with admit(call) as admitted:
+            return await start(call, admitted)
+
+    async def stream(context: Context) -> None:
+        call = Call(method, context)
+        async with admit(call) as admitted, contextlib.aclosing(start(call, admitted)) as responses:
+            async for response in responses:
+                await context.write(response)
+
     async def one(_: object, context: Context) -> Any:
         started = time.monotonic()
-        call = Call(method, context)
         try:
-            async with admit(call) as admitted:
-                return await start(call, admitted)
+            return await answer(context)
         except Exception as error:  # noqa: BLE001
             await abort(context, method, error)
         finally:
             CALL_SECONDS.labels(method.name).observe(time.monotonic() - started)
 
     async def many(_: object, context: Context) -> None:
-        call = Call(method, context)
         try:
-            async with admit(call) as admitted, contextlib.aclosing(start(call, admitted)) as responses:
-                async for response in responses:
-                    await context.write(response)
+            await stream(context)
         except Exception as error:  # noqa: BLE001
             await abort(context, method, error)
 
@@ -161,6 +172,8 @@ def handler(
 async def abort(context: Context, method: MethodDescriptor, error: Exception) -> NoReturn:
     if isinstance(error, grpc.aio.BaseError):  # the client has gone
         raise error
+    # gRPC keeps the error in a cycle, which would keep the request's megabytes until a full garbage collection.
+    traceback.clear_frames(error.__traceback__)
     if not isinstance(error, DicastError):
         log.error("%s failed", method.name, exc_info=error)
         error = DicastError("dicast failed, through no fault of yours. The server's log has the cause.")
