@@ -105,11 +105,10 @@ def test_a_tool_follows_a_contest_and_resumes(stack, set_up, rule):
         assert checked("contests", http.get("contests").json())
         assert checked("api_information", http.get("").json())["version"] == "2026-01"
 
-        c.jury.put_contest_problem(c.slug, "B", withdrawn=True)
         with http.stream("GET", feed, params={"since_token": token}) as response:
             pass_time(stack, c.slug, 40)
             last = solve(c.three, c.slug, "A").id
-            c.jury.ignore_submission(ignored)
+            c.jury.ignore_submission(ignored), c.jury.put_contest_problem(c.slug, "B", withdrawn=True)
             boards = get("scoreboard"), get("scoreboard", auth=("any", c.two.token))
             pass_time(stack, c.slug, 20)
             c.jury.reveal(c.slug, everything=True), c.jury.update_contest(c.slug, final=True)

@@ -18,7 +18,6 @@ OPEN_TO_ALL = (
     "ReadScoreboard",
     "ExportScoreboard",
     "ExportScoreboardWorkbook",
-    "ExportScoreboardWorkbook",
 )
 
 

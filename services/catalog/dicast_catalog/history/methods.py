@@ -85,6 +85,9 @@ class History:
             while True:
                 async with self._next_batch(caller, seat.id, after, request.until_now) as (until, caught_up):
                     seat = await contests.as_jury(database, caller, request.contest)
+                    # The contest was read after the batch's end. If it has changed since, its events must come first.
+                    if caught_up and (latest := await self._news.latest()) != until:
+                        caught_up = not (await store.changed_in(database, seat.id, until, latest)).contest
                     changed = await store.changed_in(database, seat.id, after, until)
                     batch = api.ContestEvents(
                         contest=contest_rules.shown(seat),

@@ -20,6 +20,7 @@ from dicast_catalog.submissions.dispatch import SWEEP_SECONDS
 from dicast_catalog.submissions.intake import with_source
 from dicast_catalog.submissions.job_store import Pending
 from dicast_catalog.submissions.plans import Plans
+from dicast_catalog.submissions.rules import reject_partial_score
 
 AT_ONCE, MOST_JOBS = 50, 2000
 """A rejudge of any size adds about that many to the queue at a time."""
@@ -66,4 +67,7 @@ class Preparer:
             if needed := still_needed(plan.manifest, plan.numbers, kept.tests):
                 job = await with_source(plan.job(each.language, needed), each.source, self._blobs)
                 kept.compiler_message, state = "", JUDGING_STATE_QUEUED
-            await store.add_judging(sql, rejudge_id, each, plan.judging(kept, state), job)
+            judging = plan.judging(kept, state)
+            if stops:
+                reject_partial_score(judging)
+            await store.add_judging(sql, rejudge_id, each, judging, job)

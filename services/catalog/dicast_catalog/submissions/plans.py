@@ -37,6 +37,7 @@ class Plan:
     ) -> None:
         self.stored, self.version, self.run = stored, stored.version, run
         self.manifest = stopping(manifest_for(self.version, run, own_input), stops)
+        self._all_or_nothing = stops and not run
         self.numbers = range(1, len(self.manifest.tests) + 1)
         # Samples come first, so a run on them can use the published manifest, unless that would stop or skip some.
         is_plain = not run or (run == RUN_KIND_SAMPLES and not self.version.groups and not self.version.stop_at_failure)
@@ -71,6 +72,7 @@ class Plan:
             tests=numbers or self.numbers,
             manifest=self.manifest_blob,
             stop_at_failure=self.manifest.stop_at_failure,
+            all_or_nothing=self._all_or_nothing,
         )
 
 

@@ -106,4 +106,6 @@ class Results:
 
     async def _finish(self, sql: Sql, found: Underway, plan: Plan, result: JobResult) -> Judging | None:
         judging = plan.judging(result, JUDGING_STATE_FINISHED, found.only_tests)
+        if found.job.all_or_nothing:
+            rules.reject_partial_score(judging)
         return judging if await job_store.finish(sql, found.judging_id, judging) else None

@@ -9,6 +9,7 @@ from dicast.internal.v1.job_pb2 import Job, JobResult, Manifest
 from dicast.languages import check_allowed
 from dicast.limits import MAX_OWN_INPUT_BYTES, too_large
 from dicast.scoring import is_sound, still_needed
+from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER, Judging
 from dicast.v1.language_pb2 import Language
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED
@@ -122,6 +123,12 @@ def fault_in(manifest: Manifest, job: Job, is_part: bool, result: JobResult) -> 
     if not result.tests or not is_sound(job.tests, result) or is_short:
         return "The node's result does not fit the job's tests."
     return ""
+
+
+def reject_partial_score(judging: Judging) -> None:
+    """An ICPC scoreboard counts it as a rejected try, so its verdict must say the same."""
+    if judging.verdict == VERDICT_ACCEPTED and judging.score < judging.max_score:
+        judging.verdict = VERDICT_WRONG_ANSWER
 
 
 def parts_for(job: Job, left: Sequence[int], tests_per_job: int) -> list[Job]:
