@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from dicast.limits import MAX_SOURCE_BYTES
+from dicast.line_ends import as_tests_are_stored
 from dicast.manifests import with_role
 from dicast.source_languages import CODES, LANGUAGES, code_of, is_source
 from dicast.v1.files_pb2 import StoredFile
@@ -22,7 +23,7 @@ DRIVER_STEMS = ("__main__", "main", "driver")
 SOLUTION_MODULES = ("solution", "main")
 DOTTED = rb"[\w.]++(?:[ \t]++as[ \t]++\w++)?+"
 IMPORT = re.compile(
-    rb"^([ \t]*+)(?:from[ \t]++(\w[\w.]*+)[ \t]++import\b|import[ \t]++(%b(?:[ \t]*+,[ \t]*+%b)*+)[ \t]*+(?:[#;\r]|$))"
+    rb"^([ \t]*+)(?:from[ \t]++(\w[\w.]*+)[ \t]++import\b|import[ \t]++(%b(?:[ \t]*+,[ \t]*+%b)*+)[ \t]*+(?:[#;]|$))"
     % (DOTTED, DOTTED),
     re.MULTILINE,
 )
@@ -67,7 +68,7 @@ def python_driver(files: Mapping[str, bytes]) -> PythonDriver | None:
 def missing_modules(source: bytes, present: set[str]) -> dict[str, bool]:
     """Returns the modules that it imports and that nothing provides, each with whether the import is in a block."""
     missing: dict[str, bool] = {}
-    for indent, package, modules in IMPORT.findall(source, 0, MAX_SOURCE_BYTES):
+    for indent, package, modules in IMPORT.findall(as_tests_are_stored(source[:MAX_SOURCE_BYTES])):
         for written in (package or modules).decode().split(","):
             module = written.split()[0].partition(".")[0]
             if module.isidentifier() and not module.startswith("__") and module not in sys.stdlib_module_names:

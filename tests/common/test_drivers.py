@@ -13,6 +13,7 @@ from dicast.drivers import python_driver, why_never_run
         ({"__main__.py": "import lib, os.path\r\nfrom add import add", "lib.py": ""}, ("__main__.py", "add.py")),
         ({"main.py": "try:\n    import numpy\nexcept: pass\nimport add as a  # it"}, ("main.py", "add.py")),
         ({"main.py": '"""\nimport the data first\n"""'}, ("main.py", "solution.py")),
+        ({"main.py": "\ufeffimport add\rprint(1)\r"}, ("main.py", "add.py")),
         ({"run.py": "from main import add"}, ("run.py", "main.py")),
         ({"grader.py": "import add\nif __name__ == '__main__': pass"}, ("grader.py", "add.py")),
         ({"a.py": "import solution", "driver.py": "import a"}, ("driver.py", "solution.py")),

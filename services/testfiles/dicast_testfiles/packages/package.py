@@ -16,7 +16,8 @@ from dicast_testfiles.packages.findings import Findings, Refused
 from dicast_testfiles.packages.tree import Tree
 from dicast_testfiles.text import clean_text
 
-MAX_TEXT_BYTES, MAX_ALL_TEXT_BYTES = 256 * KB, 4 * MB
+MAX_TEXT_BYTES = 256 * KB
+MAX_ALL_TEXT_BYTES = 4 * MB
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 KeepLarge = Callable[[Digest, IO[bytes]], None]
 """Stores a file that is too large to hold in memory."""
