@@ -1,6 +1,5 @@
 import asyncio
 import re
-import signal
 import subprocess
 import sys
 
@@ -76,9 +75,9 @@ def test_a_worker_that_was_killed_is_replaced():
     async def run():
         async with worker_pool() as pool:
             for worker in pool.quick.workers:
-                process = await worker.start()
-                process.send_signal(signal.SIGKILL)
-                await process.wait()
+                child = await worker.start()
+                child.process.kill()
+                child.process.wait()
             assert await pool.html(Job("statement", "a", ""), "a") == "<p>a</p>\n"
 
     asyncio.run(run())

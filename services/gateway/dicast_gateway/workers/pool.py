@@ -10,6 +10,8 @@ import hashlib
 import json
 import logging
 import signal
+import socket
+import subprocess
 import sys
 from collections.abc import AsyncIterator
 from typing import NamedTuple
@@ -29,31 +31,45 @@ ENTRY_BYTES = 300
 log = logging.getLogger(__name__)
 
 
+class Child(NamedTuple):
+    process: subprocess.Popen[bytes]
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+
+
+def spawn(bounds: Bounds, channel: socket.socket) -> subprocess.Popen[bytes]:
+    """uvloop's own subprocesses start with a fork, which runs gRPC's fork handlers. Popen's vfork runs none."""
+    # -P keeps the working folder off the path.
+    command = [sys.executable, "-P", "-m", "dicast_gateway.workers.process", *map(str, bounds)]
+    return subprocess.Popen(command, stdin=channel.fileno(), stdout=channel.fileno())
+
+
 class Worker:
     """A process, which is started again when it has died."""
 
     def __init__(self, bounds: Bounds) -> None:
         self._bounds = bounds
-        self._process: asyncio.subprocess.Process | None = None
+        self._child: Child | None = None
 
-    async def start(self) -> asyncio.subprocess.Process:
-        if not self._process or self._process.returncode is not None:
-            # -P keeps the working folder off the path.
-            command = [sys.executable, "-P", "-m", "dicast_gateway.workers.process", *map(str, self._bounds)]
-            self._process = await asyncio.create_subprocess_exec(
-                *command, stdin=asyncio.subprocess.PIPE, stdout=asyncio.subprocess.PIPE
-            )
-        return self._process
+    async def start(self) -> Child:
+        if self._child and self._child.process.poll() is not None:
+            await self.stop()
+        if not self._child:
+            ours, theirs = socket.socketpair()
+            with theirs:
+                reader, writer = await asyncio.open_unix_connection(sock=ours)
+                self._child = Child(spawn(self._bounds, theirs), reader, writer)
+        return self._child
 
     async def stop(self) -> int:
         """Returns the status that the process ended with."""
-        process = self._process
-        self._process = None
-        if not process:
+        child = self._child
+        self._child = None
+        if not child:
             return 0
-        with contextlib.suppress(ProcessLookupError):
-            process.kill()
-        return await process.wait()
+        child.process.kill()
+        child.writer.close()
+        return await asyncio.to_thread(child.process.wait)
 
     async def answer(self, job: Job) -> bytes:
         try:
@@ -66,12 +82,10 @@ class Worker:
             raise Unavailable("The worker failed.") from None
 
     async def _exchange(self, job: Job) -> bytes:
-        process = await self.start()
-        assert process.stdin
-        assert process.stdout
-        process.stdin.write(framed(json.dumps(job).encode()))
-        (length,) = LENGTH.unpack(await process.stdout.readexactly(LENGTH.size))
-        return await process.stdout.readexactly(length)
+        child = await self.start()
+        child.writer.write(framed(json.dumps(job).encode()))
+        (length,) = LENGTH.unpack(await child.reader.readexactly(LENGTH.size))
+        return await child.reader.readexactly(length)
 
 
 class Lane:
