@@ -47,20 +47,27 @@ def key_of(result: Result) -> str:
 
 
 async def best_of_each_user(sql: Sql, scope: Scope, after: str, limit: int) -> list[Result]:
-    """Goes account by account from the key `after`, so that a page reads only its own accounts' submissions."""
+    """Goes sender by sender from the key `after`, so that a page reads only its own senders' submissions."""
     user, _, external_user = after.partition(" ")
     rows = await sql.fetch(
-        f"""SELECT best.* FROM (SELECT * FROM users WHERE name >= $4 ORDER BY name OFFSET 0) u, LATERAL (
-                SELECT DISTINCT ON (s.external_user) {COLUMNS}, {SUMMARY}, u.display_name,
-                    count(*) OVER (PARTITION BY s.external_user) AS tries,
+        f"""SELECT best.* FROM (
+                SELECT u.id, u.name, u.display_name, external_user
+                FROM (SELECT * FROM users WHERE name >= $4 ORDER BY name OFFSET 0) u, LATERAL (
+                    SELECT DISTINCT s.external_user FROM submissions s
+                    WHERE s.user_id = u.id AND {BY_A_STUDENT} AND (u.name > $4 OR s.external_user <> $5)
+                        AND s.external_user >= CASE WHEN u.name = $4 THEN $5 ELSE '' END
+                        AND (SELECT verdict FROM judgings WHERE id = s.judging_id) <> {VERDICT_JUDGE_ERROR}
+                    ORDER BY s.external_user LIMIT $6) sender
+                ORDER BY u.name, external_user LIMIT $6
+            ) u, LATERAL (
+                SELECT {COLUMNS}, {SUMMARY}, u.display_name, count(*) OVER () AS tries,
                     round(100 * {SHARE}, 2)::float AS percent, j.version_id <> ALL($3::bigint[]) AS outdated
                 FROM submissions s JOIN problems p ON p.id = s.problem_id JOIN judgings j ON j.id = s.judging_id
-                WHERE s.user_id = u.id AND {BY_A_STUDENT} AND j.verdict <> {VERDICT_JUDGE_ERROR}
-                    AND (u.name > $4 OR s.external_user <> $5)
-                    AND s.external_user >= CASE WHEN u.name = $4 THEN $5 ELSE '' END
-                ORDER BY s.external_user, round({SHARE}, 9) DESC, j.verdict = {VERDICT_ACCEPTED} DESC, outdated, s.id
-                LIMIT $6) best
-            ORDER BY u.name, best.external_user LIMIT $6""",
+                WHERE (s.user_id, s.external_user) = (u.id, u.external_user) AND {BY_A_STUDENT}
+                    AND j.verdict <> {VERDICT_JUDGE_ERROR}
+                ORDER BY round({SHARE}, 9) DESC, j.verdict = {VERDICT_ACCEPTED} DESC, outdated, s.id LIMIT 1
+            ) best
+            ORDER BY u.name, u.external_user""",
         scope.problem_id,
         scope.editor_ids,
         scope.current_version_ids,
