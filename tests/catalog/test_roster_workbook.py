@@ -137,3 +137,10 @@ def test_a_header_of_two_rows_makes_no_account():
     rows = [["Username", "Name"], [None, "First name", "Last name"], ["s1", "One", "A"]]
     with pytest.raises(Invalid, match="Line 2: It repeats a part of the header"):
         read_roster(workbook({"A": rows}, lambda book: book.active.merge_cells("A1:A2")))
+
+
+def test_the_largest_allowed_roster_fits_in_the_readers_memory():
+    name = "😀".ljust(150, "a")
+    content = "username,name\n" + "".join(f"s{number},{name}\n" for number in range(50_000))
+    roster = asyncio.run(roster_process.roster_in(content.encode(), Choices()))
+    assert (len(roster), roster[-1].name) == (50_000, name)

@@ -18,11 +18,13 @@ HEADER_WITHIN_CHARACTERS = 100_000
 def text_tables(content: bytes) -> list[Table]:
     """Returns a table for each separator that the file may have."""
     text = decoded(content)
+    start = text[:HEADER_WITHIN_CHARACTERS].encode()
+    whole = text.encode()  # as a string, and above all in a StringIO, it can take four times the memory
     tables = []
     for separator in SEPARATORS:
-        rows = rows_of(text[:HEADER_WITHIN_CHARACTERS], separator, strict=False)
+        rows = rows_of(start, separator, strict=False)
         first_rows = list(itertools.islice(rows, HEADER_WITHIN_ROWS))
-        tables.append(Table(first_rows, functools.partial(rows_of, text, separator), separator=separator))
+        tables.append(Table(first_rows, functools.partial(rows_of, whole, separator), separator=separator))
     return tables
 
 
@@ -41,8 +43,9 @@ def decoded(content: bytes) -> str:
     return text
 
 
-def rows_of(text: str, separator: str, strict: bool = True) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+def rows_of(utf_8: bytes, separator: str, strict: bool = True) -> Iterator[Row]:
+    lines = io.TextIOWrapper(io.BytesIO(utf_8), "utf-8", newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):

@@ -1,19 +1,19 @@
 """Importing a class or a contest's participants, and showing new passwords."""
 
-import asyncio
 import base64
 import json
 from collections.abc import Sequence
 
 from starlette.responses import Response
 
-from dicast.spreadsheets import PASSWORDS_AT_ONCE, CsvWriter, password_file
+from dicast.spreadsheets import CsvWriter, password_file
 from dicast.v1.user_pb2 import Credentials, EmptyTeam, RosterColumns
 from dicast.xlsx import XlsxWriter
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.visit import Pages, Visit
 
 pages = Pages()
+MOST_SLIPS = 10_000
 HEADING_MARK = "="
 """A list of columns sends this before the heading, and nothing if the choice is still to be made."""
 
@@ -55,26 +55,24 @@ async def credentials(
     visit: Visit, created: Sequence[Credentials], existing: Sequence[str] = (), notes: Sequence[str] = ()
 ) -> Response:
     """The answer holds every file that it offers, since the passwords cannot be fetched again."""
-    html = visit.html(
-        "parts/credentials.html",
-        created=created,
-        existing=existing,
-        notes=notes,
+    listing = visit.html("parts/credentials.html", created=created, existing=existing, notes=notes)
+    buttons = await file_buttons(visit, created) if created else ""
+    # One character beyond ASCII would make Python keep the whole answer in up to four bytes a character.
+    return visit.done(html=buttons + listing.encode("ascii", "xmlcharrefreplace").decode())
+
+
+async def file_buttons(visit: Visit, created: Sequence[Credentials]) -> str:
+    return visit.html(
+        "parts/password_files.html",
         xlsx=in_base64((await password_file(created, XlsxWriter())).content),
         csv=in_base64((await password_file(created, CsvWriter())).content),
-        slips=await slips_in_base64(created),
+        slips=slips_in_base64(created) if len(created) <= MOST_SLIPS else "",
     )
-    return visit.done(html=html)
 
 
-async def slips_in_base64(created: Sequence[Credentials]) -> str:
+def slips_in_base64(created: Sequence[Credentials]) -> str:
     """Returns a JSON array with the name, username and password of each account whose password is known."""
-    slips = []
-    for number, each in enumerate(created, 1):
-        if each.password:
-            slips.append((each.user.display_name, each.user.name, each.password))
-        if number % PASSWORDS_AT_ONCE == 0:
-            await asyncio.sleep(0)
+    slips = [(each.user.display_name, each.user.name, each.password) for each in created if each.password]
     return in_base64(json.dumps(slips, ensure_ascii=False).encode()) if slips else ""
 
 
