@@ -1,16 +1,12 @@
 """One account's calls wait only behind each other, and are not read before they are let in."""
 
-import asyncio
 import contextlib
-import random
 import threading
 
 import grpc
 import pytest
 
-from dicast.errors import TooMuch
 from dicast.v1.user_pb2 import GetUserRequest
-from dicast_catalog.turns import Turns
 
 UPDATE_DRAFT = "/dicast.v1.VersionService/UpdateDraft"
 GET_USER = "/dicast.v1.UserService/GetUser"
@@ -70,37 +66,3 @@ def test_a_request_that_would_swell_or_is_no_message_is_refused(channel, student
     with pytest.raises(grpc.RpcError) as refusal:
         channel.unary_unary(UPDATE_DRAFT)(request_bytes, metadata=[("authorization", f"Bearer {student.token}")])
     assert (refusal.value.code(), words in refusal.value.details()) == (grpc.StatusCode.INVALID_ARGUMENT, True)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_turns_keep_their_bounds_through_cancellations_and_pauses(seed):
-    chance = random.Random(seed)
-    turns = Turns(at_once=3, limit=20, refusal="No more than {limit}.")
-    running = {"a": 0, "b": 0}
-    most = dict(running)
-
-    async def work(holder):
-        async with turns.take(holder) as turn:
-            turn.pause_seconds = chance.choice([0, 0.001])
-            running[holder] += 1
-            most[holder] = max(most[holder], running[holder])
-            try:
-                await asyncio.sleep(chance.random() / 500)
-            finally:
-                running[holder] -= 1
-
-    async def round_of_work(cancelled):
-        tasks = [asyncio.create_task(work(holder)) for holder in "ab" * 25]
-        for task in chance.sample(tasks, cancelled):
-            await asyncio.sleep(0.0005)
-            task.cancel()
-        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
-        await asyncio.sleep(0.002)
-        return [str(each) for each in outcomes if isinstance(each, TooMuch)]
-
-    async def main():
-        await round_of_work(cancelled=25)
-        return await round_of_work(cancelled=0)
-
-    assert asyncio.run(main()) == ["No more than 20."] * 10
-    assert most == {"a": 3, "b": 3}

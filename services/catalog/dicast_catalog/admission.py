@@ -7,11 +7,14 @@ whatever it sends, other people wait behind few of its calls.
 import contextlib
 import time
 from collections.abc import AsyncIterator, Hashable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 
 from dicast import uploads
+from dicast.budgets import Budget
+from dicast.connection import DEADLINE_SECONDS
 from dicast.limits import KB, MAX_PACKAGE_BYTES
 from dicast.server import Admitted, Call
 from dicast.v1.user_pb2 import ROLE_STUDENT
@@ -22,7 +25,6 @@ from dicast_catalog.background import logged
 from dicast_catalog.cluster.disk import Disk
 from dicast_catalog.database import Database
 from dicast_catalog.storage import StorageShares
-from dicast_catalog.turns import Turns
 
 ENDLESS_METHODS = ("WatchResults", "WatchContest", "WatchContestEvents")
 BATCHED_METHODS = ("CreateSubmission", "CreateRun", "GetSubmission")
@@ -43,9 +45,38 @@ STORING_METHODS = (
 LARGE_REQUEST_BYTES = 64 * KB
 TRUSTED_SECONDS = 1
 """A call that has waited longer than this has its token checked again."""
-MAX_CALLS = 20_000
-TOO_MANY_CALLS = "You have {limit:,} calls under way, which is the limit. Try again when some are answered."
-TOO_MANY_STREAMS = "{who} has {{limit:,}} live pages or streams open, which is the limit. Close some."
+TOO_MANY_STREAMS = "You have {limit:,} live pages or streams open, which is the limit. Close some."
+
+
+class CallBudgets:
+    """How many calls of each kind one holder has under way."""
+
+    def __init__(self, *, watches: int, endless: int, max_waiting: int) -> None:
+        def turns(at_once: int) -> Budget:
+            return Budget(share=at_once, max_waiting=max_waiting, wait_seconds=DEADLINE_SECONDS)
+
+        self.reading = turns(4)
+        self._ordinary = turns(16)
+        self._batched = turns(100)
+        self._uploads = turns(2)
+        self._downloads = turns(8)
+        self._watches = turns(watches)
+        self._endless = Budget(share=endless, max_waiting=0, refusal=TOO_MANY_STREAMS.format(limit=endless))
+        # Everyone behind an address shares its turns, and a refused sign-in lasts long. SignIns keeps them fair.
+        self._sign_ins = turns(20_000)
+
+    def of(self, method: MethodDescriptor) -> Budget:
+        if method.name in BATCHED_METHODS:
+            return self._batched
+        if method.name in ENDLESS_METHODS:
+            return self._endless
+        if method.name == "WatchSubmission":
+            return self._watches
+        if method.name == "SignIn":
+            return self._sign_ins
+        if method.client_streaming:
+            return self._uploads
+        return self._downloads if method.server_streaming else self._ordinary
 
 
 class Admission:
@@ -55,17 +86,9 @@ class Admission:
         self._revocations = revocations
         self._disk = disk
         self._shares = StorageShares(database)
-        self._ordinary = Turns(16, MAX_CALLS, TOO_MANY_CALLS)
-        self._batched = Turns(100, MAX_CALLS, TOO_MANY_CALLS)
-        self._uploads = Turns(2, MAX_CALLS, TOO_MANY_CALLS)
-        self._downloads = Turns(8, MAX_CALLS, TOO_MANY_CALLS)
-        self._students_watches = Turns(100, MAX_CALLS, TOO_MANY_CALLS)
-        self._staff_watches = Turns(2000, MAX_CALLS, TOO_MANY_CALLS)
-        self._endless = Turns(100, 100, TOO_MANY_STREAMS.format(who="This account"))
-        self._anonymous_endless = Turns(1000, 1000, TOO_MANY_STREAMS.format(who="Your network"))
-        # Everyone behind an address shares its turns, and a refused sign-in lasts long. SignIns keeps them fair.
-        self._sign_ins = Turns(MAX_CALLS, MAX_CALLS, TOO_MANY_CALLS)
-        self._reading = Turns(4)
+        self._students = CallBudgets(watches=100, endless=100, max_waiting=2000)
+        self._staff = CallBudgets(watches=2000, endless=100, max_waiting=20_000)
+        self._anonymous = CallBudgets(watches=0, endless=1000, max_waiting=20_000)
 
     @contextlib.asynccontextmanager
     async def admit(self, call: Call) -> AsyncIterator[Admitted]:
@@ -76,11 +99,12 @@ class Admission:
         if caller.is_anonymous:
             # Only a direct call can keep a turn by sending slowly, and it must not hold up its neighbours' pages.
             holder = (holder, is_from_gateway(call, self._gateway_secret))
-        async with contextlib.AsyncExitStack() as held:
+        budgets = self._budgets_of(caller)
+        async with AsyncExitStack() as held:
             if not caller.is_anonymous and (method.server_streaming or method.client_streaming):
                 await held.enter_async_context(self._revocations.while_valid(caller, call.token))
-            await held.enter_async_context(self._turns_for(method, caller).take(holder))
-            request = await self._read(call, holder, held)
+            await held.enter_async_context(budgets.of(method).hold(holder))
+            request = await read_request(call, budgets.reading.hold(holder), held)
             if time.monotonic() - authenticated > TRUSTED_SECONDS:
                 caller = await authenticate(self._database, self._gateway_secret, call)
             if method.name in STORING_METHODS:
@@ -97,26 +121,19 @@ class Admission:
         finally:  # a refused upload may have stored files too
             await logged(self._shares.charge_upload(caller, call.size))
 
-    def _turns_for(self, method: MethodDescriptor, caller: Caller) -> Turns:
-        if method.name in BATCHED_METHODS:
-            return self._batched
-        if method.name in ENDLESS_METHODS:
-            return self._anonymous_endless if caller.is_anonymous else self._endless
-        if method.name == "WatchSubmission":
-            return self._students_watches if caller.role == ROLE_STUDENT else self._staff_watches
-        if method.name == "SignIn":
-            return self._sign_ins
-        if method.client_streaming:
-            return self._uploads
-        return self._downloads if method.server_streaming else self._ordinary
+    def _budgets_of(self, caller: Caller) -> CallBudgets:
+        if caller.is_anonymous:
+            return self._anonymous
+        return self._students if caller.role == ROLE_STUDENT and not caller.external else self._staff
 
-    async def _read(self, call: Call, holder: Hashable, held: contextlib.AsyncExitStack) -> Message:
-        """A request's size is known only once it is read. A large one keeps its turn at reading until the call ends."""
-        if call.method.client_streaming:
-            return await call.first_request()
-        async with contextlib.AsyncExitStack() as reading:
-            await reading.enter_async_context(self._reading.take(holder))
-            request = await call.first_request()
-            if call.size > LARGE_REQUEST_BYTES:
-                await held.enter_async_context(reading.pop_all())
-        return request
+
+async def read_request(call: Call, turn: AbstractAsyncContextManager[object], held: AsyncExitStack) -> Message:
+    """A request's size is known only once it is read. A large one keeps its turn at reading until the call ends."""
+    if call.method.client_streaming:
+        return await call.first_request()
+    async with AsyncExitStack() as reading:
+        await reading.enter_async_context(turn)
+        request = await call.first_request()
+        if call.size > LARGE_REQUEST_BYTES:
+            await held.enter_async_context(reading.pop_all())
+    return request

@@ -1,7 +1,6 @@
 """Around every request: its turn among those of its account, and the release of what it has held."""
 
 import contextlib
-import sys
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
@@ -9,18 +8,18 @@ from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from dicast.budgets import Budget
 from dicast.errors import DicastError
 from dicast.limits import KB
 from dicast_gateway.callers import ACCOUNTS, account_of, holder_of, token_key, token_of
-from dicast_gateway.shares import TOO_MANY_REQUESTS, Budget
 
-READS = Budget(total=sys.maxsize, share=12, max_waiting=2000, refusal=TOO_MANY_REQUESTS)
+READS = Budget(share=12)
 """A GET keeps its turn until the client has taken the reply, so an account has only so many replies in memory."""
 LARGE_REPLY_BYTES = 64 * KB
 ENDLESS_TYPES = ("text/event-stream", "application/x-ndjson")
 
 
-async def hold_until_reply(request: Request, claim: AbstractAsyncContextManager[None]) -> None:
+async def hold_until_reply(request: Request, claim: AbstractAsyncContextManager[object]) -> None:
     await request.state.held.enter_async_context(claim)
 
 

@@ -13,13 +13,13 @@ from typing import IO, NamedTuple
 
 from starlette.requests import Request
 
+from dicast.budgets import Budget
 from dicast.errors import Invalid, TooMuch, Unavailable
 from dicast.limits import KB, MAX_PACKAGE_BYTES, MB, size_in_words, too_large
 from dicast_gateway.admission import hold_until_reply
 from dicast_gateway.callers import account_of, token_of
 from dicast_gateway.connections import STALL_SECONDS, Progress
 from dicast_gateway.rest.json_bodies import count_of_marks
-from dicast_gateway.shares import TOO_MANY_REQUESTS, Budget
 
 SMALL_BYTES = 32 * KB
 OPEN_BYTES = 8 * KB
@@ -29,8 +29,8 @@ SLICE_BYTES = 16 * KB
 MAX_FEW_MARKS = 200
 MAX_FEW_PARTS = 40
 MAX_WAITING = 64
-ON_DISK = Budget(total=1024 * MB, share=64 * MB, max_waiting=MAX_WAITING, refusal=TOO_MANY_REQUESTS)
-IN_MEMORY = Budget(total=24 * MB, share=8 * MB, max_waiting=MAX_WAITING, refusal=TOO_MANY_REQUESTS, wait_seconds=300)
+ON_DISK = Budget(total=1024 * MB, share=64 * MB, max_waiting=MAX_WAITING)
+IN_MEMORY = Budget(total=24 * MB, share=8 * MB, max_waiting=MAX_WAITING, wait_seconds=300)
 PACKAGES = Budget(
     total=2 * MAX_PACKAGE_BYTES,
     share=MAX_PACKAGE_BYTES,

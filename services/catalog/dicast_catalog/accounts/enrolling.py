@@ -1,11 +1,11 @@
 """From an uploaded roster to accounts. The work goes in batches, between which other requests run."""
 
-import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
 
 from dicast import uploads
-from dicast.errors import Conflict, Invalid, TooMuch, quoted
+from dicast.budgets import Budget
+from dicast.errors import Conflict, Invalid, quoted
 from dicast.limits import KB
 from dicast.spreadsheets import password_file
 from dicast.v1.team_pb2 import Enrolment, ImportParticipantsRequest
@@ -19,7 +19,6 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.batches import batches
 from dicast_catalog.database import Sql
 from dicast_catalog.requests import checked_line
-from dicast_catalog.turns import Turns
 
 ImportRequest = ImportRosterRequest | ImportParticipantsRequest
 Answer = ImportRosterResponse | Enrolment
@@ -28,8 +27,9 @@ HASHES_AT_ONCE = 20
 LARGE_BYTES = 50 * KB
 """Larger rosters take turns across accounts, since each can need tens of megabytes."""
 WAIT_SECONDS = 150
-turns_of_accounts = Turns(1, limit=5, refusal="{limit} of your rosters are being read. Wait for those, and try again.")
-turn_of_large_rosters = asyncio.Lock()
+BUSY = "Other rosters are still being imported. Try again in a few minutes."
+turns_of_accounts = Budget(share=1, wait_seconds=WAIT_SECONDS, refusal=BUSY)
+turn_of_large_rosters = Budget(share=1, total=1, wait_seconds=WAIT_SECONDS, refusal=BUSY)
 
 
 class NewStudents:
@@ -154,19 +154,11 @@ async def uploaded(
 ) -> AsyncIterator[bytes]:
     """Gives the roster's content, once there is room to work on it."""
     async with contextlib.AsyncExitStack() as turns:
-        await wait_for_turn(turns, turns_of_accounts.take(caller.id))
+        await turns.enter_async_context(turns_of_accounts.hold(caller.id))
         content = (await uploads.join(request, rest, MAX_BYTES, "Split the roster.")).get("roster", b"")
         if len(content) > LARGE_BYTES:
-            await wait_for_turn(turns, turn_of_large_rosters)
+            await turns.enter_async_context(turn_of_large_rosters.hold(caller.id))
         yield content
-
-
-async def wait_for_turn(turns: contextlib.AsyncExitStack, turn: contextlib.AbstractAsyncContextManager[object]) -> None:
-    try:
-        async with asyncio.timeout(WAIT_SECONDS):
-            await turns.enter_async_context(turn)
-    except TimeoutError:
-        raise TooMuch("Other rosters are still being imported. Try again in a few minutes.", "roster") from None
 
 
 def choices_in(request: ImportRequest) -> Choices:

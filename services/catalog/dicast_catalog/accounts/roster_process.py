@@ -14,13 +14,13 @@ import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 from google.protobuf import json_format
 
 from dicast.errors import Invalid, TooMuch
 from dicast.limits import MB
+from dicast.process_limits import limit_growth
 from dicast.v1.user_pb2 import RosterLayout
 from dicast_catalog.accounts.roster import Choices, Roster, Student, read_layout, read_roster
 
@@ -76,9 +76,7 @@ def run_process(question: str, content: bytes, choices: Choices) -> bytes:
 
 
 def limit_this_process() -> None:
-    pages = int(Path("/proc/self/statm").read_text().split()[0])
-    most_bytes = pages * resource.getpagesize() + MEMORY_BYTES
-    resource.setrlimit(resource.RLIMIT_AS, (most_bytes, most_bytes))
+    limit_growth(MEMORY_BYTES)
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
 

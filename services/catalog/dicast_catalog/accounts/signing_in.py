@@ -9,6 +9,8 @@ import asyncio
 import hashlib
 import time
 
+from dicast.budgets import Budget
+from dicast.connection import DEADLINE_SECONDS
 from dicast.errors import Invalid, TooMuch, Unauthenticated
 from dicast.v1.token_pb2 import SignInRequest, Token
 from dicast_catalog.accounts import passwords, rules, store, token_store
@@ -16,7 +18,6 @@ from dicast_catalog.accounts.rules import Account
 from dicast_catalog.database import Database, Sql, one_row
 from dicast_catalog.rates import Rate
 from dicast_catalog.requests import checked_line
-from dicast_catalog.turns import Turns
 
 TOO_MANY = "There were too many wrong passwords for this account."
 WAYS_OUT = "or use a browser in which you have signed in before. A teacher or an admin can also reset the password."
@@ -34,8 +35,8 @@ class SignIns:
     def __init__(self, database: Database) -> None:
         self._database = database
         # Slow hashes of one account, or one address's unfamiliar ones, never fill the queue of the hashing threads.
-        self._account_turns = Turns(at_once=1)
-        self._address_turns = Turns(at_once=passwords.THREADS)
+        self._account_turns = Budget(share=1)
+        self._address_turns = Budget(share=passwords.THREADS, max_waiting=20_000, wait_seconds=DEADLINE_SECONDS)
 
     async def sign_in(self, request: SignInRequest, address: str) -> Token:
         started = time.monotonic()
@@ -82,7 +83,7 @@ class SignIns:
         who = f"{account.id} {place}"
         # Spent before the check and given back after it, so that guesses made all at once count too.
         await FAMILIAR.spend(self._database, who)
-        async with self._account_turns.take(account.id):
+        async with self._account_turns.hold(account.id):
             if not account.password_hash or not await passwords.matches(account.password_hash, password):
                 return False
         await FAMILIAR.refill(self._database, who)
@@ -95,7 +96,7 @@ class SignIns:
             await FROM_A_GUESSER.spend(self._database, from_here)
         await UNFAMILIAR.spend(self._database, name)
         if password_hash and not passwords.is_made_up(password_hash):
-            async with self._account_turns.take(name), self._address_turns.take(address):
+            async with self._account_turns.hold(name), self._address_turns.hold(address):
                 is_right = await passwords.matches(password_hash, password)
             if is_right:
                 await UNFAMILIAR.refill(self._database, name)

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator
 from typing import Any
 
+from dicast.budgets import Budget
 from dicast.contests import last_end
 from dicast.v1.clarification_pb2 import ListClarificationsResponse
 from dicast.v1.contest_pb2 import ContestUpdate, WatchContestRequest
@@ -16,12 +17,11 @@ from dicast_catalog.contests.rules import Seat
 from dicast_catalog.contests.scoreboard_methods import page_of
 from dicast_catalog.database import Database
 from dicast_catalog.history.news import wait_for
-from dicast_catalog.turns import Turns
 
 CLARIFICATIONS = 20
 RECHECK_SECONDS = 600
 COSTLY_SECONDS = 0.002
-board_turns = Turns(at_once=1)
+board_turns = Budget(share=1)
 """One account's or address's viewers get their pages in turn, since each may want a page that nobody else does."""
 
 
@@ -39,7 +39,7 @@ async def updates_for(
         topics = [EVERYONE, JURY if seat.on_jury else seat.team and seat.team.id, BOARD if request.page_size else None]
         with live.watching(filter(None, topics)) as woken:
             while True:
-                async with board_turns.take(caller.share_holder) as turn:
+                async with board_turns.hold(caller.share_holder) as turn:
                     if (seat.contest, seat.team_id, changes) != (live.contest, team_id, live.changes[team_id]):
                         break
                     started = time.thread_time()

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import AsyncIterator
 
+from dicast.budgets import Budget
 from dicast.contests import last_end
 from dicast.errors import Forbidden, Invalid
 from dicast.v1 import history_pb2 as api
@@ -19,7 +20,6 @@ from dicast_catalog.history.news import PAUSE_SECONDS, News, wait_for
 from dicast_catalog.problems import access as problems
 from dicast_catalog.requests import Page
 from dicast_catalog.submissions import store as submissions
-from dicast_catalog.turns import Turns
 
 BATCH, HEARTBEAT_SECONDS = 1000, 25
 
@@ -28,7 +28,7 @@ class History:
     def __init__(self, database: Database, news: News) -> None:
         self._database = database
         self._news = news
-        self._turns = Turns(at_once=1)
+        self._turns = Budget(share=1)
 
     async def ListActions(self, request: api.ListActionsRequest, caller: Caller) -> api.ListActionsResponse:
         column, value, page = "", 0, Page(request)
@@ -117,7 +117,7 @@ class History:
 
         An account's feeds read in turn, with a pause after each, so that together they cost no more than one does.
         """
-        async with self._turns.take(caller.share_holder) as turn:
+        async with self._turns.hold(caller.share_holder) as turn:
             latest = await self._news.latest()
             until = await store.end_of_batch(self._database, contest_id, after, latest, BATCH)
             if until == latest and not until_now:

@@ -12,7 +12,7 @@ from dicast_gateway.callers import holder_of
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.visit import Pages, Visit
 from dicast_gateway.rest.routes import written
-from dicast_gateway.shares import in_thread
+from dicast_gateway.threads import in_thread
 
 pages = Pages("/library/problems/{problem}/rules")
 TEXTS = ("cell", "sheet", "uses", "format", "hint")

@@ -5,7 +5,6 @@ import contextlib
 import io
 import re
 import string
-import sys
 from collections.abc import AsyncGenerator
 from typing import IO, Any
 
@@ -18,6 +17,7 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
+from dicast.budgets import Budget
 from dicast.errors import Invalid, quoted
 from dicast.limits import KB, MB
 from dicast.uploads import files_of
@@ -25,13 +25,13 @@ from dicast.v1.package_pb2 import CheckPackageRequest
 from dicast_gateway.bodies import Body, Limit, file_pieces, in_slices, no_room, package_pieces, read_body
 from dicast_gateway.rest.bindings import Binding, is_file
 from dicast_gateway.rest.json_bodies import check_text, parsed_json
-from dicast_gateway.shares import TOO_MANY_REQUESTS, Budget, in_thread
+from dicast_gateway.threads import in_thread
 
 Files = dict[str, IO[bytes]]
 ONE_MESSAGE = Limit(4 * MB, "this request", "No text or solution may be that large.")
 MAX_PARAMETERS = 100
 FIELDS_AT_ONCE = 5
-FORM_TURNS = Budget(total=sys.maxsize, share=1, max_waiting=200, refusal=TOO_MANY_REQUESTS)
+FORM_TURNS = Budget(share=1, max_waiting=200)
 BASE64_CHARACTERS = (string.ascii_letters + string.digits + "+/-_\r\n").encode()
 
 

@@ -22,7 +22,7 @@ from dicast.v1.files_pb2 import File
 from dicast_gateway.callers import as_caller, check_teacher, holder_of
 from dicast_gateway.rest.bindings import Binding, bindings
 from dicast_gateway.rest.decoding import decode
-from dicast_gateway.shares import in_thread
+from dicast_gateway.threads import in_thread
 
 HTTP_STATUS = {
     "INVALID_ARGUMENT": 400,

@@ -18,9 +18,9 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from dicast.budgets import Budget
 from dicast.errors import Unavailable
 from dicast.limits import KB, MB
-from dicast_gateway.shares import TOO_MANY_REQUESTS, Budget
 from dicast_gateway.workers.jobs import LENGTH, TOO_COSTLY, Bounds, Job, framed
 
 QUICK = Bounds(cpu_ms=150, memory_bytes=32 * MB, output_bytes=512 * KB)
@@ -94,7 +94,7 @@ class Lane:
         self._idle: asyncio.LifoQueue[Worker] = asyncio.LifoQueue()
         for worker in self.workers:
             self._idle.put_nowait(worker)
-        self._turns = Budget(total=sys.maxsize, share=1, max_waiting=32, refusal=TOO_MANY_REQUESTS)
+        self._turns = Budget(share=1, max_waiting=32)
         self._running: dict[bytes, asyncio.Task[bytes]] = {}
         self._answers: LRUCache[bytes, bytes] = LRUCache(cache_bytes, lambda answer: len(answer) + ENTRY_BYTES)
 

@@ -14,9 +14,9 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import NoReturn
 
+from dicast.process_limits import limit_growth, set_limit
 from dicast_gateway.pages.listings import changes, highlighted, lexer_for
 from dicast_gateway.pages.markup import rendered
 from dicast_gateway.workers.jobs import LENGTH, TOO_COSTLY, Bounds, Job, framed
@@ -54,14 +54,7 @@ def confine(bounds: Bounds) -> None:
     # What the libraries set up at their first use must not be interrupted.
     rendered("*a* [b](http://c.example) &amp; $d$")
     gc.freeze()
-    if sys.platform == "linux":
-        pages = int(Path("/proc/self/statm").read_text().split()[0])
-        set_limit(resource.RLIMIT_AS, pages * resource.getpagesize() + bounds.memory_bytes)
-
-
-def set_limit(kind: int, value: int) -> None:
-    _, hard = resource.getrlimit(kind)
-    resource.setrlimit(kind, (value if hard == resource.RLIM_INFINITY else min(value, hard), hard))
+    limit_growth(bounds.memory_bytes)
 
 
 def interrupt(_signal: int, _frame: object) -> NoReturn:

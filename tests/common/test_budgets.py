@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
+from dicast.budgets import Budget
 from dicast.errors import TooMuch
-from dicast_gateway.shares import Budget
 
 
 def test_no_holder_gets_more_than_its_share_and_cancelled_claims_leak_nothing():
@@ -63,3 +63,19 @@ def test_a_claim_waits_only_so_long_and_behind_so_many(bounds):
 
     with pytest.raises(TooMuch, match="Wait"):
         asyncio.run(run())
+
+
+def test_a_pause_delays_only_the_holders_own_next_turn():
+    budget = Budget(share=1)
+    order = []
+
+    async def use(holder):
+        async with budget.hold(holder) as grant:
+            order.append(holder)
+            grant.pause_seconds = 0.01
+
+    async def run():
+        await asyncio.gather(*map(use, "aabb"))
+
+    asyncio.run(run())
+    assert "".join(order) == "abab"

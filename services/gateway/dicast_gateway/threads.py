@@ -1,0 +1,23 @@
+"""Threads for large requests and replies, of which an account has one at a time."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from dicast.budgets import Budget
+
+Result = TypeVar("Result")
+THREAD_COUNT = 3
+THREADS = ThreadPoolExecutor(THREAD_COUNT, "large")
+THREAD_TURNS = Budget(total=THREAD_COUNT, share=1, wait_seconds=300)
+
+
+async def in_thread(holder: str, work: Callable[[], Result]) -> Result:
+    """Runs Python code whose cost is in proportion to a bounded size, such as turning a large message into JSON.
+
+    The event loop gets the interpreter back between any two of its steps. That does not hold within a regular
+    expression, so what can be made slow on purpose goes to the processes of `dicast_gateway.workers`.
+    """
+    async with THREAD_TURNS.hold(holder):
+        return await asyncio.get_running_loop().run_in_executor(THREADS, work)
