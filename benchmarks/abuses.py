@@ -17,7 +17,8 @@ from dicast.errors import DicastError
 from dicast.limits import MB
 from dicast.v1.files_pb2 import File
 from dicast.v1.submission_pb2 import ListSubmissionsRequest
-from tests.running import RIGHT
+from tests.running import RIGHT, zip_of
+from tests.testfiles.packages.making import LEGACY
 
 SECONDS = 5
 PROBLEM, CONTEST = "abused", "open"
@@ -189,6 +190,19 @@ async def five_hundred_pages_at_once(scene: Scene) -> str:
     return await repeat(lambda: status_of(scene, f"GET /library/problems/{PROBLEM}", scene.student), at_once=500)
 
 
+async def rosters_of_fifty_thousand(scene: Scene) -> str:
+    roster = b"username,name\n" + b"".join(b"pupil-%d,Pupil %d\n" % (number, number) for number in range(50_000))
+    async with AsyncClient(scene.url, scene.teacher) as client:
+        return await repeat(lambda: outcome_of(client.import_participants(CONTEST, roster)), at_once=2)
+
+
+async def packages_with_long_statements_and_large_tests(scene: Scene) -> str:
+    large = {"problem_statement/problem.en.tex": "a " * 120_000, "data/secret/1.in": b"12\r\n" * (16 * MB)}
+    package = zip_of(LEGACY | large)
+    async with AsyncClient(scene.url, scene.teacher) as client:
+        return await repeat(lambda: outcome_of(client.check_package(package)), at_once=4)
+
+
 ABUSES = [
     sources_that_are_costly_to_highlight,
     a_statement_of_unclosed_formulas,
@@ -205,4 +219,6 @@ ABUSES = [
     two_thousand_grpc_calls_at_once,
     grpc_requests_of_two_million_empty_tests,
     five_hundred_pages_at_once,
+    rosters_of_fifty_thousand,
+    packages_with_long_statements_and_large_tests,
 ]

@@ -99,6 +99,7 @@ def bystander(stack: RunningStack, scene: Scene) -> Iterator[tuple[dict[str, Ste
                 "REST": lambda: http.get("/v1/users/me").raise_for_status(),
                 "a new connection": lambda: http.get("/v1/users/me", headers={"Connection": "close"}),
                 "a page": lambda: http.get("/library/problems/quiet").raise_for_status(),
+                "a test's preview": lambda: lasting.preview_test("quiet", 1),
                 "signing in": lambda: http.post("/v1/tokens:signIn", json=sign_in).raise_for_status(),
             }
             yield steps, judging_step(lasting)
