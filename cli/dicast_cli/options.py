@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from typing import Any
 
 import click
@@ -24,6 +25,8 @@ class DecimalNumber(click.types.FloatParamType):
         self.name = name
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if re.fullmatch(r"[0-9]{1,3}\.[0-9]{3}", str(value)):  # scripts print 1.5 as 1.500, and never 1500
+            return float(value)
         return typed_number(str(value), kind=self.name)
 
 

@@ -6,6 +6,7 @@ from dicast.errors import Invalid
 from dicast.typed_numbers import typed_number
 from dicast.v1.files_pb2 import File
 from dicast.workbooks.rule_files import typed_value
+from dicast_cli.options import SECONDS
 from dicast_gateway.pages.forms import Form
 from tests.running import dicast
 
@@ -66,7 +67,7 @@ def test_every_number_of_a_form_is_checked(text):
 @pytest.mark.parametrize(
     "command",
     [
-        "problem create a --time-limit 1.000",
+        "problem create a --time-limit 1,000",
         "problem create a --memory-limit 1,024",
         "groups set a b --points 1,000",
         "contest create a --minutes 1.000",
@@ -76,3 +77,7 @@ def test_every_number_of_a_command_is_checked(command):
     done = dicast(*command.split())
     assert done.returncode == 2
     assert "is ambiguous" in done.stderr
+
+
+def test_a_point_in_an_option_is_a_decimal_point():
+    assert SECONDS.convert("1.500", None, None) == 1.5
