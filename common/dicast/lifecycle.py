@@ -50,7 +50,7 @@ def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
 
 
 def switch_threads_often() -> None:
-    """While a thread reads an upload, every step of another request waits for the interpreter: by default for 5 ms."""
+    """While a thread is at work, every step of another request waits for the interpreter: by default for 5 ms."""
     sys.setswitchinterval(0.0005)
 
 

@@ -4,6 +4,7 @@ A library would keep the rows in memory or on disk until the end, and the client
 """
 
 import re
+import weakref
 import zipfile
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -68,6 +69,8 @@ class XlsxWriter:
         for path, part in FIXED_PARTS.items():
             self._archive.writestr(path, DECLARATION + part)
         self._sheet = self._archive.open(SHEET_PATH, "w")
+        # A download can be refused or dropped before `finish`, and zipfile complains of an archive with an open entry.
+        weakref.finalize(self, self._sheet.close)
         self._sheet.write(SHEET_START.encode())
         self._row_count = 0
 

@@ -47,3 +47,10 @@ def test_any_text_reads_back_from_a_workbook():
     parts = ["0", " ", "<", "&amp;", '"', "=", "é", "😀", "\x01", "\r", "\n", "\uffff", "_x0041_"]
     rows = [["".join(chance.choices(parts, k=5)) for _ in range(30)] for _ in range(30)]
     assert [list(map(unescape, row)) for row in sheet_of(rows).values] == rows
+
+
+def test_a_workbook_that_is_never_finished_goes_quietly(monkeypatch):
+    complaints = []
+    monkeypatch.setattr("sys.unraisablehook", complaints.append)
+    XlsxWriter().add([("a",)])
+    assert complaints == []

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -17,7 +16,7 @@ from starlette.routing import Route
 from dicast.addresses import GRPC_ADDRESS_PATH
 from dicast.connection import GATEWAY_SECRET, Connection
 from dicast.errors import DicastError, Invalid, NotFound, quoted
-from dicast.lifecycle import allow_many_connections
+from dicast.lifecycle import allow_many_connections, switch_threads_often
 from dicast.limits import size_limits
 from dicast.monitoring import listen, ready_while
 from dicast.settings import secret_setting, setting
@@ -32,8 +31,6 @@ from dicast_gateway.rest.routes import error_response, rest_routes
 from dicast_gateway.workers.pool import worker_pool
 
 TICKS_A_SECOND = 10
-SWITCH_SECONDS = 0.0005
-"""How long the event loop waits for the interpreter while a thread has it. A request waits dozens of times."""
 
 
 async def serve() -> None:
@@ -42,7 +39,7 @@ async def serve() -> None:
     secret = {GATEWAY_SECRET: secret_setting("GATEWAY_SECRET")}
     catalog = Connection(address, "", "The catalog is not answering. Try again in a moment.").with_metadata(secret)
     allow_many_connections()
-    sys.setswitchinterval(SWITCH_SECONDS)
+    switch_threads_often()
     app = application(catalog, setting("PUBLIC_GRPC", address))
     config = uvicorn.Config(
         app,
