@@ -41,7 +41,8 @@ def grading():
         ]
         for program, files in programs:
             for name, text in files.items():
-                blobs[program.files.add(name=name, digest=digest_of(text.encode())).digest.hash] = text.encode()
+                content = text if isinstance(text, bytes) else text.encode()
+                blobs[program.files.add(name=name, digest=digest_of(content)).digest.hash] = content
         source = source if isinstance(source, bytes) else source.encode()
         job = Job(language=language, source=source, tests=range(1, len(tests) + 1))
         manifest = Manifest(

@@ -196,6 +196,7 @@ CALLS = [
     "socket",
     "mq_open",
     "msgctl",
+    "inotify_init1",
 ]
 
 

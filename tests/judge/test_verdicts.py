@@ -99,7 +99,8 @@ PROGRAMS = {
     "splits its time over children that nobody waits for": (
         c(
             "signal(SIGCHLD, SIG_IGN);"
-            " for (int i = 0; i < 4; i++) { if (!fork()) { spin((void *) 100); return 0; } usleep(150000); }"
+            " for (int i = 0, ends[2]; i < 4; i++) { pipe(ends); if (!fork()) { spin((void *) 100); return 0; }"
+            " close(ends[1]); read(ends[0], ends + 1, 1); usleep(50000); }"
         ),
         "TIME_LIMIT_EXCEEDED",
     ),

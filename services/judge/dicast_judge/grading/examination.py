@@ -155,4 +155,6 @@ def with_overtime(limits: Limits, factor: float) -> Limits:
 def own_launch(slot: Slot, program: Program, built: Built, call: protocols.Call) -> Launch:
     memory_mb = program.memory_limit_mb or min(OWN_PROGRAM_MEMORY_MB, slot.memory.total // 2 // MB)
     launch = built.launch(run_limits(program.time_limit_ms or OWN_PROGRAM_TIME_MS, memory_mb, MIN_OUTPUT_LIMIT))
+    # Its files stay out of /tmp, where one could be taken for its feedback.
+    launch = launch._replace(in_folder=built.has_others, data=None)
     return launch._replace(argv=launch.argv + call.arguments, inputs=call.inputs, keep=call.keep)

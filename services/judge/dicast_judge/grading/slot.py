@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dicast.limits import DEFAULT_MEMORY_LIMIT_MB, KB, MB, size_in_words
 from dicast.previews import preview
+from dicast.source_languages import code_of
 from dicast_judge.grading.endings import exit_in_words, limit_in_words
 from dicast_judge.grading.languages import Entry
 from dicast_judge.grading.memory import Allowance
@@ -25,6 +26,7 @@ COMPILER_MESSAGE_BYTES = 16 * KB
 OWN_PROGRAM_COMPILE_SECONDS = 60
 INCLUDED = "included-"
 """Goes before the name of another file that the solution would replace."""
+EXECUTABLE_STARTS = (b"#!", b"\x7fELF")
 log = logging.getLogger(__name__)
 
 
@@ -35,22 +37,32 @@ class Sources(NamedTuple):
 
 
 class Built:
-    """A compiled program."""
+    """A compiled program. `others` are the files that came with its source."""
 
-    def __init__(self, toolchain: Toolchain, files: dict[str, bytes], prepared: str, in_folder: bool) -> None:
-        self.toolchain, self.files, self._prepared, self._in_folder = toolchain, files, prepared, in_folder
+    def __init__(
+        self, toolchain: Toolchain, files: dict[str, bytes], prepared: str, others: Mapping[str, bytes]
+    ) -> None:
+        self.toolchain = toolchain
+        self.files = files
+        self._prepared = prepared
+        self.has_others = bool(others)
+        # A compiler may have written over one of them.
+        self._data = frozenset(
+            name for name in others if files.get(name) == others[name] and is_data(name, files[name])
+        )
         self._launches: dict[Limits, Launch] = {}
 
     def beside(self, files: Mapping[str, bytes]) -> "Built":
         """Returns the same program, with these files in its folder too."""
-        return Built(self.toolchain, {**self.files, **files}, self._prepared, in_folder=True)
+        return Built(self.toolchain, {**self.files, **files}, self._prepared, files)
 
     def launch(self, limits: Limits) -> Launch:
         if limits not in self._launches:
             toolchain = self.toolchain
             values = {"prepared": self._prepared, **toolchain.memory_values(limits.memory_bytes // MB)}
             argv, environment = toolchain.command(toolchain.entry.run, values), toolchain.environment(values)
-            self._launches[limits] = Launch(argv, self.files, limits, environment, self._in_folder)
+            data = self._data if self.has_others else None
+            self._launches[limits] = Launch(argv, self.files, limits, environment, data=data)
         return self._launches[limits]
 
 
@@ -75,7 +87,7 @@ class Slot:
         files = {INCLUDED * (name == entry.source) + name: content for name, content in sources.others.items()}
         files[entry.source], (prepared, more) = source, self._prepare(toolchain, source)
         if not entry.compile:
-            return Built(toolchain, files, prepared, bool(sources.others)), ""
+            return Built(toolchain, files, prepared, sources.others), ""
         others = [f"./{name}" for name in files if name != entry.source and name.endswith(tuple(entry.more_sources))]
         limits = compile_limits(entry, sources.is_problems_own)
         outcome = self._run_compiler(toolchain, entry.compile + (others or more), files, prepared, limits)
@@ -88,7 +100,7 @@ class Slot:
             return None, f"The compiled program is over {size_in_words(FOLDER_BYTES)}. Is a large array initialised?"
         if outcome.exit_code:
             return None, message or f"The compiler failed. {exit_in_words(outcome.exit_code)}"
-        return Built(toolchain, self.compilers.files(), prepared, bool(sources.others)), message
+        return Built(toolchain, self.compilers.files(), prepared, sources.others), message
 
     def restore_prepared(self, programs: Iterable[Built], since: float) -> bool:
         """Whether something that they run on was missing at that time, as after someone cleared the cache."""
@@ -160,6 +172,10 @@ class Slot:
         command = toolchain.command(argv, {"prepared": prepared, **values})
         with self.memory.reserving(min(limits.memory_bytes, self.memory.total)):
             return self.compilers.run(Launch(command, files, limits, toolchain.environment(values)), b"")
+
+
+def is_data(name: str, content: bytes) -> bool:
+    return not code_of(name) and not content.startswith(EXECUTABLE_STARTS)
 
 
 def broken(toolchain: Toolchain, reason: str) -> BrokenToolchain:

@@ -16,13 +16,16 @@ from typing import Any, NamedTuple, Self
 
 from dicast_judge.sandbox import spawner, syscalls
 from dicast_judge.sandbox.cgroups import Cgroups, MemoryGroup
-from dicast_judge.sandbox.confinement import PROGRAM_FOLDER, SANDBOX_ID, SCRATCH_FOLDER, memory_file, pidfd_of
+from dicast_judge.sandbox.confinement import PROGRAM_FOLDER, SANDBOX_ID, SCRATCH_FOLDER, call, memory_file, pidfd_of
 from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.sandbox.host import how_to_allow_isolation
+from dicast_judge.sandbox.scratch import ORIGINALS
 
 MB = 1 << 20
 FOLDER_BYTES = 256 * MB
 SOLUTION_SCRATCH_BYTES = 64 * MB
+# A user has few inotify descriptors, so less data than this is simply copied for each run.
+WATCH_FROM_BYTES = 64 * 1024
 SYSTEM_FOLDERS = ["/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include"]
 ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "HOME": "/tmp"}
 # F_SEAL_WRITE would also refuse a shared mapping for reading, before Linux 6.7.
@@ -56,6 +59,17 @@ class Launch(NamedTuple):
     """More files to read, each at its `input_path`."""
     keep: tuple[str, ...] = ()
     """The names of files to fetch from /tmp afterwards."""
+    data: frozenset[str] | None = None
+    """If given, it finds its files in /tmp too, and can change those of these names."""
+
+
+class Side(NamedTuple):
+    """A program's part in an exchange."""
+
+    stdout: int
+    ledger: int
+    number: int
+    """waiting.SOLUTION_SIDE or INTERACTOR_SIDE."""
 
 
 class Doubtful(Exception):
@@ -95,6 +109,8 @@ class Box:
         self._resources: contextlib.ExitStack | None = None
         self._group: MemoryGroup | None = None
         self._loaded: Mapping[str, bytes] | None = None
+        self._loads = 0
+        self._watcher: int | None = None
         self._spent = self._interrupted = self._doubted_disk = False
         self.patience_seconds = 0
         """After this long without an answer, the spawner counts as dead."""
@@ -117,16 +133,16 @@ class Box:
             except Doubtful:
                 continue
 
-    def begin(self, launch: Launch, stdin: int, stdout: int | None = None) -> None:
-        """Starts a program on these descriptors. By default its output is kept for `finish`."""
-        streams = {0: stdin} if stdout is None else {0: stdin, 1: stdout}
+    def begin(self, launch: Launch, stdin: int, side: Side | None = None) -> None:
+        """Starts a program on this input. Unless it is one side of an exchange, its output is kept for `finish`."""
+        streams = {0: stdin} if side is None else {0: stdin, 1: side.stdout}
         try:
             self.start()
             if launch.files is not self._loaded:
-                self._load(launch.files)
+                self._load(launch.files, launch.data or frozenset())
             for number, content in enumerate(launch.inputs, FIRST_INPUT):
                 streams[number] = sealed_copy(content)
-            self._send(launch, streams)
+            self._send(launch, streams, side)
         except (OSError, SandboxError) as error:
             raise self._failed(error) from error
         finally:
@@ -193,6 +209,9 @@ class Box:
             self._resources.close()
         self._resources, self._loaded, self._spent = None, None, False
         self._drop_group()
+        if self._watcher is not None:
+            os.close(self._watcher)
+            self._watcher = None
 
     def _start(self, resources: contextlib.ExitStack) -> None:
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -225,17 +244,28 @@ class Box:
         os.set_inheritable(self._folder, False)
         resources.callback(os.close, self._folder)
 
-    def _load(self, files: Mapping[str, bytes]) -> None:
+    def _load(self, files: Mapping[str, bytes], data: frozenset[str]) -> None:
         for entry in list(os.scandir(self._folder)):
             if entry.is_dir(follow_symlinks=False):
                 shutil.rmtree(entry.name, dir_fd=self._folder)
             else:
                 os.unlink(entry.name, dir_fd=self._folder)
+        if data:
+            os.mkdir(ORIGINALS, dir_fd=self._folder)
+            os.chmod(ORIGINALS, 0o755, dir_fd=self._folder)
         for name, content in files.items():
-            with open(name, "xb", opener=self._open_in_folder) as file:
+            path = name
+            if name in data:
+                path = f"{ORIGINALS}/{name}"
+                os.symlink(f"{SCRATCH_FOLDER}/{name}", name, dir_fd=self._folder)
+            with open(path, "xb", opener=self._open_in_folder) as file:
                 os.fchmod(file.fileno(), 0o755)
                 file.write(content)
         self._loaded = None if self._for_compilers else files
+        self._loads += 1
+        if self._watcher is None and sum(len(files[name]) for name in data) >= WATCH_FROM_BYTES:
+            with contextlib.suppress(OSError):  # The host's allowance is used up. Copying is only slower.
+                self._watcher = call("inotify_init1", os.O_NONBLOCK | os.O_CLOEXEC)
 
     def _open_in_folder(self, name: str, flags: int) -> int:
         return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self._folder)
@@ -244,15 +274,23 @@ class Box:
         self.close()
         return SandboxError(str(error) if isinstance(error, SandboxError) else f"The sandbox failed: {error}")
 
-    def _send(self, launch: Launch, streams: dict[int, int]) -> None:
+    def _send(self, launch: Launch, streams: dict[int, int], side: Side | None) -> None:
         limits = self._limits = launch.limits
         group = self._group_for(limits.memory_bytes)
         self._set_timeout(int(limits.wall_seconds * spawner.STARVED_AFTER) + GRACE_SECONDS)
         folder = PROGRAM_FOLDER if launch.in_folder or self._for_compilers else SCRATCH_FOLDER
+        program = 0 if launch.data is None else self._loads
+        own = {}
+        if program and self._watcher is not None:
+            own[spawner.WATCHER] = self._watcher
+        if side:
+            own[spawner.LEDGER] = side.ledger
+        environment = ENVIRONMENT | launch.environment
+        side_number = side.number if side else 0
         request = marshal.dumps(
-            (launch.argv, ENVIRONMENT | launch.environment, folder, [*streams], launch.keep, *limits)
+            (launch.argv, environment, folder, program, side_number, [*streams], [*own], launch.keep, *limits)
         )
-        descriptors = array.array("i", [*streams.values(), *(group.enter_and_leave if group else ())])
+        descriptors = array.array("i", [*streams.values(), *own.values(), *(group.enter_and_leave if group else ())])
         self._control.sendmsg([request], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)])
 
     def _receive(self) -> Outcome:

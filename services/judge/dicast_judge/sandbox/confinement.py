@@ -18,6 +18,7 @@ MAX_SCRATCH_FILES = 4096
 CLONE_NEWNS, CLONE_NEWCGROUP, CLONE_NEWUTS, CLONE_NEWIPC = 1 << 17, 1 << 25, 1 << 26, 1 << 27
 CLONE_NEWUSER, CLONE_NEWPID, CLONE_NEWNET = 1 << 28, 1 << 29, 1 << 30
 MS_RDONLY, MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_BIND, MS_REC, MS_PRIVATE = 1, 2, 4, 8, 1 << 12, 1 << 14, 1 << 18
+MS_NOATIME = 1 << 10
 MNT_DETACH = 2
 AT_FDCWD, AT_RECURSIVE = -100, 0x8000
 OPEN_TREE_CLONE = 1
@@ -75,7 +76,8 @@ def build_root(mounts: dict[str, str], folder_bytes: int, scratch_bytes: int, fo
     os.mkdir("proc")
     call("mount", "proc", "proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, "hidepid=ptraceable,subset=pid")
     writable = f"mode=777,nr_inodes={MAX_SCRATCH_FILES}"
-    mount_tmpfs("." + SCRATCH_FOLDER, MS_NOEXEC, f"{writable},size={scratch_bytes}")
+    # Reading an included file must leave no trace, since its copy may serve the next test.
+    mount_tmpfs("." + SCRATCH_FOLDER, MS_NOEXEC | MS_NOATIME, f"{writable},size={scratch_bytes}")
     folder = add_program_folder(f"{writable},size={folder_bytes}", read_only=not for_compilers)
     call("pivot_root", ".", ".")
     call("umount2", ".", MNT_DETACH)

@@ -13,9 +13,11 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from dicast_judge.sandbox.box import Box, Doubtful, Launch, Outcome
+from dicast_judge.sandbox.box import Box, Doubtful, Launch, Outcome, Side
+from dicast_judge.sandbox.confinement import memory_file
 from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.sandbox.spawner import CLOSED_INPUT, PIPE_BYTES, poller
+from dicast_judge.sandbox.waiting import INTERACTOR_SIDE, SOLUTION_SIDE
 
 LAST_WORDS_SECONDS = 0.1
 """How long an interactor has to reject what a solution wrote before it crashed."""
@@ -36,13 +38,14 @@ class Channel:
     """One direction. With a record, a thread stands in the middle and notes what passes."""
 
     def __init__(self, record: list[tuple[bytes, bytes]] | None, mark: bytes) -> None:
-        self.reading, self._writing = open_pipe()
+        self.reading, self.writing = open_pipe()
         self._relay = None
         if record is not None:
-            onward, (source, self._writing) = self._writing, open_pipe()
+            onward = self.writing
+            source, self.writing = open_pipe()
             self._relay = threading.Thread(target=relay, args=[source, onward, record, mark])
             self._relay.start()
-        self.writing: int | None = self._writing
+        self._has_ended = False
         self.ends_at = math.inf
         """When it is to end, because its writer has closed it."""
         self.is_discarding = False
@@ -50,9 +53,9 @@ class Channel:
 
     def end(self) -> None:
         """Lets the reader see the end, once the writer has gone."""
-        if self.writing is not None:
+        if not self._has_ended:
             os.close(self.writing)
-            self.writing = None
+            self._has_ended = True
         self.ends_at = math.inf
 
     def discard(self) -> None:
@@ -114,10 +117,12 @@ def converse(
             contextlib.suppress(Doubtful),
             contextlib.closing(Channel(record if recording else None, b"<")) as down,
             contextlib.closing(Channel(record if recording else None, b">")) as up,
+            open(memory_file(), "rb", buffering=0) as ledger,
             abandoned_on_error(solution[0], interactor[0]),
         ):
-            solution[0].begin(solution[1], down.reading, up.writing)
-            interactor[0].begin(interactor[1], up.reading, down.writing)
+            interactor[0].start()  # before the solution's clock does
+            solution[0].begin(solution[1], down.reading, Side(up.writing, ledger.fileno(), SOLUTION_SIDE))
+            interactor[0].begin(interactor[1], up.reading, Side(down.writing, ledger.fileno(), INTERACTOR_SIDE))
             solving = Party(solution[0], input=down, output=up, closing_seconds=CRASHING_SECONDS)
             asking = Party(interactor[0], input=up, output=down, closing_seconds=0)
             outcomes = see_out(solving, asking, accepts)

@@ -15,6 +15,8 @@ import socket
 import time
 
 from dicast_judge.sandbox import confinement, usage
+from dicast_judge.sandbox.scratch import Scratch
+from dicast_judge.sandbox.waiting import Ledger
 
 MAX_MESSAGE = 64 * 1024
 STDERR_TAIL = 16 * 1024
@@ -24,7 +26,7 @@ PAGE_BYTES = resource.getpagesize()
 # a reservation larger than the machine.
 ROOMY_STACK = min(8 << 30, os.sysconf("SC_PHYS_PAGES") // 2 * PAGE_BYTES)
 WAIT_FOR_ALL = 0x40000000  # __WALL
-DESCRIPTOR_SPACE = socket.CMSG_SPACE(8 * 4)
+DESCRIPTOR_SPACE = socket.CMSG_SPACE(16 * 4)
 SAMPLE_MEMORY_MS, SAMPLE_TIME_MS = 5, 20
 # A program that has waited this many times its wall limit for a core cannot be timed on this machine just now.
 STARVED_AFTER = 10
@@ -38,6 +40,9 @@ MAX_KEPT_BYTES = 64 << 20
 # What the spawner tells the host while a program runs whose streams are pipes to another program.
 CLOSED_INPUT = b"closed input"
 CLOSED_OUTPUT = b"closed output"
+# The descriptors that may come with a request for the spawner's own use.
+WATCHER = "watcher"
+LEDGER = "ledger"
 
 
 def main(control_fd: int, output_fd: int) -> None:
@@ -79,8 +84,13 @@ def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
             message, ancillary, _, _ = control.recvmsg(MAX_MESSAGE, DESCRIPTOR_SPACE, socket.MSG_CMSG_CLOEXEC)
             if not message:
                 return
-        argv, environment, folder, numbers, keep, *limits = marshal.loads(message)
+        argv, environment, folder, program, side, numbers, roles, keep, *limits = marshal.loads(message)
         descriptors = memoryview(ancillary[0][2]).cast("i").tolist()
+        own = dict(zip(roles, descriptors[len(numbers) :], strict=False))
+        scratch.prepare(program, own.get(WATCHER))
+        run.included_bytes = scratch.copied_bytes
+        if LEDGER in own:
+            run.ledger = Ledger(own[LEDGER], side)
         if stack_limit != (wanted := max(limits[2], ROOMY_STACK)):
             stack_limit = wanted
             resource.setrlimit(resource.RLIMIT_STACK, (stack_limit, resource.getrlimit(resource.RLIMIT_STACK)[1]))
@@ -90,11 +100,11 @@ def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
             os.dup2(descriptor, number)
         if 1 in numbers:
             run.closings = Closings(control.fileno(), descriptors[numbers.index(1)])
-        run.start(argv, environment, cgroup=descriptors[len(numbers) :])
+        run.start(argv, environment, cgroup=descriptors[len(numbers) + len(roles) :])
         stopped = run.watch(*limits)
         outcome = run.finish()
         kept = [found for name in keep if (found := run.fetch(name))]
-        clean = scratch.reset()
+        clean = scratch.reset(own.get(WATCHER))
         os.write(control.fileno(), marshal.dumps((stopped, *outcome, kept, clean)))
         run.close()
         for descriptor in descriptors + [number for number in numbers if number > 2]:
@@ -139,6 +149,8 @@ class Run:
         os.dup2(self.stdout_end if merge_stderr else self.stderr_end, 2)
         self.pipes = poller(self.stdout, self.stderr)
         self.closings: Closings | None = None
+        self.ledger: Ledger | None = None
+        self.included_bytes = 0
         self.output_size = 0
         self.stderr_tail = b""
         self.status, self.read_disk = 0, False
@@ -203,7 +215,7 @@ class Run:
         if self.closings:
             self.closings.sample(self.pid, pids)
         if self.sample_memory:
-            memory, mapped = usage.memory_bytes(pids)
+            memory, mapped = usage.memory_bytes(pids, self.included_bytes)
             self.mapped_peak = max(self.mapped_peak, mapped)
             # Between vfork and exec two processes show the same memory, so a sum must be seen twice.
             self.sampled_peak = max(self.sampled_peak, memory if len(pids) == 1 else min(memory, self.last_sample))
@@ -211,8 +223,13 @@ class Run:
             if self.sampled_peak > memory_limit:
                 return MEMORY
         elapsed = time.monotonic() - self.started
+        if self.ledger:
+            self.ledger.note(pids, elapsed)
         if elapsed > wall_limit:
-            if elapsed - usage.seconds_kept_waiting(pids) > wall_limit:
+            kept_waiting = usage.seconds_kept_waiting(pids)
+            if self.ledger:
+                kept_waiting += self.ledger.other_sides_seconds()
+            if elapsed - kept_waiting > wall_limit:
                 return WALL_TIME
             if elapsed > wall_limit * STARVED_AFTER:
                 return STARVED
@@ -279,31 +296,3 @@ def poller(*descriptors: int) -> "select.poll":
 def open_unless_link(path: str, flags: int) -> int:
     """A program's link could lead to the spawner's own descriptors."""
     return os.open(path, flags | os.O_NOFOLLOW)
-
-
-class Scratch:
-    """The scratch folder. Under an ordinary user a program owns it, and so can also set its mode and its times."""
-
-    def __init__(self) -> None:
-        self.empty = os.stat(confinement.SCRATCH_FOLDER)
-
-    def reset(self) -> bool:
-        """False if more than plain files were left. A new box is then simpler and surer than walking a hostile tree."""
-        found = os.stat(confinement.SCRATCH_FOLDER)
-        if traces_in(found) == traces_in(self.empty):
-            return True
-        if found.st_mode != self.empty.st_mode:
-            return False
-        try:
-            for name in os.listdir(confinement.SCRATCH_FOLDER):
-                os.unlink(f"{confinement.SCRATCH_FOLDER}/{name}")
-            os.utime(confinement.SCRATCH_FOLDER)
-        except OSError:
-            return False
-        self.empty = os.stat(confinement.SCRATCH_FOLDER)
-        return True
-
-
-def traces_in(folder: os.stat_result) -> tuple[int, int, int, int]:
-    """A tmpfs folder's size counts its entries."""
-    return folder.st_size, folder.st_mode, folder.st_atime_ns, folder.st_mtime_ns

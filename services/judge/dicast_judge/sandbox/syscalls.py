@@ -19,6 +19,7 @@ from dicast_judge.sandbox.confinement import memory_file
 from dicast_judge.sandbox.errors import SandboxError
 
 # Java and asyncio open a pair of sockets. With no connect, bind or sending to an address, a pair is only a pipe.
+# inotify_add_watch is for the spawner. A program cannot get the descriptor that it needs.
 ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek sendfile splice
     open openat creat close close_range dup dup2 dup3 pipe pipe2 fcntl ioctl fsync fdatasync ftruncate truncate
@@ -35,7 +36,7 @@ ALLOWED = """
     poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd eventfd2
     getpid getppid gettid getpgrp getpgid getsid getuid geteuid getgid getegid getresuid getresgid getgroups
     getrlimit setrlimit prlimit64 getrusage uname sysinfo getrandom
-    socketpair sendto recvfrom recvmsg shutdown getsockname
+    socketpair sendto recvfrom recvmsg shutdown getsockname inotify_add_watch
 """
 ALLOWED_FOR_COMPILERS = "copy_file_range sendmsg"
 

@@ -24,13 +24,14 @@ def seconds_kept_waiting(pids: list[str]) -> float:
     return max((int(delay[0]) for delay in delays if delay), default=0) / 1e9
 
 
-def memory_bytes(pids: list[str]) -> tuple[int, int]:
+def memory_bytes(pids: list[str], included_bytes: int) -> tuple[int, int]:
     """The program's own memory with its scratch files; and the most that one process has mapped of other files.
 
-    Pages that forked processes share count once. Libraries do not count, as they do not in a cgroup.
+    Pages that forked processes share count once. Libraries and included files do not count, as they do not in a cgroup.
     """
     scratch = os.statvfs(SCRATCH_FOLDER)
-    own, mapped = (scratch.f_blocks - scratch.f_bfree) * scratch.f_bsize, 0
+    own = max(0, (scratch.f_blocks - scratch.f_bfree) * scratch.f_bsize - included_bytes)
+    mapped = 0
     for pid in pids:
         status = memory_file(pid, "status", b"RssAnon")
         mapped = max(mapped, size_in(status, b"RssFile") + size_in(status, b"RssShmem"))

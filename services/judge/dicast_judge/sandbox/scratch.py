@@ -1,0 +1,119 @@
+"""The scratch folder, where a solution starts: what the spawner puts there before a run, and removes after it.
+
+It is empty, unless the problem has included files. Then it has a copy of each data file, and a link to each of the
+program's other files, which could not be executed from here. In the program's folder a data file is a link to its
+copy, so both paths lead to one writable file.
+
+Large copies serve the next test too, if inotify saw nothing in the folder change. Their times would not be proof
+enough, because writing through a mapping can leave them as they were.
+"""
+
+import os
+
+from dicast_judge.sandbox import confinement
+from dicast_judge.sandbox.confinement import PROGRAM_FOLDER, SCRATCH_FOLDER
+
+ORIGINALS = ".originals"
+"""The folder, within the program's, that the data files are copied from."""
+# IN_MODIFY, IN_ATTRIB, IN_CLOSE_WRITE, IN_MOVED_FROM, IN_MOVED_TO, IN_CREATE and IN_DELETE.
+ANY_CHANGE = 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x100 | 0x200
+IN_ONESHOT = 1 << 31
+
+
+class Scratch:
+    """Under an ordinary user a program owns the folder, and so can also set its mode and its times."""
+
+    def __init__(self) -> None:
+        self.as_left = os.stat(SCRATCH_FOLDER)
+        self.program = 0
+        """The number of the program whose files are there, or 0 if it is empty."""
+        self.copied_bytes = 0
+        self.is_watched = False
+        self.times: dict[str, tuple[int, int]] = {}
+
+    def prepare(self, program: int, watcher: int | None) -> None:
+        """Puts the files of the loaded program there, or with 0 none. `watcher` is an inotify descriptor."""
+        if self.program and (program != self.program or not self.is_untouched(watcher)) and not self.empty():
+            raise OSError("The scratch folder cannot be emptied.")
+        if program != self.program:
+            self.fill(watcher)
+            self.program = program
+
+    def reset(self, watcher: int | None) -> bool:
+        """False if more than plain files were left. A new box is then simpler and surer than walking a hostile tree."""
+        return self.is_untouched(watcher) or self.empty()
+
+    def is_untouched(self, watcher: int | None) -> bool:
+        if traces_in(os.stat(SCRATCH_FOLDER)) != traces_in(self.as_left):
+            return False
+        if not self.program:
+            return True
+        if watcher is None or take_events(watcher):
+            self.is_watched = False
+        # inotify takes the setting of an access time for a read.
+        return self.is_watched and all(times_of(path) == times for path, times in self.times.items())
+
+    def empty(self) -> bool:
+        if os.stat(SCRATCH_FOLDER).st_mode != self.as_left.st_mode:
+            return False
+        try:
+            for name in os.listdir(SCRATCH_FOLDER):
+                os.unlink(f"{SCRATCH_FOLDER}/{name}")
+            os.utime(SCRATCH_FOLDER)
+        except OSError:
+            return False
+        self.as_left = os.stat(SCRATCH_FOLDER)
+        self.program = 0
+        self.copied_bytes = 0
+        self.is_watched = False
+        self.times = {}
+        return True
+
+    def fill(self, watcher: int | None) -> None:
+        for entry in os.scandir(PROGRAM_FOLDER):
+            path = f"{SCRATCH_FOLDER}/{entry.name}"
+            if entry.is_symlink():
+                self.copied_bytes += copy(f"{PROGRAM_FOLDER}/{ORIGINALS}/{entry.name}", path)
+            elif entry.is_file():
+                os.symlink(entry.path, path)
+            else:
+                continue
+            self.times[path] = times_of(path)
+        self.as_left = os.stat(SCRATCH_FOLDER)
+        if watcher is not None:
+            take_events(watcher)
+            self.is_watched = start_watching(watcher)
+
+
+def copy(source: str, target: str) -> int:
+    """Returns the memory that the copy takes."""
+    with open(source, "rb", buffering=0) as original, open(target, "xb", buffering=0) as file:
+        while os.sendfile(file.fileno(), original.fileno(), None, 1 << 30):
+            pass
+        return os.fstat(file.fileno()).st_blocks * 512
+
+
+def start_watching(watcher: int) -> bool:
+    """Returns False if the host's allowance for watches is used up."""
+    try:
+        confinement.call("inotify_add_watch", watcher, SCRATCH_FOLDER, ANY_CHANGE | IN_ONESHOT)
+    except OSError:
+        return False
+    return True
+
+
+def take_events(watcher: int) -> bytes:
+    try:
+        return os.read(watcher, 4096)
+    except BlockingIOError:
+        return b""
+
+
+def times_of(path: str) -> tuple[int, int]:
+    found = os.lstat(path)
+    return found.st_atime_ns, found.st_ctime_ns
+
+
+def traces_in(folder: os.stat_result) -> tuple[int, int, int, int]:
+    """A tmpfs folder's size counts its entries."""
+    return folder.st_size, folder.st_mode, folder.st_atime_ns, folder.st_mtime_ns
