@@ -1,6 +1,8 @@
 """Included files and drivers, through the stack, packages and the command line."""
 
+import contextlib
 import io
+import sqlite3
 import zipfile
 
 import pytest
@@ -73,3 +75,15 @@ def test_a_packages_python_driver_runs_and_is_exported_as_kattis_tools_need_it(a
     revision = admin.get_problem(slug).revision
     again = admin.import_package(admin.check_package(io.BytesIO(exported.getvalue())), slug, revision=revision)
     assert again.revision == revision
+
+
+def test_a_solution_can_change_an_included_database(stack, admin, problem, tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "shop.db")) as database:
+        database.execute("CREATE TABLE terms (n INTEGER)")
+    stack.run("programs", "add", problem, "included", tmp_path / "shop.db")
+    admin.publish(problem, **at(admin, problem))
+    code = """import sqlite3
+with sqlite3.connect('shop.db') as database:
+    database.executemany('INSERT INTO terms VALUES (?)', zip(input().split()))
+print(*database.execute('SELECT sum(n) FROM terms').fetchone())"""
+    assert judged(admin, problem, code).verdict == verdicts.VERDICT_ACCEPTED

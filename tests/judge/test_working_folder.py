@@ -8,8 +8,8 @@ import pytest
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, PROTOCOL_KATTIS, Program
 from tests.judge.test_checkers import checker, verdict
 
-SMALL = "x" * 10
-LARGE = "x" * 1_000_000
+SMALL = "".ljust(10, "x")
+LARGE = "".ljust(1_000_000, "x")
 
 
 def included(files):
@@ -104,7 +104,7 @@ def test_the_next_job_sees_none_of_the_files(judge):
 
 def test_included_files_are_not_the_solutions_memory(judge):
     source = "#include <unistd.h>\nint main(void) { usleep(100000); }"
-    judging = judge("c", source, memory_mb=16, programs=included({"data": "x" * 20_000_000}))
+    judging = judge("c", source, memory_mb=16, programs=included({"data": bytes(20_000_000)}))
     assert verdict(judging) == "ACCEPTED", judging
 
 
