@@ -160,6 +160,23 @@ def test_a_team_named_on_its_first_row_only_needs_a_choice():
     assert len(read(text)) == 6
 
 
+@pytest.mark.parametrize("mark", ["-", "--", "\u2013", "\u2014", '""""', "- '' -", "\u3003", "n/a", "#N/A"])
+def test_a_dash_or_a_ditto_mark_is_no_team(mark):
+    assert teams(f"team,name\n{mark},A\n{mark},B\n???,C\nNone,D\n") == ["", "", "???", "None"]
+    text = f"team,name\nRed,A\n{mark},B\nBlue,C\n{mark},D\n"
+    with pytest.raises(Invalid, match='"b" may be in "Red", or alone'):
+        teams(text)
+    assert teams(text, empty_team=EMPTY_TEAM_ABOVE) == ["Red", "Red", "Blue", "Blue"]
+
+
+def test_a_row_that_only_heads_a_team_is_no_account():
+    text = b"team,organization,name\nRed,Oslo,\n,,A\n,,B\nGreen,,\nBlue,,\nBlue,,C\n"
+    roster = read_roster(text, Choices(with_teams=True, empty_team=EMPTY_TEAM_ABOVE))
+    found = [(each.username, each.team, each.organization) for each in roster]
+    assert found == [("a", "Red", "Oslo"), ("b", "Red", ""), ("green", "Green", ""), ("c", "Blue", "")]
+    assert roster.notes[0] == 'Read line 2 as the heading of "Red", and not as an account.'
+
+
 def test_unknown_headings_are_named_and_can_be_chosen():
     text = "Luokka 7B\nТуннус;Nimi;Luokka\ns1;A, Één, Jr;7B\n"
     with pytest.raises(Invalid, match=r'Line 2 has "Туннус", "Nimi", "Luokka"\. If those are headings, choose'):

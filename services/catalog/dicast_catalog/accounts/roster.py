@@ -42,6 +42,8 @@ COUNTED = r"(students?|teams?|participants?|users?|rows?|records?)"
 TOTAL = r"((grand |sub)?totals?|totaal|gesamt|insgesamt|summe|anzahl|average|count:|sum:)"
 # A whole row in lower case, such as "total: 2", "total students 2" or "2 students".
 SUMMARY = re.compile(rf"total:?|{TOTAL}( {COUNTED})?[ :=]+\d[\d .,%]*{COUNTED}?|\d+ {COUNTED}|{COUNTED} ?: ?\d+")
+# A dash, a ditto mark or "n/a" in the team column. Taken as a name, it would let strangers share their submissions.
+NO_TEAM = re.compile(r"[-\u2010-\u2015\u2212\"'\u201c-\u201e\u3003 ]+|#?n/a", re.IGNORECASE)
 # The accounts with which teachers see their course as a student does.
 CANVAS_TEST_STUDENT = re.compile(r"student, test|test student|[0-9a-f]{40}")
 BLACKBOARD_PREVIEW_SUFFIX = "_previewuser"
@@ -95,6 +97,7 @@ def read_roster(content: bytes, choices: Choices = Choices()) -> Roster:  # noqa
     check_footer(roster)
     if choices.with_teams:
         settle_empty_teams(roster, choices.empty_team)
+        leave_out_team_headings(roster)
     return roster
 
 
@@ -219,6 +222,8 @@ def student_of(line: int, cells: dict[str, str]) -> Student:
             raise Invalid(f"Its {in_words(column)} is {cells[column]}.")
     name = full_name(cells)
     team = checked_line(one_line(cells, "team"), "team", 200)
+    if NO_TEAM.fullmatch(team):
+        team = ""
     organization = checked_line(one_line(cells, "organization"), "organization", 200)
     username = cells.get(identifier, "") if identifiers else username_from(name or team)
     if not username:
@@ -294,6 +299,23 @@ def settle_empty_teams(roster: Roster, empty_team: int) -> None:
             doubt = f"It names no team, so {quoted(student.username)} may be in {quoted(above.team)}, or alone."
             advice = "Write the team on each member's row, or choose what an empty team means."
             raise refusal([f"Line {student.line}: {doubt} {advice}"], "empty_team")
+
+
+def leave_out_team_headings(roster: Roster) -> None:
+    """A row that names only a team is its shared account, unless the team's members follow on rows of their own."""
+    if roster.has_usernames:
+        return
+    kept: list[Student] = []
+    notes = []
+    for student in roster:
+        if student.name and kept and not kept[-1].name and folded(kept[-1].team) == folded(student.team):
+            heading = kept.pop()
+            notes.append(f"Read line {heading.line} as the heading of {quoted(heading.team)}, and not as an account.")
+            kept.append(student._replace(organization=student.organization or heading.organization))
+        else:
+            kept.append(student)
+    roster[:] = kept
+    roster.notes += abridged(notes)
 
 
 def refusal(errors: list[str], field: str = "roster") -> Invalid:
