@@ -323,7 +323,7 @@ def test_an_answer_that_was_to_all_becomes_private_on_every_replica(stack, set_u
 def test_no_change_gives_a_team_the_name_of_another(set_up, account):
     c = set_up()
     c.jury.add_participants(c.slug, [account().name], team="Café Red")
-    for taken in ("Café Red", " CAFE\u0301  red", c.two.name):
+    for taken in ("Café Red", " CAFE\u0301  red", "Café Red\u200b", c.two.name):
         with pytest.raises(AlreadyExists, match="Another team is called"):
             c.jury.update_team(c.slug, c.one.name, name=taken)
     assert c.jury.update_team(c.slug, "Café Red", name="CAFÉ RED").name == "CAFÉ RED"
@@ -334,6 +334,32 @@ def test_no_change_gives_a_team_the_name_of_another(set_up, account):
     c.jury.update_team(c.slug, c.two.name, name="Blue")
     c.jury.add_participants(c.slug, [c.one.name])
     assert sorted(each.name for each in c.jury.list_teams(c.slug)) == ["Blue", "CAFÉ RED", c.one.name, c.three.name]
+
+
+def test_nobody_is_put_into_one_of_two_teams_with_the_same_name(stack, set_up, account):
+    c = set_up()
+    member = account().name
+    c.jury.add_participants(c.slug, [member], team="Red")
+    c.jury.add_participants(c.slug, [account().name], team="Blue")
+    stack.sql("UPDATE teams SET name = 'Red' WHERE handle = $1", c.jury.list_teams(c.slug, "Blue")[0].id)
+    assert c.jury.add_participants(c.slug, [member], team="Red").added == 0
+    newcomer = account().name
+    with pytest.raises(AlreadyExists, match='Several teams are called "Red"'):
+        c.jury.add_participants(c.slug, [newcomer], team="Red")
+    c.jury.update_team(c.slug, member, name="Green")
+    assert c.jury.add_participants(c.slug, [newcomer], team="Red").added == 1
+
+
+def test_a_change_to_a_team_renames_its_questions_and_keeps_their_order(set_up, account):
+    c = set_up()
+    member = account()
+    c.jury.add_participants(c.slug, [member.name], team="Red")
+    asked = [who.clarify(c.slug, "Why?").id for who in (member, c.one, c.two)]
+    assert [each.id for each in c.jury.list_clarifications(c.slug)] == asked[::-1]
+    c.jury.add_participants(c.slug, [account().name], team="Red")
+    assert [each.id for each in c.jury.list_clarifications(c.slug)] == asked[::-1]
+    c.jury.update_team(c.slug, "Red", name="Green")
+    assert [each.team_name for each in c.jury.list_clarifications(c.slug)] == [c.two.name, c.one.name, "Green"]
 
 
 def test_a_cell_keeps_the_points_of_versions_apart_and_within_the_maximum(set_up):
@@ -360,6 +386,7 @@ def test_an_override_gives_no_points_to_groups(set_up):
     for score, cell in ((50, 50), (25, 50), (60, 60), (10, 30)):
         ruled = c.jury.override_submission(first.id, v.VERDICT_WRONG_ANSWER, score=score)
         assert (ruled.judging.groups, c.one.get_scoreboard(c.slug).own_row.score.score) == (first.judging.groups, cell)
+    assert c.jury.list_actions(contest=c.slug)[0].text == f"Gave Wrong answer and 10 points to submission {first.id}."
     with pytest.raises(Invalid, match="earns no points"):
         c.jury.override_submission(first.id, v.VERDICT_COMPILE_ERROR, score=5)
 

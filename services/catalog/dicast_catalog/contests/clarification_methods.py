@@ -10,7 +10,7 @@ from dicast.v1.clarification_pb2 import Clarification
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access, rules
 from dicast_catalog.contests import clarification_store as store
-from dicast_catalog.contests.live import EVERYONE, JURY, Live, LiveContests
+from dicast_catalog.contests.live import EVERYONE, JURY, Live, LiveContests, changed_at
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.database import Database
 from dicast_catalog.history.store import note
@@ -73,10 +73,6 @@ def visible_to(seat: Seat, live: Live) -> Iterator[Clarification]:
 def without_problem(clarification: Clarification) -> Clarification:
     (copy := Clarification.FromString(clarification.SerializeToString())).problem = ""
     return copy
-
-
-def changed_at(clarification: Clarification) -> int:
-    return clarification.update_time.ToMicroseconds()
 
 
 def checked(text: str, field: str) -> str:

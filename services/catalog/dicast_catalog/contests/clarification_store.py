@@ -56,7 +56,7 @@ async def announce_about(sql: Sql, contest_id: int, slug: str) -> None:
 
 
 async def announce_from(sql: Sql, contest_id: int, handles: Sequence[str]) -> None:
-    """Tells followers again of the questions of teams that may have been removed or brought back."""
+    """Tells followers again of the questions of teams that may have been renamed, removed or brought back."""
     await sql.fetch(
         f"""{ANNOUNCE} clarifications WHERE contest_id = $1
             AND team_id IN (SELECT id FROM teams WHERE contest_id = $1 AND handle = ANY($2))""",

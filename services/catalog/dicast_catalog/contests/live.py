@@ -6,6 +6,7 @@ results arrive cannot matter.
 
 import asyncio
 import contextlib
+import itertools
 import logging
 import math
 import time
@@ -134,9 +135,25 @@ class Live:
             elif self.clarifications[EVERYONE].pop(each.id, None):
                 self._news_for.add(EVERYONE)
             for topic, copy in copies.items():
-                self.clarifications[topic].pop(each.id, None)
-                self.clarifications[topic][each.id] = copy
+                put_in_order(self.clarifications[topic], copy)
             self._news_for.update(copies)
+
+
+def changed_at(clarification: Clarification) -> int:
+    return clarification.update_time.ToMicroseconds()
+
+
+def put_in_order(listed: dict[int, Clarification], new: Clarification) -> None:
+    """Keeps the last changed last, as pages need, even if `new` is only told of again or was committed late."""
+    known = listed.get(new.id)
+    if known and changed_at(known) == changed_at(new):
+        listed[new.id] = new
+        return
+    listed.pop(new.id, None)
+    later = list(itertools.takewhile(lambda each: changed_at(each) > changed_at(new), reversed(listed.values())))
+    listed[new.id] = new
+    for each in reversed(later):
+        listed[each.id] = listed.pop(each.id)
 
 
 class LiveContests:

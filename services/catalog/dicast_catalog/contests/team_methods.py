@@ -81,6 +81,8 @@ class Teams:
                     async for other in team_store.existing(sql, seat.id):
                         team_rules.check_names_differ(team, other)
                 await team_store.save(sql, team_id, team)
+                if "name" in changed:
+                    await clarification_store.announce_from(sql, seat.id, [team.id])
                 seat.contest.longest_extra_minutes = await team_store.longest_extra_minutes(sql, seat.id)
                 await note(sql, caller, f"For {team.name}, set {setting_in_words(team, changed)}.", contest_id=seat.id)
         return team

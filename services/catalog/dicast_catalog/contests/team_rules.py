@@ -44,19 +44,29 @@ class Plan:
         """The id of each new participant's team."""
         self.usernames: list[str] = []
         self._by_name: dict[str, Team] = {}
+        self._namesakes: dict[str, set[str]] = {}
+        """The ids of the teams that have one name, which an earlier release allowed."""
         self._names_of_solo_teams: set[str] = set()
 
     def add_existing(self, team: Team) -> None:
-        if team.id.startswith(NAMED):
-            self._by_name[name_key(team.name)] = team
+        key = name_key(team.name)
+        if not team.id.startswith(NAMED):
+            self._names_of_solo_teams.add(key)
+        elif first := self._by_name.get(key):
+            self._namesakes.setdefault(key, {first.id}).add(team.id)
         else:
-            self._names_of_solo_teams.add(name_key(team.name))
+            self._by_name[key] = team
 
     def add(self, joiner: Joiner, candidate: Candidate | None) -> None:
         account = checked_account(joiner.name, candidate)
         team = checked(Team(name=joiner.team or account.display_name or joiner.name, organization=joiner.organization))
         if joiner.team:
             key = name_key(team.name)
+            if namesakes := self._namesakes.get(key):
+                if account.team in namesakes:
+                    return
+                cause = f"Several teams are called {quoted(team.name)}, so nobody was added."
+                raise AlreadyExists(f"{cause} Give each its own name first.", "team")
             if key in self._names_of_solo_teams and key not in self._by_name and not account.team:
                 cause = f"Someone who takes part alone has the name {quoted(team.name)}, so nobody was added."
                 raise AlreadyExists(f"{cause} Give the team another.", "team")
@@ -72,7 +82,9 @@ class Plan:
 
 
 def name_key(name: str) -> str:
-    """Returns what names have in common that differ only in case, spacing or the encoding of accents."""
+    """Returns what names have in common that differ only in case, spacing, accents' encoding or unseen marks."""
+    if not name.isprintable():
+        name = "".join(each for each in name if unicodedata.category(each) != "Cf")
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
@@ -105,7 +117,7 @@ def made_up_id(prefix: str, name: str) -> str:
 def checked(team: Team) -> Team:
     team.name = checked_line(team.name.strip(), "name", 200)
     team.organization = checked_line(team.organization.strip(), "organization", 200)
-    if not team.name:
+    if not name_key(team.name):
         raise Invalid("A team needs a name.", "name")
     if not 0 <= team.extra_minutes <= MAX_MINUTES:
         raise Invalid(f"Extra time is from 0 to {MAX_MINUTES:,} minutes.", "extra_minutes")

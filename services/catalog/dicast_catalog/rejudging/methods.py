@@ -101,7 +101,10 @@ class Rejudges:
     async def OverrideSubmission(self, request: api.OverrideSubmissionRequest, caller: Caller) -> Submission:
         done = "Took back the override of"
         if request.verdict:
-            done = f"Gave {verdict_in_words(rules.checked_verdict(request.verdict))} to"
+            given = verdict_in_words(rules.checked_verdict(request.verdict))
+            if request.HasField("score"):
+                given += f" and {counted(request.score, 'point')}"
+            done = f"Gave {given} to"
         async with self._ruling(caller, request.submission, done, request.reason) as (sql, seat):
             judging_id, own = await store.judges_own(sql, request.submission)
             if request.verdict:
