@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
 
+from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.test_pb2 import TestChanges
 from tests.contests.playing import WRONG, from_now, pass_time, solve
 from tests.pages.browsing import button, upload
@@ -107,6 +108,7 @@ def test_a_contest_from_set_up_to_the_last_reveal(stack, teacher, student, visit
     expect(jury.locator("#rejudge")).to_contain_text(f"A ({slug}): version 2, the newest.")
     button(jury, "Apply").click()
     expect(jury.locator("#rejudge .tag")).to_have_text("Applied")
+    expect(jury.locator("#rejudge")).to_contain_text("The contest had version 1 before.")
     assert teacher.get_contest(slug).problems[0].version == 2
 
     jury.goto(f"/submissions/{teacher.list_submissions(contest=slug)[-1].id}")
@@ -125,3 +127,28 @@ def test_a_contest_from_set_up_to_the_last_reveal(stack, teacher, student, visit
     expect(public.locator("#rows tr").first).to_contain_text(re.compile(r"<i>Red</i>1(4[6-9])★ \1"))
     expect(public.get_by_text("Frozen")).to_have_count(0)
     expect(button(jury, "Reveal the next")).to_have_count(0)
+
+
+def test_the_jury_retries_a_judge_error_on_its_page(stack, teacher, student, visit, slug, tmp_path):
+    def publish_checker(exit_code):
+        checker = tmp_path / "checker.py"
+        checker.write_text(f"raise SystemExit({exit_code})")
+        stack.run("programs", "add", slug, "checker", str(checker), "--protocol", "kattis", DICAST_TOKEN=teacher.token)
+        teacher.publish(slug, **at(teacher, slug))
+
+    published(teacher, slug, SUM_TESTS)
+    publish_checker(99)
+    teacher.create_contest(slug, CONTEST_RULE_ICPC, 60, problems=[slug])
+    teacher.add_participants(slug, [student.name])
+    address = f"/submissions/{solve(student, slug, 'A').id}"
+    team = visit(student, address)
+    expect(team.get_by_role("heading", name="Judge error")).to_be_visible()
+    expect(button(team, "Retry")).to_have_count(0)
+
+    publish_checker(42)
+    teacher.put_contest_problem(slug, "A", version="published")
+    jury = visit(teacher, address)
+    expect(jury.get_by_role("link", name="start a rejudge")).to_have_attribute("href", f"/contests/{slug}/rejudges")
+    button(jury, "Retry").click()
+    expect(jury.get_by_role("heading", name="Accepted")).to_be_visible()
+    expect(button(jury, "Retry")).to_have_count(0)

@@ -97,7 +97,7 @@ def describe(reply: Reply, found: Rejudge) -> None:
     if reply.as_lines:
         return
     for choice in found.versions:
-        say(choice_in_words(choice))
+        say(choice_in_words(choice, found.state))
     say(f"{found.judged} judged, {found.changed} changed, and {counted(found.tests_kept, 'test result')} kept.")
     if found.failed:
         say(f"{found.failed} ended in a Judge error, and keep the result that they had.")

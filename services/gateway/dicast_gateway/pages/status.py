@@ -2,7 +2,6 @@
 
 from starlette.responses import Response
 
-from dicast.rejudges import retry_in_words
 from dicast_gateway.pages.visit import Pages, Visit
 
 pages = Pages("/status")
@@ -17,12 +16,3 @@ async def status(visit: Visit) -> Response:
 async def drain(visit: Visit) -> Response:
     node = await visit.api.drain_node(visit.form.text("node"), resume="resume" in visit.form)
     return visit.done(f"{node.name} {'finishes its tests and takes no more' if node.drain else 'takes'} jobs.")
-
-
-@pages.post("/retry")
-async def retry(visit: Visit) -> Response:
-    submission = await visit.api.retry_submission(visit.form.required("submission"))
-    choices = (
-        await visit.api.list_rejudge_versions(submission.contest, submission.problem) if submission.contest else []
-    )
-    return visit.done(retry_in_words(submission, choices))

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from dicast.errors import Forbidden
 from dicast.previews import preview
+from dicast.rejudges import retry_in_words
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, Judging, Verdict
 from dicast.v1.submission_pb2 import Submission
@@ -68,6 +69,13 @@ async def submission(visit: Visit) -> Response:
         return []
 
     return await visit.page("submission.html", submission=found, source=source, judgings=judgings())
+
+
+@pages.post("/submissions/{submission}/retry")
+async def retry(visit: Visit) -> Response:
+    retried = await visit.api.retry_submission(visit.id_of("submission", 63))
+    choices = await visit.api.list_rejudge_versions(retried.contest, retried.problem) if retried.contest else []
+    return visit.done(retry_in_words(retried, choices))
 
 
 @pages.get("/submissions/{submission}/events")
