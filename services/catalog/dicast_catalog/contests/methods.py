@@ -25,6 +25,7 @@ from dicast_catalog.contests.watching import updates_for
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note
 from dicast_catalog.problems import access as problems
+from dicast_catalog.problems import version_store
 from dicast_catalog.problems.rules import check_not_archived
 from dicast_catalog.requests import Page, checked_request_id, fields_to_update
 
@@ -46,6 +47,7 @@ class Contests:
                         raise Invalid(f"{quoted(each.problem)} is given twice.", "problems")
                     await pin(sql, caller, problem := rules.add_problem(contest, each.problem), str(each.version or ""))
                     rules.relabel(contest, problem, each.label or problem.label)
+                await check_common_languages(sql, contest, contest.problems, "languages")
                 await store.save(sql, contest_id, contest)
                 listed = "".join(f" {problem_in_words(each)}." for each in contest.problems)
                 await note(sql, caller, f"Created the contest.{listed}", contest_id=contest_id)
@@ -67,6 +69,8 @@ class Contests:
             known = set(seat.contest.languages)
             changed = rules.update(seat, request.contest, fields, await store.last_submitted(sql, seat.id))
             self._check_languages([each for each in seat.contest.languages if each not in known])
+            if "languages" in changed:
+                await check_common_languages(sql, seat.contest, seat.contest.problems, "languages")
             if "final" in changed and seat.contest.final:
                 await check_settled(sql, seat)
             if changed:
@@ -86,6 +90,8 @@ class Contests:
                 raise NotReady(f"A team has submitted to problem {before.label}, so it keeps its label.", "label")
             if request.HasField("withdrawn"):
                 problem.withdrawn = request.withdrawn
+            if is_new or request.version or before.withdrawn:
+                await check_common_languages(sql, contest, [problem], "problem")
             if (problem.withdrawn, problem.max_score) != (before.withdrawn, before.max_score):
                 await store.announce_submissions(sql, seat.id, problem.problem)
             if is_new or (problem.withdrawn, problem.label) != (before.withdrawn, before.label):
@@ -160,6 +166,14 @@ async def check_settled(sql: Sql, seat: rules.Seat) -> None:
     if slugs := await store.judged_on_other_tests(sql, seat.id, seat.contest):
         cause = f"Some submissions to {', '.join(slugs)} were judged on other tests or limits than the contest has now."
         raise NotReady(f"{cause} Rejudge them, and apply that or, to let the results stand, discard it.")
+
+
+async def check_common_languages(sql: Sql, contest: Contest, problems: Sequence[ContestProblem], field: str) -> None:
+    if not contest.languages:
+        return
+    for problem in problems:
+        version = await version_store.published(sql, problem.problem, problem.version)
+        rules.check_common_language(contest, problem, version, field)
 
 
 async def pin(sql: Sql, caller: Caller, problem: ContestProblem, wanted: str) -> None:

@@ -229,6 +229,19 @@ def pin(problem: ContestProblem, version: Version) -> None:
     problem.max_score = tally(manifest_of(version), range(1, len(version.tests) + 1), JobResult()).max_score
 
 
+def check_common_language(contest: Contest, problem: ContestProblem, version: Version, field: str = "") -> None:
+    """Refuses a problem whose version allows none of the contest's languages. An empty list allows all."""
+    if problem.withdrawn or not contest.languages or not version.languages:
+        return
+    if set(contest.languages).isdisjoint(version.languages):
+        cause = (
+            f"version {version.number} of {problem.problem} allows only {', '.join(version.languages)}, "
+            f"and the contest only {', '.join(contest.languages)}"
+        )
+        advice = "Allow one of the problem's languages in the contest, or use a version that allows more."
+        raise NotReady(f"Nobody could submit to problem {problem.label}: {cause}. {advice}", field)
+
+
 def relabel(contest: Contest, problem: ContestProblem, label: str) -> None:
     if not LABEL.fullmatch(label := label.strip().upper()):
         raise Invalid("A label is up to 8 capital letters and digits, starting with a letter.", "label")

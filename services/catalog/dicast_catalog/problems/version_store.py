@@ -39,6 +39,13 @@ async def find(sql: Sql, problem_id: int, number: int) -> StoredVersion | None:
     return StoredVersion(row["id"], Version.FromString(row["content"]), manifest)
 
 
+async def published(sql: Sql, slug: str, number: int) -> Version:
+    """Returns a version that is known to exist, whoever asks."""
+    query = """SELECT v.content FROM versions v JOIN problems p ON p.id = v.problem_id
+               WHERE p.slug = $1 AND v.number = $2"""
+    return Version.FromString(await sql.fetchval(query, slug, number))
+
+
 async def summaries(sql: Sql, problem_id: int, page: Page) -> list[Version]:
     rows = await sql.fetch(
         f"""SELECT {", ".join(COPIED)}, published_at FROM versions

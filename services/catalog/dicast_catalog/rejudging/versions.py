@@ -113,6 +113,7 @@ async def apply_and_move(sql: Sql, seat: Seat, rejudge: Rejudge, moves: list[Rej
         target = await contest_target(sql, seat, move)
         entry = contest_rules.problem_named(seat, move.problem)
         old_maximum = entry.max_score
+        contest_rules.check_common_language(seat.contest, entry, target.stored.version)
         contest_rules.pin(entry, target.stored.version)
         if entry.max_score != old_maximum:
             await contest_store.announce_submissions(sql, seat.id, entry.problem)
