@@ -3,6 +3,7 @@
 A library would keep the rows in memory or on disk until the end, and the client would have to install it.
 """
 
+import itertools
 import re
 import weakref
 import zipfile
@@ -51,8 +52,13 @@ FIXED_PARTS = {
         <cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>""",
 }
 SHEET_START = f"""{DECLARATION}<worksheet xmlns="{SHEET_NAMESPACE}">
-    <sheetFormatPr defaultColWidth="22" defaultRowHeight="15"/><sheetData>"""
-SHEET_END = "</sheetData></worksheet>"
+    <sheetPr><pageSetUpPr fitToPage="1"/></sheetPr>"""
+# A printed row stays on one page.
+SHEET_END = '</sheetData><pageSetup fitToWidth="1" fitToHeight="0"/></worksheet>'
+ROWS_MEASURED = 200
+"""The widths of the columns come before the rows in the file, so the first rows decide them."""
+NARROWEST_COLUMN = 12
+WIDEST_COLUMN = 80
 DAY_ZERO = datetime(1899, 12, 30)
 # What XML cannot hold is written as _x0001_, and so is the underscore of text that already looks like that.
 NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -71,21 +77,40 @@ class XlsxWriter:
         self._sheet = self._archive.open(SHEET_PATH, "w")
         # A download can be refused or dropped before `finish`, and zipfile complains of an archive with an open entry.
         weakref.finalize(self, self._sheet.close)
-        self._sheet.write(SHEET_START.encode())
+        self._waiting: list[Sequence[Cell]] = []
         self._row_count = 0
 
     def add(self, rows: Iterable[Sequence[Cell]]) -> bytes:
-        for row in rows:
-            self._row_count += 1
-            cells = (cell_xml(f"{column_name(index)}{self._row_count}", cell) for index, cell in enumerate(row))
-            self._sheet.write(f'<row r="{self._row_count}">{"".join(cells)}</row>'.encode())
+        self._waiting += rows
+        if self._row_count + len(self._waiting) >= ROWS_MEASURED:
+            self._write_waiting_rows()
         return self._outlet.take()
 
     def finish(self) -> bytes:
+        self._write_waiting_rows()
         self._sheet.write(SHEET_END.encode())
         self._sheet.close()
         self._archive.close()
         return self._outlet.take()
+
+    def _write_waiting_rows(self) -> None:
+        if not self._row_count:
+            self._sheet.write(f"{SHEET_START}{columns_xml(self._waiting)}<sheetData>".encode())
+        for row in self._waiting:
+            self._row_count += 1
+            cells = (cell_xml(f"{column_name(index)}{self._row_count}", cell) for index, cell in enumerate(row))
+            self._sheet.write(f'<row r="{self._row_count}">{"".join(cells)}</row>'.encode())
+        self._waiting.clear()
+
+
+def columns_xml(rows: Sequence[Sequence[Cell]]) -> str:
+    """Makes each column wide enough for these rows. A width counts digits, and many letters are wider."""
+    columns = []
+    for number, cells in enumerate(itertools.zip_longest(*rows, fillvalue=""), 1):
+        longest = max(len(str(cell)) for cell in cells)
+        width = min(max(NARROWEST_COLUMN, round(1.2 * longest) + 2), WIDEST_COLUMN)
+        columns.append(f'<col min="{number}" max="{number}" width="{width}" customWidth="1"/>')
+    return f"<cols>{''.join(columns)}</cols>" if columns else ""
 
 
 def cell_xml(address: str, cell: Cell) -> str:

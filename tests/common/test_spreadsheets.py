@@ -54,3 +54,14 @@ def test_a_workbook_that_is_never_finished_goes_quietly(monkeypatch):
     monkeypatch.setattr("sys.unraisablehook", complaints.append)
     XlsxWriter().add([("a",)])
     assert complaints == []
+
+
+@pytest.mark.parametrize("count", [1, 500])
+def test_a_column_is_wide_enough_for_an_email_address(count):
+    username = "firstname.lastname@students.school.example"
+    writer = XlsxWriter()
+    pieces = [writer.add([("username", "tries")])]
+    pieces += [writer.add([(username, number)]) for number in range(count)]
+    sheet = openpyxl.load_workbook(io.BytesIO(b"".join(pieces) + writer.finish())).active
+    assert sheet.column_dimensions["A"].width > len(username) > sheet.column_dimensions["B"].width
+    assert [cell.value for cell in sheet["B"]] == ["tries", *range(count)]
