@@ -3,9 +3,11 @@ import re
 from html.parser import HTMLParser
 
 import pytest
+from playwright.sync_api import expect
 
 from dicast_gateway.pages import maths
 from dicast_gateway.pages.markup import rendered
+from tests.running import at
 
 JUMBLE = r"<sup> </sup> <sub> </sub> <br> * ** ~~ [ ](x) a $ $$ $$$ \( \) \[ \] | > -"
 
@@ -98,6 +100,7 @@ def test_bars_in_code_stay(shown):
         (r"\log n", "log n"),
         (r"n\log_2 n", "n log2 n"),
         (r"\log(n)", "log(n)"),
+        (r"\min\limits_i a", "mini a"),
         (r"2\max a_i", "2 max ai"),
         (r"(a)\sin\cos x", "(a) sin cos x"),
     ],
@@ -143,3 +146,19 @@ def test_the_html_of_any_statement_is_balanced():
         balance.feed(html)
         assert balance.unclosed == []
         assert "\0" not in html
+
+
+def test_an_escaped_sign_in_a_formulas_text_loses_its_backslash():
+    assert rendered(r"$\texttt{a\_b\#\%\&}$").striptags() == "a_b#%&"
+
+
+def test_a_browser_keeps_a_power_with_its_base_and_shows_the_style_of_text(visit, admin, problem):
+    statement = "10$^9$\n\n$\\texttt{YES}$ $\\textbf{not}$"
+    admin.update_draft(problem, statement=statement, **at(admin, problem))
+    page = visit(admin, f"/library/problems/{problem}")
+    line = page.locator("article .prose p").first
+    height = line.bounding_box()["height"]
+    line.evaluate("line => { line.style.width = '1px'; line.style.overflowWrap = 'normal' }")
+    assert line.bounding_box()["height"] == height
+    expect(page.locator("mtext").first).to_have_css("font-family", re.compile("monospace"))
+    expect(page.locator("mtext").last).to_have_css("font-weight", "700")

@@ -1,6 +1,7 @@
 """A formula's LaTeX as MathML in which nothing of its author's is markup."""
 
 import html
+import re
 from xml.etree.ElementTree import Element
 
 from latex2mathml.commands import FUNCTIONS, GCD, LIMIT
@@ -9,7 +10,10 @@ from markupsafe import escape
 
 MAX_FORMULA = 4000
 FUNCTION_NAMES = frozenset(name.removeprefix("\\") for name in (*FUNCTIONS, *LIMIT, GCD))
-SCRIPTS = ("msub", "msup", "msubsup")
+SCRIPTS = ("msub", "msup", "msubsup", "munder", "mover", "munderover")
+WORD_JOINER = "\u2060"
+BARE_SCRIPT = re.compile(r"\s*+(\{\})?[_^]")
+ESCAPED_IN_TEXT = re.compile(r"\\([_$%&#])")
 ROWS = ("mrow", "mstyle", "mtd", "msqrt")
 # latex2mathml also passes on \href, \style, \class and colours, and does not escape \text.
 MATH_ATTRIBUTES = frozenset(
@@ -48,12 +52,22 @@ def formula(latex: str, display: bool) -> str:
             math = convert_to_element(latex.replace("{aligned}", "{align*}"), display="block" if display else "inline")
             close_up(math)
             space_functions(math)
+            unescape_text(math)
+            if BARE_SCRIPT.match(latex) and not display:
+                # A line must not break inside 10$^9$, and Chromium overlooks a joiner that touches the formula.
+                return f'<span class="joined">{WORD_JOINER}{mathml(math)}</span>'
             return mathml(math)
     except MemoryError:
         raise
     except Exception:  # noqa: BLE001
         pass  # its errors have no common base, and the author sees the source instead
     return f'<code class="unreadable" title="This formula cannot be read">{escape(latex)}</code>'
+
+
+def unescape_text(math: Element) -> None:
+    """latex2mathml leaves the backslash before a sign such as # in a piece of text."""
+    for text in math.iter("mtext"):
+        text.text = ESCAPED_IN_TEXT.sub(r"\1", text.text or "")
 
 
 def close_up(math: Element) -> None:
