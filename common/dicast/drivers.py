@@ -7,7 +7,7 @@ solution as the module that the driver imports. A driver in any other language w
 import posixpath
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from dicast.limits import MAX_SOURCE_BYTES
@@ -54,6 +54,22 @@ def included_for(programs: Iterable[Program], language: str) -> list[StoredFile]
 
 def python_driver(files: Mapping[str, bytes]) -> PythonDriver | None:
     """Returns the included file that is named as a driver, or else one that imports the solution."""
+    return next(possible_drivers(files), None)
+
+
+def unused_drivers(files: Mapping[str, bytes]) -> dict[str, str]:
+    """Maps each Python driver that is neither started nor mentioned by another source to the one that is started."""
+    names = [driver.name for driver in possible_drivers(files)]
+    unused = {}
+    for name in names[1:]:
+        mention = re.compile(rb"%b(?!\w)" % re.escape(posixpath.splitext(name)[0].encode()))
+        others = (content for other, content in files.items() if other != name and is_source(other, PYTHON))
+        if not any(mention.search(content[:MAX_SOURCE_BYTES]) for content in others):
+            unused[name] = names[0]
+    return unused
+
+
+def possible_drivers(files: Mapping[str, bytes]) -> Iterator[PythonDriver]:
     present = {posixpath.splitext(name)[0] for name in files if is_source(name, PYTHON)}
     for name in sorted((name for name in files if is_source(name, PYTHON)), key=driver_rank):
         missing = missing_modules(files[name], present)
@@ -61,8 +77,7 @@ def python_driver(files: Mapping[str, bytes]) -> PythonDriver | None:
         if is_named_as_driver(name) or usual or (missing and not any(missing.values()) and b"__main__" in files[name]):
             # An import inside a block may be of a library that the driver can do without.
             modules = [*usual, *sorted(missing, key=missing.__getitem__), SOLUTION_MODULES[0]]
-            return PythonDriver(name, f"{modules[0]}.py")
-    return None
+            yield PythonDriver(name, f"{modules[0]}.py")
 
 
 def missing_modules(source: bytes, present: set[str]) -> dict[str, bool]:

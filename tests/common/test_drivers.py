@@ -2,7 +2,7 @@
 
 import pytest
 
-from dicast.drivers import python_driver, why_never_run
+from dicast.drivers import python_driver, unused_drivers, why_never_run
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,17 @@ def test_a_python_driver_is_known_by_its_name_or_by_importing_the_solution(files
 )
 def test_a_source_that_would_never_run_is_known(name, content, language, runs):
     assert bool(why_never_run(name, content, language)) != runs
+
+
+@pytest.mark.parametrize(
+    ("files", "unused"),
+    [
+        ({"grader.py": "import solution", "grader2.py": "import solution"}, {"grader2.py": "grader.py"}),
+        ({"grader.py": "import solution", "main.py": "import solution"}, {"grader.py": "main.py"}),
+        ({"main.py": "import checks", "checks.py": "import solution"}, {}),
+        ({"main.py": "import runpy; runpy.run_path('checks.py')", "checks.py": "import solution"}, {}),
+        ({"main.py": "import solution", "library.py": "import math"}, {}),
+    ],
+)
+def test_a_second_driver_is_unused_unless_another_source_mentions_it(files, unused):
+    assert unused_drivers({name: text.encode() for name, text in files.items()}) == unused

@@ -1,13 +1,17 @@
 """MaterialService."""
 
+import asyncio
 from collections.abc import AsyncIterator
 
 from dicast import uploads
 from dicast.blobs import Blobs
-from dicast.errors import Invalid
+from dicast.drivers import PYTHON, included_for, unused_drivers
+from dicast.errors import Invalid, quoted
 from dicast.images import plain_name
+from dicast.source_languages import is_source
 from dicast.v1 import material_pb2 as api
 from dicast.v1.files_pb2 import File, StoredFile
+from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.cluster.overview import Overview
@@ -27,6 +31,8 @@ class Materials:
         await self._blobs.write_all(file.content for file in request.files)
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
             grading_rules.put_program(edit.draft, program)
+            if program.role == PROGRAM_ROLE_INCLUDED:
+                await self._check_no_second_driver(edit.draft, program)
         return version_rules.shown(edit.problem, edit.draft)
 
     async def DeleteProgram(self, request: api.DeleteProgramRequest, caller: Caller) -> Version:
@@ -63,3 +69,16 @@ class Materials:
         file = version_rules.file_named(version.attachments, request.name, "attachment")
         async for piece in uploads.named(file.name, self._blobs.stream(file.digest)):
             yield piece
+
+    async def _check_no_second_driver(self, draft: Version, added: Program) -> None:
+        """Included files add up, so a mended driver under a new name would leave the old one in charge."""
+        names = [file.name for file in added.files if is_source(file.name, PYTHON)]
+        if not names:
+            return
+        files = [file for file in included_for(draft.programs, added.language) if is_source(file.name, PYTHON)]
+        sources = {file.name: await self._blobs.read(file.digest) for file in files}
+        unused = await asyncio.to_thread(unused_drivers, sources)
+        for name in names:
+            if name in unused:
+                cause = f"{quoted(unused[name])} is the driver, and does not import it"
+                raise Invalid(f"{quoted(name)} would never run: {cause}. To replace that, remove it first.", "files")
