@@ -44,6 +44,16 @@ TOTAL = r"((grand |sub)?totals?|totaal|gesamt|insgesamt|summe|anzahl|average|cou
 SUMMARY = re.compile(rf"total:?|{TOTAL}( {COUNTED})?[ :=]+\d[\d .,%]*{COUNTED}?|\d+ {COUNTED}|{COUNTED} ?: ?\d+")
 # A dash, a ditto mark or "n/a" in the team column. Taken as a name, it would let strangers share their submissions.
 NO_TEAM = re.compile(r"[-\u2010-\u2015\u2212\"'\u201c-\u201e\u3003 ]+|#?n/a", re.IGNORECASE)
+# A whole row in lower case, such as "*** end of report ***". A team may well be called "End of File".
+END_MARK = re.compile(
+    r"\W*+(end of (the )?(report|list|class list|roster|export)|ende (der liste|des berichts)"
+    r"|fin (du rapport|de la liste|del informe|de la lista)|einde (van het )?rapport|einde (van de )?lijst)\W*+"
+)
+# What a report's last lines have and people's names do not.
+FOOTER_SIGN = re.compile(
+    r"[\d:©]|\bconfidential\b|^(generated|printed|exported|created|prepared|powered) (by|on|at|from|with)\b",
+    re.IGNORECASE,
+)
 # The accounts with which teachers see their course as a student does.
 CANVAS_TEST_STUDENT = re.compile(r"student, test|test student|[0-9a-f]{40}")
 BLACKBOARD_PREVIEW_SUFFIX = "_previewuser"
@@ -205,6 +215,8 @@ def why_not_a_person(row: Row, cells: dict[str, str], is_from_canvas: bool) -> s
     text = " ".join(filter(None, row.cells))
     if SUMMARY.fullmatch(text.lower()):
         return f"the total {quoted(text)}"
+    if END_MARK.fullmatch(text.lower()):
+        return f"the footer {quoted(text)}"
     if row.cells[0] == "Points Possible" and not any(cells.get(column) for column in IDENTIFIERS):
         return '"Points Possible"'
     username = cells.get("username", "")
@@ -276,7 +288,7 @@ def check_footer(roster: Roster) -> None:
         if roster.has_usernames:
             return student.name.isdecimal() and student.username.isalpha()
         if student.name:
-            return bool(re.search(r"[\d:]", student.name))
+            return bool(FOOTER_SIGN.search(student.name))
         return ":" in student.team  # the names of teams often have digits
 
     footer = list(itertools.dropwhile(lambda student: not looks_like_a_footer(student), roster))
