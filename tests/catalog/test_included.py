@@ -63,6 +63,13 @@ def test_a_driver_that_would_never_run_is_refused(admin, problem):
         include(admin, problem, "main.go", "package main")
 
 
+def test_a_second_python_driver_is_refused_and_not_saved(admin, problem):
+    include(admin, problem, "grader.py", DRIVER.format("solution"))
+    with pytest.raises(Invalid, match=r'"mended\.py" would never run: "grader\.py" is the driver'):
+        include(admin, problem, "mended.py", DRIVER.format("solution"))
+    assert [each.name for each in admin.get_version(problem).programs[0].files] == ["grader.py"]
+
+
 def test_a_packages_python_driver_runs_and_is_exported_as_kattis_tools_need_it(admin, slug, tmp_path):
     package = LEGACY | {"include/python3/__main__.py": DRIVER.format("adder"), "submissions/accepted/sum.py": ADD}
     assert dicast("judge", Shelf(tmp_path).write(package)).returncode == 0
