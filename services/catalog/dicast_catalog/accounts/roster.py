@@ -44,7 +44,7 @@ TOTAL = r"((grand |sub)?totals?|totaal|gesamt|insgesamt|summe|anzahl|average|cou
 SUMMARY = re.compile(rf"total:?|{TOTAL}( {COUNTED})?[ :=]+\d[\d .,%]*{COUNTED}?|\d+ {COUNTED}|{COUNTED} ?: ?\d+")
 # A dash, a ditto mark or "n/a" in the team column. Taken as a name, it would let strangers share their submissions.
 NO_TEAM = re.compile(r"[-\u2010-\u2015\u2212\"'\u201c-\u201e\u3003 ]+|#?n/a", re.IGNORECASE)
-# A whole row in lower case, such as "*** end of report ***". A team may well be called "End of File".
+# All that is used of a row, in lower case, such as "*** end of report ***". "End of File" may be a team.
 END_MARK = re.compile(
     r"\W*+(end of (the )?(report|list|class list|roster|export)|ende (der liste|des berichts)"
     r"|fin (du rapport|de la liste|del informe|de la lista)|einde (van het )?rapport|einde (van de )?lijst)\W*+"
@@ -215,7 +215,7 @@ def why_not_a_person(row: Row, cells: dict[str, str], is_from_canvas: bool) -> s
     text = " ".join(filter(None, row.cells))
     if SUMMARY.fullmatch(text.lower()):
         return f"the total {quoted(text)}"
-    if END_MARK.fullmatch(text.lower()):
+    if END_MARK.fullmatch(" ".join(cells.values()).lower()):
         return f"the footer {quoted(text)}"
     if row.cells[0] == "Points Possible" and not any(cells.get(column) for column in IDENTIFIERS):
         return '"Points Possible"'
