@@ -1,6 +1,9 @@
 """The gateway's server around a small application, with its deadlines shortened."""
 
+import ctypes
+import select
 import socket
+import struct
 import threading
 
 import pytest
@@ -18,6 +21,8 @@ from dicast_gateway.service import Server, on_error
 from tests.running import eventually
 
 GET = b"GET / HTTP/1.1\r\n"
+SO_ATTACH_FILTER = 26
+BPF_RETURN = 6
 
 
 async def answer(request):
@@ -80,6 +85,24 @@ def test_a_reply_that_is_never_read_is_dropped(server, monkeypatch):
         connection.sendall(b"GET /?size=30000000 HTTP/1.1\r\n\r\n")
         assert connection.recv(12) == b"HTTP/1.1 200"
         eventually(lambda: not server.server_state.connections)
+
+
+def go_deaf(connection):
+    """Drops every packet that comes, as a laptop does when its lid is closed."""
+    drop_all = ctypes.create_string_buffer(struct.pack("HBBI", BPF_RETURN, 0, 0, 0))
+    connection.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER, struct.pack("HP", 1, ctypes.addressof(drop_all)))
+
+
+def test_a_client_that_vanishes_without_a_word_is_dropped(monkeypatch):
+    monkeypatch.setattr(connections, "PROBE_SECONDS", 1)
+    monkeypatch.setattr(connections, "UNREAD_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        connections.drop_vanished_clients(listener)
+        with socket.create_connection(listener.getsockname()) as client, listener.accept()[0] as accepted:
+            go_deaf(client)
+            assert select.select([accepted], [], [], 60)[0]
+            with pytest.raises(TimeoutError):
+                accepted.recv(1)
 
 
 def test_a_connection_is_closed_after_its_reply_if_the_client_asks(server):

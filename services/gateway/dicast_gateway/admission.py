@@ -9,18 +9,29 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dicast.budgets import Budget
+from dicast.connection import DEADLINE_SECONDS
 from dicast.errors import DicastError
 from dicast.limits import KB
 from dicast_gateway.callers import ACCOUNTS, account_of, holder_of, token_key, token_of
 
 READS = Budget(share=12)
 """A GET keeps its turn until the client has taken the reply, so an account has only so many replies in memory."""
+DOWNLOADS = Budget(share=8, wait_seconds=DEADLINE_SECONDS)
+VERDICT_WAITS = Budget(share=12, wait_seconds=DEADLINE_SECONDS)
+"""These are the waits that the catalog has not yet let in. One that has begun needs no turn."""
 LARGE_REPLY_BYTES = 64 * KB
 ENDLESS_TYPES = ("text/event-stream", "application/x-ndjson")
 
 
 async def hold_until_reply(request: Request, claim: AbstractAsyncContextManager[object]) -> None:
     await request.state.held.enter_async_context(claim)
+
+
+async def change_line(request: Request, line: Budget) -> None:
+    """Swaps a GET's turn for one in `line`, so that a request that lasts long holds up only others of its kind."""
+    if token_of(request):
+        await request.state.turn.aclose()
+        await request.state.turn.enter_async_context(line.hold(holder_of(request)))
 
 
 class Admission:
@@ -32,6 +43,7 @@ class Admission:
         request = Request(scope)
         async with contextlib.AsyncExitStack() as turn, contextlib.AsyncExitStack() as held:
             request.state.held = held
+            request.state.turn = turn
             has_turn = request.method in ("GET", "HEAD") and bool(token_of(request))
             try:
                 if has_turn:

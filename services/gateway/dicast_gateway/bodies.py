@@ -16,8 +16,9 @@ from starlette.requests import Request
 from dicast.budgets import Budget
 from dicast.errors import Invalid, TooMuch, Unavailable
 from dicast.limits import KB, MAX_PACKAGE_BYTES, MB, size_in_words, too_large
+from dicast.v1.user_pb2 import ROLE_SERVICE
 from dicast_gateway.admission import hold_until_reply
-from dicast_gateway.callers import account_of, token_of
+from dicast_gateway.callers import account_of, token_of, user_of
 from dicast_gateway.connections import STALL_SECONDS, Progress
 from dicast_gateway.rest.json_bodies import count_of_marks
 
@@ -30,7 +31,8 @@ MAX_FEW_MARKS = 200
 MAX_FEW_PARTS = 40
 MAX_WAITING = 64
 ON_DISK = Budget(total=1024 * MB, share=64 * MB, max_waiting=MAX_WAITING)
-IN_MEMORY = Budget(total=24 * MB, share=8 * MB, max_waiting=MAX_WAITING, wait_seconds=300)
+IN_MEMORY = Budget(total=24 * MB, share=8 * MB, wait_seconds=300)
+"""Many may wait for memory, because they wait on disk. Those that wait for the disk are in memory."""
 PACKAGES = Budget(
     total=2 * MAX_PACKAGE_BYTES,
     share=MAX_PACKAGE_BYTES,
@@ -39,6 +41,8 @@ PACKAGES = Budget(
 )
 LEAST_CLAIM = MB
 """A connection and its buffers cost memory too, so an account can have only so many."""
+LEAST_CLAIM_OF_SERVICE = 100 * KB
+"""A service hands in for all its users, who may share a deadline."""
 
 
 class Limit(NamedTuple):
@@ -68,8 +72,10 @@ async def read_body(request: Request, limit: Limit) -> Body:
         content = await read_whole(request, limit)
         account = "" if has_few_parts(content) else await account_of(request)
         return Body(io.BytesIO(content), account)
-    account = await account_of(request)
-    await hold_until_reply(request, ON_DISK.hold(account, max(checked_size(request, limit), LEAST_CLAIM)))
+    user = await user_of(request)
+    account = user.name
+    least_claim = LEAST_CLAIM_OF_SERVICE if user.role == ROLE_SERVICE else LEAST_CLAIM
+    await hold_until_reply(request, ON_DISK.hold(account, max(checked_size(request, limit), least_claim)))
     file = request.state.held.enter_context(tempfile.SpooledTemporaryFile(SMALL_BYTES))  # noqa: SIM115
     async for piece in pieces_of(request, limit):
         try:

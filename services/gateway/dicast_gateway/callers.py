@@ -9,7 +9,7 @@ from starlette.requests import Request
 from dicast.client import AsyncClient
 from dicast.connection import CLIENT_ADDRESS, EXTERNAL_USER, Connection, authorization, bearer_token
 from dicast.errors import Forbidden
-from dicast.v1.user_pb2 import ROLE_STUDENT
+from dicast.v1.user_pb2 import ROLE_STUDENT, User
 
 ACCOUNTS: LRUCache[str, str] = LRUCache(20_000)
 """Account names by `token_key`. They only say whose share a request uses, and never permit anything."""
@@ -46,11 +46,15 @@ def remember_account(request: Request, name: str) -> None:
 
 
 async def account_of(request: Request) -> str:
+    return (await user_of(request)).name
+
+
+async def user_of(request: Request) -> User:
     """Asks the catalog whose token the request has, and raises Unauthenticated if it is nobody's."""
     catalog: Connection = request.app.state.catalog
     user = await AsyncClient(catalog.with_metadata(authorization(token_of(request))), patience=0).get_user()
     remember_account(request, user.name)
-    return user.name
+    return user
 
 
 async def check_teacher(api: AsyncClient) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import socket
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -18,6 +19,7 @@ MAX_CHUNKS_AT_ONCE = 4096
 STALL_SECONDS = 20
 SLOWEST_BYTES_A_SECOND = KB
 UNREAD_SECONDS = 60
+PROBE_SECONDS = 15
 CROWDED_BYTES = 32 * MB
 CROWDED_SECONDS = 3
 DISCARD_PAUSE_SECONDS = 0.002
@@ -134,6 +136,14 @@ class BoundedProtocol(HttpToolsProtocol):
             deadline = self._next_head.deadline if self._next_head else math.inf
         if now > deadline:
             self.transport.abort()
+
+
+def drop_vanished_clients(listener: socket.socket) -> None:
+    """Has the kernel close each accepted connection whose client no longer answers, so that its streams end."""
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, PROBE_SECONDS)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, PROBE_SECONDS)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, UNREAD_SECONDS * 1000)
 
 
 def close_late(connections: Iterable[asyncio.Protocol]) -> None:

@@ -23,7 +23,7 @@ from dicast.settings import secret_setting, setting
 from dicast.tls import own_certificate, service_address
 from dicast_gateway.admission import Admission
 from dicast_gateway.clics.routes import clics_routes
-from dicast_gateway.connections import BoundedProtocol, close_late
+from dicast_gateway.connections import BoundedProtocol, close_late, drop_vanished_clients
 from dicast_gateway.pages.routes import page_routes
 from dicast_gateway.pages.visit import error_page
 from dicast_gateway.rest.openapi import openapi_document
@@ -54,7 +54,9 @@ async def serve() -> None:
     )
     server = Server(config)
     async with worker_pool() as app.state.workers:
-        running = asyncio.ensure_future(server.serve([listen(own, "LISTEN")]))
+        listener = listen(own, "LISTEN")
+        drop_vanished_clients(listener)
+        running = asyncio.ensure_future(server.serve([listener]))
         try:
             with ready_while(lambda: catalog.unary_unary("/grpc.health.v1.Health/Check")(b"")):
                 await asyncio.shield(running)

@@ -19,6 +19,7 @@ from dicast.connection import Connection
 from dicast.errors import DicastError
 from dicast.limits import KB
 from dicast.v1.files_pb2 import File
+from dicast_gateway.admission import DOWNLOADS, VERDICT_WAITS, change_line
 from dicast_gateway.callers import as_caller, check_teacher, holder_of
 from dicast_gateway.rest.bindings import Binding, bindings
 from dicast_gateway.rest.decoding import decode
@@ -69,6 +70,10 @@ def route(binding: Binding, catalog: Connection, upload_limit: int) -> Route:
                 getattr(message, name).content = file.read()
         if not method.server_streaming:
             return await json_response(request, await connection.unary_unary(path, **codecs)(message))
+        if binding.is_download:
+            await change_line(request, DOWNLOADS)
+        elif method.name == "WatchSubmission":
+            await change_line(request, VERDICT_WAITS)
         responses = connection.unary_stream(path, **codecs)(message)
         first = await anext(responses)  # before the status is sent, which an error here decides
         return attachment(first, responses) if binding.is_download else json_lines(request, first, responses)
