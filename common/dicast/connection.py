@@ -5,6 +5,7 @@ import copy
 import time
 from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import grpc
@@ -24,18 +25,20 @@ CLIENT_ADDRESS, GATEWAY_SECRET = "dicast-client-address", "dicast-gateway-secret
 DEADLINE_SECONDS = 600
 # The reply to an upload gets a second more for each of these, since the server then has to read what it was sent.
 BYTES_PROCESSED_A_SECOND = MB
-OPTIONS = [
-    ("grpc.max_receive_message_length", 64 << 20),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-    ("grpc.keepalive_time_ms", 10_000),
-    ("grpc.keepalive_timeout_ms", 10_000),
-    ("grpc.http2.ping_timeout_ms", 10_000),  # newer releases go by this one, and would wait a minute
-    ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.use_local_subchannel_pool", 1),
-    ("grpc.enable_http_proxy", 0),
-    ("grpc.lb_policy_name", "round_robin"),  # over every replica that a name resolves to
-]
+OPTIONS = {
+    "grpc.max_receive_message_length": 64 << 20,
+    "grpc.initial_reconnect_backoff_ms": 100,
+    "grpc.max_reconnect_backoff_ms": 1000,
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.keepalive_timeout_ms": 10_000,
+    "grpc.http2.ping_timeout_ms": 10_000,  # newer releases go by this one, and would wait a minute
+    "grpc.http2.max_pings_without_data": 0,
+    "grpc.use_local_subchannel_pool": 1,
+    "grpc.enable_http_proxy": 0,
+    "grpc.lb_policy_name": "round_robin",  # over every replica that a name resolves to
+}
+# A ping and its answer queue behind a transfer's megabytes, so on a slow link a late answer is no sign of death.
+SLOW_LINK_OPTIONS = {"grpc.keepalive_timeout_ms": 60_000, "grpc.http2.ping_timeout_ms": DEADLINE_SECONDS * 1000}
 
 
 class StallTimer:
@@ -71,21 +74,25 @@ class StallTimer:
 
 
 class Connection:
-    """Generated stubs take it for a channel. `unreachable` is what to say when the server does not answer."""
+    """Generated stubs take it for a channel. `unreachable` is what to say when the server does not answer.
 
-    def __init__(self, address: str, token: str, unreachable: str) -> None:
+    A user's link `may_be_slow`, unlike those between services, so its transfers wait longer for a silent server.
+    """
+
+    def __init__(self, address: str, token: str, unreachable: str, *, may_be_slow: bool = False) -> None:
         trust = None
         if address.startswith(tls.SCHEME):
             address, file = address.removeprefix(tls.SCHEME), tls.authorities()
             trust = grpc.ssl_channel_credentials(Path(file).read_bytes() if file else None)
-        self._channel = (
-            grpc.aio.secure_channel(address, trust, OPTIONS) if trust else grpc.aio.insecure_channel(address, OPTIONS)
-        )
+        self._channel = open_channel(grpc.aio, address, trust, OPTIONS)
+        self._download_channel = self._channel
+        transfer_options = OPTIONS
+        if may_be_slow:
+            transfer_options = OPTIONS | SLOW_LINK_OPTIONS
+            self._download_channel = open_channel(grpc.aio, address, trust, transfer_options)
         # When a server refuses an upload part of the way through, grpc.aio can replace its status with INTERNAL
         # (grpc/grpc#36066). The threaded API does not, so uploads use that. A channel connects when first used.
-        self._upload_channel = (
-            grpc.secure_channel(address, trust, OPTIONS) if trust else grpc.insecure_channel(address, OPTIONS)
-        )
+        self._upload_channel = open_channel(grpc, address, trust, transfer_options)
         self._unreachable = unreachable
         self._metadata = tuple(authorization(token).items())
 
@@ -103,6 +110,7 @@ class Connection:
 
     async def close(self) -> None:
         await self._channel.close()
+        await self._download_channel.close()
         self._upload_channel.close()
 
     def unary_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
@@ -149,8 +157,9 @@ class Connection:
         return response
 
     def unary_stream(self, path: str, **codecs: Any) -> Callable[[Any], AsyncGenerator[Any]]:
-        method = self._channel.unary_stream(path, **codecs)
         is_download = codecs.get("response_deserializer") == File.FromString
+        channel = self._download_channel if is_download else self._channel
+        method = channel.unary_stream(path, **codecs)
 
         async def responses(request: Any) -> AsyncGenerator[Any]:
             call = method(request, metadata=self._headers(), timeout=None if is_download else DEADLINE_SECONDS)
@@ -190,6 +199,15 @@ class Connection:
         for detail in status.details:
             detail.Unpack(bad_request)
         return kind(status.message, "".join(violation.field for violation in bad_request.field_violations))
+
+
+def open_channel(
+    api: ModuleType, address: str, trust: grpc.ChannelCredentials | None, options: Mapping[str, object]
+) -> Any:
+    """`api` is `grpc` or `grpc.aio`."""
+    if trust:
+        return api.secure_channel(address, trust, list(options.items()))
+    return api.insecure_channel(address, list(options.items()))
 
 
 def authorization(token: str) -> dict[str, str]:

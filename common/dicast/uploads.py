@@ -14,7 +14,8 @@ from dicast.limits import KB, too_large
 from dicast.v1.files_pb2 import File
 
 PIECE_BYTES = 512 * KB
-STALL_SECONDS = 20
+STALL_SECONDS = 120
+"""Only whole pieces are seen to arrive, so this also sets the slowest link that works."""
 Request = TypeVar("Request", bound=Message)
 
 
@@ -99,7 +100,6 @@ async def spooled(head: Request, rest: AsyncIterator[Request], limit: int) -> As
 
 
 async def next_piece(rest: AsyncIterator[Request]) -> Request | None:
-    """Others may be waiting for this upload's turn, so it cannot stall for long."""
     try:
         async with asyncio.timeout(STALL_SECONDS):
             return await anext(rest, None)

@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
+import io
 import time
 
 import grpc
 import pytest
 
-from dicast import connection, uploads
+from dicast import AsyncClient, connection, uploads
 from dicast.errors import Unavailable
 from dicast.limits import KB
 from dicast.v1.archive_pb2 import CheckArchiveRequest
@@ -111,19 +112,50 @@ def test_a_watch_ends_at_the_deadline_with_the_error_that_makes_clients_open_it_
         asyncio.run(read_all(send_slowly, Submission))
 
 
-async def take_turns(piece_sizes):
+async def pass_on_slowly(reader, writer):
+    with contextlib.closing(writer):
+        while piece := await reader.read(10 * KB):
+            writer.write(piece)
+            await asyncio.sleep(PAUSE_SECONDS)
+
+
+async def download_over_a_slow_link(stack, slug):
+    async def relay(reader, writer):
+        host, port = stack.settings["DICAST_GRPC"].split(":")
+        far_reader, far_writer = await asyncio.open_connection(host, port)
+        both_ways = [pass_on_slowly(reader, far_writer), pass_on_slowly(far_reader, writer)]
+        await asyncio.gather(*both_ways, return_exceptions=True)
+
+    async with await asyncio.start_server(relay, "127.0.0.1", 0) as link:
+        port = link.sockets[0].getsockname()[1]
+        far = connection.Connection(f"127.0.0.1:{port}", stack.token, "down", may_be_slow=True)
+        file = io.BytesIO()
+        await AsyncClient(far).download_test_file(slug, 1, "input", file)
+        await far.close()
+        return file.getvalue()
+
+
+def test_a_download_goes_on_while_pings_queue_behind_it(stack, admin, slug, monkeypatch):
+    content = b"1\n" * 200 * KB
+    admin.add_test(slug, content, b"", revision=admin.create_problem(slug).revision)
+    monkeypatch.setattr(connection, "DEADLINE_SECONDS", 60)
+    monkeypatch.setitem(connection.OPTIONS, "grpc.http2.ping_timeout_ms", 500)
+    assert asyncio.run(download_over_a_slow_link(stack, slug)) == content
+
+
+async def take_turns(piece_sizes, pause_seconds=PAUSE_SECONDS, pieces=10):
     """Returns the size that arrived, or the error, for uploads that share one turn."""
     shared = turns.UploadTurns(1, 100 * KB)
 
     async def upload(piece_size):
         async def rest():
-            for _ in range(10):
-                await asyncio.sleep(PAUSE_SECONDS)
+            for _ in range(pieces):
+                await asyncio.sleep(pause_seconds)
                 yield CheckArchiveRequest(archive=File(content=bytes(piece_size)))
 
-        head = CheckArchiveRequest(archive=File(size=10 * piece_size))
+        head = CheckArchiveRequest(archive=File(size=pieces * piece_size))
         async with shared.take(rest()) as paced:
-            return len((await uploads.join(head, paced, 10 * piece_size))["archive"])
+            return len((await uploads.join(head, paced, pieces * piece_size))["archive"])
 
     return await asyncio.gather(*map(upload, piece_sizes), return_exceptions=True)
 
@@ -132,3 +164,9 @@ def test_a_trickle_loses_its_turn_only_while_another_upload_waits():
     quick, trickle, last_trickle = asyncio.run(take_turns([200 * KB, 1, 1]))
     assert (quick, last_trickle) == (2000 * KB, 10)
     assert "slower than 100 KB a second while others waited" in str(trickle)
+
+
+def test_a_piece_may_take_long_only_while_no_other_upload_waits():
+    in_the_way, last = asyncio.run(take_turns([200 * KB, 200 * KB], pause_seconds=1, pieces=1))
+    assert "while others waited" in str(in_the_way)
+    assert last == 200 * KB

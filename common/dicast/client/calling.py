@@ -29,7 +29,10 @@ class Listing(list[Result]):
 
 class Calling:
     def __init__(self, url: str | Connection | None = None, token: str | None = None, patience: float = 120) -> None:
-        self._connection = url if isinstance(url, Connection) else Connection(*find_destination(url, token))
+        if isinstance(url, Connection):
+            self._connection = url
+        else:
+            self._connection = Connection(*find_destination(url, token), may_be_slow=True)
         self._patience = patience
         self._stubs: dict[object, Any] = {}
         self._has_answered = asyncio.Event()  # shared with the clients that `on_behalf_of` makes

@@ -37,15 +37,31 @@ class UploadTurns:
     async def _paced(self, requests: AsyncIterator[Request]) -> AsyncIterator[Request]:
         seconds_behind = 0.0
         asked = time.monotonic()
-        async for request in requests:
+        while (request := await self._next(requests)) is not None:
             if self._waiting:
                 size = sum(len(file.content) for _, file in uploads.files_of(request))
                 late = time.monotonic() - asked - size / self._bytes_a_second
                 seconds_behind = max(0, seconds_behind + late)
             if seconds_behind > MAX_SECONDS_BEHIND:
-                raise Unavailable(
-                    f"The upload was slower than {size_in_words(self._bytes_a_second)} a second while others waited "
-                    "for its turn. Send it again later, or over a faster connection."
-                )
+                raise self._too_slow()
             yield request
             asked = time.monotonic()
+
+    async def _next(self, requests: AsyncIterator[Request]) -> Request | None:
+        """Returns the next request, which may be long in coming only while no other upload waits."""
+        arrival = asyncio.ensure_future(anext(requests, None))
+        try:
+            while True:
+                await asyncio.wait([arrival], timeout=MAX_SECONDS_BEHIND)
+                if arrival.done():
+                    return arrival.result()
+                if self._waiting:
+                    raise self._too_slow()
+        finally:
+            arrival.cancel()
+
+    def _too_slow(self) -> Unavailable:
+        return Unavailable(
+            f"The upload was slower than {size_in_words(self._bytes_a_second)} a second while others waited "
+            "for its turn. Send it again later, or over a faster connection."
+        )
