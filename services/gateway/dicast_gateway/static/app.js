@@ -255,9 +255,20 @@ on("click", "[data-expand]", (button) => toggleDetail(button, button.dataset.exp
 
 // Live results
 
+// A browser has only six connections to a server, so a tab watches only while it is in sight.
 function watch(section) {
+  if (!section.isConnected) return;
+  if (document.hidden) {
+    document.addEventListener("visibilitychange", () => watch(section), { once: true });
+    return;
+  }
   const [notice, content] = section.children;
   const source = new EventSource(section.dataset.events);
+  document.addEventListener("visibilitychange", () => {
+    if (source.readyState === EventSource.CLOSED) return;
+    source.close();
+    watch(section);
+  }, { once: true });
   const tell = (message) => Object.assign(notice, { textContent: message, hidden: !message });
   const listen = (type, handle) => source.addEventListener(type, (event) => {
     if (section.isConnected) handle(event.data && JSON.parse(event.data));
