@@ -21,8 +21,10 @@ from tests.running import RIGHT, zip_of
 from tests.testfiles.packages.making import LEGACY
 
 SECONDS = 5
+OPENED_A_SECOND = 1000
 PROBLEM, CONTEST = "abused", "open"
 EMPTY_SAMPLES = b'{"samples":[' + b"{}," * 4_000_000 + b"{}]}"
+UPLOAD = f"POST /v1/problems/{PROBLEM}/tests"
 DRAFT = f"PATCH /v1/problems/{PROBLEM}/draft"
 
 
@@ -60,10 +62,11 @@ async def status_of(scene: Scene, line: str, token: str = "", body: bytes = b"")
 
 
 async def hold_open(scene: Scene, lines: list[str], token: str = "", body: bytes = b"", held_back: int = 0) -> str:
-    """Starts all the requests at once, and reads whatever they bring for a while."""
+    """Starts the requests, OPENED_A_SECOND of them a second, and reads whatever they bring for a while."""
     statuses: Counter[str] = Counter()
 
-    async def hold(line: str) -> None:
+    async def hold(number: int, line: str) -> None:
+        await asyncio.sleep(number / OPENED_A_SECOND)
         reader, writer = await open_request(scene, line, token, body, held_back)
         with contextlib.closing(writer), contextlib.suppress(ConnectionError):
             statuses[(await reader.readline())[9:12].decode()] += 1
@@ -71,8 +74,8 @@ async def hold_open(scene: Scene, lines: list[str], token: str = "", body: bytes
                 pass
 
     with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(2 * SECONDS):
-            await asyncio.gather(*map(hold, lines))
+        async with asyncio.timeout(3 * SECONDS):
+            await asyncio.gather(*itertools.starmap(hold, enumerate(lines)))
     return in_words(statuses)
 
 
@@ -133,7 +136,7 @@ async def json_of_12_mb_with_no_token(scene: Scene) -> str:
 
 
 async def json_of_12_mb_from_an_editor(scene: Scene) -> str:
-    return await repeat(lambda: status_of(scene, DRAFT, scene.teacher, EMPTY_SAMPLES), at_once=4)
+    return await repeat(lambda: status_of(scene, UPLOAD, scene.teacher, EMPTY_SAMPLES), at_once=4)
 
 
 async def forty_unfinished_bodies_with_no_token(scene: Scene) -> str:
@@ -141,7 +144,7 @@ async def forty_unfinished_bodies_with_no_token(scene: Scene) -> str:
 
 
 async def forty_unfinished_bodies_from_an_editor(scene: Scene) -> str:
-    return await hold_open(scene, [DRAFT] * 40, scene.teacher, EMPTY_SAMPLES, held_back=1)
+    return await hold_open(scene, [UPLOAD] * 40, scene.teacher, EMPTY_SAMPLES, held_back=1)
 
 
 async def runs_on_large_inputs(scene: Scene) -> str:

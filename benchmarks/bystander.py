@@ -1,6 +1,6 @@
 """What a bystander waits, and how much each service grows, while one person does their worst.
 
-Each abuse gets a new stack. ABUSE in the environment picks those whose names contain it.
+Each abuse gets a new stack. ABUSE in the environment picks those whose names match it.
 """
 
 import contextlib
@@ -10,7 +10,7 @@ import re
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import uvloop
@@ -33,7 +33,7 @@ CHOSEN = "a chosen password"
 def measure(scratch: Path) -> None:
     allow_many_connections()
     for abuse in abuses.ABUSES:
-        if os.environ.get("ABUSE", "") in abuse.__name__:
+        if re.search(os.environ.get("ABUSE", ""), abuse.__name__):
             with RunningStack(scratch / abuse.__name__, "--slots", "1") as stack:
                 suffer(stack, abuse)
 
@@ -47,22 +47,31 @@ def suffer(stack: RunningStack, abuse: Callable) -> None:
         idle_cost = cost_of_a_submission(stack, submit)
         before = memory_mb(stack)
         most = dict(before)
-        worst = dict.fromkeys(steps, 0.0)
         outcome = abuser.submit(run, abuse, scene)
-        while not outcome.done():
-            for name, step in steps.items():
-                worst[name] = max(worst[name], seconds(step))
-            most = {name: max(most[name], now) for name, now in memory_mb(stack).items()}
-            time.sleep(0.02)
+        with ThreadPoolExecutor(len(steps)) as threads:
+            waits = {name: threads.submit(worst_wait, step, outcome) for name, step in steps.items()}
+            while not outcome.done():
+                most = {name: max(most[name], now) for name, now in memory_mb(stack).items()}
+                time.sleep(0.1)
+        worst = {name: each.result() for name, each in waits.items()}
         report_waits(abuse.__name__.replace("_", " "), idle, worst)
         grown = max(SERVICES, key=lambda name: most[name] - before[name])
         report("  the most that a service grew", most[grown] - before[grown], "MB", MOST_GROWTH_MB, grown)
         print(f"  the abuser got {outcome.result()}")
         if abuse is abuses.three_thousand_streams_of_results:
             outcome = abuser.submit(run, abuse, scene)
-            time.sleep(abuses.SECONDS)
+            time.sleep(abuses.SECONDS + 2)
             ratio = cost_of_a_submission(stack, submit) / idle_cost
             report("  the catalog's CPU for another's submission, against idle", ratio, "times", 2)
+
+
+def worst_wait(step: Step, abuse: Future) -> float:
+    """Each step is repeated in a thread of its own, so that a stall meets every one of them."""
+    worst = 0.0
+    while not abuse.done():
+        worst = max(worst, seconds(step))
+        time.sleep(0.1)
+    return worst
 
 
 def run(abuse: Callable | None, scene: Scene) -> str:

@@ -63,8 +63,11 @@ class Budget:
             else:
                 self._give_back(holder, amount)
 
+    def waiting(self, holder: Hashable) -> int:
+        return len(self._waiting.get(holder, ()))
+
     async def _wait(self, holder: Hashable, amount: int) -> None:
-        if len(self._waiting.get(holder, ())) >= self._max_waiting:
+        if self.waiting(holder) >= self._max_waiting:
             raise TooMuch(self._refusal)
         claim = Claim(amount, asyncio.get_running_loop().create_future())
         self._waiting.setdefault(holder, deque()).append(claim)

@@ -42,6 +42,10 @@ STORING_METHODS = (
     "UploadImage",
 )
 """These store files for a problem. Intake counts what solutions store."""
+PAUSE_PER_WAITING_CALL = 0.0005
+LONGEST_PAUSE_SECONDS = 0.025
+"""A holder with a backlog is slowed down. gRPC hands over new calls in order, and no faster than they are answered at
+full speed, so the backlog would otherwise stay in gRPC's queue, where everyone waits behind it."""
 LARGE_REQUEST_BYTES = 64 * KB
 TRUSTED_SECONDS = 1
 """A call that has waited longer than this has its token checked again."""
@@ -51,13 +55,13 @@ TOO_MANY_STREAMS = "You have {limit:,} live pages or streams open, which is the 
 class CallBudgets:
     """How many calls of each kind one holder has under way."""
 
-    def __init__(self, *, watches: int, endless: int, max_waiting: int) -> None:
+    def __init__(self, *, watches: int, endless: int, max_waiting: int, batches: bool = False) -> None:
         def turns(at_once: int) -> Budget:
             return Budget(share=at_once, max_waiting=max_waiting, wait_seconds=DEADLINE_SECONDS)
 
         self.reading = turns(4)
-        self._ordinary = turns(16)
-        self._batched = turns(100)
+        self.ordinary = turns(8)
+        self._batched = turns(100) if batches else self.ordinary
         self._uploads = turns(2)
         self._downloads = turns(8)
         self._watches = turns(watches)
@@ -76,7 +80,7 @@ class CallBudgets:
             return self._sign_ins
         if method.client_streaming:
             return self._uploads
-        return self._downloads if method.server_streaming else self._ordinary
+        return self._downloads if method.server_streaming else self.ordinary
 
 
 class Admission:
@@ -87,7 +91,7 @@ class Admission:
         self._disk = disk
         self._shares = StorageShares(database)
         self._students = CallBudgets(watches=100, endless=100, max_waiting=2000)
-        self._staff = CallBudgets(watches=2000, endless=100, max_waiting=20_000)
+        self._staff = CallBudgets(watches=2000, endless=100, max_waiting=20_000, batches=True)
         self._anonymous = CallBudgets(watches=0, endless=1000, max_waiting=20_000)
 
     @contextlib.asynccontextmanager
@@ -103,7 +107,10 @@ class Admission:
         async with AsyncExitStack() as held:
             if not caller.is_anonymous and (method.server_streaming or method.client_streaming):
                 await held.enter_async_context(self._revocations.while_valid(caller, call.token))
-            await held.enter_async_context(budgets.of(method).hold(holder))
+            line = budgets.of(method)
+            turn = await held.enter_async_context(line.hold(holder))
+            if line is budgets.ordinary:
+                turn.pause_seconds = min(line.waiting(holder) * PAUSE_PER_WAITING_CALL, LONGEST_PAUSE_SECONDS)
             request = await read_request(call, budgets.reading.hold(holder), held)
             if time.monotonic() - authenticated > TRUSTED_SECONDS:
                 caller = await authenticate(self._database, self._gateway_secret, call)

@@ -14,8 +14,10 @@ from dicast.errors import DicastError
 from dicast.limits import KB
 from dicast_gateway.callers import ACCOUNTS, account_of, holder_of, token_key, token_of
 
-READS = Budget(share=12)
+READS = Budget(share=6)
 """A GET keeps its turn until the client has taken the reply, so an account has only so many replies in memory."""
+ANONYMOUS_READS = Budget(share=6, max_waiting=20_000)
+"""These are by address. A turn ends when the reply starts, so that a slow client holds up none of its neighbours."""
 DOWNLOADS = Budget(share=8, wait_seconds=DEADLINE_SECONDS)
 VERDICT_WAITS = Budget(share=12, wait_seconds=DEADLINE_SECONDS)
 """These are the waits that the catalog has not yet let in. One that has begun needs no turn."""
@@ -29,8 +31,8 @@ async def hold_until_reply(request: Request, claim: AbstractAsyncContextManager[
 
 async def change_line(request: Request, line: Budget) -> None:
     """Swaps a GET's turn for one in `line`, so that a request that lasts long holds up only others of its kind."""
+    await request.state.turn.aclose()
     if token_of(request):
-        await request.state.turn.aclose()
         await request.state.turn.enter_async_context(line.hold(holder_of(request)))
 
 
@@ -44,20 +46,25 @@ class Admission:
         async with contextlib.AsyncExitStack() as turn, contextlib.AsyncExitStack() as held:
             request.state.held = held
             request.state.turn = turn
-            has_turn = request.method in ("GET", "HEAD") and bool(token_of(request))
+            is_read = request.method in ("GET", "HEAD")
+            waits_for_client = is_read and bool(token_of(request))
             try:
-                if has_turn:
-                    await turn.enter_async_context(READS.hold(holder_of(request)))
+                if is_read:
+                    line = READS if waits_for_client else ANONYMOUS_READS
+                    await turn.enter_async_context(line.hold(holder_of(request)))
             except DicastError as error:
                 await self._refuse(error)(scope, receive, send)
                 return
 
             async def send_within_turn(message: Message) -> None:
+                nonlocal waits_for_client
                 if message["type"] == "http.response.start":
                     await held.aclose()
                     if Headers(raw=message["headers"]).get("content-type", "").startswith(ENDLESS_TYPES):
-                        await turn.aclose()
-                elif has_turn and len(message.get("body", b"")) > LARGE_REPLY_BYTES:
+                        waits_for_client = False
+                elif not waits_for_client:
+                    await turn.aclose()
+                elif len(message.get("body", b"")) > LARGE_REPLY_BYTES:
                     await send_large(request, message, send)
                     return
                 await send(message)

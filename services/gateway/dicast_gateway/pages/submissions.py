@@ -11,6 +11,7 @@ from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, Judging, Verdict
 from dicast.v1.submission_pb2 import Submission
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast_gateway.admission import VERDICT_WAITS, change_line
 from dicast_gateway.pages.difference import side_by_side
 from dicast_gateway.pages.events import event, event_stream
 from dicast_gateway.pages.texts import source_of
@@ -86,6 +87,7 @@ async def events(visit: Visit) -> Response:
         name = "finished" if update.judging.state == JUDGING_STATE_FINISHED else "progress"
         return event(name, visit.html("parts/judging.html", submission=update))
 
+    await change_line(visit.request, VERDICT_WAITS)
     return event_stream(visit.api.watch(visit.id_of("submission", 63)), events_of)
 
 
