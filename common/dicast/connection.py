@@ -135,10 +135,15 @@ class Connection:
                     loop.call_soon_threadsafe(ended.set)
 
             def counted() -> Iterator[Any]:
-                for request in requests:
-                    stall.note_progress()
-                    stall.allowed_seconds += request.ByteSize() / BYTES_PROCESSED_A_SECOND
-                    yield request
+                try:
+                    for request in requests:
+                        stall.note_progress()
+                        stall.allowed_seconds += request.ByteSize() / BYTES_PROCESSED_A_SECOND
+                        yield request
+                except ValueError:
+                    # After an early refusal, the caller closes its files while gRPC's thread may still read them.
+                    if not ended.is_set():
+                        raise
 
             stall = StallTimer()
             call = method.future(counted(), metadata=self._headers())
@@ -153,6 +158,7 @@ class Connection:
             finally:
                 stall.stop()
                 call.cancel()
+                ended.set()
 
         return response
 

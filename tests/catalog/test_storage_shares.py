@@ -94,5 +94,6 @@ def test_every_method_that_takes_a_file_counts_it_or_stores_none():
         return any(field.message_type and field.message_type.name == "File" for field in method.input_type.fields)
 
     uncounted = {name for name, method in METHODS.items() if takes_a_file(method)} - set(STORING_METHODS)
-    assert uncounted == {"CreateSubmission", "CreateRun", "ImportRoster", "ImportParticipants", "SetRules"}
+    store_none = {"ImportRoster", "InspectRoster", "ImportParticipants", "SetRules"}
+    assert uncounted == {"CreateSubmission", "CreateRun", *store_none}
     assert set(STORING_METHODS) <= METHODS.keys()

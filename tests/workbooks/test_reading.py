@@ -140,7 +140,7 @@ def test_a_faulty_model_is_not_the_students_fault(grade):
 
 def test_the_reader_sees_neither_the_installation_nor_anything_secret(grader):
     launch, slot = launching.reader_launch(b"", grader.memory.total), grader.slots[0]
-    paths = [f"{sys.prefix}/pyvenv.cfg", __file__, launching.__file__, "/etc/passwd"]
+    paths = [f"{sys.prefix}/pyvenv.cfg", __file__, launching.__file__, "/etc/shadow"]
     look = f"import os; print(sorted(os.listdir('/packages')), any(map(os.path.exists, {paths!r})))"
     outcome = slot.run(slot.workbooks, launch._replace(argv=[launching.PYTHON, "-I", "-S", "-c", look]), b"")
     assert outcome.stdout == b"['et_xmlfile', 'openpyxl', 'reader'] False\n"

@@ -105,6 +105,10 @@ class Node:
             while len(self._jobs) >= len(self._grader.slots):
                 await asyncio.wait(self._jobs, return_when=asyncio.FIRST_COMPLETED)
             message = await self._puller.next_job()
+            if self._orders.drain:  # the pull was still open when the order came
+                with contextlib.suppress(Unavailable), queue.nats_errors():
+                    await message.nak()
+                continue
             alone = message.metadata.num_delivered >= ALONE_FROM_DELIVERY
             job = self._tasks.create_task(self._handler.handle(message, after=set(self._jobs if alone else ())))
             self._jobs.add(job)
