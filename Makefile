@@ -20,7 +20,7 @@ dev: .venv/installed-dev ## Also install what tests, lint and benchmarks need
 	@$(WITH_TEST_PROGRAMS) $(BIN)/python tools/install.py programs "$(TEST_PROGRAMS)"
 
 test: dev ## Run the tests (ARGS="-k zip" goes to pytest)
-	@$(WITH_TEST_PROGRAMS) $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	@$(WITH_TEST_PROGRAMS) $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder --durations=15 $(ARGS)
 
 test-languages: dev ## Install every language, and test each
 	@$(WITH_TEST_PROGRAMS) $(BIN)/python tools/install.py languages

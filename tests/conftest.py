@@ -10,6 +10,7 @@ from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
 from tests.running import SUM_TESTS, USUAL_LANGUAGES, RunningStack, published
 
 serials = itertools.count(1)
+LONGEST_FILES = ("test_schemathesis.py", "test_chaos.py", "test_node_faults.py", "test_scale.py")
 
 
 def pytest_addoption(parser):
@@ -22,6 +23,11 @@ def pytest_configure(config):
     if config.getoption("minio"):
         RunningStack.program = (sys.executable, str(Path(__file__).with_name("with_minio.py")))
     os.environ["DICAST_LANGUAGES"] = os.devnull if config.getoption("all_languages") else USUAL_LANGUAGES
+
+
+def pytest_collection_modifyitems(items):
+    """Workers take files in this order, and a long one that came last would leave the other worker idle."""
+    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
 
 
 @pytest.fixture(scope="session")

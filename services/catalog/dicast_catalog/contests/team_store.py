@@ -1,7 +1,8 @@
 """The SQL of teams, and of what a scoreboard is made from."""
 
+import functools
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dicast.v1.team_pb2 import Team
 from dicast_catalog.batches import batches
@@ -155,8 +156,26 @@ async def firsts_in_cells(sql: Sql, contest_id: int, submission_ids: Sequence[in
     return [FirstInCell(*row) for row in rows]
 
 
-def attempt_of(values: Sequence[object]) -> Attempt:
-    return Attempt._make((*values[:6], values[6] or (), values[7] or (), *values[8:]))
+def attempt_of(values: Sequence[Any]) -> Attempt:
+    time, submission, problem, verdict, score, max_score, group_names, group_points, judged_score, manifest = values
+    return Attempt(
+        time=time,
+        id=submission,
+        problem=problem,
+        verdict=verdict,
+        score=one_copy_of(score),
+        max_score=one_copy_of(max_score),
+        group_names=group_names or (),
+        group_points=group_points or (),
+        judged_score=one_copy_of(judged_score),
+        manifest=one_copy_of(manifest),
+    )
+
+
+@functools.lru_cache(4096, typed=True)
+def one_copy_of(value: Any) -> Any:
+    """A large contest keeps hundreds of thousands of attempts in memory, with the same few scores and manifests."""
+    return value
 
 
 async def with_ids(sql: Sql, team_ids: Sequence[int]) -> list[Team]:
