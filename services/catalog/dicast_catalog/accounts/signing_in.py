@@ -28,7 +28,6 @@ BY_ADDRESS = Rate("address", 1000, 0.5, "")
 FROM_A_GUESSER = Rate("guesser's password", 3, 600, f"{TOO_MANY} Try again in ten minutes, {WAYS_OUT}")
 REFUSAL_SECONDS = 0.25
 """Every refusal takes this long, so its time does not tell whether the account exists."""
-PLACES_KEPT = 20
 
 
 class SignIns:
@@ -63,9 +62,8 @@ class SignIns:
             raise Unauthenticated(refusal)
         if account.user.disabled:
             raise Unauthenticated("This account is disabled. Ask your teacher or an admin.")
-        if not (token := await token_store.sign_in(self._database, account.id, account.password_hash)):
+        if not (token := await token_store.sign_in(self._database, account.id, account.password_hash, places)):
             raise Unauthenticated(refusal)
-        await remember_places(self._database, account.id, places)
         return token
 
     async def _account_with(self, name: str, password: str, address: str, places: list[str]) -> Account | None:
@@ -125,16 +123,6 @@ async def familiar_place(sql: Sql, account_id: int, places: list[str]) -> str | 
         places,
     )
     return row[0] if row else None
-
-
-async def remember_places(sql: Sql, account_id: int, places: list[str]) -> None:
-    await sql.fetch(
-        f"""UPDATE users SET familiar_places = ($2::text[] || ARRAY(
-                SELECT place FROM unnest(familiar_places) place WHERE place <> ALL($2)))[:{PLACES_KEPT}]
-            WHERE id = $1 AND familiar_places[:cardinality($2::text[])] <> $2""",
-        account_id,
-        places,
-    )
 
 
 async def forget_sign_ins(sql: Sql, account: Account) -> None:

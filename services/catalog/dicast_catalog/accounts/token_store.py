@@ -8,6 +8,7 @@ from dicast.v1.token_pb2 import Token
 from dicast_catalog.accounts.rules import FIRST_ADMIN, MAX_TOKENS, Caller, new_token, token_hash
 from dicast_catalog.database import Sql, at_most_one, one_row
 
+PLACES_KEPT = 20
 ALIVE = "(expires_at IS NULL OR expires_at > now())"
 VALID_TOKENS = f"tokens t JOIN users u ON u.id = user_id WHERE NOT disabled AND {ALIVE}"
 WITH_HASH = at_most_one(f"SELECT u.id, name, role, t.id FROM {VALID_TOKENS} AND t.hash = $1")
@@ -52,19 +53,28 @@ async def create(sql: Sql, user_id: int, label: str, request_id: str | None = No
     return token(row, secret)
 
 
-async def sign_in(sql: Sql, user_id: int, password_hash: str | None) -> Token | None:
-    """Returns None if the password was changed, or the account disabled, since the password was checked."""
+async def sign_in(sql: Sql, user_id: int, password_hash: str | None, places: Sequence[str]) -> Token | None:
+    """Makes a token, and notes the places as familiar.
+
+    Returns None if the password was changed, or the account disabled, since the password was checked.
+    """
     secret = new_token()
     row = await sql.fetchrow(
-        f"""WITH oldest AS (
+        f"""WITH account AS (
+                UPDATE users SET familiar_places = ($4::text[] || ARRAY(
+                    SELECT place FROM unnest(familiar_places) place WHERE place <> ALL($4)))[:{PLACES_KEPT}]
+                WHERE id = $1 AND password_hash IS NOT DISTINCT FROM $3 AND NOT disabled RETURNING id
+            ), oldest AS (
                 DELETE FROM tokens WHERE id IN (
                     SELECT id FROM tokens WHERE user_id = $1 AND expires_at IS NOT NULL
                     ORDER BY id DESC OFFSET {MAX_TOKENS - 1} FOR UPDATE SKIP LOCKED)
             )
             INSERT INTO tokens (user_id, hash, label, expires_at)
-            SELECT id, $2, 'Sign-in', now() + interval '30 days' FROM users
-            WHERE id = $1 AND password_hash IS NOT DISTINCT FROM $3 AND NOT disabled FOR SHARE RETURNING *""",
-        *(user_id, token_hash(secret), password_hash),
+            SELECT id, $2, 'Sign-in', now() + interval '30 days' FROM account RETURNING *""",
+        user_id,
+        token_hash(secret),
+        password_hash,
+        places,
     )
     return token(row, secret) if row else None
 
