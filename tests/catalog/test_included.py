@@ -33,12 +33,12 @@ def test_included_files_add_up_and_what_is_replaced_is_named(stack, admin, probl
         return stack.run("programs", "add", problem, role, tmp_path / name, *options).stdout
 
     assert "replaces" not in add("included", "data.csv", "1") + add("included", "other.csv", "2")
-    assert "It replaces the earlier data.csv for all languages." in add("included", "data.csv", "3")
+    assert "Replaced the earlier data.csv for all languages." in add("included", "data.csv", "3")
     assert [each.name for each in admin.get_version(problem).programs[0].files] == ["data.csv", "other.csv"]
     stack.run("programs", "remove", problem, "included", "--file", "data.csv")
     assert [each.name for each in admin.get_version(problem).programs[0].files] == ["other.csv"]
     add("checker", "first.py", "", "--protocol", "kattis")
-    assert "It replaces the earlier checker first.py." in add("checker", "second.py", "", "--protocol", "kattis")
+    assert "Replaced the earlier checker first.py." in add("checker", "second.py", "", "--protocol", "kattis")
 
 
 @pytest.mark.parametrize(("name", "module"), [("main.py", "solution"), ("driver.py", "main")])

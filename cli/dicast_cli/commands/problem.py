@@ -7,7 +7,7 @@ from dicast.api import as_json
 from dicast.client import Client
 from dicast.errors import NotReady
 from dicast.limits import MAX_STATEMENT_BYTES
-from dicast.replacements import with_replacements
+from dicast.replacements import upload_in_words
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_SPREADSHEET, Feedback, Problem, ProblemKind
 from dicast.v1.verification_pb2 import VERIFICATION_STATE_FAILED, VERIFICATION_STATE_PASSED, Verification
 from dicast.words import audience, counted, limits_in_words, verification_in_words, version_in_words
@@ -133,7 +133,7 @@ def image(client: Client, reply: Reply, slug: str, file: str, remove: bool, revi
         reply.say(client.delete_image(slug, file, revision=revision or before.revision), f"Removed {file}.")
         return
     draft = client.upload_image(slug, file, revision=revision or before.revision)
-    added = with_replacements("Added.", before, draft)
+    added = upload_in_words(draft.images[-1].name, before, draft)
     reply.say(draft, f"{added} Show it with: ![description]({draft.images[-1].name})")
 
 

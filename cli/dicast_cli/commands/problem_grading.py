@@ -1,12 +1,14 @@
 """The subcommands of `dicast problem` for checking, verifying and packages."""
 
+import os
 from typing import Any, Literal
 
 import click
 
 from dicast.client import Client
 from dicast.errors import Invalid, NotFound
-from dicast.replacements import with_replacements
+from dicast.images import plain_name
+from dicast.replacements import upload_in_words
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED
 from dicast.v1.program_pb2 import TokenRule
 from dicast.v1.verification_pb2 import Verification
@@ -54,7 +56,7 @@ def attach(client: Client, reply: Reply, slug: str, file: str, remove: bool, rev
         reply.say(client.delete_attachment(slug, file, revision=revision or before.revision), f"Removed {file}.")
         return
     draft = client.upload_attachment(slug, file, revision=revision or before.revision)
-    reply.say(draft, with_replacements(f"Added {draft.attachments[-1].name}.", before, draft))
+    reply.say(draft, upload_in_words(plain_name(os.path.basename(file)), before, draft))
 
 
 @click.command(epilog="Example: dicast problem verify sum")

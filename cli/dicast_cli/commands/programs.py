@@ -1,3 +1,4 @@
+import os
 from typing import Any
 
 import click
@@ -5,7 +6,7 @@ import click
 from dicast.client import Client
 from dicast.errors import Invalid
 from dicast.expectations import EXPECTATIONS
-from dicast.replacements import with_replacements
+from dicast.replacements import upload_in_words
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, PROGRAM_ROLE_SOLUTION, Program, ProgramRole, Protocol
 from dicast.verification import to_verify
 from dicast.words import program_in_words, role_in_words
@@ -80,7 +81,9 @@ def add(
     before = client.get_version(slug)
     draft = client.put_program(slug, program, *files, revision=revision or before.revision)
     trial = f"problem verify {slug}" if to_verify(draft) else f"submit {slug} SOLUTION --draft"
-    saved = with_replacements(f"Saved in the draft of version {draft.number}.", before, draft)
+    names = [os.path.basename(each) for each in files]
+    name = ", ".join(names) if program.role == PROGRAM_ROLE_INCLUDED else program.name or names[0]
+    saved = upload_in_words(name, before, draft)
     reply.say(draft, f"{saved} Try it with: dicast {trial}")
 
 

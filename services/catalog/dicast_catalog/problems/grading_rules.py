@@ -10,6 +10,7 @@ from dicast.errors import Invalid, NotFound, NotReady, quoted
 from dicast.expectations import EXPECTATIONS, REJECTED
 from dicast.languages import choose_language
 from dicast.manifests import with_role
+from dicast.replacements import ONLY_ONE, takes_the_place_of
 from dicast.v1 import program_pb2 as api
 from dicast.v1.files_pb2 import File, StoredFile
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Verdict
@@ -19,7 +20,6 @@ from dicast.v1.version_pb2 import Version
 from dicast.words import role_in_words
 from dicast_catalog.requests import checked_line
 
-ONLY_ONE = (api.PROGRAM_ROLE_CHECKER, api.PROGRAM_ROLE_INTERACTOR)
 WITH_A_PROTOCOL = (*ONLY_ONE, api.PROGRAM_ROLE_VALIDATOR)
 MAX_GROUP_POINTS, MAX_FILES, MAX_ARGUMENTS, MAX_OWN_TIME_MS = 1_000_000, 50, 50, 60_000
 
@@ -135,12 +135,10 @@ def checked_calling(settings: Program, source: File) -> Program:
 
 
 def put_program(draft: Version, program: Program) -> None:
-    def is_replaced(other: Program) -> bool:
-        return other.role == program.role and (other.name == program.name or program.role in ONLY_ONE)
-
     if program.role == api.PROGRAM_ROLE_INCLUDED:
         program = with_earlier_files(draft, program)
-    programs = Version(programs=[*(each for each in draft.programs if not is_replaced(each)), program]).programs
+    kept = [each for each in draft.programs if not takes_the_place_of(program, each)]
+    programs = Version(programs=[*kept, program]).programs
     if len(programs) > limits.MAX_PROGRAMS:
         raise Invalid(f"The problem has {limits.MAX_PROGRAMS} programs, which is the limit. Remove one first.")
     draft.ClearField("programs")

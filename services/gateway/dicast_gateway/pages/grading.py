@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from dicast.errors import Invalid
 from dicast.expectations import EXPECTATIONS
-from dicast.replacements import with_replacements
+from dicast.replacements import upload_in_words
 from dicast.testsets import with_group, without_group
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Group, GroupScoring, Program, ProgramRole, Protocol, TokenRule
 from dicast_gateway.pages.rendering import problem_url
@@ -61,7 +61,7 @@ async def add_program(visit: Visit) -> Response:
     source = form.file("source", "files")
     before = await visit.api.get_version(visit.slug)
     draft = await visit.api.put_program(visit.slug, program, source, *form.files("more"), revision=visit.revision)
-    return visit.done(with_replacements(f"Added {source.filename} to the draft.", before, draft))
+    return visit.done(upload_in_words(source.filename, before, draft))
 
 
 @pages.post("/programs/remove")
@@ -99,7 +99,7 @@ async def change_attachments(visit: Visit) -> Response:
         return visit.done(f"Removed {name}.")
     before = await visit.api.get_version(visit.slug)
     draft = await visit.api.upload_attachment(visit.slug, visit.form.file("attachment"), revision=visit.revision)
-    return visit.done(with_replacements(f"Added {draft.attachments[-1].name}.", before, draft))
+    return visit.done(upload_in_words(draft.attachments[-1].name, before, draft))
 
 
 @pages.post("/fill")

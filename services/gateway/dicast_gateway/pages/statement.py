@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from dicast.errors import Invalid
 from dicast.limits import MAX_STATEMENT_BYTES, too_large
-from dicast.replacements import with_replacements
+from dicast.replacements import upload_in_words
 from dicast.v1.version_pb2 import Sample
 from dicast_gateway.pages.rendering import problem_url
 from dicast_gateway.pages.texts import preview_of
@@ -52,4 +52,4 @@ async def change_images(visit: Visit) -> Response:
         return visit.done(f"Removed {name}.")
     before = await visit.api.get_version(visit.slug)
     draft = await visit.api.upload_image(visit.slug, visit.form.file("image"), revision=visit.revision)
-    return visit.done(with_replacements(f"Added {draft.images[-1].name}.", before, draft))
+    return visit.done(upload_in_words(draft.images[-1].name, before, draft))
