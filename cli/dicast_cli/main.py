@@ -7,6 +7,7 @@ import sys
 import click
 
 from dicast.errors import DicastError
+from dicast_cli.hints import with_hint
 from dicast_cli.terminal import complain
 
 FAILED = 2
@@ -68,7 +69,10 @@ def main() -> None:
     except UnicodeError:
         complain("An argument is not UTF-8 text, or the terminal cannot show the answer. Use a UTF-8 locale.")
         status = FAILED
-    except (DicastError, OSError) as error:
+    except DicastError as error:
+        complain(with_hint(error))
+        status = FAILED
+    except OSError as error:
         complain(str(error))
         status = FAILED
     sys.exit(status)

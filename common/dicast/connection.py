@@ -201,10 +201,14 @@ class Connection:
             if error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED:
                 return Invalid("The request is over 4 MB, which is more than any text or solution may be.")
             return kind(f"The request failed: {error.details()}")
-        status, bad_request = status_pb2.Status.FromString(details), error_details_pb2.BadRequest()
+        status = status_pb2.Status.FromString(details)
+        bad_request = error_details_pb2.BadRequest()
+        info = error_details_pb2.ErrorInfo()
         for detail in status.details:
             detail.Unpack(bad_request)
-        return kind(status.message, "".join(violation.field for violation in bad_request.field_violations))
+            detail.Unpack(info)
+        field = "".join(violation.field for violation in bad_request.field_violations)
+        return kind(status.message, field, reason=info.reason, metadata=info.metadata)
 
 
 def open_channel(

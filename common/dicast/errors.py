@@ -1,13 +1,44 @@
-"""Errors whose message is a sentence that a user can act on. Each has the name of its gRPC status code."""
+"""Errors whose message is a sentence that a user can act on. Each has the name of its gRPC status code.
+
+A message is shown on every interface, so it names no command, option or internal id. An interface that can add such a
+hint finds it by the error's `reason`.
+"""
+
+import enum
+from collections.abc import Mapping
+
+
+class Reason(enum.StrEnum):
+    """Why a request was refused, where a client may have a way out of its own to offer."""
+
+    NO_TOKEN = "NO_TOKEN"
+    INVALID_TOKEN = "INVALID_TOKEN"
+    CONFIGURED_TOKEN = "CONFIGURED_TOKEN"
+    PROBLEM_ARCHIVED = "PROBLEM_ARCHIVED"
+    PROBLEM_EXISTS = "PROBLEM_EXISTS"
+    NOT_PUBLISHED = "NOT_PUBLISHED"
+    NOT_A_PROGRAMMING_PROBLEM = "NOT_A_PROGRAMMING_PROBLEM"
+    NOT_AN_EXCEL_TASK = "NOT_AN_EXCEL_TASK"
+    NO_MODEL_WORKBOOK = "NO_MODEL_WORKBOOK"
+    NO_WORKBOOK_READER = "NO_WORKBOOK_READER"
+    UNKNOWN_PROTOCOL = "UNKNOWN_PROTOCOL"
+    UNKNOWN_NODE = "UNKNOWN_NODE"
+    RESULTS_FINAL = "RESULTS_FINAL"
 
 
 class DicastError(Exception):
     code = "INTERNAL"
 
-    def __init__(self, message: str, field: str = "") -> None:
+    def __init__(
+        self, message: str, field: str = "", *, reason: str = "", metadata: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(message)
         self.field = field
         """The request's field that is at fault, if one is."""
+        self.reason = reason
+        """A `Reason`, one that a newer server knows, or empty."""
+        self.metadata = dict(metadata or {})
+        """What the reason is about, such as {"problem": "sum"}."""
 
 
 class Invalid(DicastError):

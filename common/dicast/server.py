@@ -184,4 +184,8 @@ async def abort(context: Context, method: MethodDescriptor, error: Exception) ->
     if error.field:
         violation = error_details_pb2.BadRequest.FieldViolation(field=error.field)
         status.details.add().Pack(error_details_pb2.BadRequest(field_violations=[violation]))
+    if error.reason:
+        status.details.add().Pack(
+            error_details_pb2.ErrorInfo(domain="dicast", reason=error.reason, metadata=error.metadata)
+        )
     await context.abort(code, message, ((STATUS_DETAILS, status.SerializeToString()),))

@@ -1,15 +1,16 @@
 """How the pages, the command line and exports put things."""
 
 import itertools
-import json
 from collections import Counter
 from collections.abc import Iterable
+from datetime import UTC
 
-from google.protobuf import json_format
 from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from dicast.expectations import REJECTED
 from dicast.limits import size_in_words
+from dicast.times import time_in_words
 from dicast.v1.cluster_pb2 import NODE_STATE_ASIDE, NODE_STATE_READY, Node, NodeState
 from dicast.v1.contest_pb2 import Contest, ContestRule, ContestState
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Judging, Verdict
@@ -123,9 +124,23 @@ def verification_in_words(found: Verification) -> str:
 
 
 def setting_in_words(subject: Message, fields: Iterable[str]) -> str:
-    values = json_format.MessageToDict(subject, True, True)
-    texts = ((field.replace("_", " "), values.get(field)) for field in fields)
-    return ", ".join(f"{name} to {json.dumps(value, ensure_ascii=False)}" for name, value in texts)
+    """Returns the fields with their new values, for a line of the record."""
+    return ", ".join(f"{field.replace('_', ' ')} to {field_in_words(subject, field)}" for field in fields)
+
+
+def field_in_words(subject: Message, field: str) -> str:
+    value = getattr(subject, field)
+    descriptor = subject.DESCRIPTOR.fields_by_name[field]
+    if descriptor.is_repeated:
+        return " and ".join(value) or "any"
+    if descriptor.enum_type:
+        prefix = descriptor.enum_type.values[0].name.removesuffix("UNSPECIFIED")
+        return str(descriptor.enum_type.values_by_number[value].name).removeprefix(prefix).lower()
+    if isinstance(value, Timestamp):
+        return time_in_words(value.ToDatetime(UTC))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f'"{value}"' if isinstance(value, str) else str(value)
 
 
 def problem_name(submission: Submission) -> str:

@@ -90,7 +90,7 @@ def test_tokens_are_listed_without_secrets_and_revoked(admin, student, teacher, 
     assert works(made.secret)
     student.revoke_token(made.id)
     assert not works(made.secret)
-    with pytest.raises(NotReady, match="DICAST_ADMIN_TOKEN"):
+    with pytest.raises(NotReady, match="the server's settings"):
         admin.revoke_token(next(each.id for each in admin.list_tokens() if each.current))
 
 

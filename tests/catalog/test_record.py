@@ -75,6 +75,6 @@ def test_each_kind_of_change_is_in_the_record(admin, teacher, problem):
     assert drafted(lambda slug, **revision: admin.import_package(report, slug, **revision)).endswith(
         ", by importing a package."
     )
-    assert recorded(admin.update_problem, public=False) == "Set public to false."
+    assert recorded(admin.update_problem, public=False) == "Set public to no."
     assert recorded(admin.add_editor, teacher.name) == f"Made {teacher.name} an editor."
     assert recorded(admin.remove_editor, teacher.name) == f"Removed the editor {teacher.name}."

@@ -78,7 +78,7 @@ def blaming(place: str) -> Iterator[None]:
     try:
         yield
     except Invalid as mistake:
-        raise Invalid(f"{place}: {mistake}", mistake.field) from None
+        raise Invalid(f"{place}: {mistake}", mistake.field, reason=mistake.reason) from None
 
 
 def rule_of(table: dict[str, Any]) -> Rule:

@@ -12,10 +12,21 @@ from dicast.errors import Invalid, quoted
 Item = TypeVar("Item")
 DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE = 50, 500
 LARGEST_ID = 2**63 - 1
+FIELD_WORDS = {
+    "arguments": "argument",
+    "columns": "column's heading",
+    "display_name": "full name",
+    "filename": "file name",
+    "languages": "language",
+    "organization": "organisation",
+    "query": "search",
+    "uses": "function's name",
+}
+"""What a person calls a text field, where that is not its name in the API."""
 
 
 def checked_line(text: str, field: str, longest: int) -> str:
-    words = field.replace("_", " ")
+    words = FIELD_WORDS.get(field, field.replace("_", " "))
     if len(text) > longest:
         raise Invalid(f"The {words} has {len(text)} characters, and the limit is {longest}.", field)
     if any(character < " " or "\x7f" <= character <= "\x9f" for character in text):
@@ -69,4 +80,4 @@ class Page:
 
 
 def bad_token() -> Invalid:
-    return Invalid("The page token is not one that this list gave. Start again without it.", "page_token")
+    return Invalid("This list has no such page. Start again from its first page.", "page_token")

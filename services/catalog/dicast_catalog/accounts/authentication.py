@@ -5,7 +5,7 @@ import ipaddress
 from urllib.parse import unquote
 
 from dicast.connection import CLIENT_ADDRESS, EXTERNAL_USER, GATEWAY_SECRET
-from dicast.errors import Unauthenticated
+from dicast.errors import Reason, Unauthenticated
 from dicast.server import Call
 from dicast_catalog.accounts import token_store
 from dicast_catalog.accounts.rules import Caller, anonymous, on_behalf_of
@@ -25,14 +25,16 @@ async def authenticate(database: Database, gateway_secret: str, call: Call) -> C
     if call.method.name == "SignIn" or (not call.token and call.method.name in OPEN_TO_ALL):
         return anonymous(network_of(client_address(call, gateway_secret)))
     if not call.token:
-        raise Unauthenticated("No token was sent: set DICAST_TOKEN, or send the header `Authorization: Bearer TOKEN`.")
+        raise Unauthenticated(
+            "No token was sent. Sign in, or send the header `Authorization: Bearer TOKEN`.", reason=Reason.NO_TOKEN
+        )
     if not (caller := await token_store.caller_with(database, call.token)):
         raise invalid_token()
     return on_behalf_of(caller, call.metadata[EXTERNAL_USER]) if EXTERNAL_USER in call.metadata else caller
 
 
 def invalid_token() -> Unauthenticated:
-    return Unauthenticated("The token is wrong or no longer valid. Get a new one with `dicast login`.")
+    return Unauthenticated("The token is wrong or no longer valid. Sign in again.", reason=Reason.INVALID_TOKEN)
 
 
 def is_from_gateway(call: Call, gateway_secret: str) -> bool:

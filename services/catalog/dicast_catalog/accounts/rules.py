@@ -77,7 +77,7 @@ def checked_user(user: User) -> User:
     """As it will be stored."""
     name = canonical(user.name)
     if not (name[:1].isalnum() and len(name) <= 64 and all(map(fits_a_name, name))) or name == ME:
-        rule = "use up to 64 letters, digits and . _ - + @ ', starting with a letter or digit, and not `me`"
+        rule = 'use up to 64 letters, digits and . _ - + @ \', starting with a letter or digit, and not "me"'
         raise Invalid(f"{quoted(user.name)} cannot be an account's name: {rule}.", "name")
     if user.role == ROLE_UNSPECIFIED or user.role not in Role.values():
         raise Invalid("An account's role is admin, teacher, student or service.", "role")

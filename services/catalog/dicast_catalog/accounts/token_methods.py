@@ -2,7 +2,7 @@
 
 from google.protobuf.empty_pb2 import Empty
 
-from dicast.errors import Forbidden, NotFound, NotReady
+from dicast.errors import Forbidden, NotFound, NotReady, Reason
 from dicast.v1 import token_pb2 as api
 from dicast.v1.token_pb2 import Token
 from dicast.v1.user_pb2 import ROLE_ADMIN
@@ -59,8 +59,9 @@ class Tokens:
             await self._revocations.announce(owner)
             return Empty()
         if any(token.id == request.token for token in await token_store.of_user(self._database, owner)):
-            raise NotReady("This token is the catalog's DICAST_ADMIN_TOKEN. Change that setting to end it.")
-        raise NotFound(f"The account has no token {request.token}.", "token")
+            message = "This token comes from the server's settings. Change it there to end it."
+            raise NotReady(message, reason=Reason.CONFIGURED_TOKEN)
+        raise NotFound("The account has no such token. It may have been revoked already.", "token")
 
     async def _owner(self, caller: Caller, name: str) -> int:
         rules.check_is_an_account(caller)

@@ -1,6 +1,6 @@
 """ClusterService and LanguageService."""
 
-from dicast.errors import NotFound, quoted
+from dicast.errors import NotFound, Reason, quoted
 from dicast.v1 import cluster_pb2 as api
 from dicast.v1.language_pb2 import ListLanguagesRequest, ListLanguagesResponse
 from dicast_catalog.accounts.rules import Caller
@@ -35,7 +35,7 @@ class Cluster:
         rules.check_admin(caller)
         if node := await store.set_drain(self._database, request.name, not request.resume):
             return node
-        raise NotFound(f"There is no node {quoted(request.name)}. `dicast status` lists them.", "name")
+        raise NotFound(f"There is no node {quoted(request.name)}.", "name", reason=Reason.UNKNOWN_NODE)
 
     async def WarmProblem(self, request: api.WarmProblemRequest, caller: Caller) -> api.WarmProblemResponse:
         stored = await access.as_editor(self._database, caller, request.problem)

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from dicast.contests import end_of, last_end, start_of
-from dicast.errors import Forbidden, Invalid, NotFound, NotReady, quoted
+from dicast.errors import Forbidden, Invalid, NotFound, NotReady, Reason, quoted
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.manifests import manifest_of
 from dicast.scoring import tally
+from dicast.times import time_in_words
 from dicast.v1 import contest_pb2 as api
 from dicast.v1.contest_pb2 import Contest, ContestProblem
 from dicast.v1.team_pb2 import Team
@@ -104,12 +105,13 @@ def check_owner(seat: Seat, caller: Caller) -> None:
 
 def check_not_final(contest: Contest) -> None:
     if contest.final:
-        raise NotReady(f"The results are final. Take that back with `dicast contest set {contest.slug} --not-final`.")
+        message = "The results are final. Allow changes in the contest's settings first."
+        raise NotReady(message, reason=Reason.RESULTS_FINAL, metadata={"contest": contest.slug})
 
 
 def check_over(seat: Seat, what: str) -> None:
     if seat.now < last_end(seat.contest):
-        raise NotReady(f"{what} once the contest is over for every team, at {in_words(last_end(seat.contest))}.")
+        raise NotReady(f"{what} once the contest is over for every team, at {time_in_words(last_end(seat.contest))}.")
 
 
 def check_can_go_on(contest: Contest) -> None:
@@ -124,15 +126,11 @@ def check_takes_submission(seat: Seat, problem: ContestProblem) -> None:
     if seat.team.disqualified:
         raise Forbidden("Your team is disqualified, and cannot submit. Speak to the jury.")
     if seat.now >= seat.end:
-        raise NotReady(f"The contest ended at {in_words(seat.end)}, so this solution was not stored.")
+        raise NotReady(f"The contest ended at {time_in_words(seat.end)}, so this solution was not stored.")
     if seat.contest.final:
         raise NotReady("The contest's results are final, so this solution was not stored.")
     if problem.withdrawn:
         raise NotReady(f"Problem {problem.label} is withdrawn, and takes no submissions.", "problem")
-
-
-def in_words(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"
 
 
 def find_problem(contest: Contest, name: str) -> ContestProblem | None:
@@ -143,7 +141,9 @@ def find_problem(contest: Contest, name: str) -> ContestProblem | None:
 def problem_named(seat: Seat, name: str) -> ContestProblem:
     check_member(seat)
     if not seat.on_jury and not seat.has_started:
-        raise NotReady(f"The contest starts at {in_words(start_of(seat.contest))}. Its problems open then.", "problem")
+        raise NotReady(
+            f"The contest starts at {time_in_words(start_of(seat.contest))}. Its problems open then.", "problem"
+        )
     if found := find_problem(seat.contest, name) or find_problem(seat.contest, name.upper()):
         return found
     labels = ", ".join(each.label for each in seat.contest.problems) or "none"
@@ -222,8 +222,8 @@ def add_problem(contest: Contest, slug: str) -> ContestProblem:
 
 def pin(problem: ContestProblem, version: Version) -> None:
     if version.draft:
-        command = f"dicast problem publish {problem.problem}"
-        raise NotReady(f"A contest takes only published versions. Publish it with `{command}`.", "version")
+        message = f"A contest takes only published versions. Publish {quoted(problem.problem)} first."
+        raise NotReady(message, "version", reason=Reason.NOT_PUBLISHED, metadata={"problem": problem.problem})
     problem.version, problem.title, problem.test_count = version.number, version.title, len(version.tests)
     problem.time_limit_ms, problem.memory_limit_mb = version.time_limit_ms, version.memory_limit_mb
     problem.max_score = tally(manifest_of(version), range(1, len(version.tests) + 1), JobResult()).max_score

@@ -68,7 +68,7 @@ class Teams:
         async with access.locked_against_submissions(self._database, caller, request.contest) as (sql, seat):
             rules.check_not_final(seat.contest)
             if not (found := await team_store.find(sql, seat.id, request.id)):
-                raise NotFound(f"No one team has the id, the name or the member {quoted(request.id)}.", "id")
+                raise NotFound("This contest has no such team, or several of that name. Look at its teams again.", "id")
             team_id, team = found
             fields = fields_to_update(request.update_mask, request.team, team_rules.CHANGEABLE)
             if changed := [field for field in fields if getattr(team, field) != getattr(request.team, field)]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dicast import limits
 from dicast.digests import digest_of
 from dicast.drivers import why_never_run
-from dicast.errors import Invalid, NotFound, NotReady, quoted
+from dicast.errors import Invalid, NotFound, NotReady, Reason, quoted
 from dicast.expectations import EXPECTATIONS, REJECTED
 from dicast.languages import choose_language
 from dicast.manifests import with_role
@@ -114,9 +114,8 @@ def checked_calling(settings: Program, source: File) -> Program:
         api.PROTOCOL_TESTLIB if b"testlib.h" in source.content else api.PROTOCOL_UNSPECIFIED
     )
     if not protocol or protocol not in api.Protocol.values():
-        raise Invalid(
-            f"Say which protocol {quoted(source.filename)} speaks: testlib or Kattis (--protocol).", "protocol"
-        )
+        message = f"Say which protocol {quoted(source.filename)} speaks: testlib or Kattis."
+        raise Invalid(message, "protocol", reason=Reason.UNKNOWN_PROTOCOL)
     if len(settings.arguments) > MAX_ARGUMENTS:
         raise Invalid(f"A program has at most {MAX_ARGUMENTS} arguments.", "arguments")
     if not 0 <= settings.full_marks <= MAX_GROUP_POINTS:

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import AsyncIterator, Sequence
 
 from dicast import uploads
-from dicast.errors import AlreadyExists, NotFound, NotReady, quoted
+from dicast.errors import AlreadyExists, NotFound, NotReady, Reason, quoted
 from dicast.v1 import package_pb2 as api
 from dicast.v1.files_pb2 import File
 from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS, PROBLEM_KIND_PROGRAM, Problem
@@ -46,8 +46,8 @@ class Packages:
             draft = await taken(sql, request.import_id, caller)
             await check_languages(sql, draft, [])
             if not (problem_id := await store.insert(sql, caller, problem, None)):
-                advice = "choose another slug, or ask to replace its draft"
-                raise AlreadyExists(f"A problem {quoted(request.slug)} exists already: {advice}.", "slug")
+                message = f"A problem {quoted(request.slug)} exists already: choose another slug, or replace its draft."
+                raise AlreadyExists(message, "slug", reason=Reason.PROBLEM_EXISTS)
             last_test_id, draft.number, draft.draft = testset_rules.settle(draft, 0), 1, True
             await version_store.save(sql, problem_id, draft)
             stored = await access.as_editor(sql, caller, request.slug)
@@ -59,7 +59,8 @@ class Packages:
     async def ExportPackage(self, request: api.ExportPackageRequest, caller: Caller) -> AsyncIterator[File]:
         stored = await access.as_editor(self._database, caller, request.problem)
         if stored.problem.kind != PROBLEM_KIND_PROGRAM:
-            raise NotReady("A package cannot hold an Excel task. `dicast rules export` saves its rules.")
+            message = "A package cannot hold an Excel task. Download its rules instead."
+            raise NotReady(message, reason=Reason.NOT_A_PROGRAMMING_PROBLEM)
         version = (await access.version_of(self._database, stored, request.version)).version
         outcomes = []
         if version.number == stored.problem.published_version + stored.problem.has_draft:  # only its runs are kept

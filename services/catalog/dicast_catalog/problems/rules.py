@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dicast.errors import Conflict, Forbidden, Invalid, NotFound, NotReady, quoted
+from dicast.errors import Conflict, Forbidden, Invalid, NotFound, NotReady, Reason, quoted
 from dicast.v1.contest_pb2 import ContestProblem
 from dicast.v1.problem_pb2 import Feedback, Problem, ProblemKind
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
@@ -47,9 +47,8 @@ def editor_name(account: Account | None, name: str, field: str) -> str:
 
 def check_not_archived(problem: Problem) -> None:
     if problem.archived:
-        raise NotReady(
-            f"{quoted(problem.slug)} is archived. Bring it back with `dicast problem set {problem.slug} --active`."
-        )
+        message = f"{quoted(problem.slug)} is archived. An editor can bring it back in its settings."
+        raise NotReady(message, reason=Reason.PROBLEM_ARCHIVED, metadata={"problem": problem.slug})
 
 
 def check_may_change(problem: Problem, revision: int) -> None:

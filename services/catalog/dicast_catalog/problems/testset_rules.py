@@ -72,8 +72,8 @@ def tests_with_ids(version: Version, ids: Sequence[int], field: str) -> list[Tes
     if not ids:
         raise Invalid("Choose at least one test.", field)
     by_id = {test.id: test for test in version.tests}
-    if missing := [each for each in ids if each not in by_id]:
-        raise NotFound(f"There is no test with the id {missing[0]} in this version. List the tests again.", field)
+    if any(each not in by_id for each in ids):
+        raise NotFound("This version has no such test. It may have been removed: look at the tests again.", field)
     return [by_id[each] for each in dict.fromkeys(ids)]
 
 

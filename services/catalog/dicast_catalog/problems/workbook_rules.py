@@ -6,7 +6,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
-from dicast.errors import Invalid, NotReady, quoted
+from dicast.errors import Invalid, NotReady, Reason, quoted
 from dicast.limits import MAX_POINTS, MAX_RULE_CELLS, MAX_RULES_CELLS
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Judging
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET, Problem
@@ -27,8 +27,8 @@ FIRST_DATE = datetime.datetime(1900, 3, 1)
 
 def check_takes_rules(problem: Problem) -> None:
     if problem.kind != PROBLEM_KIND_SPREADSHEET:
-        advice = "An Excel task is created with `--kind spreadsheet`."
-        raise NotReady(f"{quoted(problem.slug)} is a programming problem: tests grade it, and not rules. {advice}")
+        message = f"{quoted(problem.slug)} is a programming problem: tests grade it, and not rules."
+        raise NotReady(message, reason=Reason.NOT_AN_EXCEL_TASK)
 
 
 def checked_rules(request: SetRulesRequest, has_model: bool) -> list[Rule]:
@@ -52,35 +52,38 @@ def check_rule(rule: Rule, has_model: bool) -> None:
     if not 0 <= rule.points <= MAX_POINTS:
         raise Invalid(f"Points are a whole number from 0 to {MAX_POINTS}, not {rule.points}.", "points")
     if rule.HasField("tolerance") and not (rule.value or rule.model):
-        raise Invalid("A tolerance goes with a `value` or with `model`.", "tolerance")
+        raise Invalid("A tolerance goes with a value, or with the model workbook.", "tolerance")
     if not 0 <= rule.tolerance < math.inf:
         raise Invalid("A tolerance is a number from 0 up, such as 0.01.", "tolerance")
     has_checks = any(getattr(rule, check) for check in CHECKS)
     if not rule.sheet:
         check_cell_rule(rule, has_checks, has_model)
     elif rule.cell or has_checks:
-        raise Invalid("`sheet` only asks that a sheet exists. For a cell on it, write Totals!B7 as the cell.", "sheet")
+        raise Invalid("A rule on a sheet only asks that a sheet exists. For a cell, write Totals!B7.", "sheet")
     else:
         check_sheet_name(rule.sheet, "sheet")
 
 
 def check_cell_rule(rule: Rule, has_checks: bool, has_model: bool) -> None:
     if not rule.cell:
-        raise Invalid("It needs a `cell` to look at, or a `sheet` that must exist.", "cell")
+        raise Invalid("It needs a cell to look at, or a sheet that must exist.", "cell")
     if (area := area_of(rule.cell)).size > MAX_RULE_CELLS:
         raise Invalid(f"Its range has {area.size:,} cells, and the limit is {MAX_RULE_CELLS:,}.", "cell")
     if not has_checks:
-        raise Invalid(f"It checks nothing. Give it one of: {', '.join(CHECKS)}.", "value")
+        raise Invalid(
+            "It checks nothing. Ask for a value, a formula, a function that it uses, a format or the model's value.",
+            "value",
+        )
     if rule.uses and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", rule.uses):
-        raise Invalid(f"`uses` is the English name of one function, such as SUM, not {quoted(rule.uses)}.", "uses")
+        raise Invalid(f"Give the English name of one function, such as SUM, not {quoted(rule.uses)}.", "uses")
     if rule.format.isalpha() and not re.fullmatch("(?i)percent|currency|date|time|general|[ymdhs]+", rule.format):
         kinds = "percent, currency, date or time, or a code such as 0.00"
         raise Invalid(f"{quoted(rule.format)} is not a number format. Use {kinds}.", "format")
     if rule.model and rule.value:
-        raise Invalid("It has both a `value` and `model`. Keep one.", "model")
+        raise Invalid("It has a value, and also compares with the model workbook. Keep one.", "model")
     if rule.model and not has_model:
-        advice = "Upload one first, on the rules page or with `dicast rules model`."
-        raise Invalid(f"It compares with the model workbook, and the task has none. {advice}", "model")
+        message = "It compares with the model workbook, and the task has none. Upload one first."
+        raise Invalid(message, "model", reason=Reason.NO_MODEL_WORKBOOK)
     if rule.value:
         check_values(rule, area)
 

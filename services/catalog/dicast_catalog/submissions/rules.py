@@ -4,7 +4,7 @@ import math
 import secrets
 from collections.abc import Sequence
 
-from dicast.errors import Invalid, NotReady, quoted
+from dicast.errors import Invalid, NotReady, Reason, quoted
 from dicast.internal.v1.job_pb2 import Job, JobResult, Manifest
 from dicast.languages import check_allowed
 from dicast.limits import MAX_OWN_INPUT_BYTES, too_large
@@ -39,10 +39,8 @@ PENDING_BEFORE_OVERFLOW = 4
 def check_takes_submissions(problem: Problem, draft: bool) -> None:
     check_not_archived(problem)
     if not problem.published_version and not draft:
-        command = f"dicast problem publish {problem.slug}"
-        raise NotReady(
-            f"{quoted(problem.slug)} is not published yet: publish it with `{command}`, or use the draft.", "problem"
-        )
+        message = f"{quoted(problem.slug)} is not published yet: publish it, or use the draft."
+        raise NotReady(message, "problem", reason=Reason.NOT_PUBLISHED, metadata={"problem": problem.slug})
 
 
 def kind_of_run(request: CreateRunRequest) -> RunKind.ValueType:
@@ -69,9 +67,8 @@ def check_workbook_request(request: CreateSubmissionRequest | CreateRunRequest, 
 def workbook_reader(offered: Sequence[Language]) -> Language:
     if found := next((each for each in offered if each.id == WORKBOOK_LANGUAGE), None):
         return found
-    raise NotReady(
-        "No judge node reads workbooks just now. Try again in a moment, or have the admin run `dicast doctor`."
-    )
+    message = "No judge node reads workbooks just now. Try again in a moment, or tell the admin."
+    raise NotReady(message, reason=Reason.NO_WORKBOOK_READER)
 
 
 def new_submission(stored: StoredProblem, caller: Caller, plan: Plan, language: str) -> Submission:

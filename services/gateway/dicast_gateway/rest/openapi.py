@@ -46,6 +46,12 @@ ERROR = {
                 "status": {"type": "string", "description": "The gRPC status code, such as NOT_FOUND."},
                 "message": {"type": "string", "description": "The cause and the way out, to show to a person."},
                 "field": {"type": "string", "description": "The request's field that is at fault, or empty."},
+                "reason": {"type": "string", "description": "On some errors, a fixed name such as PROBLEM_ARCHIVED."},
+                "metadata": {
+                    "type": "object",
+                    "additionalProperties": {"type": "string"},
+                    "description": "What the reason is about, such as the slug of its `problem`.",
+                },
             },
         }
     },

@@ -122,7 +122,11 @@ def attachment(first: File, rest: AsyncGenerator[File]) -> Response:
 
 def error_body(error: DicastError, status: int = 0) -> dict[str, Any]:
     code = status or HTTP_STATUS.get(error.code, 500)
-    return {"error": {"code": code, "status": error.code, "message": str(error), "field": error.field}}
+    body: dict[str, Any] = {"code": code, "status": error.code, "message": str(error), "field": error.field}
+    if error.reason:
+        body["reason"] = error.reason
+        body["metadata"] = error.metadata
+    return {"error": body}
 
 
 def error_response(error: DicastError, status: int = 0, headers: dict[str, str] | None = None) -> Response:
