@@ -1,6 +1,7 @@
 """Checkers, interactors and included files, in the sandbox."""
 
 import contextlib
+import time
 
 import pytest
 
@@ -12,6 +13,7 @@ from dicast.v1.program_pb2 import PROTOCOL_KATTIS, PROTOCOL_TESTLIB, Group, Prog
 from dicast_judge.grading.grader import Grader
 from dicast_judge.grading.slot import Slot
 from dicast_judge.grading.toolchains import find_toolchains
+from dicast_judge.sandbox import exchange
 
 ECHO = "print(input())"
 
@@ -245,6 +247,29 @@ def test_the_exchange_can_be_recorded(judge):
         "python", "print(input() + '?')", [(b"word", b"")] * 2, programs=[asking(PROTOCOL_KATTIS)], task=TASK_RECORD
     )
     assert [(verdict(test), test.exchange) for test in judging.tests] == [("WRONG_ANSWER", "<word\n>word?\n")] * 2
+
+
+def test_only_samples_are_recorded_and_recording_costs_no_verdict(judge, monkeypatch):
+    class SlowList(list):
+        def append(self, piece):
+            time.sleep(0.02)
+            super().append(piece)
+
+    record = exchange.Record
+    monkeypatch.setattr(exchange, "Record", lambda: record(SlowList()))
+    chatty = interactor(PROTOCOL_KATTIS, "for n in range(100): print(n, flush=True); input()\nsys.exit(42)")
+    judging = judge(
+        "python",
+        "for _ in range(100): print(input() + '?', flush=True)",
+        [(b"", b"")] * 2,
+        time_ms=200,
+        programs=[chatty],
+        tests_with=lambda number: {"sample": number == 1},
+    )
+    assert [(verdict(test), test.exchange[:7]) for test in judging.tests] == [
+        ("ACCEPTED", "<0\n>0?\n"),
+        ("ACCEPTED", ""),
+    ]
 
 
 @pytest.mark.parametrize("slots", [1, 4])

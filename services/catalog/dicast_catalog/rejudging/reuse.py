@@ -17,9 +17,12 @@ def conditions_of(manifest: Manifest) -> list[Hashable]:
         each.role in (PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR) and not each.full_marks
         for each in manifest.programs
     )
+    # Only a sample's result has an exchange, so it cannot stand for a hidden test's, nor the other way round.
+    is_interactive = any(each.role == PROGRAM_ROLE_INTERACTOR for each in manifest.programs)
     return [
         (
             common,
+            is_interactive and test.sample,
             test.input.hash,
             test.output.hash,
             limits_of(manifest, test),

@@ -23,6 +23,8 @@ class Readable(NamedTuple):
             self.whole.judging.failure = ""
             for test in self.whole.judging.tests:
                 test.judge_message = ""
+                if not test.sample:
+                    test.exchange = ""
                 if self.verdicts_only and not test.sample:
                     test.CopyFrom(TestResult(**{name: getattr(test, name) for name in ALWAYS_SHOWN}, withheld=True))
         return self.whole

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 
+from dicast import exchanges
 from dicast.internal.v1.job_pb2 import TASK_KEEP_OUTPUTS, TASK_RECORD, TASK_VALIDATE, TASK_VERIFY, Manifest
 from dicast.limits import KB, MB, PREVIEW_BYTES
 from dicast.previews import preview
@@ -19,10 +20,13 @@ from dicast_judge.grading.slot import Built, Slot, run_limits
 from dicast_judge.grading.tokens import first_token_difference
 from dicast_judge.sandbox import spawner
 from dicast_judge.sandbox.box import Launch, Limits, Outcome
-from dicast_judge.sandbox.exchange import Exchange
+from dicast_judge.sandbox.exchange import RECORD_BYTES, Exchange
 
 UNJUDGED_OUTPUT_BYTES = 64 * KB
-OWN_PROGRAM_TIME_MS, OWN_PROGRAM_MEMORY_MB = 10_000, 1024
+OWN_PROGRAM_TIME_MS = 10_000
+OWN_PROGRAM_MEMORY_MB = 1024
+HARMLESS_RELAYED_PIECES = 20
+"""Recording so few cannot use up the spare second of a wall-time limit."""
 
 
 class Examination:
@@ -107,17 +111,24 @@ class Examination:
         def accepts(outcome: Outcome) -> bool:
             return self._ruling(interactor, outcome, launch.limits, test).verdict == VERDICT_ACCEPTED
 
-        def talk(more_seconds: float) -> Exchange:
+        def talk(more_seconds: float, recording: bool) -> Exchange:
             patient = solution.limits._replace(wall_seconds=solution.limits.wall_seconds + more_seconds)
             outlasting = launch.limits._replace(wall_seconds=launch.limits.wall_seconds + patient.wall_seconds)
-            first, second = solution._replace(limits=patient), launch._replace(limits=outlasting)
-            return slot.converse(first, second, accepts, self._manifest.task == TASK_RECORD)
+            first = solution._replace(limits=patient)
+            second = launch._replace(limits=outlasting)
+            return slot.converse(first, second, accepts, recording)
 
-        exchange = talk(0)
+        def talk_fairly(more_seconds: float) -> Exchange:
+            exchange = talk(more_seconds, self._records(test))
+            if recording_may_be_to_blame(exchange, limits):
+                return talk(more_seconds, recording=False)._replace(record=exchange.record)
+            return exchange
+
+        exchange = talk_fairly(0)
         if exchange.solution.exceeded == spawner.WALL_TIME and exchange.interactor.cpu_seconds > limits.cpu_seconds / 4:
-            exchange = talk(launch.limits.wall_seconds)  # it may have been waiting for the interactor to think
+            exchange = talk_fairly(launch.limits.wall_seconds)  # it may have been waiting for the interactor to think
         result = self._as_result(exchange.solution, limits)
-        result.exchange = preview(exchange.record, len(exchange.record))
+        result.exchange = self._kept_of(exchange.record)
         if exchange.solution.exceeded == spawner.WALL_TIME:
             result.message += " Does it flush its output?"
         ruling = self._ruling(interactor, exchange.interactor, launch.limits, test)
@@ -129,6 +140,15 @@ class Examination:
             ruling = self._check(slot, test, test_input, exchange.interactor.kept.get(protocols.TESTLIB_OUTPUT, b""))
         result.MergeFrom(ruling)
         return result
+
+    def _records(self, test: Test) -> bool:
+        return self._manifest.task == TASK_RECORD or (test.sample and test.number <= exchanges.RECORDED_SAMPLES)
+
+    def _kept_of(self, record: bytes) -> str:
+        text = record.decode(errors="replace").replace("\0", "\N{REPLACEMENT CHARACTER}")
+        if self._manifest.task == TASK_RECORD:
+            return exchanges.shortened(text, RECORD_BYTES)
+        return exchanges.shortened(text, exchanges.RECORDED_SAMPLE_BYTES, exchanges.RECORDED_SAMPLE_LINES)
 
     def _checks_interactors_output(self) -> bool:
         return PROGRAM_ROLE_CHECKER in self.examiners or self._manifest.HasField("tokens")
@@ -144,6 +164,13 @@ class Examination:
         call = protocols.Call([*self._subject.arguments, *(word for words in own for word in words)], test_input, ())
         launch = own_launch(slot, self._subject, self.built, call)
         return protocols.validation_of(self._subject, slot.run(slot.examiners, launch, test_input), launch.limits)
+
+
+def recording_may_be_to_blame(exchange: Exchange, limits: Limits) -> bool:
+    """Tells whether the solution ran out of time after recording had often held it up."""
+    solution = exchange.solution
+    is_late = solution.exceeded in (spawner.TIME, spawner.WALL_TIME) or solution.cpu_seconds > limits.cpu_seconds
+    return is_late and exchange.relayed_pieces > HARMLESS_RELAYED_PIECES
 
 
 def with_overtime(limits: Limits, factor: float) -> Limits:

@@ -11,6 +11,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dicast_judge.sandbox.box import Box, Doubtful, Launch, Outcome, Side
@@ -31,13 +32,25 @@ class Exchange(NamedTuple):
     interactor: Outcome
     interactor_decided: bool
     """Whether it ended by itself, before it could notice that the solution had."""
-    record: bytes
+    record: bytes = b""
+    """Its start, if it was recorded. It is longer than RECORD_BYTES if the whole is."""
+    relayed_pieces: int = 0
+    """How often recording held up what a program wrote."""
+
+
+@dataclass
+class Record:
+    """What the relays of both channels note. Each notes a piece before it passes it on, so an answer comes after it."""
+
+    pieces: list[tuple[bytes, bytes]] = field(default_factory=list)
+    """Each with the mark of its writer."""
+    relayed_pieces: int = 0
 
 
 class Channel:
     """One direction. With a record, a thread stands in the middle and notes what passes."""
 
-    def __init__(self, record: list[tuple[bytes, bytes]] | None, mark: bytes) -> None:
+    def __init__(self, record: Record | None, mark: bytes) -> None:
         self.reading, self.writing = open_pipe()
         self._relay = None
         if record is not None:
@@ -97,14 +110,17 @@ def open_pipe() -> tuple[int, int]:
     return ends
 
 
-def relay(source: int, target: int, record: list[tuple[bytes, bytes]], mark: bytes) -> None:
+def relay(source: int, target: int, record: Record, mark: bytes) -> None:
     room = RECORD_BYTES
     with open(source, "rb", buffering=0), open(target, "wb", buffering=0), contextlib.suppress(BrokenPipeError):
         while piece := os.read(source, PIPE_BYTES):
             if room > 0:
-                record.append((mark, piece[:room]))
+                record.pieces.append((mark, piece[:room]))
                 room -= len(piece)
-            os.write(target, piece)
+            record.relayed_pieces += 1
+            while piece:
+                written = os.write(target, piece)
+                piece = piece[written:]
 
 
 def converse(
@@ -112,24 +128,35 @@ def converse(
 ) -> Exchange:
     """Unless the interactor `accepts`, its end is the solution's too."""
     while True:
-        record: list[tuple[bytes, bytes]] = []
-        with (
-            contextlib.suppress(Doubtful),
-            contextlib.closing(Channel(record if recording else None, b"<")) as down,
-            contextlib.closing(Channel(record if recording else None, b">")) as up,
-            open(memory_file(), "rb", buffering=0) as ledger,
-            abandoned_on_error(solution[0], interactor[0]),
-        ):
-            interactor[0].start()  # before the solution's clock does
-            solution[0].begin(solution[1], down.reading, Side(up.writing, ledger.fileno(), SOLUTION_SIDE))
-            interactor[0].begin(interactor[1], up.reading, Side(down.writing, ledger.fileno(), INTERACTOR_SIDE))
-            solving = Party(solution[0], input=down, output=up, closing_seconds=CRASHING_SECONDS)
-            asking = Party(interactor[0], input=up, output=down, closing_seconds=0)
-            outcomes = see_out(solving, asking, accepts)
-            return Exchange(*outcomes, as_lines(record))
+        with contextlib.suppress(Doubtful):
+            if not recording:
+                return run_both(solution, interactor, accepts, None)
+            record = Record()
+            exchange = run_both(solution, interactor, accepts, record)
+            return exchange._replace(record=as_lines(record.pieces), relayed_pieces=record.relayed_pieces)
 
 
-def see_out(solution: Party, interactor: Party, accepts: Callable[[Outcome], bool]) -> tuple[Outcome, Outcome, bool]:
+def run_both(
+    solution: tuple[Box, Launch],
+    interactor: tuple[Box, Launch],
+    accepts: Callable[[Outcome], bool],
+    record: Record | None,
+) -> Exchange:
+    with (
+        contextlib.closing(Channel(record, b"<")) as down,
+        contextlib.closing(Channel(record, b">")) as up,
+        open(memory_file(), "rb", buffering=0) as ledger,
+        abandoned_on_error(solution[0], interactor[0]),
+    ):
+        interactor[0].start()  # before the solution's clock does
+        solution[0].begin(solution[1], down.reading, Side(up.writing, ledger.fileno(), SOLUTION_SIDE))
+        interactor[0].begin(interactor[1], up.reading, Side(down.writing, ledger.fileno(), INTERACTOR_SIDE))
+        solving = Party(solution[0], input=down, output=up, closing_seconds=CRASHING_SECONDS)
+        asking = Party(interactor[0], input=up, output=down, closing_seconds=0)
+        return see_out(solving, asking, accepts)
+
+
+def see_out(solution: Party, interactor: Party, accepts: Callable[[Outcome], bool]) -> Exchange:
     seconds = max(solution.box.patience_seconds, interactor.box.patience_seconds)
     if first_to_end([interactor, solution], seconds) is interactor:
         ruling = interactor.finish()
@@ -137,15 +164,15 @@ def see_out(solution: Party, interactor: Party, accepts: Callable[[Outcome], boo
             interactor.output.end()
         else:
             solution.box.stop()
-        return solution.finish(), ruling, True
+        return Exchange(solution.finish(), ruling, interactor_decided=True)
     outcome = solution.finish()
     if not outcome.exceeded and not outcome.exit_code:
         solution.output.end()
-        return outcome, interactor.finish(), True
+        return Exchange(outcome, interactor.finish(), interactor_decided=True)
     solution.output.ends_at = math.inf
     decided = first_to_end([interactor], LAST_WORDS_SECONDS) is interactor
     interactor.box.stop()
-    return outcome, interactor.finish(), decided
+    return Exchange(outcome, interactor.finish(), decided)
 
 
 def first_to_end(parties: list[Party], seconds: float) -> Party | None:
@@ -185,4 +212,4 @@ def as_lines(record: list[tuple[bytes, bytes]]) -> bytes:
         (mark, b"".join(piece for _, piece in pieces))
         for mark, pieces in itertools.groupby(record, lambda each: each[0])
     )
-    return b"".join(mark + line + b"\n" for mark, text in turns for line in text.splitlines())[:RECORD_BYTES]
+    return b"".join(mark + line + b"\n" for mark, text in turns for line in text.splitlines())

@@ -1,0 +1,78 @@
+"""What an interactor and a solution say to each other, written as in a Kattis `.interaction` file."""
+
+import itertools
+from typing import NamedTuple
+
+from dicast.limits import KB
+from dicast.previews import preview
+from dicast.v1.version_pb2 import Sample
+
+INTERACTOR_MARK = "<"
+SOLUTION_MARK = ">"
+CUT = "…"
+"""The last line of an exchange whose rest was not kept."""
+LEGEND = "the interactor says <, and the solution >"
+
+# Every result holds the exchanges of its samples, and every statement shows them, so they are small.
+RECORDED_SAMPLES = 30
+RECORDED_SAMPLE_BYTES = 4 * KB
+RECORDED_SAMPLE_LINES = 400
+MAX_WRITTEN_LINES = 5000
+"""In all the samples of a version together."""
+
+
+class Turn(NamedTuple):
+    """The lines that one side says before the other answers."""
+
+    by_solution: bool
+    text: str
+
+
+def lines_of(exchange: str) -> list[str]:
+    return [line for line in exchange.split("\n") if line]
+
+
+def joined(lines: list[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
+
+
+def is_marked(line: str) -> bool:
+    return line.startswith((INTERACTOR_MARK, SOLUTION_MARK))
+
+
+def is_cut(exchange: str) -> bool:
+    return lines_of(exchange)[-1:] == [CUT]
+
+
+def turns_of(exchange: str) -> list[Turn]:
+    turns = []
+    for mark, lines in itertools.groupby(filter(is_marked, lines_of(exchange)), lambda line: line[0]):
+        text = "\n".join(line[1:] for line in lines)
+        turns.append(Turn(by_solution=mark == SOLUTION_MARK, text=text))
+    return turns
+
+
+def tidied(exchange: str) -> str:
+    """Returns the exchange without blank lines, and with a line end after its last."""
+    return joined([line for line in exchange.split("\n") if line.strip()])
+
+
+def first_unmarked_line(exchange: str) -> int | None:
+    """Returns the number of the first line that is not blank and belongs to neither side."""
+    lines = exchange.rstrip().removesuffix(f"\n{CUT}").split("\n")
+    for number, line in enumerate(lines, 1):
+        if line.strip() and not is_marked(line):
+            return number
+    return None
+
+
+def shortened(exchange: str, most_bytes: int, most_lines: int | None = None) -> str:
+    lines = lines_of(preview(exchange.encode(), most_bytes))[:most_lines]
+    if joined(lines) == exchange:
+        return exchange
+    return joined([*lines, CUT])
+
+
+def shown_exchange(sample: Sample) -> str:
+    """Returns the exchange that the statement shows for a sample of an interactive problem, or "" if it has none."""
+    return sample.exchange or sample.recorded_exchange
