@@ -1,11 +1,9 @@
-"""How the pairs of an archive become tests, and how tests are numbered and grouped."""
+"""How the pairs of an archive become tests, and how tests are numbered."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from dicast.errors import Invalid, quoted
 from dicast.v1.archive_pb2 import ArchiveReport
 from dicast.v1.files_pb2 import Digest
-from dicast.v1.program_pb2 import Group
 from dicast.v1.test_pb2 import Test, TestSettings
 
 
@@ -34,15 +32,3 @@ def renumber(tests: Iterable[Test]) -> None:
     for number, test in enumerate(tests, 1):
         noun = "Rule" if test.HasField("rule") else "Sample" if test.sample else "Test"
         test.number, test.name = number, f"{noun} {number}"
-
-
-def with_group(groups: Sequence[Group], group: Group) -> list[Group]:
-    """In place of the one of its name, or last."""
-    changed = [group if each.name == group.name else each for each in groups]
-    return changed if group in changed else [*changed, group]
-
-
-def without_group(groups: Sequence[Group], name: str) -> list[Group]:
-    if needing := next((each for each in groups if name in each.requires), None):
-        raise Invalid(f"{quoted(needing.name)} requires {quoted(name)}. Change what it requires first.")
-    return [each for each in groups if each.name != name]

@@ -10,7 +10,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from dicast.v1.files_pb2 import File
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS
-from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Program
+from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Group, Program
 from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER
 from dicast.v1.version_pb2 import Sample
@@ -51,6 +51,14 @@ def with_solution(request):
     def make(w):
         source = python(f"print(1)  # {w.markers[2]}")
         w.owner.put_program(w.slug, Program(role=PROGRAM_ROLE_SOLUTION), source, **at(w.owner, w.slug))
+        return request(w)
+
+    return make
+
+
+def with_group(request):
+    def make(w):
+        w.owner.update_draft(w.slug, groups=[Group(name="small")], **at(w.owner, w.slug))
         return request(w)
 
     return make
@@ -116,6 +124,10 @@ ROWS = {
     "DrainNode": ("u d d d d d +", lambda w: {"name": "judge-1", "resume": True}),
     "WarmProblem": ("u d d d + + +", about()),
     "RetrySubmission": ("u n n n f f f", lambda w: {"submission": w.submission()}),
+    "CreateGroup": ("u d d d + + +", with_group(change(group={"name": "large"}))),
+    "UpdateGroup": ("u d d d + + +", with_group(change(name="small", group={"points": 5}))),
+    "MoveGroup": ("u d d d + + +", with_group(change(name="small"))),
+    "DeleteGroup": ("u d d d + + +", with_group(change(name="small"))),
     "PutProgram": ("u d d d + + +", change(program={"role": PROGRAM_ROLE_SOLUTION}, files=[SOURCE])),
     "DeleteProgram": ("u d d d + + +", with_solution(change(role=PROGRAM_ROLE_SOLUTION, name="solution.py"))),
     "DownloadProgramFile": ("u d d d + + +", with_solution(about(role=PROGRAM_ROLE_SOLUTION, name="solution.py"))),

@@ -1,10 +1,12 @@
+from typing import Any
+
 import click
 
 from dicast.client import Client
 from dicast.errors import Invalid, NotFound, quoted
-from dicast.testsets import with_group, without_group
+from dicast.limits import MAX_GROUPS
 from dicast.v1.program_pb2 import Group, GroupScoring
-from dicast.v1.test_pb2 import TestChanges
+from dicast.v1.test_pb2 import TestChanges, TestList
 from dicast.words import counted, group_in_words
 from dicast_cli.calls import Reply, enum_option, revision_option, version_option, with_client
 from dicast_cli.options import DECIMAL
@@ -54,27 +56,55 @@ def set_group(
     tests: str | None,
     requires: str | None,
     revision: int | None,
-    **values: float | None,
+    **values: Any,
 ) -> None:
     """Add a group, or change one."""
     listing = client.list_tests(slug)
     chosen = select(listing.tests, [tests]) if tests else []
-    group = next((each for each in listing.groups if each.name == name), None)
-    if group is None and values["points"] is None:
-        raise Invalid(f"There is no group {quoted(name)} yet. To add it, give its --points.")
-    group = Group(name=name) if group is None else group
-    for field, value in values.items():
-        if value is not None:
-            setattr(group, field, value)
+    revision = revision or listing.revision
     if requires is not None:
-        group.requires[:] = filter(None, map(str.strip, requires.split(",")))
-    draft = client.update_draft(slug, revision=revision or listing.revision, groups=with_group(listing.groups, group))
+        values["requires"] = [each.strip() for each in requires.split(",") if each.strip()]
+    if all(each.name != name for each in listing.groups):
+        if values["points"] is None:
+            raise Invalid(f"There is no group {quoted(name)} yet. To add it, give its --points.")
+        revision = client.create_group(slug, Group(name=name, **values), revision=revision).revision
+    elif any(value is not None for value in values.values()):
+        revision = client.update_group(slug, name, revision=revision, **values).revision
     if chosen:
-        client.update_tests(slug, [test.id for test in chosen], TestChanges(group=name), revision=draft.revision)
-    count = len({test.id for test in (*chosen, *(test for test in listing.tests if test.group == name))})
+        listing = client.update_tests(slug, [test.id for test in chosen], TestChanges(group=name), revision=revision)
+    else:
+        listing = client.list_tests(slug)
+    group = listing.groups[position_of(listing, slug, name)]
+    count = sum(test.group == name for test in listing.tests)
     reply.say(
         group, f"{name} has {counted(count, 'test')} and {counted(group.points, 'point')}: {group_in_words(group)}."
     )
+
+
+@groups.command(epilog="Example: dicast groups rename sum large huge")
+@click.argument("slug")
+@click.argument("name")
+@click.argument("new_name")
+@revision_option
+@with_client
+def rename(client: Client, reply: Reply, slug: str, name: str, new_name: str, revision: int | None) -> None:
+    """Rename a group. It keeps its tests, and the groups that required it still do."""
+    draft = client.update_group(slug, name, new_name=new_name, revision=revision or client.get_problem(slug).revision)
+    reply.say(draft, f"Renamed {name} to {new_name}.")
+
+
+@groups.command(epilog="Example: dicast groups move sum small 1")
+@click.argument("slug")
+@click.argument("name")
+@click.argument("to", type=click.IntRange(1, MAX_GROUPS))
+@revision_option
+@with_client
+def move(client: Client, reply: Reply, slug: str, name: str, to: int, revision: int | None) -> None:
+    """Put a group at place TO in the list, counted from 1."""
+    listing = client.list_tests(slug)
+    offset = to - 1 - position_of(listing, slug, name)
+    draft = client.move_group(slug, name, offset, revision=revision or listing.revision)
+    reply.say(draft, f"The groups are now {', '.join(each.name for each in draft.groups)}.")
 
 
 @groups.command(epilog="Example: dicast groups remove sum large")
@@ -84,8 +114,12 @@ def set_group(
 @with_client
 def remove(client: Client, reply: Reply, slug: str, name: str, revision: int | None) -> None:
     """Remove a group. Its tests stay, and earn their own points."""
-    listing = client.list_tests(slug)
-    if all(each.name != name for each in listing.groups):
-        raise NotFound(f"There is no group {quoted(name)}. `dicast groups list {slug}` lists them.")
-    draft = client.update_draft(slug, revision=revision or listing.revision, groups=without_group(listing.groups, name))
+    draft = client.delete_group(slug, name, revision=revision or client.get_problem(slug).revision)
     reply.say(draft, f"Removed {name}.")
+
+
+def position_of(listing: TestList, slug: str, name: str) -> int:
+    names = [each.name for each in listing.groups]
+    if name not in names:
+        raise NotFound(f"There is no group {quoted(name)}. `dicast groups list {slug}` lists them.")
+    return names.index(name)

@@ -2,6 +2,7 @@ from dicast.client.accounts import AccountCalls
 from dicast.client.cluster import ClusterCalls
 from dicast.client.contests import ContestCalls
 from dicast.client.grading import GradingCalls
+from dicast.client.groups import GroupCalls
 from dicast.client.history import HistoryCalls
 from dicast.client.packages import PackageCalls
 from dicast.client.problems import ProblemCalls
@@ -17,6 +18,7 @@ class AsyncClient(
     RuleCalls,
     SubmissionCalls,
     GradingCalls,
+    GroupCalls,
     PackageCalls,
     ContestCalls,
     HistoryCalls,

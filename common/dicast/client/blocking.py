@@ -159,6 +159,10 @@ class Client:
     drain_node = blocking(AsyncClient.drain_node)
     warm_problem = blocking(AsyncClient.warm_problem)
 
+    create_group = blocking(AsyncClient.create_group)
+    update_group = blocking(AsyncClient.update_group)
+    move_group = blocking(AsyncClient.move_group)
+    delete_group = blocking(AsyncClient.delete_group)
     put_program = blocking(AsyncClient.put_program)
     delete_program = blocking(AsyncClient.delete_program)
     download_program_file = blocking(AsyncClient.download_program_file)

@@ -31,6 +31,7 @@ from dicast_catalog.history.methods import History
 from dicast_catalog.history.news import News
 from dicast_catalog.housekeeping import keep_house
 from dicast_catalog.problems.archive_methods import Archives
+from dicast_catalog.problems.group_methods import Groups
 from dicast_catalog.problems.material_methods import Materials
 from dicast_catalog.problems.methods import Problems
 from dicast_catalog.problems.package_methods import Packages
@@ -84,6 +85,7 @@ async def serve() -> None:
             "ClarificationService": Clarifications(database, live),
             "ClusterService": cluster,
             "ContestService": Contests(database, live, overview),
+            "GroupService": Groups(database),
             "HistoryService": History(database, news),
             "LanguageService": cluster,
             "MaterialService": Materials(database, blobs, staging, overview),

@@ -5,7 +5,6 @@ from starlette.responses import Response
 from dicast.errors import Invalid
 from dicast.expectations import EXPECTATIONS
 from dicast.replacements import upload_in_words
-from dicast.testsets import with_group, without_group
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Group, GroupScoring, Program, ProgramRole, Protocol, TokenRule
 from dicast_gateway.pages.rendering import problem_url
 from dicast_gateway.pages.visit import Pages, Visit, for_editors
@@ -73,9 +72,9 @@ async def remove_program(visit: Visit) -> Response:
 
 @pages.post("/groups")
 async def save_group(visit: Visit) -> Response:
-    form, groups = visit.form, (await visit.api.get_version(visit.slug)).groups
+    form = visit.form
     if name := form.text("remove"):
-        await visit.api.update_draft(visit.slug, revision=visit.revision, groups=without_group(groups, name))
+        await visit.api.delete_group(visit.slug, name, revision=visit.revision)
         return visit.done(f"Removed {name}.")
     if (points := form.decimal("points")) is None:
         raise Invalid("Enter a number.", "points")
@@ -86,9 +85,7 @@ async def save_group(visit: Visit) -> Response:
         requires=filter(None, map(str.strip, form.list_text("requires").split(","))),
         stop_at_failure="stop_at_failure" in form,
     )
-    await visit.api.update_draft(visit.slug, revision=visit.revision, groups=with_group(groups, group))
-    if any(each.name == group.name for each in groups):
-        return visit.done(f"Saved {group.name}, in place of its earlier settings.")
+    await visit.api.create_group(visit.slug, group, revision=visit.revision)
     return visit.done(f"Saved {group.name}.")
 
 

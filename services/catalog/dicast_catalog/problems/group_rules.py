@@ -1,0 +1,71 @@
+"""Changes to one group of a draft."""
+
+from collections.abc import Sequence
+
+from google.protobuf.field_mask_pb2 import FieldMask
+
+from dicast.errors import AlreadyExists, Invalid, NotFound, NotReady, quoted
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
+from dicast.v1.program_pb2 import Group
+from dicast.v1.version_pb2 import Version
+from dicast_catalog.problems.grading_rules import check_groups
+
+GROUP_FIELDS = tuple(field.name for field in Group.DESCRIPTOR.fields)
+
+
+def check_takes_groups(problem: Problem) -> None:
+    if problem.kind != PROBLEM_KIND_PROGRAM:
+        raise NotReady("An Excel task has no groups. For all or nothing, give one rule a range or several checks.")
+
+
+def create(draft: Version, group: Group) -> None:
+    check_name_is_free(draft, group.name)
+    draft.groups.append(group)
+    check_groups(draft.groups)
+
+
+def update(draft: Version, name: str, values: Group, fields: Sequence[str]) -> None:
+    group = draft.groups[position_of(draft, name)]
+    if "name" in fields and values.name != name:
+        check_name_is_free(draft, values.name)
+        rename_references(draft, name, values.name)
+    FieldMask(paths=fields).MergeMessage(values, group, replace_repeated_field=True)
+    check_groups(draft.groups)
+
+
+def move(draft: Version, name: str, offset: int) -> None:
+    position = position_of(draft, name)
+    target = position + offset
+    if not 0 <= target < len(draft.groups):
+        places = f"the groups are 1 to {len(draft.groups)}"
+        raise Invalid(f"{quoted(name)} cannot become number {target + 1}: {places}.", "offset")
+    draft.groups.insert(target, draft.groups.pop(position))
+    check_groups(draft.groups)
+
+
+def delete(draft: Version, name: str) -> None:
+    position = position_of(draft, name)
+    if needing := next((each for each in draft.groups if name in each.requires), None):
+        raise Invalid(f"{quoted(needing.name)} requires {quoted(name)}. Change what it requires first.")
+    del draft.groups[position]
+    rename_references(draft, name, "")
+
+
+def position_of(draft: Version, name: str) -> int:
+    names = [group.name for group in draft.groups]
+    if name not in names:
+        raise NotFound(f"There is no group {quoted(name)}.", "name")
+    return names.index(name)
+
+
+def check_name_is_free(draft: Version, name: str) -> None:
+    if any(group.name == name for group in draft.groups):
+        raise AlreadyExists(f"There is already a group {quoted(name)}. Choose another name, or edit that one.", "name")
+
+
+def rename_references(draft: Version, old: str, new: str) -> None:
+    for test in draft.tests:
+        if test.group == old:
+            test.group = new
+    for group in draft.groups:
+        group.requires[:] = [new if name == old else name for name in group.requires]
