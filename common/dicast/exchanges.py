@@ -1,6 +1,7 @@
 """What an interactor and a solution say to each other, written as in a Kattis `.interaction` file."""
 
 import itertools
+import re
 from typing import NamedTuple
 
 from dicast.limits import KB
@@ -54,12 +55,13 @@ def turns_of(exchange: str) -> list[Turn]:
 
 def tidied(exchange: str) -> str:
     """Returns the exchange without blank lines, and with a line end after its last."""
-    return joined([line for line in exchange.split("\n") if line.strip()])
+    lines = exchange.replace("\r", "\n").split("\n")
+    return joined([line for line in lines if line.strip()])
 
 
 def first_unmarked_line(exchange: str) -> int | None:
     """Returns the number of the first line that is not blank and belongs to neither side."""
-    lines = exchange.rstrip().removesuffix(f"\n{CUT}").split("\n")
+    lines = re.split(r"\r\n?|\n", exchange.rstrip().removesuffix(f"\n{CUT}"))
     for number, line in enumerate(lines, 1):
         if line.strip() and not is_marked(line):
             return number
@@ -76,3 +78,8 @@ def shortened(exchange: str, most_bytes: int, most_lines: int | None = None) -> 
 def shown_exchange(sample: Sample) -> str:
     """Returns the exchange that the statement shows for a sample of an interactive problem, or "" if it has none."""
     return sample.exchange or sample.recorded_exchange
+
+
+def exported_exchange(sample: Sample) -> str:
+    """Returns the content of a sample's `.interaction` file, in which every line needs a mark."""
+    return joined([line for line in lines_of(shown_exchange(sample)) if is_marked(line)])

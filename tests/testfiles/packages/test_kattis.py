@@ -148,11 +148,12 @@ def test_an_interactive_problem_shows_its_exchange_and_never_its_files(shelf):
     files = {
         "problem.yaml": f"{CURRENT}type: interactive",
         "output_validator/a.py": "",
+        "data/sample/1.interaction": "<1\r\n\r\n>2",
         "data/sample/2.interaction": "<7\n>8\n",
     }
     version = shelf.version(LEGACY | files)
-    assert (version.interactive, version.samples) == (True, [])
-    assert [(test.sample, test.points) for test in version.tests] == [(False, 0), (False, 1)]
+    assert [(sample.input, sample.exchange) for sample in version.samples] == [("1 2\n", "<1\n>2\n")]
+    assert [(test.sample, test.points) for test in version.tests] == [(True, 0), (False, 1)]
     assert "```\n<7\n>8\n```" in version.statement
     assert "1 2" not in version.statement
 

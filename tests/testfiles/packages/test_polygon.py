@@ -39,11 +39,27 @@ def test_the_statement_is_made_from_its_sections(shelf):
 
 
 def test_an_example_that_differs_from_its_test_goes_into_the_statement(shelf):
-    for files in (POLYGON, changed("<assets>", INTERACTOR) | {"tests/01.a": None}):
-        version = shelf.version(files | EXAMPLE)
-        assert not version.samples
-        assert version.statement.endswith("Input:\n\n```\nasked\n```\n\nOutput:\n\n```\ntold\n```\n")
-    assert "2" not in shelf.version(changed("<assets>", INTERACTOR)).statement
+    version = shelf.version(POLYGON | EXAMPLE)
+    assert not version.samples
+    assert version.statement.endswith("Input:\n\n```\nasked\n```\n\nOutput:\n\n```\ntold\n```\n")
+
+
+@pytest.mark.parametrize(
+    ("read", "written", "exchange", "in_statement"),
+    [
+        ("a\r\nb\r\n\r\nd\r\n", "\r\n\r\nc\r\n\r\ne\r\n", "<a\n<b\n>c\n<d\n>e\n", False),
+        ("\nc\nd\n", "a\nb\n\ne\n", ">a\n>b\n<c\n<d\n>e\n", False),
+        ("a\nc\n", "b\nd\n", "", True),
+        ("2\n", "\nok\n", "", False),  # the interactor's own file
+        (None, None, "", False),
+    ],
+)
+def test_an_interactive_example_is_an_exchange_if_its_order_is_known(shelf, read, written, exchange, in_statement):
+    example = {"statements/english/example.01": read, "statements/english/example.01.a": written}
+    version = shelf.version(changed("<assets>", INTERACTOR) | {"tests/02.a": None} | example)
+    assert [(sample.input, sample.exchange) for sample in version.samples] == [("2\n", exchange)]
+    assert ("Your program reads:" in version.statement) == in_statement
+    assert "2" not in version.statement
 
 
 def test_groups_follow_those_that_they_depend_on(shelf):

@@ -67,7 +67,8 @@ def random_version(shelf, chance):
             test.time_limit_ms = 5000
             test.validator_arguments.add(validator=pick(["", "v"]), arguments=["n=1"])
         if test.sample:
-            version.samples.add(input=text, output="1")
+            version.samples.add(input=text, output="1", exchange=["<1\n>\n", ""][number])
+            version.samples[-1].recorded_exchange = ">2\n…\n"
     for number in range(chance.randint(0, 3)):
         expected = pick([{"permitted": [1]}, {"required": [2]}, {"required": [2, 3]}, {"partial": True}])
         language = pick(["cpp", "pypy", "perl", "java"])
@@ -110,6 +111,20 @@ def test_an_imported_package_imports_back_equal_even_from_a_windows_checkout(she
     exported = shelf.export(version)
     assert shelf.version(exported) == version
     assert shelf.version({path: file.replace(b"\n", b"\r\n") for path, file in exported.items()}) == version
+
+
+def test_exchanges_are_exported_and_an_edited_one_changes_nothing_else(shelf):
+    version = plain(shelf, 3, 5, 7)
+    add_program(shelf, version, INTERACTOR, "a.py", "python", protocol=programs.PROTOCOL_KATTIS)
+    version.samples.add(input="0\n", output="a b\n", exchange="<0\n>1\n")
+    version.samples.add(input="1\n", output="a b\n", recorded_exchange="<1\n…\n")
+    for test in version.tests[:2]:
+        test.sample = True
+    files = shelf.export(completed(version))
+    shown = {path: content for path, content in files.items() if path.endswith(".interaction")}
+    assert shown == {"data/sample/0001.interaction": b"<0\n>1\n", "data/sample/0002.interaction": b"<1\n"}
+    version.samples[1].exchange = ">new\n"
+    assert shelf.version(files | {"data/sample/0002.interaction": ">new"}) == version
 
 
 def test_many_different_points_import_back_equal(shelf):

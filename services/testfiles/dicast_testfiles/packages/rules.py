@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from dicast import limits
+from dicast import exchanges, limits
 from dicast.digests import digest_of
 from dicast.errors import Invalid, quoted
 from dicast.line_ends import as_tests_are_stored
@@ -78,6 +78,11 @@ def test_checks(version: Version) -> Iterator[tuple[bool, str]]:
     shown = [side for test in tests[: len(version.samples)] if test.sample for side in (test.input, test.output)]
     matching = shown == [digest_of(text) for text in texts] and sum(test.sample for test in tests) * 2 == len(texts)
     yield matching, "its samples must be its first tests"
+    written = [sample.exchange for sample in version.samples]
+    lines = sum(exchange.count("\n") for exchange in written)
+    well_formed = lines <= exchanges.MAX_WRITTEN_LINES and all(map(is_an_exchange, written))
+    yield well_formed, "its samples' exchanges may have 5,000 lines in all, each starting with < or >"
+    texts += [exchange.encode() for exchange in written]
     fit = all(map(fits_a_sample, texts)) and sum(map(len, texts)) <= limits.MAX_SAMPLES_BYTES
     yield fit, "its samples must be plain text of up to 64 KB each, and 1 MB in all"
 
@@ -117,6 +122,10 @@ def is_complete(program: Program) -> bool:
         and 0 <= program.time_limit_ms <= MAX_PROGRAM_MS
         and 0 <= program.memory_limit_mb <= MAX_MEMORY_MB
     )
+
+
+def is_an_exchange(text: str) -> bool:
+    return text == exchanges.tidied(text) and not exchanges.first_unmarked_line(text)
 
 
 def fits_a_sample(content: bytes) -> bool:

@@ -2,7 +2,7 @@
 
 An export reads its own package, and writes down each part of the version that came back differently, with a fingerprint
 of how it came back. An import uses such a correction only while the package still reads that way. So whatever is edited
-in the package wins. An edit to a test's files changes only that test.
+in the package wins. An edit to a test's files or its exchange changes only that test.
 """
 
 import hashlib
@@ -14,9 +14,16 @@ from typing import Any
 import msgspec
 from google.protobuf import json_format
 
+from dicast.exchanges import exported_exchange
 from dicast.limits import MB
+from dicast.manifests import with_role
 from dicast.v1.files_pb2 import Digest
-from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, PROGRAM_ROLE_SOLUTION, PROGRAM_ROLE_VALIDATOR
+from dicast.v1.program_pb2 import (
+    PROGRAM_ROLE_INCLUDED,
+    PROGRAM_ROLE_INTERACTOR,
+    PROGRAM_ROLE_SOLUTION,
+    PROGRAM_ROLE_VALIDATOR,
+)
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
 from dicast_testfiles.packages.findings import Refused
@@ -77,7 +84,17 @@ def only(version: Version, parts: Iterable[str]) -> Version:
 
 
 def fingerprint(version: Version, parts: list[str]) -> str:
-    return hashlib.sha256(only(version, parts).SerializeToString(deterministic=True)).hexdigest()
+    chosen = only(version, parts)
+    if is_interactive(version):
+        # The tests' labels and digests say all of its samples but their exchanges, which may be edited.
+        chosen.ClearField("samples")
+        for test in chosen.tests:
+            test.sample = False
+    return hashlib.sha256(chosen.SerializeToString(deterministic=True)).hexdigest()
+
+
+def is_interactive(version: Version) -> bool:
+    return bool(with_role(version.programs, PROGRAM_ROLE_INTERACTOR))
 
 
 def corrections_for(meant: Version, read: Version, tied: list[str]) -> list[Correction]:
@@ -115,6 +132,7 @@ def apply_sidecar(package: Package, sidecar: Sidecar) -> None:
         unedited = fingerprint(read, correction.parts) == correction.fingerprint
         if unedited and "tests" in correction.parts:
             unedited = take_edited_files(package.version, meant)
+            take_edited_exchanges(package.version, meant)
         if unedited and keep_files(package, sidecar, meant):
             package.version = only(package.version, [part for part in PARTS if part not in correction.parts])
             package.version.MergeFrom(meant)
@@ -147,7 +165,8 @@ def with_exported_files(read: Version, meant: Version) -> Version:
             test.input.CopyFrom(meant.tests[position].input)
             test.output.CopyFrom(meant.tests[position].output)
             if at < len(original.samples) and position < len(meant.samples):
-                original.samples[at].CopyFrom(meant.samples[position])
+                original.samples[at].input = meant.samples[position].input
+                original.samples[at].output = meant.samples[position].output
     return original
 
 
@@ -172,6 +191,18 @@ def take_edited_files(read: Version, meant: Version) -> bool:
             return False  # only a copy of the sample was edited
         getattr(meant.tests[position], side).CopyFrom(file)
     return True
+
+
+def take_edited_exchanges(read: Version, meant: Version) -> None:
+    """Puts the exchanges that were edited, added or removed into `meant`."""
+    if not is_interactive(read):
+        return
+    for sample, test in zip(read.samples, read.tests, strict=False):
+        position = exported_position(test, meant)
+        if position is not None and position < len(meant.samples):
+            exported = meant.samples[position]
+            if sample.exchange != exported_exchange(exported):
+                exported.exchange = sample.exchange
 
 
 def keep_files(package: Package, sidecar: Sidecar, version: Version) -> bool:

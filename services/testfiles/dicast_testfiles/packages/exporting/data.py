@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from dicast.errors import NotReady, quoted
+from dicast.exchanges import exported_exchange
 from dicast.testsets import renumber
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.program_pb2 import GROUP_SCORING_SUM, Group
@@ -114,6 +115,11 @@ class DataWriter:
             raise NotReady(f"The argument {quoted(odd[0])} is empty or has a space, which Kattis tools cannot pass on.")
         return " ".join(for_input), " ".join(for_output)
 
+    def _exchange_of(self, test: Test, path: str) -> str:
+        if not self._version.interactive or not path.startswith("data/sample"):
+            return ""
+        return exported_exchange(self._version.samples[test.number - 1])
+
     def _files(self, path: str, folder: Folder) -> Iterator[tuple[str, bytes | Digest]]:
         settings: dict[str, object] = {
             "on_reject": "break" if folder.stops else "continue",
@@ -127,6 +133,8 @@ class DataWriter:
         for test in folder.tests:
             stem = f"{path}/{test.number:04}"
             yield from ((f"{stem}.in", test.input), (f"{stem}.ans", test.output))
+            if exchange := self._exchange_of(test, path):
+                yield f"{stem}.interaction", exchange.encode()
         width = max(2, len(str(len(folder.folders))))
         for number, inner in enumerate(folder.folders, 1):
             name = inner.name if path == "data" else f"{number:0{width}}-{legal(inner.name).replace('.', '_')[:20]}"

@@ -168,7 +168,11 @@ def examples_of(package: Package, metadata: Metadata, tests: list[Test]) -> list
                 (f"{stem}.interaction",),
             )
         )
-        differs = bool(exchange) or metadata.interactive or stem not in by_stem
+        if metadata.interactive:
+            interactor_files = (f"{stem}.in", f"{stem}.ans")
+            examples.append(Example(by_stem.get(stem), given, wanted, exchange, interactor_files=interactor_files))
+            continue
+        differs = bool(exchange) or stem not in by_stem
         differs = differs or not (same(package, given, f"{stem}.in") and same(package, wanted, f"{stem}.ans"))
         examples.append(Example(by_stem.get(stem), given, wanted, exchange, differs))
     return examples

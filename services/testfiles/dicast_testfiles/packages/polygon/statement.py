@@ -79,8 +79,11 @@ def examples_of(package: Package, testset: Testset, folders: list[str], interact
             next((path for each in folders if (path := f"{each}/example.{number:02}{end}") in package.tree.files), "")
             for end in ("", ".a")
         )
-        if interactive:
-            examples.append(Example(test, given, wanted, differs=True))
+        if interactive and is_own(package, given, own[0]):
+            # Its author wrote no example, so Polygon put the interactor's own file there.
+            examples.append(Example(test, interactor_files=own))
+        elif interactive:
+            examples.append(Example(test, given, wanted, interactor_files=own))
         elif is_own(package, given, own[0]) and is_own(package, wanted, own[1]):
             examples.append(Example(test, *own))
         else:
