@@ -29,14 +29,14 @@ def race(*calls):
 
 @pytest.mark.parametrize("catalogs", [1, 2])
 def test_of_many_editors_at_one_revision_exactly_one_wins(replicas, admin, problem, catalogs):
-    for _ in range(10):
+    for first in range(2, 122, 12):  # each one changes the points
         seen = at(admin, problem)
         results = race(
             *(
                 lambda points=points, seen=seen: replicas[points % catalogs].update_tests(
                     problem, [1], TestChanges(points=points), **seen
                 )
-                for points in range(12)
+                for points in range(first, first + 12)
             )
         )
         [winner] = [result for result in results if result]

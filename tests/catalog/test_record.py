@@ -61,7 +61,7 @@ def test_each_kind_of_change_is_in_the_record(admin, teacher, problem):
 
     first = admin.list_tests(problem).tests[0].id
     assert drafted(admin.update_draft, comparison=TokenRule()) == "comparison."
-    assert drafted(admin.update_draft, comparison="lines") == "comparison."
+    assert drafted(admin.update_draft, comparison="lines") == "Discarded the draft, by undoing its changes."
     assert drafted(admin.update_draft, languages=["python"]) == "languages."
     assert drafted(admin.update_draft, groups=[Group(name="all")]) == "groups."
     assert drafted(admin.move_test, first, 1) == "tests."

@@ -18,7 +18,7 @@ from tests.testfiles.packages.making import PNG
 
 
 def with_nothing(admin, slug):
-    admin.update_draft(slug, credit="", **at(admin, slug))
+    admin.update_draft(slug, title="Plain", **at(admin, slug))
 
 
 def with_groups(admin, slug):

@@ -1,11 +1,14 @@
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from dicast.api import as_json
 from dicast.client import Client
+from dicast.drafts import outcome_in_words
 from dicast.errors import NotReady
+from dicast.images import plain_name, removal_in_words
 from dicast.limits import MAX_STATEMENT_BYTES
 from dicast.replacements import upload_in_words
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_SPREADSHEET, Feedback, Problem, ProblemKind
@@ -63,7 +66,10 @@ def list_problems(
     """List the problems that you can see, or those whose slug or title has all the WORDS."""
 
     def row(each: Problem) -> list[object]:
-        version = " + ".join([str(each.published_version)] * bool(each.published_version) + ["draft"] * each.has_draft)
+        versions = [str(each.published_version)] if each.published_version else []
+        if each.has_draft:
+            versions.append("draft")
+        version = " + ".join(versions)
         return [each.slug, each.title, version, "public" if each.public else "private", each.owner]
 
     found = client.list_problems(" ".join(words), editable=mine, archived=archived, limit=limit)
@@ -116,8 +122,10 @@ def edit(client: Client, reply: Reply, slug: str, statement: str | None, revisio
     values["statement"] = None if statement is None else calls.read_text(statement, MAX_STATEMENT_BYTES, "a statement")
     values["languages"] = values["languages"] and values["languages"].replace(",", " ").split()
     calls.check_something_given(values)
-    draft = client.update_draft(slug, revision=revision or client.get_problem(slug).revision, **values)
-    reply.say(draft, f"Saved in the draft of version {draft.number}.")
+    revision = revision or client.get_problem(slug).revision
+    draft = client.update_draft(slug, revision=revision, **values)
+    done = f"Saved in the draft of version {draft.number}." if draft.draft else "Saved."
+    reply.say(draft, outcome_in_words(done, revision, draft))
 
 
 @problem.command(epilog="Example: dicast problem image sum graph.png")
@@ -129,12 +137,15 @@ def edit(client: Client, reply: Reply, slug: str, statement: str | None, revisio
 def image(client: Client, reply: Reply, slug: str, file: str, remove: bool, revision: int | None) -> None:
     """Add an image for the statement to the draft."""
     before = client.get_version(slug)
+    revision = revision or before.revision
     if remove:
-        reply.say(client.delete_image(slug, file, revision=revision or before.revision), f"Removed {file}.")
+        draft = client.delete_image(slug, file, revision=revision)
+        reply.say(draft, outcome_in_words(removal_in_words(file, draft), revision, draft))
         return
-    draft = client.upload_image(slug, file, revision=revision or before.revision)
-    added = upload_in_words(draft.images[-1].name, before, draft)
-    reply.say(draft, f"{added} Show it with: ![description]({draft.images[-1].name})")
+    draft = client.upload_image(slug, file, revision=revision)
+    name = plain_name(Path(file).name)
+    done = upload_in_words(name, before, draft)
+    reply.say(draft, outcome_in_words(done, revision, draft), f"Show it with: ![description]({name})")
 
 
 @problem.command("set", epilog="Example: dicast problem set sum --public --feedback verdicts")
@@ -165,7 +176,7 @@ def share(client: Client, reply: Reply, slug: str, name: str, remove: bool) -> N
 @problem.command(epilog="Example: dicast problem publish sum --public")
 @click.argument("slug")
 @click.option("--public/--private", default=None, help="Also change who can see the problem.")
-@click.option("--yes", is_flag=True, help="Ask nothing, even if its verification has failed or is outdated.")
+@click.option("--yes", is_flag=True, help="Ask nothing, and publish in spite of warnings or its verification.")
 @revision_option
 @with_client
 def publish(client: Client, reply: Reply, slug: str, public: bool | None, yes: bool, revision: int | None) -> None:
@@ -184,7 +195,16 @@ def publish(client: Client, reply: Reply, slug: str, public: bool | None, yes: b
         say(f"Version {current.published_version + 1} of {slug} will be for {audience(current)}.")
         question = "Make it private to its editors?" if current.public else "Open it to everyone who is signed in?"
         public = current.public != click.confirm(question)
-    done = client.publish(slug, revision=revision or current.revision, public=public, unverified=unverified)
+    revision = revision or current.revision
+    try:
+        done = client.publish(slug, revision=revision, public=public, unverified=unverified)
+    except NotReady as refusal:
+        if refusal.field != "ignore_warnings":
+            raise
+        say(str(refusal), aside=True)
+        if not yes and not (can_ask and click.confirm("Publish it anyway?")):
+            raise NotReady("Nothing was published. Put that right, or add --yes.") from None
+        done = client.publish(slug, revision=revision, public=public, unverified=unverified, ignore_warnings=True)
     hint = [] if done.public else [f"To open it to students: dicast problem set {slug} --public"]
     reply.say(done, f"Published version {done.published_version} of {slug}, for {audience(done)}.", *hint)
 
@@ -239,7 +259,10 @@ def diff(client: Client, reply: Reply, slug: str, before: str, after: str) -> No
 def restore(client: Client, reply: Reply, slug: str, version: int, revision: int | None) -> None:
     """Start the draft as a copy of an earlier version."""
     draft = client.restore_version(slug, version, revision=revision or client.get_problem(slug).revision)
-    reply.say(draft, f"The draft of version {draft.number} is a copy of version {version}.")
+    if draft.draft:
+        reply.say(draft, f"The draft of version {draft.number} is a copy of version {version}.")
+    else:
+        reply.say(draft, f"Version {version} is the same as the published one, so no draft was made.")
 
 
 def settings_in_words(subject: Problem) -> str:

@@ -3,6 +3,7 @@ from collections.abc import Callable
 import click
 
 from dicast.client import Client
+from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid
 from dicast.limits import MAX_SAMPLE_BYTES
 from dicast.v1.version_pb2 import Sample
@@ -80,8 +81,10 @@ def change(
     if max(numbers, default=0) > len(changed := list(latest.samples)):
         raise Invalid(f"There is no sample {max(numbers)}: {slug} has {counted(len(changed), 'sample')}.")
     how(changed)
-    draft = client.update_draft(slug, revision=revision or latest.revision, samples=changed)
-    reply.say(draft, f"Saved. The draft has {counted(len(draft.samples), 'sample')}.")
+    revision = revision or latest.revision
+    draft = client.update_draft(slug, revision=revision, samples=changed)
+    state = f"The draft has {counted(len(draft.samples), 'sample')}."
+    reply.say(draft, outcome_in_words("Saved.", revision, draft, state))
 
 
 def text_of(path: str) -> str:

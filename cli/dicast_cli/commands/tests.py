@@ -6,6 +6,7 @@ import click
 from dicast.api import as_json
 from dicast.client import Client
 from dicast.client.testsets import Side
+from dicast.drafts import outcome_in_words
 from dicast.limits import size_in_words
 from dicast.v1.archive_pb2 import ArchiveReport
 from dicast.v1.test_pb2 import TestChanges, TestList, TestSettings
@@ -75,10 +76,10 @@ def check(client: Client, reply: Reply, **arguments: Any) -> int:
 def import_tests(client: Client, reply: Reply, revision: int | None, **arguments: Any) -> int:
     """Add the tests in a ZIP: all of them, or none."""
     report = checked(client, **arguments)
+    revision = revision or report.revision
     if not report.errors:
-        report.revision = revision or report.revision
+        report.revision = revision
         draft = client.import_tests(arguments["slug"], report)
-        is_unchanged = draft.revision == report.revision
         report.revision = draft.revision
         report.import_id = ""
     if reply.as_lines:
@@ -87,12 +88,15 @@ def import_tests(client: Client, reply: Reply, revision: int | None, **arguments
             complain(error)
     else:
         show_remarks(report)
-        if not report.errors and is_unchanged:
+        if report.errors:
+            say("Nothing was imported.", aside=True)
+        elif draft.revision == revision:
             say("The problem has these tests already, so nothing changed.")
-        elif not report.errors:
+        else:
             replaced = f" in place of {report.replaced_count}" if report.replaced_count else ""
             done(
                 reply,
+                revision,
                 draft,
                 f"Imported {counted(len(report.tests), 'test')} ({size_in_words(report.total_size)}){replaced}.",
             )
@@ -170,13 +174,16 @@ def add(
     **settings: Any,
 ) -> None:
     """Add a hidden test, last, from two files."""
+    revision = revision or client.get_problem(slug).revision
     draft = client.add_test(
-        *(slug, test_input, output),
-        revision=revision or client.get_problem(slug).revision,
+        slug,
+        test_input,
+        output,
+        revision=revision,
         settings=TestSettings(**settings),
         keep_line_endings=keep_line_endings,
     )
-    done(reply, draft, f"Added {draft.tests[-1].name}.")
+    done(reply, revision, draft, f"Added {draft.tests[-1].name}.")
 
 
 @tests.command(epilog="Example: dicast tests edit sum 3 --output 3.out")
@@ -193,9 +200,10 @@ def edit(
     """Replace a hidden test's input or expected output. The other is kept."""
     calls.check_something_given(files)
     listing = client.list_tests(slug)
-    test, revision = numbered(listing.tests, number), revision or listing.revision
+    test = numbered(listing.tests, number)
+    revision = revision or listing.revision
     draft = client.update_test(slug, test.id, revision=revision, keep_line_endings=keep_line_endings, **files)
-    done(reply, draft, f"Changed {test.name}.")
+    done(reply, revision, draft, f"Changed {test.name}.")
 
 
 @tests.command("set", epilog="Example: dicast tests set sum 3-7 9 --points 5 --inherit-time-limit")
@@ -211,8 +219,9 @@ def set_settings(
     calls.check_something_given(changes)
     listing = client.list_tests(slug)
     ids = [test.id for test in select(listing.tests, which)]
-    draft = client.update_tests(slug, ids, TestChanges(**changes), revision=revision or listing.revision)
-    done(reply, draft, f"Changed {counted(len(ids), 'test')}.")
+    revision = revision or listing.revision
+    draft = client.update_tests(slug, ids, TestChanges(**changes), revision=revision)
+    done(reply, revision, draft, f"Changed {counted(len(ids), 'test')}.")
 
 
 @tests.command(epilog="Example: dicast tests move sum 7 3")
@@ -224,10 +233,9 @@ def set_settings(
 def move(client: Client, reply: Reply, slug: str, number: int, to: int, revision: int | None) -> None:
     """Make hidden test NUMBER the test number TO."""
     listing = client.list_tests(slug)
-    draft = client.move_test(
-        slug, numbered(listing.tests, number).id, to - number, revision=revision or listing.revision
-    )
-    done(reply, draft, f"Test {number} is now Test {to}.")
+    revision = revision or listing.revision
+    draft = client.move_test(slug, numbered(listing.tests, number).id, to - number, revision=revision)
+    done(reply, revision, draft, f"Test {number} is now Test {to}.")
 
 
 @tests.command(epilog="Example: dicast tests delete sum 3-7 9")
@@ -239,11 +247,9 @@ def delete(client: Client, reply: Reply, slug: str, which: tuple[str, ...], revi
     """Remove hidden tests, and renumber the rest. TESTS are numbers, ranges or `hidden`."""
     listing = client.list_tests(slug)
     ids = [test.id for test in select(listing.tests, which)]
-    done(
-        reply,
-        client.delete_tests(slug, ids, revision=revision or listing.revision),
-        f"Removed {counted(len(ids), 'test')}.",
-    )
+    revision = revision or listing.revision
+    draft = client.delete_tests(slug, ids, revision=revision)
+    done(reply, revision, draft, f"Removed {counted(len(ids), 'test')}.")
 
 
 def checked(
@@ -253,12 +259,10 @@ def checked(
     return client.check_archive(slug, archive, replace=replace, keep_line_endings=keep_line_endings, settings=options)
 
 
-def done(reply: Reply, draft: TestList, what: str) -> None:
-    if draft.draft:
-        state = f"The draft has {counted(len(draft.tests), 'test')}; students get them once it is published."
-    else:
-        state = f"That is version {draft.version} again, so the draft was discarded."
-    reply.say(draft, what, state)
+def done(reply: Reply, revision: int, draft: TestList, what: str) -> None:
+    """Says what came of the change that was sent with this revision."""
+    state = f"The draft has {counted(len(draft.tests), 'test')}; students get them once it is published."
+    reply.say(draft, outcome_in_words(what, revision, draft, state))
 
 
 @tests.command(epilog="Example: dicast tests fill sum hidden --solution right.cpp")
@@ -271,6 +275,7 @@ def fill(client: Client, reply: Reply, slug: str, which: tuple[str, ...], soluti
     """Make what a reference solution prints the expected output: by default, where that is empty."""
     listing = client.list_tests(slug)
     ids = [test.id for test in select(listing.tests, which)]
-    draft = client.fill_outputs(slug, ids, revision=revision or listing.revision, solution=solution)
+    revision = revision or listing.revision
+    draft = client.fill_outputs(slug, ids, revision=revision, solution=solution)
     changed = sum(old.output != new.output for old, new in zip(listing.tests, draft.tests, strict=True))
-    done(reply, draft, f"Changed {counted(changed, 'expected output')}.")
+    done(reply, revision, draft, f"Changed {counted(changed, 'expected output')}.")

@@ -70,11 +70,20 @@ class ProblemCalls(Calling):
         )
 
     async def publish(
-        self, problem: str, *, revision: int, public: bool | None = None, unverified: bool = False
+        self,
+        problem: str,
+        *,
+        revision: int,
+        public: bool | None = None,
+        unverified: bool = False,
+        ignore_warnings: bool = False,
     ) -> Problem:
-        """`unverified` publishes it although its verification has failed or is outdated."""
+        """`unverified` publishes it although its verification has failed or is outdated.
+
+        `ignore_warnings` publishes it although an image is missing, or the model workbook fails a rule.
+        """
         request = problems.PublishProblemRequest(
-            problem=problem, revision=revision, public=public, unverified=unverified
+            problem=problem, revision=revision, public=public, unverified=unverified, ignore_warnings=ignore_warnings
         )
         return await self._stub(ProblemServiceStub).PublishProblem(request)
 

@@ -91,8 +91,8 @@ async def editing(
 ) -> AsyncIterator[Edit]:
     """Gives the draft, made from the published version if there is none, and saves what the body makes of it.
 
-    `source` names what is imported, for the record. An import that changes nothing saves nothing, not even a revision,
-    and one that gives the published version again leaves no draft.
+    A change that changes nothing saves nothing, not even a revision, and one that gives the published version again
+    leaves no draft. `source` names what is imported, for the record.
     """
     async with locked(database, caller, slug) as (sql, stored):
         problem = stored.problem
@@ -104,23 +104,29 @@ async def editing(
         grading_rules.check_memberships(draft)
         stored.last_test_id = testset_rules.settle(draft, stored.last_test_id)
         changed = version_rules.parts_changed(before, draft)
-        if source and not changed:
+        published = await published_equal_to(sql, stored, draft) if changed else None
+        if not changed or (published and not problem.has_draft):
             draft.CopyFrom(before)
             return
-        if source and (published := await published_equal_to(sql, stored, draft)):
-            await version_store.delete_draft(sql, stored.id)
-            await note(sql, caller, f"Discarded the draft, by importing {source}.", problem_id=stored.id)
-            problem.has_draft = False
+        if published:
+            await drop_draft(sql, stored)
             draft.CopyFrom(published)
+            record = f"Discarded the draft, by {f'importing {source}' if source else 'undoing its changes'}."
         else:
             await save_draft(sql, stored, draft)
-            if changed:
-                means = f", by importing {source}" if source else ""
-                await note(sql, caller, f"Changed the draft's {', '.join(changed)}{means}.", problem_id=stored.id)
-        if manifest_of(draft) != manifest_of(before):
-            await version_store.delete_draft_runs(sql, stored.id)
+            if manifest_of(draft) != manifest_of(before):
+                await version_store.delete_draft_runs(sql, stored.id)
+            means = f", by importing {source}" if source else ""
+            record = f"Changed the draft's {', '.join(changed)}{means}."
+        await note(sql, caller, record, problem_id=stored.id)
         problem.revision += 1
         await store.save(sql, stored)
+
+
+async def drop_draft(sql: Sql, stored: StoredProblem) -> None:
+    await version_store.delete_draft_runs(sql, stored.id)
+    await version_store.delete_draft(sql, stored.id)
+    stored.problem.has_draft = False
 
 
 async def save_draft(sql: Sql, stored: StoredProblem, draft: Version) -> None:
@@ -134,5 +140,7 @@ async def save_draft(sql: Sql, stored: StoredProblem, draft: Version) -> None:
 async def published_equal_to(sql: Sql, stored: StoredProblem, draft: Version) -> Version | None:
     """Returns the published version, if the draft differs from it in nothing but the ids of its tests."""
     if not (found := await version_store.find(sql, stored.id, stored.problem.published_version)):
+        return None
+    if len(found.version.tests) != len(draft.tests):  # which spares most changes the comparison
         return None
     return found.version if version_rules.has_same_content(found.version, draft) else None

@@ -12,6 +12,7 @@ from dicast_catalog.database import Database
 from dicast_catalog.history.store import note
 from dicast_catalog.problems import access, language_rules, rules, store, version_rules, version_store
 from dicast_catalog.requests import Page, checked_line, checked_request_id, fields_to_update
+from dicast_catalog.verification import store as verification_store
 from dicast_catalog.verification.methods import Verifications
 
 
@@ -44,23 +45,30 @@ class Problems:
         async with access.locked(self._database, caller, request.slug) as (sql, stored):
             problem, values = stored.problem, request.problem
             fields = fields_to_update(request.update_mask, values, ("public", "feedback", "archived", "owner"))
-            for field in fields:
-                if field == "owner":
-                    rules.check_owner(problem, caller)
-                    account = await accounts.find(sql, resolved(caller, values.owner))
-                    await store.add_editor(sql, stored.id, problem.owner)
-                    values.owner = rules.editor_name(account, values.owner, "owner")
+            if "owner" in fields:
+                rules.check_owner(problem, caller)
+                account = await accounts.find(sql, resolved(caller, values.owner))
+                values.owner = rules.editor_name(account, values.owner, "owner")
+            changed = [field for field in fields if getattr(problem, field) != getattr(values, field)]
+            if not changed:
+                return problem
+            if "owner" in changed:
+                await store.add_editor(sql, stored.id, problem.owner)
+            for field in changed:
                 setattr(problem, field, getattr(values, field))
             rules.check_feedback(problem)
             await store.save(sql, stored)
-            await note(sql, caller, f"Set {setting_in_words(problem, fields)}.", problem_id=stored.id)
+            await note(sql, caller, f"Set {setting_in_words(problem, changed)}.", problem_id=stored.id)
             return (await access.as_editor(sql, caller, request.slug)).problem
 
     async def AddEditor(self, request: api.AddEditorRequest, caller: Caller) -> Problem:
         async with access.locked(self._database, caller, request.problem) as (sql, stored):
             rules.check_owner(stored.problem, caller)
             account = await accounts.find(sql, resolved(caller, request.user))
-            await store.add_editor(sql, stored.id, name := rules.editor_name(account, request.user, "user"))
+            name = rules.editor_name(account, request.user, "user")
+            if name == stored.problem.owner or name in stored.problem.editors:
+                return stored.problem
+            await store.add_editor(sql, stored.id, name)
             await note(sql, caller, f"Made {name} an editor.", problem_id=stored.id)
             return (await access.as_editor(sql, caller, request.problem)).problem
 
@@ -80,20 +88,25 @@ class Problems:
     async def PublishProblem(self, request: api.PublishProblemRequest, caller: Caller) -> Problem:
         # The manifest is stored before the transaction. The revision shows that the draft is still the same in it.
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
-        version = (found := await access.version_of(self._database, stored)).version
+        found = await access.version_of(self._database, stored)
+        version = found.version
         version_rules.check_publishable(stored.problem, version)
         if stored.problem.kind == api.PROBLEM_KIND_PROGRAM:
             language_rules.check_can_be_solved(version, await version_store.known_languages(self._database))
-        await self._verifications.check_before_publishing(caller, stored, found, request.unverified)
+        warnings = await self._verifications.check_before_publishing(caller, stored, found, request.unverified)
+        if not request.ignore_warnings:
+            version_rules.check_no_warnings(version_rules.statement_warnings(version) + warnings)
         manifest = await self._blobs.write(manifest_of(version).SerializeToString())
         version.draft = False
         version.publish_time.GetCurrentTime()
         async with access.changing(self._database, caller, request.problem, request.revision) as (sql, stored):
             problem = stored.problem
-            problem.published_version, problem.has_draft = version.number, False
+            problem.published_version = version.number
+            problem.has_draft = False
             if request.HasField("public"):
                 problem.public = request.public
             await version_store.save(sql, stored.id, version, manifest)
+            await verification_store.delete_superseded(sql, stored.id, found.id, manifest)
             await note(
                 sql, caller, f"Published version {version.number}, for {audience(problem)}.", problem_id=stored.id
             )

@@ -62,8 +62,7 @@ class Versions:
     async def DiscardDraft(self, request: api.DiscardDraftRequest, caller: Caller) -> Version:
         async with access.changing(self._database, caller, request.problem, request.revision) as (sql, stored):
             version_rules.check_discardable(stored.problem)
-            await version_store.delete_draft_runs(sql, stored.id)
-            await version_store.delete_draft(sql, stored.id)
+            await access.drop_draft(sql, stored)
             await note(sql, caller, "Discarded the draft.", problem_id=stored.id)
             published = (await access.version_of(sql, stored, "published")).version
         return version_rules.shown(stored.problem, published)
@@ -77,8 +76,10 @@ class Versions:
             languages = await version_store.known_languages(edit.sql)
             advice = f"Export version {old.number}, set `languages` in its problem.yaml, and import it instead."
             language_rules.check_copied(old.languages, edit.draft.languages, languages, advice)
-            edit.draft.CopyFrom(old)
-            await note(edit.sql, caller, f"Started the draft from version {old.number}.", problem_id=edit.problem_id)
+            if not version_rules.has_same_content(old, edit.draft):
+                edit.draft.CopyFrom(old)
+                record = f"Started the draft from version {old.number}."
+                await note(edit.sql, caller, record, problem_id=edit.problem_id)
         return version_rules.shown(edit.problem, edit.draft)
 
     async def UploadImage(self, request: api.UploadImageRequest, caller: Caller) -> Version:

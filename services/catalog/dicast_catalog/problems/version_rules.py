@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from dicast import limits
 from dicast.digests import digest_of
 from dicast.errors import Invalid, NotFound, NotReady, quoted
-from dicast.images import IMAGE_START, plain_name
+from dicast.images import IMAGE_START, missing_images, plain_name
 from dicast.limits import (
     MAX_IMAGE_BYTES,
     MAX_IMAGES,
@@ -26,6 +26,7 @@ from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
 from dicast.v1.program_pb2 import ProgramRole
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Comparison, Sample, TestChange, Version
+from dicast.words import counted
 from dicast_catalog.problems import grading_rules
 from dicast_catalog.problems.rules import check_editor
 from dicast_catalog.problems.testset_rules import check_takes_tests, hide_from_non_editors, set_tests
@@ -43,6 +44,7 @@ PLAIN_FIELDS = (
 NESTED_FIELDS = ("tokens", "groups", "languages", "time_rule")
 MAX_OUTPUT_LIMIT_MB = 512
 MAX_LANGUAGES = 100
+MAX_NAMED_IMAGES = 5
 DERIVED_FIELDS = ("number", "draft", "publish_time", "test_count", "revision", "interactive")
 CONTENT_FIELDS = [
     *PLAIN_FIELDS,
@@ -162,6 +164,8 @@ def file_named(files: Sequence[StoredFile], name: str, kind: str) -> StoredFile:
 
 
 def put_file(files: MutableSequence[StoredFile], new: StoredFile, kind: str) -> None:
+    if new in files:
+        return
     if old := next((each for each in files if each.name == new.name), None):
         files.remove(old)
     if len(files) >= (most := {"image": MAX_IMAGES, "attachment": limits.MAX_ATTACHMENTS}[kind]):
@@ -203,13 +207,15 @@ def parts_changed(before: Version, after: Version) -> list[str]:
 
 
 def has_same_content(first: Version, second: Version) -> bool:
-    """Whether they differ at most in the ids of their tests."""
-    return not differing(without_ids(first), without_ids(second), CONTENT_FIELDS)
+    """Whether they differ at most in the ids of their tests, and in the order in which their files were uploaded."""
+    return not differing(content_of(first), content_of(second), CONTENT_FIELDS)
 
 
-def without_ids(version: Version) -> Version:
+def content_of(version: Version) -> Version:
     copy = Version()
     copy.CopyFrom(version)
+    copy.images.sort(key=lambda file: file.name)
+    copy.attachments.sort(key=lambda file: file.name)
     for test in copy.tests:
         test.id = 0
     for sample in copy.samples:
@@ -225,6 +231,23 @@ def check_publishable(problem: Problem, draft: Version) -> None:
     if not draft.tests:
         raise NotReady(f"{quoted(problem.slug)} has no tests yet: add or import some, then publish it.")
     grading_rules.check_publishable(draft)
+
+
+def statement_warnings(draft: Version) -> list[str]:
+    """Returns what an editor should know about the statement before publishing it."""
+    names = [quoted(name) for name in missing_images(draft)]
+    if not names:
+        return []
+    listed = ", ".join(names[:MAX_NAMED_IMAGES])
+    if len(names) > MAX_NAMED_IMAGES:
+        listed += f" and {len(names) - MAX_NAMED_IMAGES} more"
+    cause = f"The statement shows {counted(len(names), 'image')} that the problem does not have: {listed}."
+    return [f"{cause} Add what is missing, or take it out of the statement."]
+
+
+def check_no_warnings(warnings: Sequence[str]) -> None:
+    if warnings:
+        raise NotReady("\n".join(warnings), "ignore_warnings")
 
 
 def check_discardable(problem: Problem) -> None:

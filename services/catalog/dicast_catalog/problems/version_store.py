@@ -3,6 +3,7 @@
 from datetime import UTC
 from typing import NamedTuple
 
+from dicast import verification
 from dicast.internal.v1.testfiles_pb2 import UnpackArchiveRequest
 from dicast.v1.cluster_pb2 import Node
 from dicast.v1.files_pb2 import Digest
@@ -75,8 +76,17 @@ async def delete_draft(sql: Sql, problem_id: int) -> None:
 
 
 async def delete_draft_runs(sql: Sql, problem_id: int) -> None:
-    """Their jobs go with them, so a result that is on its way is not taken."""
-    await sql.fetch("DELETE FROM submissions WHERE problem_id = $1 AND draft AND contest_id IS NULL", problem_id)
+    """Their jobs go with them, so a result that is on its way is not taken.
+
+    The verification of a published version stays, for the case that the draft is discarded.
+    """
+    await sql.fetch(
+        """DELETE FROM submissions s USING judgings j JOIN versions v ON v.id = j.version_id
+           WHERE j.id = s.judging_id AND s.problem_id = $1 AND s.draft AND s.contest_id IS NULL
+               AND (v.published_at IS NULL OR s.run <> ALL($2))""",
+        problem_id,
+        list(verification.RUNS.values()),
+    )
 
 
 async def known_languages(sql: Sql) -> list[Language]:

@@ -43,8 +43,11 @@ class Verifications:
 
     async def check_before_publishing(
         self, caller: Caller, stored: StoredProblem, found: StoredVersion, unverified: bool
-    ) -> None:
-        """Also refuses a version on which every submission would be a Judge error, if a node can tell that soon."""
+    ) -> list[str]:
+        """Returns warnings, which the editor may choose to ignore.
+
+        It refuses a version on which every submission would be a Judge error, if a node can tell that soon.
+        """
         version, latest = found.version, await self.latest(stored.id, found.version)
         if not unverified:
             rules.check_verified(latest)
@@ -64,6 +67,7 @@ class Verifications:
                 ):
                     for errand, judging in zip(errands, done, strict=True):
                         rules.check_usable(errand.program, judging)
+        return []
 
     async def StartVerification(self, request: api.StartVerificationRequest, caller: Caller) -> api.Verification:
         stored, found = await self._newest(caller, request.problem)
@@ -74,7 +78,9 @@ class Verifications:
             await self._settle_time_limit(caller, stored, found)
             stored, found = await self._newest(caller, request.problem)
         errands = self._errands(found.version, verification.to_verify(found.version), queue.BACKGROUND)
-        await self._intake.start(caller, stored, found, errands, before=lambda sql: store.clear(sql, stored.id))
+        await self._intake.start(
+            caller, stored, found, errands, before=lambda sql: store.clear(sql, stored.id, found.id)
+        )
         return await self.latest(stored.id, found.version)
 
     async def _settle_time_limit(self, caller: Caller, stored: StoredProblem, found: StoredVersion) -> None:

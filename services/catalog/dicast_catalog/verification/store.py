@@ -1,8 +1,15 @@
-"""A verification is the draft's runs of its reference solutions and validators. A change of the tests deletes them."""
+"""A verification is a version's runs of its reference solutions and validators.
+
+A change of the draft's tests deletes the draft's runs. A published version's runs stay, and also count for a later
+version with the same manifest.
+"""
 
 import asyncio
 
 from dicast import verification
+from dicast.digests import digest_of
+from dicast.manifests import manifest_of
+from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.program_pb2 import Program
 from dicast.v1.verification_pb2 import VERIFICATION_STATE_OUTDATED, Verification
@@ -16,7 +23,8 @@ OF_THE_PROBLEM = (
 
 def fingerprint(program: Program) -> bytes:
     """It stands in for the run's source. Changing only what is expected needs no new run."""
-    (copy := Program()).CopyFrom(program)
+    copy = Program()
+    copy.CopyFrom(program)
     copy.ClearField("expectation")
     return copy.SerializeToString(deterministic=True)
 
@@ -25,10 +33,14 @@ async def latest(sql: Sql, problem_id: int, version: Version, languages: set[str
     if not (programs := verification.to_verify(version)):
         return Verification()
     rows = await sql.fetch(
-        f"SELECT source, content FROM submissions JOIN judgings j ON j.id = judging_id WHERE {OF_THE_PROBLEM}",
+        f"""SELECT source, j.content
+            FROM submissions JOIN judgings j ON j.id = judging_id JOIN versions v ON v.id = j.version_id
+            WHERE {OF_THE_PROBLEM} AND (v.number = $2 OR v.manifest = $3) ORDER BY submissions.id""",
         problem_id,
+        version.number,
+        digest_of(manifest_of(version).SerializeToString()).SerializeToString(),
     )
-    runs = {row["source"]: row["content"] for row in rows}
+    runs = {row["source"]: row["content"] for row in rows}  # of each program, the newest
     if not runs or any(fingerprint(each) not in runs and each.language in languages for each in programs):
         return Verification(state=VERIFICATION_STATE_OUTDATED, time_limit_ms=version.time_limit_ms)
     judgings: verification.Judgings = {
@@ -40,5 +52,22 @@ async def latest(sql: Sql, problem_id: int, version: Version, languages: set[str
     return await asyncio.to_thread(verification.verification_of, version, judgings)
 
 
-async def clear(sql: Sql, problem_id: int) -> None:
-    await sql.fetch(f"DELETE FROM submissions WHERE {OF_THE_PROBLEM}", problem_id)
+async def clear(sql: Sql, problem_id: int, version_id: int) -> None:
+    await sql.fetch(
+        f"DELETE FROM submissions USING judgings j WHERE j.id = judging_id AND {OF_THE_PROBLEM} AND j.version_id = $2",
+        problem_id,
+        version_id,
+    )
+
+
+async def delete_superseded(sql: Sql, problem_id: int, version_id: int, manifest: Digest) -> None:
+    """Deletes the runs of earlier versions that this newly published one has no use for."""
+    await sql.fetch(
+        f"""DELETE FROM submissions USING judgings j JOIN versions v ON v.id = j.version_id
+            WHERE j.id = judging_id AND {OF_THE_PROBLEM} AND v.id <> $2 AND (v.manifest <> $3 OR EXISTS (
+                SELECT FROM submissions JOIN judgings own ON own.id = judging_id
+                WHERE {OF_THE_PROBLEM} AND own.version_id = $2))""",
+        problem_id,
+        version_id,
+        manifest.SerializeToString(),
+    )
