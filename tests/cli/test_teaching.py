@@ -69,9 +69,16 @@ def test_a_teacher_builds_and_revises_a_problem(as_user, teacher, account, slug,
     assert "4 pairs" in run(f"tests check {slug} out.zip")
 
     run(f"problem discard {slug}")
+    assert "no draft was made" in run(f"problem restore {slug} 1")
+    assert "Nothing changed" in run(f"tests set {slug} samples --points 0")
+    (tmp_path / "text.md").write_text("![](gone.png)")
+    run(f"problem edit {slug} --statement text.md")
+    assert '"gone.png"' in run(f"problem publish {slug}", 2)
+    run(f"problem publish {slug} --yes")
     run(f"problem restore {slug} 1")
     assert [(each["number"], each["draft"]) for each in run(f"problem versions {slug} --json")] == [
-        (2, True),
+        (3, True),
+        (2, False),
         (1, False),
     ]
     colleague = account(ROLE_TEACHER).name
