@@ -71,6 +71,7 @@ def stops_at_failure(version: Version, program: Program) -> bool:
 
 def verification_of(version: Version, judgings: Judgings) -> Verification:
     found = Verification(time_limit_ms=version.time_limit_ms, tests=(test.label or test.name for test in version.tests))
+    found.test_groups.extend(test.group for test in version.tests)
     for program in to_verify(version):
         if (judging := judgings.get((program.role, program.name))) is None:
             found.remarks.append(f"{program.name} was not run, because the language {program.language} is missing.")

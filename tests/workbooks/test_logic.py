@@ -11,9 +11,10 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, to_excel
 from dicast.errors import Invalid
 from dicast.v1.files_pb2 import File
 from dicast.v1.rule_pb2 import Rule, SetRulesRequest
+from dicast.v1.version_pb2 import Version
 from dicast.workbooks.areas import area_of
 from dicast.workbooks.rule_files import read_rules, rows_of, typed_value, value_of, written_rules, written_value
-from dicast_catalog.problems.workbook_rules import checked_rules
+from dicast_catalog.problems.workbook_rules import checked_rules, set_rules
 from dicast_judge.workbooks.checks import result_of
 from dicast_judge.workbooks.formats import has_format
 from dicast_judge.workbooks.reader.formulas import understood
@@ -164,6 +165,28 @@ def test_a_byte_order_mark_and_crlf_change_nothing():
 def test_a_typed_value_that_may_be_a_number_is_not_taken_for_text(typed):
     with pytest.raises(Invalid, match="unclear"):
         typed_value(typed)
+
+
+def test_true_is_a_boolean_in_any_letter_case_unless_it_is_in_a_text():
+    for typed, meant in [("True", True), ("FALSE", False), ('[[TRUE, "TRUE"]]', [[True, "TRUE"]]), ("True ish",) * 2]:
+        assert typed_value(typed) == list(rows_of(meant))
+    text = '''[[rule]] # it's True\nvalue = True\nformula = TRUE\nhint = """Is "True"\n or \\" False"""'''
+    expected = Rule(value=rows_of(True), formula=True, hint='Is "True"\n or " False')
+    assert read_rules(text.encode())[0] == [expected]
+
+
+def test_a_formula_is_not_taken_for_a_value():
+    with pytest.raises(Invalid, match=r"is a formula\. Give the formula's result"):
+        typed_value("=SUM(B2:B6)")
+    with pytest.raises(Invalid, match="at line 3 is a formula"):
+        read_rules(b'[[rule]]\ncell = "B7"\nvalue = =SUM(B2:B6)')
+    assert typed_value('"=SUM(B2:B6)"') == list(rows_of("=SUM(B2:B6)"))
+
+
+def test_a_rule_never_gets_the_id_of_another_that_was_in_its_place():
+    draft = Version(tests=[{"id": number, "rule": Rule(cell=f"A{number}", formula=True)} for number in (1, 2)])
+    set_rules(draft, [Rule(cell="A2", formula=True, hint="Changed"), Rule(cell="A3", formula=True)])
+    assert [test.id for test in draft.tests] == [2, 0]
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,23 @@ MAX_TABLES = 3000
 MAX_TYPED_BYTES = 32 * KB
 DOTTED_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){16}""", re.ASCII)
 
+TEXT_OR_BOOLEAN = re.compile(
+    "|".join(
+        [
+            r'"{3}(?:[^"\\]|\\.|"(?!""))*+(?:"{3,5})?',
+            r"'{3}(?:[^']|'(?!''))*+(?:'{3,5})?",
+            r'"(?:[^"\\\n]|\\.)*+"?',
+            r"'[^'\n]*+'?",
+            r"#[^\n]*+",
+            r"\b(?P<boolean>true|false)\b",
+        ]
+    ),
+    re.ASCII | re.DOTALL | re.IGNORECASE,
+)
+"""TOML's four kinds of string and its comments are matched only so that the words inside them are passed over."""
+BARE_FORMULA = re.compile(r"^[ \t]*+value[ \t]*+=[ \t]*+(?:=|[A-Za-z.]++\()", re.MULTILINE)
+FORMULA_ADVICE = "Give the formula's result as the value. To ask for a function such as SUM, say that the cell uses it."
+
 
 def parsed_toml(text: str) -> dict[str, Any]:
     """Raises ValueError. For a key with many dots, tomllib takes the square of its length in time and memory."""
@@ -35,7 +52,12 @@ def parsed_toml(text: str) -> dict[str, Any]:
         raise ValueError(f"line {line} has more than 16 names joined by dots")
     if len(MAKES_A_TABLE.findall(text)) > MAX_TABLES:  # each takes a thousand bytes
         raise ValueError(f"there are more than {MAX_TABLES:,} tables, and the limit is {MAX_RULES} rules")
-    return tomllib.loads(text)
+    return tomllib.loads(with_lowercase_booleans(text))
+
+
+def with_lowercase_booleans(text: str) -> str:
+    """Excel writes TRUE and people write True, but TOML knows only true."""
+    return TEXT_OR_BOOLEAN.sub(lambda found: found[0].lower() if found["boolean"] else found[0], text)
 
 
 def read_rules(content: bytes) -> tuple[list[Rule], list[str]]:
@@ -48,6 +70,9 @@ def read_rules(content: bytes) -> tuple[list[Rule], list[str]]:
     except UnicodeDecodeError:
         raise Invalid("The rules are not UTF-8 text. Save the file as UTF-8.", "file") from None
     except (ValueError, RecursionError) as error:
+        if formula := BARE_FORMULA.search(text):
+            line = text.count("\n", 0, formula.start()) + 1
+            raise Invalid(f"The value at line {line} is a formula. {FORMULA_ADVICE}", "file") from None
         raise Invalid(f"The rules are not valid TOML: {error}.", "file") from None
     if not document:
         raise Invalid("There is no [[rule]] in it. To remove all the rules, write: rule = []", "file")
@@ -88,7 +113,7 @@ def rule_of(table: dict[str, Any]) -> Rule:
             rule.value.extend(rows_of(given))
             continue
         if key not in KEYS:
-            known = ", ".join(field.name for field in Rule.DESCRIPTOR.fields)
+            known = ", ".join(field.name for field in Rule.DESCRIPTOR.fields if field.name != "id")
             raise Invalid(f"{quoted(key)} is not a key of a rule. These are: {known}.", "file")
         types, words = KEYS[key]
         if type(given) not in types:
@@ -129,11 +154,12 @@ def typed_value(text: str) -> list[ValueRow]:
         raise Invalid(
             f"{too_large('The value', size, MAX_TYPED_BYTES, 'a typed value')} Put it in a rules file.", "value"
         )
-    if len(text) > MAX_RULES_BYTES:
-        raise Invalid(too_large("The value", len(text.encode()), MAX_RULES_BYTES, "all rules"), "value")
+    if looks_like_formula(text):
+        advice = f'{FORMULA_ADVICE} For this very text, put it in "quotes".'
+        raise Invalid(f"The value {quoted(text)} is a formula. {advice}", "value")
     check_unambiguous(text, "value")
     try:
-        given = parsed_toml(f"value = {text.lower() if text in ('TRUE', 'FALSE') else text}")["value"]
+        given = parsed_toml(f"value = {text}")["value"]
     except (ValueError, RecursionError):
         # Taking 1,5 or 25% for text would fail every student without a word.
         if text.startswith(("[", '"')) or re.fullmatch(r"[-+$€£]?[\d.,/: -]*\d[ %$€£]*", text):
@@ -141,6 +167,20 @@ def typed_value(text: str) -> list[ValueRow]:
             raise Invalid(f"The value {quoted(text)} is unclear. {advice}", "value") from None
         given = text
     return list(rows_of(given))
+
+
+def looks_like_formula(text: str) -> bool:
+    return bool(re.match(r"=\s*[-+]?[\w($'\"]", text))
+
+
+def doubt_about(rule: Rule) -> str:
+    """Returns advice if the rule expects a text that was probably not meant as one, or else ""."""
+    for text in (cell.text for row in rule.value for cell in row.cells):
+        if looks_like_formula(text):
+            return f"The rule expects the text {quoted(text)}, not a formula. {FORMULA_ADVICE}"
+        if text.lower() in ("true", "false"):
+            return f"The rule expects the text {quoted(text)}. For the logical {text.upper()}, leave out the quotes."
+    return ""
 
 
 def written_rules(rules: Iterable[Rule]) -> str:
@@ -151,6 +191,7 @@ def lines_of(rule: Rule) -> list[str]:
     return [
         f"{field.name} = {written_value(rule) if field.name == 'value' else written(given)}"
         for field, given in rule.ListFields()
+        if field.name != "id"
     ]
 
 

@@ -10,16 +10,13 @@ from dicast.errors import DicastError, NotFound
 from dicast.images import plain_name
 from dicast.v1 import rule_pb2 as api
 from dicast.v1.files_pb2 import File, StoredFile
-from dicast.v1.judging_pb2 import Judging
-from dicast.v1.program_pb2 import Program
 from dicast.v1.rule_pb2 import RuleList
-from dicast.v1.submission_pb2 import RUN_KIND_ALL_TESTS
 from dicast.workbooks.kinds import check_workbook
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database
 from dicast_catalog.problems import access, workbook_rules
-from dicast_catalog.submissions.intake import Errand
-from dicast_catalog.submissions.waiting import TRYING_SECONDS, Waiting
+from dicast_catalog.problems.rule_trials import try_rules
+from dicast_catalog.submissions.waiting import Waiting
 
 
 class Rules:
@@ -71,18 +68,12 @@ class Rules:
     async def _with_warnings(self, caller: Caller, edit: access.Edit) -> RuleList:
         """Only a node opens a workbook, and only for a stored draft. So these mistakes cannot stop the saving."""
         saved = workbook_rules.listing(edit.problem, edit.draft)
-        if saved.rules and saved.HasField("model_workbook"):
-            try:
-                async with asyncio.timeout(TRYING_SECONDS):
-                    saved.warnings.extend(workbook_rules.warnings_in(await self._try_model(caller, edit)))
-            except (DicastError, TimeoutError) as error:
-                cause = str(error) or "The judges are busy."
-                saved.warnings.append(f"The rules were not tried on the model workbook. {cause}")
+        try:
+            stored = await access.before_change(self._database, caller, edit.problem.slug, edit.problem.revision)
+            found = await access.version_of(self._database, stored)
+        except DicastError as error:
+            saved.warnings.append(f"The rules were saved, but not tried. {error}")
+        else:
+            trial = await try_rules(self._waiting, self._blobs, caller, stored, found)
+            saved.warnings.extend(trial.warnings)
         return saved
-
-    async def _try_model(self, caller: Caller, edit: access.Edit) -> Judging:
-        stored = await access.before_change(self._database, caller, edit.problem.slug, edit.problem.revision)
-        found = await access.version_of(self._database, stored)
-        errand = Errand(RUN_KIND_ALL_TESTS, Program(), await self._blobs.read(edit.draft.model_workbook.digest))
-        async with self._waiting.judged(caller, stored, found, [errand]) as [judging]:
-            return judging

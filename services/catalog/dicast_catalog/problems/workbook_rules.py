@@ -4,7 +4,7 @@ import datetime
 import math
 import re
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from dicast.errors import Invalid, NotReady, Reason, quoted
 from dicast.limits import MAX_POINTS, MAX_RULE_CELLS, MAX_RULES_CELLS
@@ -15,7 +15,7 @@ from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
 from dicast.words import counted
 from dicast.workbooks.areas import Area, area_of, check_sheet_name
-from dicast.workbooks.rule_files import blaming, check_rule_count, places_of, read_rules
+from dicast.workbooks.rule_files import blaming, check_rule_count, doubt_about, places_of, read_rules
 from dicast_catalog.problems.testset_rules import set_tests
 from dicast_catalog.requests import checked_line
 
@@ -114,31 +114,49 @@ def check_value(cell: CellValue) -> None:
 
 
 def set_rules(draft: Version, rules: Sequence[Rule]) -> None:
-    """A rule keeps the test of an equal one, or else of the one in its place, so that versions compare well."""
-    tests, unclaimed = [Test() for _ in rules], dict(enumerate(draft.tests))
-    places = defaultdict[bytes, deque[int]](deque)
-    for at, old in unclaimed.items():
-        places[old.rule.SerializeToString(deterministic=True)].append(at)
-    for test, rule in zip(tests, rules, strict=True):
-        test.rule.CopyFrom(rule)
-        test.points = rule.points if rule.HasField("points") else 1
+    """A rule keeps the id that it names, or else that of an equal rule, or else that of one with the same checks."""
+    tests = [Test(rule=rule, points=rule.points if rule.HasField("points") else 1) for rule in rules]
+    unclaimed = {old.id: old for old in draft.tests}
+    for test in tests:
+        if test.rule.id in unclaimed:
+            test.id = unclaimed.pop(test.rule.id).id
+        test.rule.ClearField("id")
         test.rule.ClearField("points")
-        if same := places.get(test.rule.SerializeToString(deterministic=True)):
-            test.id = unclaimed.pop(same.popleft()).id
-    for at, test in enumerate(tests):
-        if not test.id and at in unclaimed:
-            test.id = unclaimed[at].id
+    hand_down_ids(unclaimed, tests, lambda rule: rule.SerializeToString(deterministic=True))
+    hand_down_ids(unclaimed, tests, subject_of)
     set_tests(draft, tests)
 
 
-def warnings_in(judging: Judging) -> list[str]:
-    """From the judging of the model workbook itself."""
-    if judging.failure:
-        return [f"{judging.failure} Until that is put right, every workbook gets a Judge error."]
-    if judging.compiler_message:
-        return [f"The model workbook cannot be read. {judging.compiler_message}"]
-    unmet = (each for each in judging.tests if each.verdict != VERDICT_ACCEPTED)
-    return [f"The model workbook does not meet {each.name}: {each.message}" for each in unmet]
+def hand_down_ids(unclaimed: dict[int, Test], tests: Sequence[Test], key: Callable[[Rule], Hashable]) -> None:
+    """Gives each test without an id that of the first unclaimed test whose rule has the same key."""
+    ids = defaultdict[Hashable, deque[int]](deque)
+    for old in unclaimed.values():
+        ids[key(old.rule)].append(old.id)
+    for test in tests:
+        if not test.id and (same := ids.get(key(test.rule))):
+            test.id = unclaimed.pop(same.popleft()).id
+
+
+def subject_of(rule: Rule) -> Hashable:
+    """Returns where the rule looks, and which kinds of check it makes there."""
+    return rule.cell, rule.sheet, tuple(check for check in CHECKS if getattr(rule, check))
+
+
+def warnings_about(version: Version, model: Judging | None) -> list[str]:
+    """Returns what seems wrong with the rules. `model` is the judging of the model workbook, if it was tried."""
+    if model is None:
+        doubts = {test.name: doubt_about(test.rule) for test in version.tests}
+        return [f"{name}: {doubt}" for name, doubt in doubts.items() if doubt]
+    if model.failure:
+        return [f"{model.failure} Until that is put right, every workbook gets a Judge error."]
+    if model.compiler_message:
+        return [f"The model workbook cannot be read. {model.compiler_message}"]
+    warnings = []
+    for result in model.tests:
+        if result.verdict != VERDICT_ACCEPTED:
+            advice = doubt_about(version.tests[result.number - 1].rule) or "Correct the rule or the model."
+            warnings.append(f"The model workbook does not meet {result.name}: {result.message} {advice}")
+    return warnings
 
 
 def remove_model(draft: Version) -> None:
@@ -156,5 +174,6 @@ def listing(problem: Problem, version: Version) -> RuleList:
         revision=problem.revision,
     )
     for rule, test in zip(shown.rules, version.tests, strict=True):
+        rule.id = test.id
         rule.points = test.points
     return shown

@@ -1,7 +1,8 @@
 """The templates, and what they can call."""
 
+import itertools
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote, urlencode
 
 import jinja2
@@ -80,6 +81,11 @@ def grid_cells(judging: judging_pb2.Judging) -> list[tuple[str, str, str]]:
     return cells
 
 
+def group_spans(groups: Iterable[str]) -> list[tuple[str, int]]:
+    """Returns each run of tests in one group: the group's name, and how many tests the run has."""
+    return [(name, len(list(tests))) for name, tests in itertools.groupby(groups)]
+
+
 def board_cells(row: ScoreboardRow, by_points: bool) -> Iterator[tuple[str, str, str]]:
     """A class, a text and a smaller text for each."""
     for cell in row.problems:
@@ -111,6 +117,7 @@ templates.filters |= {
     "duration": words.duration,
     "node": words.node_in_words,
     "cells": grid_cells,
+    "group_spans": group_spans,
     "expectation": words.expectation_in_words,
     "board_cells": board_cells,
     "contest_state": words.contest_state,

@@ -1,0 +1,37 @@
+"""Tries the rules of an Excel task on its model workbook, after they are saved and before they are published."""
+
+import asyncio
+from typing import NamedTuple
+
+from dicast.blobs import Blobs
+from dicast.errors import DicastError
+from dicast.v1.program_pb2 import Program
+from dicast.v1.submission_pb2 import RUN_KIND_ALL_TESTS
+from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.problems.rules import StoredProblem
+from dicast_catalog.problems.version_store import StoredVersion
+from dicast_catalog.problems.workbook_rules import warnings_about
+from dicast_catalog.submissions.intake import Errand
+from dicast_catalog.submissions.waiting import TRYING_SECONDS, Waiting
+
+
+class RuleTrial(NamedTuple):
+    warnings: list[str]
+    failure: str = ""
+    """Why every workbook would get a Judge error, if it would."""
+
+
+async def try_rules(
+    waiting: Waiting, blobs: Blobs, caller: Caller, stored: StoredProblem, found: StoredVersion
+) -> RuleTrial:
+    version = found.version
+    if not version.tests or not version.HasField("model_workbook"):
+        return RuleTrial(warnings_about(version, None))
+    try:
+        async with asyncio.timeout(TRYING_SECONDS):
+            errand = Errand(RUN_KIND_ALL_TESTS, Program(), await blobs.read(version.model_workbook.digest))
+            async with waiting.judged(caller, stored, found, [errand]) as [judging]:
+                return RuleTrial(warnings_about(version, judging), judging.failure)
+    except (DicastError, TimeoutError) as error:
+        cause = str(error) or "The judges are busy."
+        return RuleTrial([f"The rules were not tried on the model workbook. {cause}", *warnings_about(version, None)])
