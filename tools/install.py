@@ -30,6 +30,8 @@ TEST_PROGRAMS = {
     "openssl": ("openssl", "openssl"),
     "perl": ("perl-base", "perl"),
 }
+# By the Debian package: what `playwright install` takes for it on other systems.
+TEST_BROWSERS = {"chromium": ["--only-shell", "chromium"], "firefox-esr": ["firefox"]}
 TEST_SERVERS = ("nginx", "pgbouncer")
 
 
@@ -61,8 +63,9 @@ def install_test_programs(folder: Path) -> None:
             (folder / "for-node").mkdir(exist_ok=True)
             for library in folder.glob("lib/libatomic.so.1"):
                 shutil.copy(library, folder / "for-node")
-    if not shutil.which("chromium"):
-        install_chromium(folder)
+    for package in TEST_BROWSERS:
+        if not shutil.which(package):
+            install_browser(package, folder)
     for name in TEST_SERVERS:
         if not shutil.which(name):
             install_test_server(name, folder)
@@ -89,18 +92,19 @@ def apt_install(packages: str) -> bool:
     return True
 
 
-def install_chromium(folder: Path) -> None:
-    if platform.freedesktop_os_release()["ID"] != "debian":  # Ubuntu's package only points to a snap
+def install_browser(package: str, folder: Path) -> None:
+    if platform.freedesktop_os_release()["ID"] != "debian":  # Ubuntu's packages only point to snaps
         libraries = ["--with-deps"] if os.geteuid() == 0 else []
-        subprocess.run([PYTHON, "-m", "playwright", "install", *libraries, "--only-shell", "chromium"], check=True)
+        subprocess.run([PYTHON, "-m", "playwright", "install", *libraries, *TEST_BROWSERS[package]], check=True)
         return
-    print("Installing chromium", file=sys.stderr)
-    if not apt_install("chromium"):
-        unpack_package("chromium", root := folder.with_name("test-chromium"), with_dependencies=True)
+    print(f"Installing {package}", file=sys.stderr)
+    if not apt_install(package):
+        root = folder.with_name(f"test-{package}")
+        unpack_package(package, root, with_dependencies=True)
         (root / "fonts.conf").write_text(
             f"<fontconfig><dir>/usr/share/fonts</dir><dir>{root}/usr/share/fonts</dir></fontconfig>"
         )
-        write_launcher(folder, root, "usr/lib/chromium/chromium", f"FONTCONFIG_FILE={root}/fonts.conf")
+        write_launcher(folder, root, f"usr/lib/{package}/{package}", f"FONTCONFIG_FILE={root}/fonts.conf")
 
 
 def install_test_server(name: str, folder: Path) -> None:

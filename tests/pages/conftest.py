@@ -1,15 +1,30 @@
-import pytest
-from playwright.sync_api import expect
+import contextlib
+import functools
 
-from tests.pages.browsing import chromium, open_page
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.pages.browsing import LAUNCHERS, open_page
 
 expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+def browser_named():
+    """Gives a function that returns a browser, and starts each kind only when a test first needs it."""
+    with sync_playwright() as playwright, contextlib.ExitStack() as running:
+        yield functools.cache(lambda name: running.enter_context(LAUNCHERS[name](playwright)))
+
+
+@pytest.fixture
+def browser_name():
+    """`in_both_browsers` overrides this for a test."""
+    return "chromium"
+
+
+@pytest.fixture
+def browser(browser_named, browser_name):
+    return browser_named(browser_name)
 
 
 @pytest.fixture
