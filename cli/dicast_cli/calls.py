@@ -26,6 +26,9 @@ version_option = click.option("--version", default="", metavar="V", help="draft,
 external_user_option = click.option(
     "--external-user", metavar="ID", help="For a service account: act as this user of the service."
 )
+search_option = click.option(
+    "--search", "query", default="", metavar="WORDS", help="Only those with these words in a username or a full name."
+)
 contest_option = click.option(
     "--contest", default="", metavar="CONTEST", help="In this contest, where a problem can also be named by its label."
 )

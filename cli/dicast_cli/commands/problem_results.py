@@ -3,6 +3,7 @@
 import click
 
 from dicast.client import Client
+from dicast.errors import Invalid
 from dicast.v1.submission_pb2 import Result
 from dicast.words import counted, verdict_in_words
 from dicast_cli import calls
@@ -13,15 +14,19 @@ from dicast_cli.terminal import say
 @click.command(epilog="Example: dicast problem results sum results.xlsx")
 @click.argument("slug")
 @click.argument("file", type=click.Path(allow_dash=True), required=False)
+@calls.search_option
 @with_client
-def results(client: Client, reply: Reply, slug: str, file: str | None) -> None:
+def results(client: Client, reply: Reply, slug: str, file: str | None, query: str) -> None:
     """Show each student's best result, or save them all as .xlsx or CSV."""
+    if file and query:
+        raise Invalid("A saved file has every student. Leave out --search, or the file.")
     if file:
         client.export_results(slug, calls.target(file, reply))
         calls.saved(file, reply)
     else:
         header = ["Student", "Name", ">Share", ">Score", "Verdict", "Version", ">Tries"]
-        reply.table(client.list_results(slug), header, result_row, "No student has submitted yet.")
+        if_none = "Nobody matches." if query else "No student has submitted yet."
+        reply.table(client.list_results(slug, query=query), header, result_row, if_none)
     if not reply.as_lines and (outdated := client.count_failures(slug).outdated_submissions):
         advice = f"To judge everything on the published version: dicast rejudge start {slug}"
         say(f"Older tests judged {counted(outdated, 'submission')}. {advice}", aside=True)

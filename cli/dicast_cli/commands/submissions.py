@@ -20,6 +20,7 @@ from dicast_cli.calls import (
     external_user_option,
     local_time,
     saved,
+    search_option,
     target,
     with_client,
 )
@@ -39,6 +40,7 @@ def submissions() -> None:
 @click.argument("slug", default="")
 @contest_option
 @click.option("--user", metavar="NAME", help="Only this account's, or `me`.")
+@search_option
 @enum_option("--verdict", Verdict, metavar="V", help="Such as accepted or wrong-answer.")
 @click.option("--language", metavar="L")
 @click.option("--version", type=NUMBER, metavar="N")
@@ -194,4 +196,6 @@ def row(each: Submission) -> list[object]:
 
 
 def sender(each: Submission) -> str:
-    return f"{each.external_user} at {each.user}" if each.external_user else each.user
+    if each.external_user:
+        return f"{each.external_user} at {each.user}"
+    return f"{each.user} ({each.user_display_name})" if each.user_display_name else each.user

@@ -72,6 +72,7 @@ class SubmissionCalls(Calling):
         *,
         contest: str = "",
         user: str = "",
+        query: str = "",
         external_user: str = "",
         verdict: Verdict.ValueType = VERDICT_UNSPECIFIED,
         language: str = "",
@@ -84,6 +85,7 @@ class SubmissionCalls(Calling):
             problem=problem,
             contest=contest,
             user=user,
+            query=query,
             external_user=external_user,
             verdict=verdict,
             language=language,
@@ -94,8 +96,10 @@ class SubmissionCalls(Calling):
             self._stub(SubmissionServiceStub).ListSubmissions, request, "submissions", limit, after
         )
 
-    async def list_results(self, problem: str, *, limit: int | None = None, after: str = "") -> Listing[api.Result]:
-        request = api.ListResultsRequest(problem=problem)
+    async def list_results(
+        self, problem: str, *, query: str = "", limit: int | None = None, after: str = ""
+    ) -> Listing[api.Result]:
+        request = api.ListResultsRequest(problem=problem, query=query)
         return await self._pages(self._stub(SubmissionServiceStub).ListResults, request, "results", limit, after)
 
     async def count_failures(self, problem: str) -> api.Failures:

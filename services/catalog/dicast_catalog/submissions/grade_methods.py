@@ -13,6 +13,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database
 from dicast_catalog.problems import access
 from dicast_catalog.requests import MAX_PAGE_SIZE, Page
+from dicast_catalog.searching import search_patterns
 from dicast_catalog.submissions import grade_store, store
 
 RESULT_COLUMNS = (
@@ -38,7 +39,8 @@ class Grades:
         stored = await access.as_editor(self._database, caller, request.problem)
         page = Page(request)
         scope = await grade_store.scope_of(self._database, stored.id)
-        found = await grade_store.best_of_each_user(self._database, scope, page.after, page.limit)
+        patterns = search_patterns(request.query)
+        found = await grade_store.best_of_each_user(self._database, scope, page.after, page.limit, patterns)
         results, token = page.cut(found, grade_store.key_of)
         return api.ListResultsResponse(results=results, next_page_token=token)
 

@@ -7,6 +7,7 @@ from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
 from dicast.v1.submission_pb2 import Result
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.database import Sql
+from dicast_catalog.submissions.senders import possible_sender
 from dicast_catalog.submissions.store import COLUMNS, SUMMARY, submission_of, summary_of
 
 # In all of these, $1 is the problem's id.
@@ -46,16 +47,21 @@ def key_of(result: Result) -> str:
     return f"{result.best.user} {result.best.external_user}"
 
 
-async def best_of_each_user(sql: Sql, scope: Scope, after: str, limit: int) -> list[Result]:
+async def best_of_each_user(
+    sql: Sql, scope: Scope, after: str, limit: int, patterns: Sequence[str] = ()
+) -> list[Result]:
     """Goes sender by sender from the key `after`, so that a page reads only its own senders' submissions."""
     user, _, external_user = after.partition(" ")
     rows = await sql.fetch(
         f"""SELECT best.* FROM (
                 SELECT u.id, u.name, u.display_name, external_user
-                FROM (SELECT * FROM users WHERE name >= $4 ORDER BY name OFFSET 0) u, LATERAL (
+                FROM (
+                    SELECT * FROM users WHERE name >= $4 AND {possible_sender("$7")} ORDER BY name OFFSET 0
+                ) u, LATERAL (
                     SELECT DISTINCT s.external_user FROM submissions s
                     WHERE s.user_id = u.id AND {BY_A_STUDENT} AND (u.name > $4 OR s.external_user <> $5)
                         AND s.external_user >= CASE WHEN u.name = $4 THEN $5 ELSE '' END
+                        AND concat_ws(' ', u.name, u.display_name, s.external_user) ~ ALL($7::text[])
                         AND (SELECT verdict FROM judgings WHERE id = s.judging_id) <> {VERDICT_JUDGE_ERROR}
                     ORDER BY s.external_user LIMIT $6) sender
                 ORDER BY u.name, external_user LIMIT $6
@@ -74,6 +80,7 @@ async def best_of_each_user(sql: Sql, scope: Scope, after: str, limit: int) -> l
         user,
         external_user,
         limit,
+        patterns,
     )
     return [
         Result(

@@ -26,8 +26,10 @@ from dicast_catalog.database import Sql, at_most_one, one_row
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.store import EDITABLE
 from dicast_catalog.requests import Page
+from dicast_catalog.searching import search_patterns
 from dicast_catalog.submissions.feedback import Readable
 from dicast_catalog.submissions.rules import PENDING_BEFORE_OVERFLOW
+from dicast_catalog.submissions.senders import possible_sender_ids, sent_by
 
 # Conditions on the submission `s`, for the caller whose id, role and external user are $1, $2 and $3.
 OWN = f"""(s.user_id = $1 AND $3 IN ('', s.external_user) AND NOT s.draft AND NOT {closed("s.problem_id")})"""
@@ -44,13 +46,16 @@ COLUMNS = """s.id, p.slug, u.name, s.external_user, s.run, s.draft, s.language, 
     s.created_at, s.ignored, j.finished_at, (SELECT slug FROM contests WHERE id = s.contest_id) AS contest,
     (SELECT label FROM contest_problems WHERE (contest_id, problem_id) = (s.contest_id, s.problem_id)),
     (SELECT handle FROM teams WHERE id = s.team_id) AS team_id"""
+DISPLAY_NAME = f"CASE WHEN {SEES_EVERYTHING} THEN u.display_name END"
+"""The sender's full name, for those who may know it. Team-mates may not."""
 SUMMARY = """j.verdict, j.score, j.max_score, j.test_count, j.overrides IS NOT NULL AS overridden,
     (SELECT number FROM versions WHERE id = j.version_id) AS version"""
 TABLES = """submissions s JOIN problems p ON p.id = s.problem_id JOIN users u ON u.id = s.user_id
     JOIN judgings j ON j.id = s.judging_id"""
+SUMMARIES = f"SELECT {COLUMNS}, {SUMMARY}, {DISPLAY_NAME} AS display_name FROM {TABLES}"
 WITH_ID = at_most_one(
     f"""SELECT {COLUMNS}, j.content, j.version_id, s.judging_id, CASE WHEN $5 THEN s.source END AS source,
-            {SEES_EVERYTHING} AS sees_everything,
+            {SEES_EVERYTHING} AS sees_everything, {DISPLAY_NAME} AS display_name,
             NOT coalesce((SELECT full_feedback FROM contests WHERE id = s.contest_id), p.feedback = {FEEDBACK_FULL})
                 AS verdicts_only
         FROM {TABLES} WHERE s.id = $4 AND {READABLE}"""
@@ -195,6 +200,13 @@ async def search(
         conditions.append("s.contest_id IS NULL" if request.problem else "s.user_id = $1")
     if is_student and request.problem and not seat:  # READABLE says as much, but in a way that no index serves
         conditions += ["s.user_id = $1", *["s.external_user = $3"] * bool(caller.external)]
+    if patterns := search_patterns(request.query):
+        arguments.append(patterns)
+        conditions.append(f"concat_ws(' ', u.name, {DISPLAY_NAME}, s.external_user) ~ ALL(${len(arguments)}::text[])")
+    if patterns and not is_student:  # so that the patterns are tried once for an account, and not for each submission
+        sender_ids = await possible_sender_ids(sql, patterns)
+        arguments.append(sender_ids)
+        conditions.append(sent_by(f"${len(arguments)}", len(sender_ids)))
     # Only the filters in use go into the query, so that each combination gets a plan with the right index.
     for condition, value in {
         f"{table}.problem_id = (SELECT id FROM problems WHERE slug = {{}})": request.problem,
@@ -208,13 +220,13 @@ async def search(
         if value:
             arguments.append(value)
             conditions.append(condition.format(f"${len(arguments)}"))
-    query = f"SELECT {COLUMNS}, {SUMMARY} FROM {TABLES} WHERE {' AND '.join(conditions)} ORDER BY {key} DESC LIMIT $5"
+    query = f"{SUMMARIES} WHERE {' AND '.join(conditions)} ORDER BY {key} DESC LIMIT $5"
     return [submission_of(row, summary_of(row)) for row in await sql.fetch(query, *arguments)]
 
 
 async def summaries(sql: Sql, caller: Caller, ids: Sequence[int]) -> list[Submission]:
     """Those of them that the caller may read."""
-    query = f"SELECT {COLUMNS}, {SUMMARY} FROM {TABLES} WHERE s.id = ANY($4) AND {READABLE} ORDER BY s.id"
+    query = f"{SUMMARIES} WHERE s.id = ANY($4) AND {READABLE} ORDER BY s.id"
     rows = await sql.fetch(query, caller.id, caller.role, caller.external, ids) if ids else []
     return [submission_of(row, summary_of(row)) for row in rows]
 
@@ -234,6 +246,7 @@ def submission_of(row: asyncpg.Record, judging: Judging) -> Submission:
         **{name: row[name] for name in ("contest", "label", "team_id", "ignored")},
         problem=row["slug"],
         user=row["name"],
+        user_display_name=None if row["external_user"] else row["display_name"],
         source=File(filename=row["filename"], size=row["size"], content=row.get("source") or b""),
         create_time=row["created_at"],
         judging=judging,
