@@ -34,8 +34,9 @@ class AccountCalls(Calling):
         request = users.InspectRosterRequest(sheet=sheet)
         return await upload(self._stub(UserServiceStub).InspectRoster, request, roster=roster)
 
-    async def get_user(self, name: str = "me") -> User:
-        return await self._repeatable(self._stub(UserServiceStub).GetUser, users.GetUserRequest(name=name))
+    async def get_user(self, name: str = "me", *, with_browser_key: bool = False) -> User:
+        request = users.GetUserRequest(name=name, with_browser_key=with_browser_key)
+        return await self._repeatable(self._stub(UserServiceStub).GetUser, request)
 
     async def list_users(
         self,

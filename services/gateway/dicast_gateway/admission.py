@@ -12,7 +12,7 @@ from dicast.budgets import Budget
 from dicast.connection import DEADLINE_SECONDS
 from dicast.errors import DicastError
 from dicast.limits import KB
-from dicast_gateway.callers import ACCOUNTS, account_of, holder_of, token_key, token_of
+from dicast_gateway.callers import ACCOUNTS, account_of, check_tab_user, holder_of, token_key, token_of
 
 READS = Budget(share=6)
 """A GET keeps its turn until the client has taken the reply, so an account has only so many replies in memory."""
@@ -52,6 +52,7 @@ class Admission:
                 if is_read:
                     line = READS if waits_for_client else ANONYMOUS_READS
                     await turn.enter_async_context(line.hold(holder_of(request)))
+                await check_tab_user(request)
             except DicastError as error:
                 await self._refuse(error)(scope, receive, send)
                 return

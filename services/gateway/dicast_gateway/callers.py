@@ -1,18 +1,19 @@
 """Whose request it is: a program's, by its bearer token, or a browser's, by its session cookie."""
 
+import contextlib
 import hashlib
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from cachetools import LRUCache
 from starlette.requests import Request
 
 from dicast.client import AsyncClient
 from dicast.connection import CLIENT_ADDRESS, EXTERNAL_USER, Connection, authorization, bearer_token
-from dicast.errors import Forbidden
+from dicast.errors import Forbidden, Unauthenticated
 from dicast.v1.user_pb2 import ROLE_STUDENT, User
 
 ACCOUNTS: LRUCache[str, str] = LRUCache(20_000)
-"""Account names by `token_key`. They only say whose share a request uses, and never permit anything."""
+"""Account names by `token_key`. They say whose share a request uses and whose tab may send it, and permit nothing."""
 
 
 def as_caller(catalog: Connection, request: Request) -> Connection:
@@ -55,6 +56,19 @@ async def user_of(request: Request) -> User:
     user = await AsyncClient(catalog.with_metadata(authorization(token_of(request))), patience=0).get_user()
     remember_account(request, user.name)
     return user
+
+
+async def check_tab_user(request: Request) -> None:
+    """A page's script names the user in its header. All tabs share one cookie, which may since be someone else's."""
+    named = unquote(request.headers.get("x-tab-user", "")) or request.query_params.get("tab_user")
+    if not named:
+        return
+    with contextlib.suppress(Unauthenticated):  # the route refuses it in its own way
+        if named != (ACCOUNTS.get(token_key(request)) or await account_of(request)):
+            raise Forbidden(
+                f"This tab belongs to {named}, but someone else has since signed in on this browser, so nothing was "
+                f"done. Sign in as {named} in another tab, or reload this page to go on as the other person."
+            )
 
 
 async def check_teacher(api: AsyncClient) -> None:

@@ -51,8 +51,10 @@ class Users:
 
     async def GetUser(self, request: api.GetUserRequest, caller: Caller) -> User:
         rules.check_is_an_account(caller)
-        account = await store.find(self._database, name := rules.resolved(caller, request.name))
-        return (account if account and account.id == caller.id else rules.looked_after(caller, account, name)).user
+        name = rules.resolved(caller, request.name)
+        if name == caller.name:
+            return await store.own_user(self._database, caller, with_browser_key=request.with_browser_key)
+        return rules.looked_after(caller, await store.find(self._database, name), name).user
 
     async def ListUsers(self, request: api.ListUsersRequest, caller: Caller) -> api.ListUsersResponse:
         rules.check_keeps_accounts(caller)

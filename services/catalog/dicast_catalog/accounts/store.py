@@ -1,5 +1,6 @@
 """The SQL of accounts."""
 
+import base64
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -22,6 +23,15 @@ def account(row: asyncpg.Record) -> Account:
 async def find(sql: Sql, name: str, *, lock: bool = False) -> Account | None:
     row = await one_row(sql, at_most_one(f"SELECT * FROM users WHERE name = $1 {'FOR NO KEY UPDATE' * lock}"), name)
     return account(row) if row else None
+
+
+async def own_user(sql: Sql, caller: Caller, *, with_browser_key: bool) -> User:
+    row = await one_row(sql, at_most_one("SELECT * FROM users WHERE name = $1"), caller.name)
+    assert row
+    user = account(row).user
+    if with_browser_key:
+        user.browser_key = base64.b64encode(row["browser_key"].bytes).decode()
+    return user
 
 
 async def taken(sql: Sql, names: Sequence[str]) -> set[str]:

@@ -12,27 +12,47 @@ MAX_LIST_BYTES = 128 * KB
 
 
 class Form:
-    """Scripts send a textarea as a file, because a browser changes the line ends of a plain field."""
+    """Scripts send a textarea as a file, because a browser changes the line ends of a plain field.
 
-    def __init__(self, fields: list[tuple[str, File]]) -> None:
+    They also name each field that the person changed in `changed`, and send what it was before as `seen.NAME`.
+    """
+
+    def __init__(self, fields: dict[str, list[File]]) -> None:
         self._fields = fields
+        self._changed = set(self.texts("changed"))
 
     @classmethod
     async def read(cls, data: FormData) -> "Form":
-        fields = []
+        fields: dict[str, list[File]] = {}
         for name, value in data.multi_items():
             if isinstance(value, UploadFile):
-                fields.append((name, File(filename=value.filename or "", content=await value.read())))
+                file = File(filename=value.filename or "", content=await value.read())
             else:
-                fields.append((name, File(content=value.encode())))
+                file = File(content=value.encode())
+            fields.setdefault(name, []).append(file)
         await data.close()
         return cls(fields)
 
     def __contains__(self, name: str) -> bool:
-        return bool(self.texts(name))
+        return bool(self._fields.get(name))
+
+    def is_changed(self, name: str) -> bool:
+        return name in self._changed
+
+    def seen(self, name: str) -> list[str]:
+        """Returns the field's value as the person saw it, before any change of theirs."""
+        return self.texts(f"seen.{name}" if self.is_changed(name) else name)
+
+    def with_values(self, values: dict[str, list[str]], seen: dict[str, list[str]]) -> "Form":
+        """Returns a copy with these values, each of which counts as changed if it differs from `seen`."""
+        changed = self._changed - values.keys()
+        changed |= {name for name, value in values.items() if value != seen[name]}
+        texts = values | {f"seen.{name}": value for name, value in seen.items()} | {"changed": sorted(changed)}
+        fields = {name: [File(content=text.encode()) for text in value] for name, value in texts.items()}
+        return Form(self._fields | fields)
 
     def texts(self, name: str) -> list[str]:
-        return [file.content.decode(errors="replace") for field, file in self._fields if field == name]
+        return [file.content.decode(errors="replace") for file in self._fields.get(name, [])]
 
     def text(self, name: str) -> str:
         return next(iter(self.texts(name)), "")
@@ -47,7 +67,7 @@ class Form:
         raise Invalid("Choose a file.", field or name)
 
     def files(self, name: str) -> list[File]:
-        return [file for each, file in self._fields if each == name and file.filename]
+        return [file for file in self._fields.get(name, []) if file.filename]
 
     def decimal(self, name: str) -> float | None:
         """None if it is empty."""

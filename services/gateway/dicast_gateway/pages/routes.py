@@ -3,7 +3,7 @@
 from typing import Any
 
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -31,7 +31,8 @@ from dicast_gateway.pages import (
     testset,
 )
 from dicast_gateway.pages.forms import Form
-from dicast_gateway.pages.visit import Handler, Visit, error_page
+from dicast_gateway.pages.merging import Clashes
+from dicast_gateway.pages.visit import PAGE_HEADERS, Handler, Question, Visit, error_page
 from dicast_gateway.rest.decoding import parsed_form
 from dicast_gateway.rest.routes import error_response
 
@@ -56,11 +57,13 @@ def page_routes(catalog: Connection, upload_limit: int) -> list[BaseRoute]:
         async def endpoint(request: Request) -> Response:
             try:
                 check_origin(request)
-                form = (
-                    await Form.read(await parsed_form(request, Limit(upload_limit))) if method == "POST" else Form([])
-                )
+                form = Form({})
+                if method == "POST":
+                    form = await Form.read(await parsed_form(request, Limit(upload_limit)))
                 # A person is waiting, so an outage is told at once.
                 return await handler(Visit(request, AsyncClient(as_caller(catalog, request), patience=0), form))
+            except (Question, Clashes) as asking:
+                return JSONResponse(asking.as_json(), headers=PAGE_HEADERS)
             except DicastError as error:
                 for_script = method != "GET" or "x-part" in request.headers
                 return error_response(error) if for_script else error_page(request, error)

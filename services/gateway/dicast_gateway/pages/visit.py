@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+import hashlib
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -11,12 +12,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from dicast.client import AsyncClient
-from dicast.errors import DicastError, Forbidden, NotFound, Unauthenticated
+from dicast.errors import Conflict, DicastError, Forbidden, NotFound, Unauthenticated
 from dicast.lifecycle import all_or_first_error
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.user_pb2 import User
-from dicast_gateway.callers import remember_account
+from dicast_gateway.callers import holder_of, remember_account
 from dicast_gateway.pages.forms import Form
+from dicast_gateway.pages.merging import Merger, Value
 from dicast_gateway.pages.rendering import templates
 from dicast_gateway.rest.routes import HEADERS, HTTP_STATUS, written
 
@@ -26,6 +28,19 @@ POLICY = (
 )
 PAGE_HEADERS = HEADERS | {"Content-Security-Policy": POLICY, "Referrer-Policy": "same-origin"}
 PAGE_SIZE = 50
+MERGE_ATTEMPTS = 5
+
+
+class Question(Exception):
+    """The page asks this, and sends the form again if the person agrees."""
+
+    @property
+    def agreement(self) -> str:
+        """It stands for these very words, so that a consequence that has changed is asked about again."""
+        return hashlib.sha256(str(self).encode()).hexdigest()[:16]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"question": str(self), "agreement": self.agreement}
 
 
 class Visit:
@@ -60,9 +75,26 @@ class Visit:
             raise NotFound("There is no page at this address.")
         return int(text)
 
+    def confirm(self, question: str) -> None:
+        """Returns only if the person has agreed. Call it before the handler changes anything."""
+        asked = Question(question)
+        if asked.agreement not in self.form.texts("agreed"):
+            raise asked
+
+    async def merged(
+        self, present: Mapping[str, Value], *, prose: Sequence[str] = (), together: Sequence[Sequence[str]] = ()
+    ) -> Form:
+        """Returns the form with the person's changes laid over the values that are saved now.
+
+        Where someone else changed the same field, the person is asked to choose instead. The fields in `prose` merge
+        line by line. Each list in `together` names fields that only make sense as a whole.
+        """
+        merger = Merger(self.form, present, self.request.app.state.workers, holder_of(self.request))
+        return await merger.merged(prose, together)
+
     async def me(self) -> User:
         """Returns the signed-in account, which is fetched once however many ask for it."""
-        self._me = self._me or asyncio.create_task(self.api.get_user())
+        self._me = self._me or asyncio.create_task(self.api.get_user(with_browser_key=True))
         user = await self._me
         remember_account(self.request, user.name)
         return user
@@ -103,9 +135,26 @@ class Pages:
     def post(self, path: str) -> Callable[[Handler], None]:
         return lambda handler: self.handlers.append(("POST", self.prefix + path, handler))
 
+    def merge(self, path: str) -> Callable[[Handler], None]:
+        """A POST whose handler reads what is saved, and writes with the revision that it read."""
+        return lambda handler: self.post(path)(repeated_after_conflicts(handler))
+
     def upload(self, path: str) -> Callable[[Handler], None]:
         """A POST whose handler reads the form itself."""
         return lambda handler: self.handlers.append(("UPLOAD", self.prefix + path, handler))
+
+
+def repeated_after_conflicts(handler: Handler) -> Handler:
+    async def handle(visit: Visit) -> Response:
+        for _ in range(MERGE_ATTEMPTS):
+            try:
+                return await handler(visit)
+            except Conflict as conflict:
+                if conflict.field != "revision":
+                    raise
+        raise Conflict("Others are saving changes right now, so yours were not saved. Save again.")
+
+    return handle
 
 
 async def for_editors(visit: Visit) -> Problem:

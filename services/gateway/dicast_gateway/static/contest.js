@@ -1,18 +1,5 @@
 // A contest's pages: the clock, news from the server, and the scoreboard.
-import { $, $$, on, refresh, toast } from "./app.js";
-
-// A time is typed in the viewer's zone, and sent with it.
-function showTimes() {
-  for (const input of $$("[data-time]")) {
-    const moment = new Date(input.dataset.time);
-    if (input.dataset.time) input.defaultValue = new Date(moment - moment.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
-  }
-}
-on("sending", "form", (_, { detail: body }) => {
-  if (body.get("start_time")) body.set("start_time", new Date(body.get("start_time")).toISOString());
-});
-document.addEventListener("reloaded", showTimes);
-showTimes();
+import { $, $$, on, refresh, streamAddress, toast } from "./app.js";
 
 const head = () => $("#contest-head").dataset;
 const rows = $("#rows");
@@ -56,7 +43,7 @@ function connect() {
   const tell = (message) => Object.assign($("#connection"), { textContent: message, hidden: !message });
   const listen = (type, handle) => source.addEventListener(type, ({ data }) => handle(data && JSON.parse(data)));
   source?.close();
-  source = new EventSource(`/contests/${head().contest}/events?${query}`);
+  source = new EventSource(streamAddress(`/contests/${head().contest}/events?${query}`));
   listen("contest", ({ mark, now, frozen }) => {
     tell("");
     ahead = now - Date.now();

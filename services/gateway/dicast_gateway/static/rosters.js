@@ -4,7 +4,7 @@
 //   data-save, -content  a button saves a file of that name, whose content it has in base64
 //   data-slips           a button prints slips, from the JSON that it has in base64
 
-import { $, $$, Refusal, clearRefusal, insert, on, request, showRefusal } from "./app.js";
+import { $, $$, Refusal, clearRefusal, element, fromBase64, insert, on, request, showRefusal } from "./app.js";
 
 let questionCount = 0;
 
@@ -36,32 +36,23 @@ on("reset", "form:has([data-columns])", (form) => {
   $("[data-columns]", form).hidden = true;
 });
 
-const bytesOf = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-
 on("click", "[data-save]", ({ dataset }) => {
-  const href = URL.createObjectURL(new Blob([bytesOf(dataset.content)], { type: "application/octet-stream" }));
+  const href = URL.createObjectURL(new Blob([fromBase64(dataset.content)], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: dataset.save }).click();
 });
 
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
-}
-
 function slip([name, username, password]) {
   const lines = { "Sign in at": location.origin, Username: username, Password: password };
-  const terms = Object.entries(lines).flatMap(([label, value]) => [element("dt", label), element("dd", value)]);
-  return element("section", element("h2", name || username), element("dl", ...terms));
+  const terms = Object.entries(lines).flatMap(([label, value]) => [element("dt", {}, label), element("dd", {}, value)]);
+  return element("section", {}, element("h2", {}, name || username), element("dl", {}, ...terms));
 }
 
 const removeSlips = () => $$(".slips").forEach((sheet) => sheet.remove());
 
 on("click", "[data-slips]", ({ dataset }) => {
   removeSlips();
-  const sheet = element("div");
-  sheet.className = "slips";
-  for (const each of JSON.parse(new TextDecoder().decode(bytesOf(dataset.slips)))) sheet.append(slip(each));
+  const sheet = element("div", { className: "slips" });
+  for (const each of JSON.parse(new TextDecoder().decode(fromBase64(dataset.slips)))) sheet.append(slip(each));
   document.body.append(sheet);
   print();
 });

@@ -81,7 +81,12 @@ function showText(form, side, text) {
 
 on("click", "[data-edit]", async () => {
   const [test, texts] = await textsOf(current.dataset.test);
-  const form = titled(openDialog("edit", { tests: test.id, ...settingsOf(test) }), `Edit ${test.name}`);
+  const values = { tests: test.id, ...settingsOf(test) };
+  SIDES.forEach((side, index) => {
+    values[`${side}_text`] = texts[index];
+    values[`${side}_from`] = texts[index] === null ? "keep" : "text";
+  });
+  const form = titled(openDialog("edit", values), `Edit ${test.name}`);
   SIDES.forEach((side, index) => showText(form, side, texts[index]));
 });
 // After a conflict, what the editor has not touched shows the colleague's version.

@@ -7,9 +7,9 @@ LENGTH = struct.Struct("!I")
 
 
 class Job(NamedTuple):
-    """It is sent as JSON. The answer is HTML, or TOO_COSTLY."""
+    """It is sent as JSON. The answer is HTML, or JSON for "edits", or TOO_COSTLY."""
 
-    kind: Literal["statement", "source", "changes"]
+    kind: Literal["statement", "source", "changes", "edits"]
     text: str
     detail: str
     """The address of a statement's images, the language of a source, or the text after the changes."""

@@ -17,6 +17,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from dicast.process_limits import limit_growth, set_limit
+from dicast_gateway.pages.line_edits import edits_as_json
 from dicast_gateway.pages.listings import changes, highlighted, lexer_for
 from dicast_gateway.pages.markup import rendered
 from dicast_gateway.workers.jobs import LENGTH, TOO_COSTLY, Bounds, Job, framed
@@ -25,7 +26,12 @@ NICENESS = 5
 """Requests and judging come first. Much lower, and a busy machine would show no statements."""
 MAX_SOURCE_SECONDS = 1.5
 """Any student can send a source, and it reads well enough without colours."""
-RENDERERS: dict[str, Callable[[str, str], str]] = {"statement": rendered, "source": highlighted, "changes": changes}
+RENDERERS: dict[str, Callable[[str, str], str]] = {
+    "statement": rendered,
+    "source": highlighted,
+    "changes": changes,
+    "edits": edits_as_json,
+}
 
 
 class OutOfTime(BaseException):

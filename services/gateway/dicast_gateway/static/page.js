@@ -1,0 +1,69 @@
+// Finding and making elements, listening to them, and short messages.
+
+export const $ = (selector, root = document) => root.querySelector(selector);
+export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+// The username in the page's header, or "" if it has none.
+export const user = document.body.dataset.user;
+
+export class Refusal extends Error {
+  constructor({ message, field = "", status = "" }) {
+    super(message);
+    Object.assign(this, { field, status });
+  }
+}
+
+// Listens to all elements that match, also those that are added later.
+export function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) attempt(() => handle(element, event));
+  }, true);
+}
+
+export async function attempt(work) {
+  try {
+    await work();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    toast(error.message, true);
+  }
+}
+
+let toastTimer;
+export function toast(message, bad = false) {
+  Object.assign($("#toast"), { textContent: message, className: bad ? "bad" : "" });
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => ($("#toast").textContent = ""), bad ? 10000 : 4000);
+}
+
+// A string among the children becomes text.
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+// Only for HTML from our own templates, which escape users' text.
+export function insert(parent, html) {
+  parent.innerHTML = html;
+  prepare(parent);
+}
+
+export const timeInWords = (moment) => new Date(moment).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+// Gives a moment as a datetime-local input holds it, in the viewer's zone.
+export function localTime(moment) {
+  const date = new Date(moment);
+  return new Date(date - date.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
+}
+
+// Readies new markup. Other modules add their part by listening to "prepared".
+export function prepare(root) {
+  for (const time of $$("time", root)) time.textContent = timeInWords(time.dateTime);
+  for (const input of $$("input[data-time]", root)) {
+    if (input.dataset.time) input.defaultValue = localTime(input.dataset.time);
+  }
+  document.dispatchEvent(new CustomEvent("prepared", { detail: root }));
+  $("[data-first]", root)?.click();
+}
