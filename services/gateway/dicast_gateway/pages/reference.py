@@ -27,6 +27,13 @@ async def reference(visit: Visit) -> Response:
     return HTMLResponse(page_for_strangers(content), headers=PAGE_HEADERS)
 
 
+@pages.post("/api/first-call")
+async def first_call(visit: Visit) -> Response:
+    token = await visit.api.create_token("First call")
+    address = visit.request.headers.get("origin", "")  # as the browser knows it, whatever proxy is in between
+    return visit.done(html=visit.html("parts/first_call.html", address=address, token=token.secret))
+
+
 @functools.cache
 def page_for_strangers(content: Markup) -> bytes:
     """Strangers have no share that bounds their unread replies, so they are all sent the same bytes."""
