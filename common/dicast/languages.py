@@ -1,8 +1,11 @@
 import os
+import re
 from collections.abc import Sequence
 
 from dicast.errors import Invalid, NotReady, quoted
+from dicast.source_languages import CODES, LANGUAGES
 from dicast.v1.language_pb2 import Language
+from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 
 
 def choose_language(languages: Sequence[Language], wanted: str, filename: str) -> Language:
@@ -23,6 +26,24 @@ def choose_language(languages: Sequence[Language], wanted: str, filename: str) -
         )
         raise Invalid(f"{trouble}; choose one of {choices}.", "language")
     return found[0]
+
+
+def suffix_for(languages: Sequence[Language], language: str, filename: str) -> str:
+    """Returns the suffix to save a source with: its file's own if that fits its language, or else the usual one."""
+    if language == WORKBOOK_LANGUAGE:
+        return ".xlsx"
+    fitting: list[str] = []
+    for each in languages:
+        if each.id == language and each.usual_suffix:
+            fitting += [each.usual_suffix, *each.suffixes]
+    if language in CODES:  # no judge node may have it any more
+        fitting += LANGUAGES[CODES[language]].suffixes
+    own = os.path.splitext(filename)[1]
+    if own in fitting:
+        return own
+    if fitting:
+        return fitting[0]
+    return own if re.fullmatch(r"\.[A-Za-z0-9+]{1,8}", own) else ".txt"
 
 
 def check_allowed(allowed: Sequence[str], language: str, by: str = "problem") -> None:

@@ -1,7 +1,7 @@
 import pytest
 
 from dicast.errors import Invalid, NotReady
-from dicast.languages import choose_language
+from dicast.languages import choose_language, suffix_for
 from dicast.v1.language_pb2 import Language
 
 LANGUAGES = [Language(id="c", suffixes=[".c"]), Language(id="cpp", suffixes=[".cpp", ".C"]), Language(id="cpp20")]
@@ -24,3 +24,20 @@ def test_an_unknown_language_lists_the_known_ones(wanted, filename):
 def test_no_languages_at_all_blames_the_nodes():
     with pytest.raises(NotReady, match="No judge node"):
         choose_language([], "", "a.c")
+
+
+@pytest.mark.parametrize(
+    ("language", "filename", "suffix"),
+    [
+        ("python", "", ".py"),
+        ("pypy", "a.txt", ".py"),
+        ("cpp20", "a.cc", ".cc"),
+        ("csharp", "a.cpp", ".cs"),
+        ("cpp23", "", ".cpp"),
+        ("removed", "a.pl", ".pl"),
+        ("removed", "a./b", ".txt"),
+        ("xlsx", "a.exe", ".xlsx"),
+    ],
+)
+def test_a_source_is_saved_with_a_suffix_of_its_language(language, filename, suffix):
+    assert suffix_for([Language(id="cpp23", usual_suffix=".cpp")], language, filename) == suffix

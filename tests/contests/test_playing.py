@@ -10,6 +10,7 @@ import pytest
 from dicast.errors import AlreadyExists, Forbidden, Invalid, NotFound, NotReady, Unauthenticated
 from dicast.v1 import contest_pb2 as api
 from dicast.v1 import judging_pb2 as v
+from dicast.v1.files_pb2 import File
 from dicast.v1.program_pb2 import Group
 from dicast.v1.test_pb2 import TestChanges
 from tests.contests.playing import BROKEN, WRONG, from_now, give_groups, pass_time, ranking, solve
@@ -29,11 +30,18 @@ def test_icpc_counts_tries_and_minutes_and_stops_at_the_first_failure(stack, set
     page = c.three.get_scoreboard(c.slug, rows=1)
     assert (page.rows[0].problems[0].first_to_solve, page.own_row.rank, page.total_size) == (True, 3, 3)
 
-    c.jury.export_scoreboard(c.slug, sheet := io.BytesIO())
-    assert list(csv.reader(io.StringIO(sheet.getvalue().decode("utf-8-sig"))))[1][4:] == ["1", "25", "2", "5", "", ""]
+    for viewer, as_public, usernames in ((c.jury, False, [c.one.name]), (c.jury, True, []), (c.two, False, [])):
+        viewer.export_scoreboard(c.slug, sheet := io.BytesIO(), as_public=as_public)
+        rows = list(csv.reader(io.StringIO(sheet.getvalue().decode("utf-8-sig"))))
+        assert rows[1][4:] == ["1", "25", "2", "5", "", "", *usernames]
+    pasted = c.two.submit(f"{c.slug}.B", File(content=RIGHT.content), language="python")
     c.jury.export_sources(c.slug, archive := io.BytesIO())
     sources = zipfile.ZipFile(archive)
-    assert (len(sources.namelist()), sources.read(f"{c.one.name}/A/{first.id}-wrong_answer.py")) == (6, WRONG.content)
+    assert sources.read(f"{c.one.name}/A/{first.id}-wrong_answer.py") == WRONG.content
+    index = list(csv.DictReader(io.StringIO(sources.read("index.csv").decode("utf-8-sig"))))
+    assert [row["file"] for row in index] == sources.namelist()[:-1]
+    assert (len(index), index[0]["username"], index[0]["verdict"]) == (7, c.one.name, "Wrong answer")
+    assert (index[-1]["submission"], index[-1]["file"][-3:]) == (str(pasted.id), ".py")
 
 
 def test_ioi_takes_the_best_of_each_group_on_the_pinned_version(set_up):

@@ -1,25 +1,18 @@
 """ContestService."""
 
-import asyncio
-import re
 from collections.abc import AsyncIterator, Sequence
 
-import asyncpg
-
-from dicast import uploads
 from dicast.errors import AlreadyExists, Forbidden, Invalid, NotFound, NotReady, quoted
 from dicast.v1 import contest_pb2 as api
 from dicast.v1.contest_pb2 import Contest, ContestProblem
 from dicast.v1.files_pb2 import File
-from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast.words import setting_in_words
-from dicast.zipping import Packer
 from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.cluster import store as cluster_store
 from dicast_catalog.cluster.overview import Overview
-from dicast_catalog.contests import access, clarification_store, rules, store, team_store
+from dicast_catalog.contests import access, clarification_store, rules, sources, store, team_store
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.watching import updates_for
 from dicast_catalog.database import Database, Sql
@@ -142,16 +135,8 @@ class Contests:
         return updates_for(self._database, self._live, request, caller)
 
     async def ExportSources(self, request: api.ExportSourcesRequest, caller: Caller) -> AsyncIterator[File]:
-        def packed(rows: Sequence[asyncpg.Record]) -> bytes:
-            return b"".join(packer.add(source_path(row), row["source"]) for row in rows)
-
-        seat, packer = await access.as_jury(self._database, caller, request.contest), Packer()
-        after, name = 0, f"{request.contest}-sources.zip"
-        while rows := await store.sources(self._database, seat.id, after):
-            for piece in uploads.download(name, await asyncio.to_thread(packed, rows)):
-                yield piece
-            after, name = rows[-1]["id"], ""
-        for piece in uploads.download(name, await asyncio.to_thread(packer.finish)):
+        seat = await access.as_jury(self._database, caller, request.contest)
+        async for piece in sources.download(self._database, seat.id, request.contest, self._overview.languages):
             yield piece
 
     def _check_languages(self, wanted: Sequence[str]) -> None:
@@ -190,9 +175,3 @@ def problem_in_words(problem: ContestProblem) -> str:
     return (
         f"Problem {problem.label} is {problem.problem}, version {problem.version}" + ", withdrawn" * problem.withdrawn
     )
-
-
-def source_path(row: asyncpg.Record) -> str:
-    verdict = Verdict.Name(row["verdict"]).removeprefix("VERDICT_").lower() if row["verdict"] else "pending"
-    suffix = found[0] if (found := re.search(r"\.[A-Za-z0-9+]{1,8}$", row["filename"])) else f".{row['language']}"
-    return f"{row['handle']}/{row['label']}/{row['id']}-{verdict}{suffix}"

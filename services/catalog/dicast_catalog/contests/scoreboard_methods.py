@@ -93,10 +93,18 @@ class Scoreboards:
     ) -> AsyncIterator[Rows]:
         seat, board = await self._as_it_is_now(caller, request.contest, request.as_public)
         by_points = board.terms.by_points
+        with_usernames = seat.on_jury and not request.as_public
         for number, page in enumerate(pages_of(seat, board)):
+            headings = heading(page, by_points)
+            rows = [cells(row, by_points) for row in page.rows]
+            if with_usernames:
+                headings.append("usernames")
+                members = await team_store.members_of(self._database, seat.id, [row.team_id for row in page.rows])
+                for row, line in zip(page.rows, rows, strict=True):
+                    line.append(" ".join(members.get(row.team_id, [])))
             if number == 0:
-                yield [heading(page, by_points)]
-            yield [cells(row, by_points) for row in page.rows]
+                yield [headings]
+            yield rows
 
     async def _as_it_is_now(self, caller: Caller, slug: str, as_public: bool) -> tuple[Seat, Board]:
         live = await self._live.of(seat := await access.as_viewer(self._database, caller, slug))

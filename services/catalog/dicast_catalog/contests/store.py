@@ -16,6 +16,7 @@ from dicast_catalog.database import Sql, at_most_one, one_row
 from dicast_catalog.requests import Page
 
 TEAM_FIELDS = ("name", "organization", "hidden", "disqualified", "extra_minutes", "removed")
+MEMBERS = "ARRAY(SELECT name FROM participants JOIN users ON id = user_id WHERE team_id = t.id ORDER BY 1) AS members"
 TEAM = ", ".join(f"t.{each}" for each in ("handle", *TEAM_FIELDS))
 
 
@@ -184,9 +185,12 @@ async def announce_submissions(sql: Sql, contest_id: int, slug: str) -> None:
 
 async def sources(sql: Sql, contest_id: int, after: int) -> list[asyncpg.Record]:
     return await sql.fetch(
-        """SELECT s.id, t.handle, p.label, j.verdict, s.filename, s.language, s.source
+        f"""SELECT s.id, t.handle, t.name AS team_name, t.organization, {MEMBERS}, u.name AS username, u.display_name,
+               p.label, j.verdict, j.score::float, s.created_at, s.ignored, s.filename, s.language, s.source
            FROM submissions s JOIN teams t ON t.id = s.team_id JOIN judgings j ON j.id = s.judging_id
+               JOIN users u ON u.id = s.user_id
                JOIN contest_problems p ON (p.contest_id, p.problem_id) = (s.contest_id, s.problem_id)
            WHERE s.contest_id = $1 AND s.run = 0 AND s.id > $2 ORDER BY s.id LIMIT 100""",
-        *(contest_id, after),
+        contest_id,
+        after,
     )

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 from dicast.v1.team_pb2 import Team
 from dicast_catalog.batches import batches
 from dicast_catalog.contests.scores import Attempt, Entrant
-from dicast_catalog.contests.store import TEAM, team_of
+from dicast_catalog.contests.store import MEMBERS, TEAM, team_of
 from dicast_catalog.contests.team_rules import CHANGEABLE, Candidate
 from dicast_catalog.database import Sql
 from dicast_catalog.requests import Page
 
-MEMBERS = "ARRAY(SELECT name FROM participants JOIN users ON id = user_id WHERE team_id = t.id ORDER BY 1) AS members"
 TEAM_OF_MEMBER = """(SELECT team_id FROM participants
     WHERE contest_id = $1 AND user_id = (SELECT id FROM users WHERE name = lower($2 COLLATE "default") COLLATE "C"))"""
 ATTEMPT = """extract(epoch FROM s.created_at)::float, s.id, s.problem_id, j.verdict, coalesce(j.score, 0)::float,
@@ -92,6 +91,11 @@ async def search(sql: Sql, contest_id: int, query: str, page: Page) -> list[Team
         *(contest_id, query.strip(), page.after, page.limit),
     )
     return list(map(team_of, rows))
+
+
+async def members_of(sql: Sql, contest_id: int, handles: Sequence[str]) -> dict[str, list[str]]:
+    query = f"SELECT handle, {MEMBERS} FROM teams t WHERE contest_id = $1 AND handle = ANY($2)"
+    return {row["handle"]: row["members"] for row in await sql.fetch(query, contest_id, handles)}
 
 
 async def save(sql: Sql, team_id: int, team: Team) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import contextlib
 import json
+import os
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from importlib import metadata
@@ -15,6 +16,7 @@ from starlette.routing import Route
 from dicast.client import AsyncClient
 from dicast.connection import Connection, authorization
 from dicast.errors import DicastError, NotFound, Unauthenticated, quoted
+from dicast.languages import suffix_for
 from dicast.v1.contest_pb2 import Contest
 from dicast.v1.history_pb2 import ContestEvents
 from dicast.zipping import Packer
@@ -170,7 +172,10 @@ async def files(api: AsyncClient, request: Request) -> Response:
     found = await api.get_submission(min(request.path_params["id"], 2**63 - 1))
     if found.contest != request.path_params["contest"]:
         raise NotFound("This contest has no such submission.")
-    packer, name = Packer(), re.sub(r"[^\w.+-]+", "-", found.source.filename).strip(".-") or f"main.{found.language}"
+    filename = re.sub(r"[^\w.+-]+", "-", found.source.filename).strip(".-")
+    stem = os.path.splitext(filename)[0] or "main"
+    name = stem + suffix_for(await api.list_languages(), found.language, filename)
+    packer = Packer()
     return Response(packer.add(name, found.source.content) + packer.finish(), 200, OWN_HEADERS, "application/zip")
 
 

@@ -52,6 +52,7 @@ def language_of(entry: Entry) -> Language:
         id=entry.id,
         name=entry.name,
         suffixes=entry.suffixes,
+        usual_suffix=entry.suffixes[0] if entry.suffixes else os.path.splitext(entry.source)[1],
         flags=entry.flags,
         run_flags=entry.run_flags,
         time_factor=entry.time_factor,
