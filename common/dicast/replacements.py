@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dicast.v1.files_pb2 import StoredFile
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INCLUDED, PROGRAM_ROLE_INTERACTOR, Program
+from dicast.v1.rule_pb2 import RuleList
 from dicast.v1.version_pb2 import Version
 from dicast.words import role_in_words
 
@@ -27,6 +28,19 @@ def upload_in_words(name: str, before: Version, after: Version) -> str:
     """Returns a message that says whether the upload of this name was added, or what it overwrote."""
     kept = uploads_in(after)
     replaced = [label for label, upload in uploads_in(before).items() if kept.get(label) != upload]
+    return added_or_replaced(name, replaced)
+
+
+def model_in_words(before: RuleList, after: RuleList) -> str:
+    return added_or_replaced(after.model_workbook.name, model_labels(before))
+
+
+def model_labels(listing: RuleList) -> list[str]:
+    """Returns what a teacher calls the model workbook that a new one would replace, if there is one."""
+    return [f"model workbook {listing.model_workbook.name}"] if listing.HasField("model_workbook") else []
+
+
+def added_or_replaced(name: str, replaced: Sequence[str]) -> str:
     if not replaced:
         return f"Added {name}."
     message = f"Replaced the earlier {' and '.join(replaced)}."

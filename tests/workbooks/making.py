@@ -60,7 +60,8 @@ def published_task(client, slug, rules=RULES, model=None, **options):
     client.create_problem(slug, kind=PROBLEM_KIND_SPREADSHEET, public=True, **options)
     if model:
         client.set_model_workbook(slug, model, **at(client, slug))
-    return client.publish(slug, revision=client.import_rules(slug, rules, **at(client, slug)).revision)
+    client.import_rules(slug, rules, **at(client, slug))
+    return client.publish(slug, ignore_warnings=True, **at(client, slug))
 
 
 def save_with_libreoffice():

@@ -46,7 +46,7 @@ def test_a_task_has_no_groups_and_no_package(teacher, slug):
     published_task(teacher, slug)
     with pytest.raises(NotReady, match="no groups"):
         teacher.update_draft(slug, groups=[{"name": "all"}], **at(teacher, slug))
-    with pytest.raises(NotReady, match="dicast rules export"):
+    with pytest.raises(NotReady, match="Download its rules"):
         teacher.export_package(slug, io.BytesIO())
 
 
@@ -76,6 +76,10 @@ def test_a_mistake_saves_nothing_and_the_model_shows_others(teacher, slug):
     teacher.create_problem(slug, kind=PROBLEM_KIND_SPREADSHEET)
     with pytest.raises(NotReady, match="no rules yet"):
         teacher.publish(slug, **at(teacher, slug))
+    teacher.import_rules(slug, RULES.replace(b"1250.5", b'"=SUM(B2:B6)"'), **at(teacher, slug))
+    with pytest.raises(NotReady, match=r"Rule 1: The rule expects the text .*, not a formula"):
+        teacher.publish(slug, **at(teacher, slug))
+    teacher.import_rules(slug, RULES, **at(teacher, slug))
     before = teacher.set_model_workbook(slug, BUDGET, **at(teacher, slug))
     with pytest.raises(Invalid, match="Rule 4, at line 14"):
         teacher.import_rules(slug, RULES + b"[[rule]]", **at(teacher, slug))
@@ -83,6 +87,9 @@ def test_a_mistake_saves_nothing_and_the_model_shows_others(teacher, slug):
 
     [warning] = teacher.import_rules(slug, RULES.replace(b"SUM", b"SUMM"), **at(teacher, slug)).warnings
     assert warning.startswith("The model workbook does not meet Rule 2")
+    with pytest.raises(NotReady, match="does not meet Rule 2"):
+        teacher.publish(slug, **at(teacher, slug))
+    assert teacher.publish(slug, ignore_warnings=True, **at(teacher, slug)).published_version == 1
     [warning] = teacher.import_rules(slug, LIKE_THE_MODEL.replace(b"A1", b"Sums!A1"), **at(teacher, slug)).warnings
     assert warning.startswith("Rule 1 is on Sums!A1, and the model has no such sheet.")
     with pytest.raises(NotReady, match=r"Nothing was published.*no such sheet\.$"):
@@ -119,7 +126,7 @@ def test_a_rejudge_runs_only_the_rules_that_changed(teacher, slug, sql):
     teacher.set_rules(slug, rules, **at(teacher, slug))
     changes = changes_in_words(teacher.compare_versions(slug))
     assert changes == ["Changed model workbook", "Rule 1: changed rule", "Rule 2: points 1 → 5"]
-    teacher.publish(slug, **at(teacher, slug))
+    teacher.publish(slug, ignore_warnings=True, **at(teacher, slug))
     rejudge = teacher.wait_for_rejudge(teacher.create_rejudge(slug).id)
     teacher.apply_rejudge(rejudge.id)
     judging = teacher.get_submission(sent.id).judging

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from dicast.client import Client
+from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid, NotFound, quoted
 from dicast.limits import MAX_GROUPS
 from dicast.v1.program_pb2 import Group, GroupScoring
@@ -89,8 +90,9 @@ def set_group(
 @with_client
 def rename(client: Client, reply: Reply, slug: str, name: str, new_name: str, revision: int | None) -> None:
     """Rename a group. It keeps its tests, and the groups that required it still do."""
-    draft = client.update_group(slug, name, new_name=new_name, revision=revision or client.get_problem(slug).revision)
-    reply.say(draft, f"Renamed {name} to {new_name}.")
+    revision = revision or client.get_problem(slug).revision
+    draft = client.update_group(slug, name, new_name=new_name, revision=revision)
+    reply.say(draft, outcome_in_words(f"Renamed {name} to {new_name}.", revision, draft))
 
 
 @groups.command(epilog="Example: dicast groups move sum small 1")
@@ -104,7 +106,8 @@ def move(client: Client, reply: Reply, slug: str, name: str, to: int, revision: 
     listing = client.list_tests(slug)
     offset = to - 1 - position_of(listing, slug, name)
     draft = client.move_group(slug, name, offset, revision=revision or listing.revision)
-    reply.say(draft, f"The groups are now {', '.join(each.name for each in draft.groups)}.")
+    done = f"The groups are now {', '.join(each.name for each in draft.groups)}."
+    reply.say(draft, outcome_in_words(done, listing.revision, draft))
 
 
 @groups.command(epilog="Example: dicast groups remove sum large")
@@ -114,8 +117,9 @@ def move(client: Client, reply: Reply, slug: str, name: str, to: int, revision: 
 @with_client
 def remove(client: Client, reply: Reply, slug: str, name: str, revision: int | None) -> None:
     """Remove a group. Its tests stay, and earn their own points."""
-    draft = client.delete_group(slug, name, revision=revision or client.get_problem(slug).revision)
-    reply.say(draft, f"Removed {name}.")
+    revision = revision or client.get_problem(slug).revision
+    draft = client.delete_group(slug, name, revision=revision)
+    reply.say(draft, outcome_in_words(f"Removed {name}.", revision, draft))
 
 
 def position_of(listing: TestList, slug: str, name: str) -> int:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import click
 
 from dicast.client import Client
+from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid, NotFound
 from dicast.images import plain_name
 from dicast.replacements import upload_in_words
@@ -39,8 +40,9 @@ def compare(
     if how == "lines" and TokenRule(**rule).ListFields():
         raise Invalid("Those options are for comparing tokens.")
     comparison: TokenRule | Literal["lines"] = "lines" if how == "lines" else TokenRule(**rule)
-    draft = client.update_draft(slug, revision=revision or client.get_problem(slug).revision, comparison=comparison)
-    reply.say(draft, f"The draft compares outputs {comparison_in_words(draft)}.")
+    revision = revision or client.get_problem(slug).revision
+    draft = client.update_draft(slug, revision=revision, comparison=comparison)
+    reply.say(draft, outcome_in_words(f"It now compares outputs {comparison_in_words(draft)}.", revision, draft))
 
 
 @click.command(epilog="Example: dicast problem attach sum statement.pdf")
@@ -52,11 +54,14 @@ def compare(
 def attach(client: Client, reply: Reply, slug: str, file: str, remove: bool, revision: int | None) -> None:
     """Add a file for students to download to the draft."""
     before = client.get_version(slug)
+    revision = revision or before.revision
     if remove:
-        reply.say(client.delete_attachment(slug, file, revision=revision or before.revision), f"Removed {file}.")
-        return
-    draft = client.upload_attachment(slug, file, revision=revision or before.revision)
-    reply.say(draft, upload_in_words(plain_name(os.path.basename(file)), before, draft))
+        draft = client.delete_attachment(slug, file, revision=revision)
+        done = f"Removed {file}."
+    else:
+        draft = client.upload_attachment(slug, file, revision=revision)
+        done = upload_in_words(plain_name(os.path.basename(file)), before, draft)
+    reply.say(draft, outcome_in_words(done, revision, draft))
 
 
 @click.command(epilog="Example: dicast problem verify sum")

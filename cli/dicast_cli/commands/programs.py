@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from dicast.client import Client
+from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid
 from dicast.expectations import EXPECTATIONS
 from dicast.replacements import upload_in_words
@@ -84,7 +85,7 @@ def add(
     names = [os.path.basename(each) for each in files]
     name = ", ".join(names) if program.role == PROGRAM_ROLE_INCLUDED else program.name or names[0]
     saved = upload_in_words(name, before, draft)
-    reply.say(draft, f"{saved} Try it with: dicast {trial}")
+    reply.say(draft, outcome_in_words(saved, before.revision, draft, f"Try it with: dicast {trial}"))
 
 
 @programs.command(epilog="Example: dicast programs remove sum solution slow.py")
@@ -98,8 +99,9 @@ def remove(
     client: Client, reply: Reply, slug: str, role: ProgramRole.ValueType, name: str, file: str, revision: int | None
 ) -> None:
     """Remove a program."""
-    draft = client.delete_program(slug, role, name, file=file, revision=revision or client.get_problem(slug).revision)
-    reply.say(draft, f"Removed from the draft of version {draft.number}.")
+    revision = revision or client.get_problem(slug).revision
+    draft = client.delete_program(slug, role, name, file=file, revision=revision)
+    reply.say(draft, outcome_in_words("Removed it from the draft.", revision, draft))
 
 
 @programs.command(epilog="Example: dicast programs download sum checker --to check.cpp")

@@ -1,8 +1,10 @@
 import click
 
 from dicast.client import Client
+from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid
 from dicast.localfiles import created
+from dicast.replacements import model_in_words
 from dicast.v1.rule_pb2 import RuleList
 from dicast.words import counted, version_in_words
 from dicast.workbooks.rule_files import written_rules
@@ -37,8 +39,10 @@ def set_rules(client: Client, reply: Reply, slug: str, file: str, revision: int 
     [[rule]]
     sheet = "Totals"    # it must exist
     """
-    listing = client.import_rules(slug, file, revision=revision or client.get_problem(slug).revision)
-    reply.say(listing, summary(listing), f"Try a workbook with: dicast submit {slug} FILE.xlsx --draft")
+    revision = revision or client.get_problem(slug).revision
+    listing = client.import_rules(slug, file, revision=revision)
+    trial = f"Try a workbook with: dicast submit {slug} FILE.xlsx --draft"
+    reply.say(listing, outcome_in_words(summary(listing), revision, listing, trial))
     warn(listing)
 
 
@@ -88,13 +92,14 @@ def set_model(client: Client, reply: Reply, slug: str, file: str | None, remove:
         raise Invalid("Give either a FILE or --remove.")
     revision = revision or client.get_problem(slug).revision
     if file:
-        earlier = client.list_rules(slug).model_workbook.name
-        replaced = f" It replaces the earlier {earlier}." if earlier else ""
+        earlier = client.list_rules(slug)
         listing = client.set_model_workbook(slug, file, revision=revision)
-        reply.say(listing, f"The draft's model workbook is {listing.model_workbook.name}.{replaced}")
-        warn(listing)
+        done = model_in_words(earlier, listing)
     else:
-        reply.say(client.delete_model_workbook(slug, revision=revision), "Removed the model workbook from the draft.")
+        listing = client.delete_model_workbook(slug, revision=revision)
+        done = "Removed the model workbook from the draft."
+    reply.say(listing, outcome_in_words(done, revision, listing))
+    warn(listing)
 
 
 def warn(listing: RuleList) -> None:

@@ -15,6 +15,7 @@ from dicast.v1 import program_pb2 as api
 from dicast.v1.files_pb2 import File, StoredFile
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Verdict
 from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
 from dicast.v1.program_pb2 import Group, Program, ProgramRole, TimeRule, TokenRule
 from dicast.v1.version_pb2 import Version
 from dicast.words import role_in_words
@@ -36,12 +37,19 @@ def check_time_rule(rule: TimeRule) -> None:
         raise Invalid("The factors must be from 1 to 100, and the resolution at most 20 s.", "time_rule")
 
 
+def check_takes_groups(problem: Problem) -> None:
+    if problem.kind != PROBLEM_KIND_PROGRAM:
+        raise NotReady("An Excel task has no groups. For all or nothing, give one rule a range or several checks.")
+
+
 def check_groups(groups: Sequence[Group]) -> None:
     if len(groups) > limits.MAX_GROUPS:
         raise Invalid(f"There would be {len(groups)} groups, and the limit is {limits.MAX_GROUPS}.", "groups")
     earlier: set[str] = set()
     for group in groups:
-        if not checked_line(group.name, "name", 100).strip() or group.name in earlier:
+        if not checked_line(group.name, "name", 100).strip():
+            raise Invalid("A group needs a name.", "name")
+        if group.name in earlier:
             raise Invalid(f"Every group needs a name of its own, unlike {quoted(group.name)}.", "name")
         if not 0 <= group.points <= MAX_GROUP_POINTS:
             raise Invalid(f"A group's points are from 0 to {MAX_GROUP_POINTS:,}, not {group.points:g}.", "points")

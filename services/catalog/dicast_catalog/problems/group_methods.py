@@ -4,7 +4,7 @@ from dicast.v1 import group_pb2 as api
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database
-from dicast_catalog.problems import access, group_rules, version_rules
+from dicast_catalog.problems import access, grading_rules, group_rules, version_rules
 from dicast_catalog.requests import fields_to_update
 
 
@@ -14,7 +14,7 @@ class Groups:
 
     async def CreateGroup(self, request: api.CreateGroupRequest, caller: Caller) -> Version:
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
-            group_rules.check_takes_groups(edit.problem)
+            grading_rules.check_takes_groups(edit.problem)
             group_rules.create(edit.draft, request.group)
         return version_rules.shown(edit.problem, edit.draft)
 

@@ -4,18 +4,12 @@ from collections.abc import Sequence
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
-from dicast.errors import AlreadyExists, Invalid, NotFound, NotReady, quoted
-from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
+from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
 from dicast.v1.program_pb2 import Group
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.problems.grading_rules import check_groups
 
 GROUP_FIELDS = tuple(field.name for field in Group.DESCRIPTOR.fields)
-
-
-def check_takes_groups(problem: Problem) -> None:
-    if problem.kind != PROBLEM_KIND_PROGRAM:
-        raise NotReady("An Excel task has no groups. For all or nothing, give one rule a range or several checks.")
 
 
 def create(draft: Version, group: Group) -> None:

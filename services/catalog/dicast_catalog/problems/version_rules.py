@@ -79,8 +79,8 @@ def checked_values(problem: Problem, values: Version, fields: Sequence[str]) -> 
     grading_rules.check_token_rule(checked.tokens)
     grading_rules.check_time_rule(checked.time_rule)
     grading_rules.check_groups(checked.groups)
-    if checked.groups and problem.kind != PROBLEM_KIND_PROGRAM:
-        raise NotReady("An Excel task has no groups. For all or nothing, give one rule a range or several checks.")
+    if checked.groups:
+        grading_rules.check_takes_groups(problem)
     if not 0 <= checked.output_limit_mb <= MAX_OUTPUT_LIMIT_MB:
         raise Invalid(f"An output limit is at most {MAX_OUTPUT_LIMIT_MB} MB.", "output_limit_mb")
     if len(checked.languages) > MAX_LANGUAGES:

@@ -11,6 +11,7 @@ from dicast.v1 import submission_pb2 as runs
 from dicast.v1 import verification_pb2 as api
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import TestResult
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM
 from dicast.v1.program_pb2 import Program
 from dicast.v1.test_pb2 import TestList
 from dicast.v1.version_pb2 import Sample, Version
@@ -18,6 +19,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.database import Database
 from dicast_catalog.problems import access, testset_rules, version_rules
+from dicast_catalog.problems.rule_trials import try_rules
 from dicast_catalog.problems.rules import StoredProblem, check_not_archived
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.problems.version_store import StoredVersion
@@ -48,17 +50,16 @@ class Verifications:
 
         It refuses a version on which every submission would be a Judge error, if a node can tell that soon.
         """
-        version, latest = found.version, await self.latest(stored.id, found.version)
+        if stored.problem.kind != PROBLEM_KIND_PROGRAM:
+            trial = await try_rules(self._waiting, self._blobs, caller, stored, found)
+            rules.check_no_judge_error(trial.failure)
+            return trial.warnings
+        latest = await self.latest(stored.id, found.version)
         if not unverified:
             rules.check_verified(latest)
-        if any(test.rule.model for test in version.tests):
-            errands = [
-                Errand(runs.RUN_KIND_ALL_TESTS, Program(), await self._blobs.read(version.model_workbook.digest))
-            ]
-        else:
-            # As a validator, it is compiled as it will be later, and needs no solution.
-            untried = filter(self._can_run, rules.untried_examiners(version, latest))
-            errands = [Errand(runs.RUN_KIND_VALIDATION, each, store.fingerprint(each), [1]) for each in untried]
+        # As a validator, it is compiled as it will be later, and needs no solution.
+        untried = filter(self._can_run, rules.untried_examiners(found.version, latest))
+        errands = [Errand(runs.RUN_KIND_VALIDATION, each, store.fingerprint(each), [1]) for each in untried]
         if errands:
             with contextlib.suppress(TimeoutError):
                 async with (
@@ -66,7 +67,7 @@ class Verifications:
                     self._waiting.judged(caller, stored, found, errands) as done,
                 ):
                     for errand, judging in zip(errands, done, strict=True):
-                        rules.check_usable(errand.program, judging)
+                        rules.check_compiled(errand.program, judging)
         return []
 
     async def StartVerification(self, request: api.StartVerificationRequest, caller: Caller) -> api.Verification:

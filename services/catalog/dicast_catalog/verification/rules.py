@@ -26,14 +26,12 @@ def untried_examiners(version: Version, found: api.Verification) -> list[Program
     return [each for each in version.programs if each.role in (PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR)]
 
 
-def check_usable(program: Program, run: Judging) -> None:
-    """The run is of a checker, an interactor or, if the program has no name, the model workbook."""
-    if program.name:
-        fault = f"{program.name} does not compile.\n{run.compiler_message[:1000]}" * (
-            run.verdict == VERDICT_COMPILE_ERROR
-        )
-    else:
-        fault = run.failure
+def check_compiled(program: Program, run: Judging) -> None:
+    if run.verdict == VERDICT_COMPILE_ERROR:
+        check_no_judge_error(f"{program.name} does not compile.\n{run.compiler_message[:1000]}")
+
+
+def check_no_judge_error(fault: str) -> None:
     if fault:
         raise NotReady(f"Nothing was published, since every submission would be a Judge error. {fault}".strip())
 
