@@ -71,7 +71,7 @@ def test_each_kind_of_change_is_in_the_record(admin, teacher, problem):
     assert drafted(admin.upload_attachment, File(filename="a.txt", content=b"a")) == "attachments."
     assert drafted(admin.discard_draft) == "Discarded the draft."
     admin.publish(problem, revision=admin.update_draft(problem, title="Next", **at(admin, problem)).revision)
-    assert drafted(admin.restore_version, 1) == "Started the draft from version 1."
+    assert drafted(admin.restore_version, 1) == "title. Started the draft from version 1."
     report = admin.check_package(io.BytesIO(zip_of(LEGACY)))
     assert drafted(lambda slug, **revision: admin.import_package(report, slug, **revision)).endswith(
         ", by importing a package."
