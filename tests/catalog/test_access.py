@@ -175,6 +175,8 @@ ROWS = {
     "ListUsers": ("u d d + + + +", lambda w: {}),
     "UpdateUser": ("u d d n + n +", lambda w: {"name": w.pupil.name, "user": {"display_name": "x"}}),
     "ResetPassword": ("u d d n + n +", lambda w: {"name": w.account(by=w.editor).name}),
+    "ResetPasswords": ("u d d n + n +", lambda w: {"names": [w.account(by=w.editor).name]}),
+    "SettleRequest": ("u + + + + + +", lambda w: {"request_id": w.slug}),
     "ChangePassword": ("u i d i i i i", lambda w: {"old_password": "not the one", "new_password": "long enough"}),
     "SignIn": ("+ + + + + + +", lambda w: {"name": w.pupil.name, "password": w.pupil.password}),
     "CreateSignInCode": ("u d d d d d +", lambda w: {"name": w.pupil.name}),

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from dicast.client.calling import Calling, Listing, given, new_request_id, upload
 from dicast.localfiles import FileLike
@@ -67,6 +67,12 @@ class AccountCalls(Calling):
 
     async def reset_password(self, name: str) -> Credentials:
         return await self._stub(UserServiceStub).ResetPassword(users.ResetPasswordRequest(name=name))
+
+    async def reset_passwords(
+        self, names: Iterable[str], *, with_workbook: bool = False
+    ) -> users.ResetPasswordsResponse:
+        request = users.ResetPasswordsRequest(names=names, with_workbook=with_workbook)
+        return await self._stub(UserServiceStub).ResetPasswords(request)
 
     async def sign_in(self, name: str = "", password: str = "", *, code: str = "", device: str = "") -> Token:
         """Give its `secret` to a new client."""

@@ -6,6 +6,7 @@ from dicast.client.groups import GroupCalls
 from dicast.client.history import HistoryCalls
 from dicast.client.packages import PackageCalls
 from dicast.client.problems import ProblemCalls
+from dicast.client.requests import RequestCalls
 from dicast.client.rules import RuleCalls
 from dicast.client.submissions import SubmissionCalls
 from dicast.client.testsets import TestCalls
@@ -23,6 +24,7 @@ class AsyncClient(
     ContestCalls,
     HistoryCalls,
     ClusterCalls,
+    RequestCalls,
 ):
     """Without arguments it uses DICAST_URL and DICAST_TOKEN, or else the stack that `dicast up` runs for this user.
 

@@ -88,7 +88,13 @@ class Client:
         other._client = self._client.on_behalf_of(external_user)
         return other
 
+    def with_request_id(self, request_id: str) -> Self:
+        other = copy.copy(self)
+        other._client = self._client.with_request_id(request_id)
+        return other
+
     close = blocking(AsyncClient.close)
+    settle_request = blocking(AsyncClient.settle_request)
 
     create_user = blocking(AsyncClient.create_user)
     import_roster = blocking(AsyncClient.import_roster)
@@ -98,6 +104,7 @@ class Client:
     update_user = blocking(AsyncClient.update_user)
     change_password = blocking(AsyncClient.change_password)
     reset_password = blocking(AsyncClient.reset_password)
+    reset_passwords = blocking(AsyncClient.reset_passwords)
     sign_in = blocking(AsyncClient.sign_in)
     create_sign_in_code = blocking(AsyncClient.create_sign_in_code)
     create_token = blocking(AsyncClient.create_token)

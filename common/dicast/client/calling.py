@@ -5,6 +5,7 @@ import contextlib
 import copy
 import time
 import uuid
+from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable
 from typing import Any, Self, TypeVar
 
@@ -16,6 +17,7 @@ from dicast.addresses import find_destination
 from dicast.connection import EXTERNAL_USER, Connection, Stub
 from dicast.errors import Unavailable
 from dicast.localfiles import FileLike, Target, created, opened
+from dicast.request_ids import REQUEST_ID, StepCounter
 from dicast.v1.files_pb2 import File
 
 Result = TypeVar("Result")
@@ -35,6 +37,8 @@ class Calling:
             self._connection = Connection(*find_destination(url, token), may_be_slow=True)
         self._patience = patience
         self._stubs: dict[object, Any] = {}
+        self._steps: Counter[str] | None = None
+        """Under a request id: how many calls of each method have succeeded."""
         self._has_answered = asyncio.Event()  # shared with the clients that `on_behalf_of` makes
         self._owns_connection = not isinstance(url, Connection)
 
@@ -50,14 +54,28 @@ class Calling:
 
     def on_behalf_of(self, external_user: str | int) -> Self:
         """For a service account: a client on the same connection that acts as one of the service's own users."""
+        return self._with_headers({EXTERNAL_USER: str(external_user)})
+
+    def with_request_id(self, request_id: str) -> Self:
+        """Returns a client on the same connection whose changes are made under that id.
+
+        A call that failed is safe to repeat, and so are all its calls on another client with the same id.
+        """
+        other = self._with_headers({REQUEST_ID: request_id})
+        other._steps = Counter()
+        return other
+
+    def _with_headers(self, headers: dict[str, str]) -> Self:
         other = copy.copy(self)
-        other._connection, other._stubs = self._connection.with_metadata({EXTERNAL_USER: str(external_user)}), {}
+        other._connection = self._connection.with_metadata(headers)
+        other._stubs = {}
         other._owns_connection = False
         return other
 
     def _stub(self, kind: Callable[[Any], Stub]) -> Stub:
         if kind not in self._stubs:
-            self._stubs[kind] = self._connection.stub(kind)
+            channel = self._connection if self._steps is None else StepCounter(self._connection, self._steps)
+            self._stubs[kind] = kind(channel)
         stub: Stub = self._stubs[kind]
         return stub
 

@@ -24,6 +24,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.background import logged
 from dicast_catalog.cluster.disk import Disk
 from dicast_catalog.database import Database
+from dicast_catalog.receipts.rules import with_request_id
 from dicast_catalog.storage import StorageShares
 
 ENDLESS_METHODS = ("WatchResults", "WatchContest", "WatchContestEvents")
@@ -116,7 +117,7 @@ class Admission:
                 caller = await authenticate(self._database, self._gateway_secret, call)
             if method.name in STORING_METHODS:
                 await held.enter_async_context(self._storing(call, caller, request))
-            yield Admitted(caller, request)
+            yield Admitted(with_request_id(caller, call.metadata), request)
 
     @contextlib.asynccontextmanager
     async def _storing(self, call: Call, caller: Caller, request: Message) -> AsyncIterator[None]:

@@ -6,7 +6,7 @@ import contextvars
 import logging
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, cast
 
 import asyncpg
@@ -64,6 +64,31 @@ class Sql(Protocol):
     async def fetchval(self, query: str, /, *arguments: object) -> Any: ...
 
 
+class LastStatement(NamedTuple):
+    """What ends each transaction of one task. The tasks that it starts inherit this, and pay no heed to it."""
+
+    task: asyncio.Task[Any] | None
+    run: Callable[[Sql], Awaitable[None]]
+
+
+last_statement: contextvars.ContextVar[LastStatement | None] = contextvars.ContextVar("last_statement", default=None)
+
+
+@contextlib.contextmanager
+def ending_transactions_with(run: Callable[[Sql], Awaitable[None]] | None) -> Iterator[None]:
+    """Runs `run` in each of this task's transactions, just before it commits. If it raises, nothing is committed."""
+    earlier = last_statement.set(LastStatement(asyncio.current_task(), run) if run else None)
+    try:
+        yield
+    finally:
+        last_statement.reset(earlier)
+
+
+def preparing() -> contextlib.AbstractContextManager[None]:
+    """Marks transactions that only lead up to what the caller asked for, and so write no receipt."""
+    return ending_transactions_with(None)
+
+
 class Database:
     def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]", has_sessions: bool) -> None:
         self._pool = pool
@@ -86,8 +111,12 @@ class Database:
         row = await self.fetchrow(query, *arguments)
         return row[0] if row else None
 
-    def transaction(self) -> contextlib.AbstractAsyncContextManager[Sql]:
-        return self._transaction()
+    @contextlib.asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Sql]:
+        async with self._transaction() as sql:
+            yield sql
+            if (last := last_statement.get()) and last.task is asyncio.current_task():
+                await last.run(sql)
 
     def snapshot(self) -> contextlib.AbstractAsyncContextManager[Transaction]:
         return self._transaction(isolation="repeatable_read", readonly=True)

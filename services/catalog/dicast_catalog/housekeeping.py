@@ -9,6 +9,7 @@ from dicast_catalog.background import logged
 from dicast_catalog.cluster.collection import collect
 from dicast_catalog.database import Database
 from dicast_catalog.rates import Rate
+from dicast_catalog.receipts import store as receipts
 
 EVERY_SECONDS = 600
 COLLECTING = Rate("collecting", 1, 6 * 3600, "It is done already, or another replica is at it.")
@@ -23,6 +24,7 @@ EXPIRED = [
     """DELETE FROM submissions WHERE id IN (
            SELECT id FROM submissions WHERE run <> 0 AND NOT draft AND created_at < now() - interval '1 day'
            LIMIT 20000 FOR UPDATE SKIP LOCKED)""",
+    *receipts.DELETE_EXPIRED,
 ]
 log = logging.getLogger(__name__)
 

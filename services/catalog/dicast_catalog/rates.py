@@ -1,5 +1,6 @@
 """Limits on how much of something may happen. They live in the database, so every replica counts together."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -60,6 +61,9 @@ class Rate(NamedTuple):
 
     async def refill(self, sql: Sql, who: str) -> None:
         await one_row(sql, "WITH gone AS (DELETE FROM rates WHERE key = $1) SELECT true", self.expense(who).key)
+
+    async def refill_all(self, sql: Sql, holders: Sequence[str]) -> None:
+        await sql.fetch("DELETE FROM rates WHERE key = ANY($1)", [self.expense(who).key for who in holders])
 
 
 async def spend_both(sql: Sql, first: Expense, second: Expense) -> None:

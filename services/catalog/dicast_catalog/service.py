@@ -39,6 +39,8 @@ from dicast_catalog.problems.staging import Staging
 from dicast_catalog.problems.testset_methods import Tests
 from dicast_catalog.problems.version_methods import Versions
 from dicast_catalog.problems.workbook_methods import Rules
+from dicast_catalog.receipts.methods import Requests
+from dicast_catalog.receipts.once import with_receipts
 from dicast_catalog.rejudging.methods import Rejudges
 from dicast_catalog.rejudging.preparing import Preparer
 from dicast_catalog.submissions.dispatch import Dispatcher
@@ -92,6 +94,7 @@ async def serve() -> None:
             "PackageService": Packages(database, staging),
             "ProblemService": Problems(database, blobs, verifications),
             "RejudgeService": Rejudges(database, live, overview, preparer),
+            "RequestService": Requests(database),
             "RuleService": Rules(database, blobs, waiting),
             "ScoreboardService": Scoreboards(database, live),
             "SubmissionService": Submissions(database, nats, blobs, intake),
@@ -102,7 +105,7 @@ async def serve() -> None:
             "VerificationService": verifications,
             "VersionService": Versions(database, blobs, limits.tests),
         }
-        services = {service: by_name[service.name] for service in public_services()}
+        services = {each: with_receipts(database, each, by_name[each.name]) for each in public_services()}
         admission = Admission(database, gateway_secret, revocations, disk)
         async with serving(setting("LISTEN", "127.0.0.1:8081"), services, admission.admit):
             with ready_while(lambda: database.fetch("SELECT")):

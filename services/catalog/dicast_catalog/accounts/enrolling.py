@@ -11,7 +11,7 @@ from dicast.spreadsheets import password_file
 from dicast.v1.team_pb2 import Enrolment, ImportParticipantsRequest
 from dicast.v1.user_pb2 import EmptyTeam, ImportRosterRequest, ImportRosterResponse, InspectRosterRequest, RosterLayout
 from dicast.xlsx import XlsxWriter
-from dicast_catalog.accounts import namesakes, passwords, roster_process, store
+from dicast_catalog.accounts import namesakes, passwords, resetting, roster_process, store
 from dicast_catalog.accounts.namesakes import Holders
 from dicast_catalog.accounts.roster import Choices, Roster, Student, abridged, refusal
 from dicast_catalog.accounts.roster_tables import MAX_BYTES
@@ -22,8 +22,6 @@ from dicast_catalog.requests import checked_line
 
 ImportRequest = ImportRosterRequest | ImportParticipantsRequest
 Answer = ImportRosterResponse | Enrolment
-HASHES_AT_ONCE = 20
-"""Few enough that people who sign in meanwhile hardly wait."""
 LARGE_BYTES = 50 * KB
 """Larger rosters take turns across accounts, since each can need tens of megabytes."""
 WAIT_SECONDS = 150
@@ -69,10 +67,10 @@ class NewStudents:
         for student in self._new:
             if student.password:
                 self._hashes[student.username] = await passwords.hashed(student.password)
-        async for names in batches([each.username for each in self._new if not each.password], HASHES_AT_ONCE):
-            for name, (password, password_hash) in zip(names, await passwords.made_up(len(names)), strict=True):
-                self._made_up_passwords[name] = password
-                self._hashes[name] = password_hash
+        made_up = await passwords.made_up_for([each.username for each in self._new if not each.password])
+        for name, (password, password_hash) in made_up.items():
+            self._made_up_passwords[name] = password
+            self._hashes[name] = password_hash
 
     async def create(self, sql: Sql, answer: Answer) -> None:
         """Creates the accounts in the caller's transaction, and lists them in `answer`."""
@@ -80,10 +78,12 @@ class NewStudents:
         # In one order everywhere, or two imports could each hold a name that the other needs.
         async for batch in batches(sorted(self._new, key=lambda student: student.username)):
             rows = [(student.user, self._hashes.pop(student.username)) for student in batch]
-            accounts = await store.insert(sql, self._caller, rows)
+            accounts = await store.insert(sql, self._caller, rows, self._caller.request_id or None)
             if overtaken := [student for student in batch if student.username not in accounts]:
                 await self._check_made_by_caller(sql, overtaken)
             made.update(accounts)
+        if self._caller.request_id:
+            made |= await self._reissue(sql, made)
         create_time = await sql.fetchval("SELECT now()")  # it stands still in a transaction
         async for batch in batches(self.students):
             for student in batch:
@@ -95,6 +95,14 @@ class NewStudents:
                 user.create_time.FromDatetime(create_time)
                 answer.created.add(user=user, password=self._made_up_passwords.pop(student.username, ""))
         answer.notes.extend(self.students.notes)
+
+    async def _reissue(self, sql: Sql, made: set[str]) -> set[str]:
+        """Returns the students whom an earlier try of this request created. Its reply had their passwords."""
+        reissued: dict[str, str] = {}
+        async for names in batches(sorted(each.username for each in self.students if each.username not in made)):
+            reissued |= await resetting.reissue(sql, self._caller, names)
+        self._made_up_passwords |= reissued
+        return set(reissued)
 
     def _settled(self, student: Student, holders: Holders, in_roster: set[str], notes: list[str]) -> Student:
         if not holders:

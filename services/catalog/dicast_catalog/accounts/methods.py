@@ -4,12 +4,14 @@ from collections.abc import AsyncIterator
 
 from dicast import uploads
 from dicast.errors import AlreadyExists, Conflict, Invalid, NotReady, quoted
+from dicast.spreadsheets import password_file
 from dicast.v1 import user_pb2 as api
 from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, Credentials, User
-from dicast_catalog.accounts import enrolling, passwords, rules, store, token_store
+from dicast.xlsx import XlsxWriter
+from dicast_catalog.accounts import enrolling, passwords, resetting, rules, store, token_store
 from dicast_catalog.accounts.revocation import Revocations
 from dicast_catalog.accounts.rules import Account, Caller
-from dicast_catalog.accounts.signing_in import SignIns, forget_sign_ins
+from dicast_catalog.accounts.signing_in import SignIns
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.requests import Page, checked_request_id, fields_to_update
 
@@ -29,7 +31,7 @@ class Users:
             if not (account := (await store.insert(sql, caller, [(user, password_hash)], request_id)).get(user.name)):
                 if not (account := await store.just_made_by(sql, caller, user, request_id)):
                     raise AlreadyExists(f"An account {quoted(user.name)} exists already: choose another name.", "name")
-                await start_afresh(sql, account, password_hash)
+                await resetting.start_afresh(sql, [account], [password_hash])
             token = await token_store.create(sql, account.id, "First token")
         return Credentials(user=account.user, password=password, token=token.secret)
 
@@ -75,10 +77,10 @@ class Users:
             rules.check_change(caller, before, after)
             await store.update(sql, after)
             if after.disabled:
-                await token_store.revoke_all(sql, account.id)
+                await token_store.revoke_all(sql, [account.id])
             # Whoever created a student was given their password and token, and must not rise with them.
             if before.role == ROLE_STUDENT != after.role and account.creator_id != caller.id:
-                await start_afresh(sql, account, None)
+                await resetting.start_afresh(sql, [account], [None])
                 after.has_password = False
         await self._revocations.announce(account.id)
         return after
@@ -97,7 +99,7 @@ class Users:
         async with self._database.transaction() as sql:
             if await store.find(sql, caller.name, lock=True) != account:
                 raise Conflict("The account changed in the meantime. Try again.")
-            await store.set_password(sql, caller.id, password_hash)
+            await store.set_passwords(sql, [caller.id], [password_hash])
             await token_store.end_other_sign_ins(sql, caller)
         await self._revocations.announce(caller.id)
         account.user.has_password = True
@@ -110,16 +112,22 @@ class Users:
             account = await locked_account(sql, caller, request.name)
             if account.user.role == ROLE_SERVICE:
                 raise NotReady("A service has no password. Create a new token for it, and revoke the old one.")
-            await start_afresh(sql, account, password_hash)
+            await resetting.start_afresh(sql, [account], [password_hash])
         await self._revocations.announce(account.id)
         return Credentials(user=account.user, password=password)
+
+    async def ResetPasswords(self, request: api.ResetPasswordsRequest, caller: Caller) -> api.ResetPasswordsResponse:
+        rules.check_keeps_accounts(caller)
+        names = resetting.checked_names(caller, request.names)
+        async with enrolling.turns_of_accounts.hold(caller.id):
+            made_up = await passwords.made_up_for(names)
+            # The streams of their tokens end at the next routine check, which spares a message for each account.
+            async with self._database.transaction() as sql:
+                response = api.ResetPasswordsResponse(credentials=await resetting.reset_all(sql, caller, made_up))
+            if request.with_workbook:
+                response.workbook.CopyFrom(await password_file(response.credentials, XlsxWriter()))
+        return response
 
 
 async def locked_account(sql: Sql, caller: Caller, name: str) -> Account:
     return rules.looked_after(caller, await store.find(sql, rules.resolved(caller, name), lock=True), name)
-
-
-async def start_afresh(sql: Sql, account: Account, password_hash: str | None) -> None:
-    await store.set_password(sql, account.id, password_hash)
-    await token_store.revoke_all(sql, account.id)
-    await forget_sign_ins(sql, account)

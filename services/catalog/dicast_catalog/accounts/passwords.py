@@ -4,12 +4,14 @@ import asyncio
 import os
 import secrets
 import unicodedata
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from argon2 import PasswordHasher, extract_parameters
 from argon2.exceptions import VerificationError
 
 from dicast.errors import Invalid
+from dicast_catalog.batches import batches
 
 SHORTEST, LONGEST = 8, 256
 # OWASP's setting for passwords that people choose.
@@ -17,6 +19,8 @@ FOR_CHOSEN = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 # A made-up password has 79 random bits, so its hash need not be slow, and a roster of thousands takes a second.
 FOR_RANDOM = PasswordHasher(time_cost=1, memory_cost=256, parallelism=1)
 CLEAR = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike on paper
+HASHES_AT_ONCE = 20
+"""Few enough that people who sign in meanwhile hardly wait."""
 THREADS = min(4, os.cpu_count() or 1)
 threads = ThreadPoolExecutor(THREADS, "passwords")
 
@@ -38,6 +42,14 @@ async def made_up(count: int = 1) -> list[tuple[str, str]]:
         return password, FOR_RANDOM.hash(password)
 
     return await asyncio.wrap_future(threads.submit(lambda: [make() for _ in range(count)]))
+
+
+async def made_up_for(names: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """Returns a new password and its hash for each name."""
+    found: dict[str, tuple[str, str]] = {}
+    async for batch in batches(names, HASHES_AT_ONCE):
+        found.update(zip(batch, await made_up(len(batch)), strict=True))
+    return found
 
 
 def is_made_up(password_hash: str) -> bool:

@@ -24,6 +24,10 @@ class Caller(NamedTuple):
     """The user of a service that the call is made for. The role is then a student's."""
     address: str = ""
     """The network address of a caller who has no token."""
+    request_id: str = ""
+    """The id under which the call makes its change once, if it has one."""
+    request_step: int = 0
+    """How many calls of the same method came before this one under that id."""
 
     @property
     def sender(self) -> str:

@@ -8,6 +8,7 @@ its own allowance for that account, and all other places share one. No allowance
 import asyncio
 import hashlib
 import time
+from collections.abc import Sequence
 
 from dicast.budgets import Budget
 from dicast.connection import DEADLINE_SECONDS
@@ -125,8 +126,8 @@ async def familiar_place(sql: Sql, account_id: int, places: list[str]) -> str | 
     return row[0] if row else None
 
 
-async def forget_sign_ins(sql: Sql, account: Account) -> None:
+async def forget_sign_ins(sql: Sql, accounts: Sequence[Account]) -> None:
     """After a reset, whoever had the old password is a stranger again, and earlier guesses no longer count."""
-    await sql.fetch("UPDATE users SET familiar_places = '{}' WHERE id = $1", account.id)
-    await UNFAMILIAR.refill(sql, account.user.name)
-    await FAMILIAR.refill(sql, f"{account.id} signed in")
+    await sql.fetch("UPDATE users SET familiar_places = '{}' WHERE id = ANY($1)", [each.id for each in accounts])
+    await UNFAMILIAR.refill_all(sql, [each.user.name for each in accounts])
+    await FAMILIAR.refill_all(sql, [f"{each.id} signed in" for each in accounts])

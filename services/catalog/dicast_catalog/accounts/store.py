@@ -34,6 +34,11 @@ async def own_user(sql: Sql, caller: Caller, *, with_browser_key: bool) -> User:
     return user
 
 
+async def locked(sql: Sql, names: Sequence[str]) -> dict[str, Account]:
+    rows = await sql.fetch("SELECT * FROM users WHERE name = ANY($1) ORDER BY name FOR NO KEY UPDATE", names)
+    return {row["name"]: account(row) for row in rows}
+
+
 async def taken(sql: Sql, names: Sequence[str]) -> set[str]:
     return {row[0] for row in await sql.fetch("SELECT name FROM users WHERE name = ANY($1)", names)}
 
@@ -75,13 +80,30 @@ async def just_made_by(sql: Sql, creator: Caller, user: User, request_id: str | 
     return account(row) if row else None
 
 
+async def just_imported(sql: Sql, creator: Caller, names: Sequence[str]) -> list[Account]:
+    """Locks and returns those of the students whom the caller has just created under the same request id."""
+    rows = await sql.fetch(
+        f"""SELECT * FROM users WHERE name = ANY($1) AND role = {ROLE_STUDENT} AND creator_id = $2 AND request_id = $3
+            AND created_at > now() - interval '1 hour' ORDER BY name FOR NO KEY UPDATE""",
+        names,
+        creator.id,
+        creator.request_id,
+    )
+    return [account(row) for row in rows]
+
+
 async def update(sql: Sql, user: User) -> None:
     query = "UPDATE users SET role = $2, display_name = $3, disabled = $4 WHERE name = $1"
     await sql.fetch(query, user.name, user.role, user.display_name, user.disabled)
 
 
-async def set_password(sql: Sql, user_id: int, password_hash: str | None) -> None:
-    await sql.fetch("UPDATE users SET password_hash = $2, code_hash = NULL WHERE id = $1", user_id, password_hash)
+async def set_passwords(sql: Sql, user_ids: Sequence[int], password_hashes: Sequence[str | None]) -> None:
+    await sql.fetch(
+        """UPDATE users SET password_hash = ($2::text[])[array_position($1::bigint[], id)], code_hash = NULL
+           WHERE id = ANY($1)""",
+        user_ids,
+        password_hashes,
+    )
 
 
 async def set_code(sql: Sql, user_id: int, code_hash: bytes) -> datetime:

@@ -55,13 +55,14 @@ class Tokens:
 
     async def RevokeToken(self, request: api.RevokeTokenRequest, caller: Caller) -> Empty:
         owner = await self._owner(caller, request.name)
-        if await token_store.revoke(self._database, owner, request.token):
-            await self._revocations.announce(owner)
-            return Empty()
-        if any(token.id == request.token for token in await token_store.of_user(self._database, owner)):
-            message = "This token comes from the server's settings. Change it there to end it."
-            raise NotReady(message, reason=Reason.CONFIGURED_TOKEN)
-        raise NotFound("The account has no such token. It may have been revoked already.", "token")
+        async with self._database.transaction() as sql:
+            if not await token_store.revoke(sql, owner, request.token):
+                if any(token.id == request.token for token in await token_store.of_user(sql, owner)):
+                    message = "This token comes from the server's settings. Change it there to end it."
+                    raise NotReady(message, reason=Reason.CONFIGURED_TOKEN)
+                raise NotFound("The account has no such token. It may have been revoked already.", "token")
+        await self._revocations.announce(owner)
+        return Empty()
 
     async def _owner(self, caller: Caller, name: str) -> int:
         rules.check_is_an_account(caller)

@@ -91,10 +91,10 @@ async def revoke(sql: Sql, user_id: int, token_id: int) -> bool:
     return bool(await sql.fetchval(query, user_id, token_id))
 
 
-async def revoke_all(sql: Sql, user_id: int) -> None:
-    """Ends the account's tokens, and its sign-in code."""
-    await sql.fetch("DELETE FROM tokens WHERE user_id = $1 AND NOT configured", user_id)
-    await sql.fetch("UPDATE users SET code_hash = NULL WHERE id = $1", user_id)
+async def revoke_all(sql: Sql, user_ids: Sequence[int]) -> None:
+    """Ends the accounts' tokens, and their sign-in codes."""
+    await sql.fetch("DELETE FROM tokens WHERE user_id = ANY($1) AND NOT configured", user_ids)
+    await sql.fetch("UPDATE users SET code_hash = NULL WHERE id = ANY($1)", user_ids)
 
 
 async def end_other_sign_ins(sql: Sql, caller: Caller) -> None:

@@ -19,7 +19,7 @@ from dicast_catalog.cluster.collection import blobs_in_use
 from dicast_catalog.database import Transaction, database_url, own_connection
 
 FORMAT = 1
-ABOUT_THIS_CLUSTER = ("installation", "nodes", "rates")
+ABOUT_THIS_CLUSTER = ("installation", "nodes", "rates", "responses")
 """Tables that a backup leaves out."""
 Progress = Callable[[int, int], None]
 """Is told how many blobs are done, of how many."""

@@ -33,9 +33,10 @@ class Cluster:
 
     async def DrainNode(self, request: api.DrainNodeRequest, caller: Caller) -> api.Node:
         rules.check_admin(caller)
-        if node := await store.set_drain(self._database, request.name, not request.resume):
-            return node
-        raise NotFound(f"There is no node {quoted(request.name)}.", "name", reason=Reason.UNKNOWN_NODE)
+        async with self._database.transaction() as sql:
+            if node := await store.set_drain(sql, request.name, not request.resume):
+                return node
+            raise NotFound(f"There is no node {quoted(request.name)}.", "name", reason=Reason.UNKNOWN_NODE)
 
     async def WarmProblem(self, request: api.WarmProblemRequest, caller: Caller) -> api.WarmProblemResponse:
         stored = await access.as_editor(self._database, caller, request.problem)

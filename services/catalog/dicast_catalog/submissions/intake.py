@@ -34,6 +34,7 @@ from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_rules import version_number
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.rates import Rate, spend_both
+from dicast_catalog.receipts.rules import cancelled
 from dicast_catalog.requests import checked_line, checked_request_id
 from dicast_catalog.storage import STAFF_FACTOR, StorageShares
 from dicast_catalog.submissions import rules, store
@@ -275,6 +276,8 @@ async def with_source(job: Job, source: bytes, blobs: Blobs) -> Job:
 def accepted(row: asyncpg.Record, room: store.Room) -> asyncpg.Record:
     if not row["admitted"]:
         raise ContestChangedError
+    if row["cancelled"]:
+        raise cancelled()
     if not row["id"]:
         raise refusal(row["pending"], row["lane"], room)
     return row

@@ -41,7 +41,8 @@ class Submissions(Grades):
     async def DeleteRun(self, request: api.DeleteRunRequest, caller: Caller) -> Empty:
         if not (await self._read(caller, request.submission)).whole.run:
             raise NotReady("This is a submission, which stays on record. Only a run can be deleted.")
-        await store.delete_runs(self._database, [request.submission])
+        async with self._database.transaction() as sql:
+            await store.delete_runs(sql, [request.submission])
         return Empty()
 
     async def RetrySubmission(self, request: api.RetrySubmissionRequest, caller: Caller) -> Submission:

@@ -80,12 +80,19 @@ INSERT = f"""
                 WHEN count(*) < {PENDING_BEFORE_OVERFLOW} THEN '{queue.PRACTICE}' ELSE '{queue.OVERFLOW}' END AS lane,
             CASE WHEN $22::bigint IS NULL THEN true ELSE admits_submission($22, $23, $25) END AS admitted
         FROM (SELECT FROM jobs WHERE sender = $1 LIMIT $4) own
+    ), receipt AS (
+        INSERT INTO receipts (user_id, external_user, request_id, calls)
+        SELECT $6, $7, $26::text, ARRAY[CASE WHEN $9::smallint = 0 THEN 'CreateSubmission' ELSE 'CreateRun' END]
+        FROM pending
+        WHERE $26 <> '' AND count < $4 AND lane <> ALL($5) AND admitted
+        ON CONFLICT (user_id, external_user, request_id) DO UPDATE SET calls = receipts.calls
+        RETURNING cardinality(calls) = 0 AS cancelled
     ), submission AS (
         INSERT INTO submissions (user_id, external_user, problem_id, run, draft, language, filename, source, request_id,
             judging_id, contest_id, team_id, created_at)
         SELECT $6, $7, $8, $9, $10, $11::text, $12, $13, $14, nextval('judgings_id_seq'), $22, $23, coalesce($24, now())
-        FROM pending
-        WHERE count < $4 AND lane <> ALL($5) AND admitted
+        FROM pending LEFT JOIN receipt ON true
+        WHERE count < $4 AND lane <> ALL($5) AND admitted AND cancelled IS NOT true
         ON CONFLICT (user_id, external_user, request_id) DO NOTHING RETURNING id, judging_id, created_at
     ), judging AS (
         INSERT INTO judgings (id, submission_id, problem_id, version_id, content, max_score, test_count, only_tests)
@@ -98,8 +105,8 @@ INSERT = f"""
         INSERT INTO events (contest_id, team_id, submission_id)
         SELECT $22, $23, id FROM submission WHERE $2 = '{queue.CONTEST}'
     )
-    SELECT count AS pending, lane, admitted, id, created_at, held
-    FROM pending LEFT JOIN submission ON true LEFT JOIN job ON true"""
+    SELECT count AS pending, lane, admitted, id, created_at, held, cancelled
+    FROM pending LEFT JOIN receipt ON true LEFT JOIN submission ON true LEFT JOIN job ON true"""
 
 
 async def insert(
@@ -115,8 +122,8 @@ async def insert(
 ) -> asyncpg.Record:
     """Stores a submission with its judging and job.
 
-    Its `id` is null if it is a repeat, if there is no room, or if it is not `admitted` because its contest or its team
-    has changed since `stored` was read.
+    Its `id` is null if it is a repeat, if there is no room, if its request id was `cancelled`, or if it is not
+    `admitted` because its contest or its team has changed since `stored` was read.
     """
     source, judging, seat = submission.source, submission.judging, stored.seat
     row = await one_row(
@@ -127,6 +134,7 @@ async def insert(
         *(job.token, job.SerializeToString()),
         *((seat.id, seat.team_id, seat.now) if seat else (None, None, None)),
         seat.revision if seat else None,
+        caller.request_id if request_id else "",
         lock=seat.id if seat else None,
     )
     assert row

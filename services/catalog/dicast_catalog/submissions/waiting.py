@@ -9,7 +9,7 @@ from nats.aio.client import Client
 from dicast.errors import Conflict, Unavailable
 from dicast.v1.judging_pb2 import Judging
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Database
+from dicast_catalog.database import Database, preparing
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.submissions import store as submissions
@@ -30,7 +30,8 @@ class Waiting:
         self, caller: Caller, stored: StoredProblem, found: StoredVersion, errands: list[Errand]
     ) -> AsyncIterator[list[Judging]]:
         """Runs that last only as long as the caller waits for them."""
-        ids = await self._intake.start(caller, stored, found, errands)
+        with preparing():
+            ids = await self._intake.start(caller, stored, found, errands)
         try:
             yield [await self._wait(caller, each) for each in ids]
         finally:

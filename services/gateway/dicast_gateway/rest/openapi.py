@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
 from dicast.connection import EXTERNAL_USER
+from dicast.request_ids import REQUEST_ID
 from dicast_gateway.rest.bindings import Binding, bindings, is_file
 
 Json = dict[str, Any]
@@ -33,6 +34,12 @@ EXTERNAL_USER_HEADER = {
     "in": "header",
     "description": "For service accounts: act as this user of the service, with a student's rights.",
     "schema": {"type": "string", "pattern": "^[!-~]{1,128}$"},
+}
+REQUEST_ID_HEADER = {
+    "name": REQUEST_ID.title(),
+    "in": "header",
+    "description": "Any unique id. The change is made once under it, and SettleRequest says whether it was.",
+    "schema": {"type": "string", "pattern": "^[A-Za-z0-9_-]{1,60}$"},
 }
 ERROR = {
     "type": "object",
@@ -73,7 +80,7 @@ def openapi_document() -> Json:
         "paths": paths,
         "components": {
             "schemas": writer.schemas,
-            "parameters": {"ExternalUser": EXTERNAL_USER_HEADER},
+            "parameters": {"ExternalUser": EXTERNAL_USER_HEADER, "RequestId": REQUEST_ID_HEADER},
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
@@ -101,7 +108,7 @@ class Writer:
         operation = {
             "operationId": method.name,
             "tags": [method.containing_service.name],
-            "parameters": [*self.parameters(binding), {"$ref": "#/components/parameters/ExternalUser"}],
+            "parameters": [*self.parameters(binding), *header_references(binding)],
             "responses": {
                 "200": {"description": "Success.", "content": answer},
                 "default": {"description": "An error.", "content": error},
@@ -175,3 +182,8 @@ def comments_of(file: FileDescriptorProto) -> Iterator[tuple[str, str]]:
                 element = getattr(element, element.DESCRIPTOR.fields_by_number[number].name)[index]
                 name += f".{element.name}"
             yield name, inspect.cleandoc("\n" + location.leading_comments)
+
+
+def header_references(binding: Binding) -> list[dict[str, str]]:
+    names = ["ExternalUser"] if binding.verb == "GET" else ["ExternalUser", "RequestId"]
+    return [{"$ref": f"#/components/parameters/{name}"} for name in names]

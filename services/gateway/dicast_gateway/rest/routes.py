@@ -18,6 +18,7 @@ from dicast.client import AsyncClient
 from dicast.connection import Connection
 from dicast.errors import DicastError
 from dicast.limits import KB
+from dicast.request_ids import REQUEST_ID, REQUEST_STEP
 from dicast.v1.files_pb2 import File
 from dicast_gateway.admission import DOWNLOADS, VERDICT_WAITS, change_line
 from dicast_gateway.callers import as_caller, check_teacher, holder_of
@@ -56,7 +57,8 @@ def route(binding: Binding, catalog: Connection, upload_limit: int) -> Route:
     }
 
     async def endpoint(request: Request) -> Response:
-        connection = as_caller(catalog, request)
+        about_repeats = {name: request.headers[name] for name in (REQUEST_ID, REQUEST_STEP) if name in request.headers}
+        connection = as_caller(catalog, request).with_metadata(about_repeats)
         if method.name == "CheckPackage":
             await check_teacher(AsyncClient(connection, patience=0))
         message, files = await decode(binding, request, upload_limit)
