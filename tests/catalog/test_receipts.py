@@ -32,7 +32,7 @@ def test_repeats_that_race_with_each_other_and_a_cancellation_leave_what_it_says
 
     def send(request_id):
         try:
-            teacher.with_request_id(request_id).add_editor(slug, "admin")
+            teacher.with_request_id(request_id).add_test(slug, b"1", b"", **at(teacher, slug))
         except DicastError as refusal:
             return refusal.field
         return "request_id"
@@ -44,7 +44,7 @@ def test_repeats_that_race_with_each_other_and_a_cancellation_leave_what_it_says
             repeats = threads.map(send, [f"race-{count}"] * count)
             done += teacher.settle_request(f"race-{count}").done
             assert set(repeats) <= {"request_id"}
-    assert sum(action.text.startswith("Made ") for action in teacher.list_actions(slug)) == done
+    assert len(teacher.list_tests(slug).tests) == done
 
 
 def test_a_solution_is_stored_once_and_never_under_a_cancelled_id(student, problem):
