@@ -113,6 +113,7 @@ async def problem_submissions(visit: Visit) -> Response:
     found = visit.api.list_submissions(
         visit.slug,
         user=visit.query("user"),
+        query=visit.query("q"),
         external_user=visit.query("external_user"),
         verdict=Verdict.ValueType(visit.id_of("verdict")),
         language=visit.query("language"),
@@ -128,6 +129,6 @@ async def results(visit: Visit) -> Response:
     return await visit.page(
         "results.html",
         problem=visit.api.get_problem(visit.slug),
-        results=visit.api.list_results(visit.slug, **visit.paging),
+        results=visit.api.list_results(visit.slug, query=visit.query("q"), **visit.paging),
         failures=visit.api.count_failures(visit.slug),
     )
