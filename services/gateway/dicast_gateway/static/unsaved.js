@@ -9,6 +9,7 @@ import { deleteRecord, loadRecord, saveRecord } from "./storage.js";
 
 const FORMS = "form[method=post]";
 const states = new WeakMap();
+let isLeaving = false;
 
 // `sent` has the values that a form with data-keep last sent.
 function stateOf(form) {
@@ -145,6 +146,7 @@ on("click", ".restored button", ({ form }) => {
   const dialog = form.closest("dialog");
   if (dialog) return dialog.close();
   markSaved(form);
+  isLeaving = true;
   location.reload();
 });
 
@@ -218,8 +220,6 @@ for (const type of ["input", "change"]) {
   document.addEventListener(type, ({ target }) => target.form?.matches(FORMS) && keep(target.form));
 }
 on("click", "[data-discard]", (link) => markSaved(link.closest("form")));
-
-let isLeaving = false;
 
 // Goes to another page without asking. Other forms' work is kept for the next visit.
 export function leaveFor(address) {
