@@ -84,10 +84,10 @@ class ContestCalls(Calling):
         return await self._stub(ContestServiceStub).RemoveJuror(api.RemoveJurorRequest(contest=contest, user=user))
 
     def watch_contest(
-        self, contest: str, *, rows: int = 0, skip: int = 0, as_public: bool = False
+        self, contest: str, *, rows: int = 0, skip: int = 0, as_public: bool = False, with_standing: bool = False, with_submissions: bool = False
     ) -> AsyncGenerator[api.ContestUpdate]:
         """With `rows`, it follows that many of the scoreboard too."""
-        request = api.WatchContestRequest(contest=contest, page_size=rows, skip=skip, as_public=as_public)
+        request = api.WatchContestRequest(contest=contest, page_size=rows, skip=skip, as_public=as_public, with_standing=with_standing, with_submissions=with_submissions)
         return self._resumed(self._stub(ContestServiceStub).WatchContest, request)
 
     async def export_sources(self, contest: str, to: Target) -> None:

@@ -77,6 +77,11 @@ class Board:
         self._fill(row, team, terms or self.terms)
         return row
 
+    def rank_of(self, team: int) -> int:
+        """Returns 0 for a team that is not listed."""
+        place = self._places.get(team)
+        return self._rank(place) if place else 0
+
     def ranks(self) -> Iterator[tuple[int, int]]:
         """Each team with its rank, from the top."""
         last, rank = None, 0

@@ -26,9 +26,16 @@ from dicast_catalog.database import Database
 from dicast_catalog.history import store as history
 from dicast_catalog.history.news import RECHECK_SECONDS, News, Shared, wait_for
 
-EVERYONE, JURY, BOARD = ("everyone",), ("jury",), ("board",)
-"""Topics. A team's id is one too."""
-TEAMS_AT_ONCE, PAUSE_SECONDS, KEEP_SECONDS = 500, 0.25, 3600
+# Topics. A team's id is one too.
+EVERYONE = ("everyone",)
+JURY = ("jury",)
+BOARD = ("board",)
+STANDINGS = ("standings",)
+STANDINGS_PER_ROUND = 250
+"""One result can change every team's rank, so those who follow only their rank are told a few at a time."""
+TEAMS_AT_ONCE = 500
+PAUSE_SECONDS = 0.25
+KEEP_SECONDS = 3600
 NO_BOARD = Board(Terms(False, 0, {}), {})
 log = logging.getLogger(__name__)
 
@@ -39,8 +46,12 @@ class Live:
         self._position: int | None = None
         self._watchers: defaultdict[Hashable, set[asyncio.Event]] = defaultdict(set)
         self._news_for: set[Hashable] = set()
+        self._standings_changed = False
+        self._standings_to_tell: list[asyncio.Event] = []
         self.contest = Contest()
         self.entrants: dict[int, Entrant] = {}
+        self.read_times: dict[int, int] = {}
+        """When each team's submissions were last read, in nanoseconds since 1970."""
         self.changes: Counter[int | None] = Counter()
         """How often each team, or who is in it, has changed."""
         self.true_board = self.public_board = NO_BOARD
@@ -72,14 +83,24 @@ class Live:
         """Until nobody has looked for a long time. Between rounds it pauses, so that each tells of many results."""
         with self._news.listening() as heard:
             while self._watchers[EVERYONE] or time.monotonic() - self.used < KEEP_SECONDS:
-                await wait_for(heard, RECHECK_SECONDS)
+                is_telling = self._standings_to_tell or self._standings_changed
+                await wait_for(heard, 0 if is_telling else RECHECK_SECONDS)
                 with contextlib.suppress(Unavailable):
                     await self.catch_up()
                 topics, self._news_for = self._news_for, set()
                 for topic in topics:
                     for woken in self._watchers.get(topic, ()):
                         woken.set()
+                self._tell_some_standings()
                 await asyncio.sleep(PAUSE_SECONDS)
+
+    def _tell_some_standings(self) -> None:
+        if self._standings_changed and not self._standings_to_tell:
+            self._standings_changed = False
+            self._standings_to_tell = list(self._watchers[STANDINGS])
+        for woken in self._standings_to_tell[-STANDINGS_PER_ROUND:]:
+            woken.set()
+        del self._standings_to_tell[-STANDINGS_PER_ROUND:]
 
     async def _catch_up(self) -> None:
         if (latest := await self._news.latest()) == self._position:
@@ -94,9 +115,10 @@ class Live:
             # First, so that a new freeze is in force before the results that it is to hide.
             if changed.contest:
                 await self._read_contest()
-            await self._read_teams(sorted({*changed.teams, *changed.submitters}))
+            teams = sorted({*changed.teams, *changed.submitters})
+            await self._read_teams(teams)
             self.changes.update(changed.teams)
-            self._news_for.update(self.entrants[team].team.id for team in changed.teams)
+            self._news_for.update(self.entrants[team].team.id for team in teams)
             if changed.clarifications:
                 await self._read_clarifications(changed.clarifications)
         self._position = latest
@@ -121,10 +143,12 @@ class Live:
         for start in range(0, len(ids), TEAMS_AT_ONCE):
             found = await team_store.entrants(self._database, ids[start : start + TEAMS_AT_ONCE])
             self.entrants |= found
+            self.read_times |= dict.fromkeys(found, time.time_ns())
             for board in {self.true_board, self.public_board} if self._position is not None else ():
                 for team, entrant in found.items():
                     board.put(team, entrant)
             self._news_for.add(BOARD)
+            self._standings_changed = True
 
     async def _read_clarifications(self, ids: Sequence[int] | None) -> None:
         for each in await clarification_store.find(self._database, self._id, ids):

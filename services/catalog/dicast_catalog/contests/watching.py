@@ -2,17 +2,19 @@
 
 import itertools
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Hashable
 from typing import Any
+
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from dicast.budgets import Budget
 from dicast.contests import last_end
 from dicast.v1.clarification_pb2 import ListClarificationsResponse
-from dicast.v1.contest_pb2 import ContestUpdate, WatchContestRequest
+from dicast.v1.contest_pb2 import ContestUpdate, Standing, WatchContestRequest
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access, rules
 from dicast_catalog.contests.clarification_methods import visible_to
-from dicast_catalog.contests.live import BOARD, EVERYONE, JURY, Live, LiveContests
+from dicast_catalog.contests.live import BOARD, EVERYONE, JURY, STANDINGS, Live, LiveContests
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.contests.scoreboard_methods import page_of
 from dicast_catalog.database import Database
@@ -36,8 +38,7 @@ async def updates_for(
         changes = live.changes[team_id]
         seat = await access.as_viewer(database, caller, request.contest)
         due = time.monotonic() + min(rules.seconds_to_next_change(seat), RECHECK_SECONDS)
-        topics = [EVERYONE, JURY if seat.on_jury else seat.team and seat.team.id, BOARD if request.page_size else None]
-        with live.watching(filter(None, topics)) as woken:
+        with live.watching(topics_of(seat, request)) as woken:
             while True:
                 async with board_turns.hold(caller.share_holder) as turn:
                     if (seat.contest, seat.team_id, changes) != (live.contest, team_id, live.changes[team_id]):
@@ -55,6 +56,19 @@ async def updates_for(
                     break
 
 
+def topics_of(seat: Seat, request: WatchContestRequest) -> list[Hashable]:
+    topics: list[Hashable] = [EVERYONE]
+    if seat.on_jury:
+        topics.append(JURY)
+    elif seat.team:
+        topics.append(seat.team.id)
+    if request.page_size:
+        topics.append(BOARD)
+    elif request.with_standing and seat.team:
+        topics.append(STANDINGS)
+    return topics
+
+
 def parts_of(seat: Seat, live: Live, request: WatchContestRequest) -> dict[str, tuple[object, Any]]:
     """For each, something that is equal as long as it has not changed, and how to get it."""
     moment = seat.has_started, rules.is_frozen(seat), seat.now >= seat.end, seat.now >= last_end(seat.contest)
@@ -69,4 +83,12 @@ def parts_of(seat: Seat, live: Live, request: WatchContestRequest) -> dict[str, 
         parts["scoreboard"] = mark, lambda: page
         if seat.has_started and (own := live.own_row(seat)):
             parts["own_row"] = own, lambda: own
+    if request.with_standing and seat.team_id:
+        rank = live.public_board.rank_of(seat.team_id) if seat.has_started else 0
+        standing = Standing(rank=rank, team_count=len(live.public_board))
+        parts["standing"] = standing, lambda: standing
+    if request.with_submissions and seat.team_id in live.read_times:
+        read_time = Timestamp()
+        read_time.FromNanoseconds(live.read_times[seat.team_id])
+        parts["submissions_update_time"] = read_time, lambda: read_time
     return parts
