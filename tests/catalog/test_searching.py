@@ -57,7 +57,7 @@ def test_a_teacher_finds_senders_by_name_and_a_student_learns_no_name(stack, adm
     assert found(mate.name[2:].upper()) == sent[1:2]
     assert found("moodle") == sent[2:]
     assert found("nobody") == []
-    assert [each.name for each in teacher.list_users("ИРИНА")] == [irina.name]
+    assert [each.name for each in teacher.list_users("елкина ИРИНА")] == [irina.name]
     assert teacher.get_submission(sent[0]).user_display_name == "Ирина Ёлкина"
     listing = stack.run("submissions", "list", slug, "--search", "елкина").stdout
     assert re.findall(r"user-\d+ \(.*\)", listing) == [f"{irina.name} (Ирина Ёлкина)"]

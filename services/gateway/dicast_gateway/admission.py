@@ -37,7 +37,7 @@ async def change_line(request: Request, line: Budget) -> None:
 
 
 class Admission:
-    def __init__(self, app: ASGIApp, refuse: Callable[[DicastError], ASGIApp]) -> None:
+    def __init__(self, app: ASGIApp, refuse: Callable[[Request, DicastError], ASGIApp]) -> None:
         self._app = app
         self._refuse = refuse
 
@@ -54,7 +54,7 @@ class Admission:
                     await turn.enter_async_context(line.hold(holder_of(request)))
                 await check_tab_user(request)
             except DicastError as error:
-                await self._refuse(error)(scope, receive, send)
+                await self._refuse(request, error)(scope, receive, send)
                 return
 
             async def send_within_turn(message: Message) -> None:

@@ -24,8 +24,8 @@ from dicast.tls import own_certificate, service_address
 from dicast_gateway.admission import Admission
 from dicast_gateway.clics.routes import clics_routes
 from dicast_gateway.connections import BoundedProtocol, close_late, drop_vanished_clients
+from dicast_gateway.pages.errors import error_page, followed_a_link, rendered_error
 from dicast_gateway.pages.routes import page_routes
-from dicast_gateway.pages.visit import error_page
 from dicast_gateway.rest.openapi import openapi_document
 from dicast_gateway.rest.routes import error_response, rest_routes
 from dicast_gateway.workers.pool import worker_pool
@@ -87,7 +87,7 @@ def application(catalog: Connection, public_grpc: str) -> Starlette:
     ]
     handlers = dict.fromkeys((DicastError, HTTPException, ClientDisconnect, Exception), on_error)
     app = Starlette(
-        routes=routes, middleware=[Middleware(Admission, refuse=error_response)], exception_handlers=handlers
+        routes=routes, middleware=[Middleware(Admission, refuse=refused_a_turn)], exception_handlers=handlers
     )
     app.state.catalog = catalog
     app.router.redirect_slashes = False
@@ -103,13 +103,18 @@ def constant(content: object) -> Callable[[Request], Awaitable[Response]]:
     return endpoint
 
 
+def refused_a_turn(request: Request, error: DicastError) -> Response:
+    """A request that has no turn may not call the catalog, so its page does not say who is signed in."""
+    return rendered_error(request, error, me=None) if followed_a_link(request) else error_response(error)
+
+
 async def on_error(request: Request, error: Exception) -> Response:
-    if isinstance(error, DicastError):
-        return error_response(error)
     if isinstance(error, HTTPException) and "text/html" in request.headers.get("accept", ""):
-        return error_page(request, NotFound("There is no page at this address."))
+        return await error_page(request, NotFound("There is no page at this address."))
     if isinstance(error, HTTPException):
         kind = NotFound if error.status_code == 404 else Invalid
         message = f"There is no route {request.method} {quoted(request.scope['path'])}. /openapi.json lists them."
         return error_response(kind(message), error.status_code, dict(error.headers or {}))
-    return error_response(DicastError("The gateway failed, through no fault of yours. Its log has the cause."))
+    if not isinstance(error, DicastError):
+        error = DicastError("The gateway failed, through no fault of yours. Its log has the cause.")
+    return await error_page(request, error) if followed_a_link(request) else error_response(error)

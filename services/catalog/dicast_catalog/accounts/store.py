@@ -10,6 +10,7 @@ from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT, ListUsersRequest, User
 from dicast_catalog.accounts.rules import Account, Caller
 from dicast_catalog.database import Sql, at_most_one, one_row
 from dicast_catalog.requests import Page
+from dicast_catalog.searching import search_patterns
 
 
 def account(row: asyncpg.Record) -> Account:
@@ -47,10 +48,14 @@ async def looked_after_by(sql: Sql, caller: Caller, request: ListUsersRequest, p
     rows = await sql.fetch(
         f"""SELECT * FROM users
             WHERE ($2 = {ROLE_ADMIN} OR (creator_id = $1 AND role = {ROLE_STUDENT}))
-                AND name > $3 AND $4::integer IN (0, role)
-                AND strpos(lower((name || ' ' || display_name) COLLATE "default"), lower($5)) > 0
+                AND name > $3 AND $4::integer IN (0, role) AND name || ' ' || display_name ~ ALL($5::text[])
             ORDER BY name LIMIT $6""",
-        *(caller.id, caller.role, page.after, request.role, request.query.strip(), page.limit),
+        caller.id,
+        caller.role,
+        page.after,
+        request.role,
+        search_patterns(request.query),
+        page.limit,
     )
     return [account(row).user for row in rows]
 

@@ -30,9 +30,10 @@ from dicast_gateway.pages import (
     submissions,
     testset,
 )
+from dicast_gateway.pages.errors import error_page
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Clashes
-from dicast_gateway.pages.visit import PAGE_HEADERS, Handler, Question, Visit, error_page
+from dicast_gateway.pages.visit import PAGE_HEADERS, Handler, Question, Visit
 from dicast_gateway.rest.decoding import parsed_form
 from dicast_gateway.rest.routes import error_response
 
@@ -66,7 +67,7 @@ def page_routes(catalog: Connection, upload_limit: int) -> list[BaseRoute]:
                 return JSONResponse(asking.as_json(), headers=PAGE_HEADERS)
             except DicastError as error:
                 for_script = method != "GET" or "x-part" in request.headers
-                return error_response(error) if for_script else error_page(request, error)
+                return error_response(error) if for_script else await error_page(request, error)
 
         return Route(path, endpoint, methods=["GET" if method == "GET" else "POST"])
 

@@ -6,13 +6,12 @@ import hashlib
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
-from urllib.parse import quote
 
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from dicast.client import AsyncClient
-from dicast.errors import Conflict, DicastError, Forbidden, NotFound, Unauthenticated
+from dicast.errors import Conflict, Forbidden, NotFound, Unauthenticated
 from dicast.lifecycle import all_or_first_error
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.user_pb2 import User
@@ -20,7 +19,7 @@ from dicast_gateway.callers import holder_of, remember_account
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Merger, Value
 from dicast_gateway.pages.rendering import templates
-from dicast_gateway.rest.routes import HEADERS, HTTP_STATUS, written
+from dicast_gateway.rest.routes import HEADERS, written
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -167,12 +166,3 @@ async def for_editors(visit: Visit) -> Problem:
 async def gathered(**values: Any) -> dict[str, Any]:
     waiting = {name: value for name, value in values.items() if inspect.iscoroutine(value)}
     return values | dict(zip(waiting, await all_or_first_error(waiting.values()), strict=True))
-
-
-def error_page(request: Request, error: DicastError) -> Response:
-    if isinstance(error, Unauthenticated):
-        target = request.scope["path"] + "?" * bool(request.url.query) + request.url.query
-        return RedirectResponse(f"/sign-in?next={quote(target)}", 303, PAGE_HEADERS)
-    status = HTTP_STATUS.get(error.code, 500)
-    page = templates.get_template("error.html").render(request=request, me=None, message=str(error), status=status)
-    return HTMLResponse(page, status, PAGE_HEADERS)

@@ -1,5 +1,6 @@
 // What every page shares, and all that a page's own script imports. docs/pages.md says how markup asks for it.
 import "./details.js";
+import "./downloads.js";
 import "./forms.js";
 import "./identity.js";
 import { prepare, toast } from "./page.js";

@@ -3,7 +3,7 @@ import { clearClashes, showClashes } from "./clashes.js";
 import "./dialogs.js";
 import { valuesOf } from "./fields.js";
 import { reload } from "./live.js";
-import { $, $$, Refusal, attempt, insert, on, toast } from "./page.js";
+import { $, $$, Refusal, attempt, inViewersZone, insert, on, toast } from "./page.js";
 import { checkChosenFiles } from "./pickers.js";
 import { clearRefusal, showRefusal } from "./refusals.js";
 import { request } from "./requests.js";
@@ -51,7 +51,7 @@ async function send(form, submitter) {
   const body = bodyOf(form, submitter);
   let answer = await post(form, body);
   while (answer.question) {
-    if (!confirm(answer.question)) return null;
+    if (!confirm(inViewersZone(answer.question))) return null;
     body.append("agreed", answer.agreement);
     answer = await post(form, body);
   }

@@ -31,10 +31,17 @@ export async function attempt(work) {
 }
 
 let toastTimer;
+// Good news goes away by itself. Bad news stays until it is dismissed, or the person tries something else.
 export function toast(message, bad = false) {
-  Object.assign($("#toast"), { textContent: message, className: bad ? "bad" : "" });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("#toast").textContent = ""), bad ? 10000 : 4000);
+  $("#toast").className = bad ? "bad" : "good";
+  $("#toast").textContent = inViewersZone(message);
+  if (bad) $("#toast").append(element("button", { ariaLabel: "Dismiss", onclick: () => clearToast("bad") }));
+  else toastTimer = setTimeout(() => clearToast("good"), 4000);
+}
+
+export function clearToast(kind) {
+  $(`#toast.${kind}`)?.replaceChildren();
 }
 
 // A string among the children becomes text.
@@ -52,6 +59,17 @@ export function insert(parent, html) {
 
 export const timeInWords = (moment) => new Date(moment).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
+// A sentence gives a time in the form of dicast/times.py. Older lines of the record have it as JSON.
+const TIME_IN_A_SENTENCE = /(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) UTC|"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)[.\d]*Z"/g;
+
+export function inViewersZone(sentence) {
+  return sentence.replace(TIME_IN_A_SENTENCE, (text, day, time, jsonDay, jsonTime) => {
+    const moment = new Date(`${day ?? jsonDay}T${time ?? jsonTime}Z`);
+    if (Number.isNaN(moment.getTime())) return text;
+    return moment.toLocaleString([], { dateStyle: "medium", timeStyle: moment.getSeconds() ? "medium" : "short" });
+  });
+}
+
 // Gives a moment as a datetime-local input holds it, in the viewer's zone.
 export function localTime(moment) {
   const date = new Date(moment);
@@ -61,6 +79,7 @@ export function localTime(moment) {
 // Readies new markup. Other modules add their part by listening to "prepared".
 export function prepare(root) {
   for (const time of $$("time", root)) time.textContent = timeInWords(time.dateTime);
+  for (const sentence of $$("[data-times]", root)) sentence.textContent = inViewersZone(sentence.textContent);
   for (const input of $$("input[data-time]", root)) {
     if (input.dataset.time) input.defaultValue = localTime(input.dataset.time);
   }
