@@ -74,6 +74,8 @@ def version_in_package(package: Path, spool: Spool) -> Version:
     from dicast_testfiles.packages.reading import read_package  # which is slow to import
 
     report = read_package(package, spool.keep)
+    for line in report.converted:
+        say("Converted:", line, aside=True)
     for line in report.left_out:
         say("Left out:", line, aside=True)
     if report.errors:

@@ -1,18 +1,19 @@
-"""Importing accounts, whose passwords can be had only once."""
+"""Importing accounts, and showing or saving passwords, which can be had only once."""
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from google.protobuf.message import Message
 
 from dicast.errors import Invalid, quoted
 from dicast.localfiles import created
 from dicast.spreadsheets import CsvWriter, names_a_workbook, password_pieces
 from dicast.v1.team_pb2 import Enrolment
-from dicast.v1.user_pb2 import ImportRosterResponse, RosterColumns
+from dicast.v1.user_pb2 import Credentials, ImportRosterResponse, RosterColumns
 from dicast.words import counted
 from dicast.xlsx import XlsxWriter
 from dicast_cli.calls import Reply
@@ -26,6 +27,12 @@ HOW_TO_CHOOSE = {
     "sheet": "To choose, add --sheet NAME.",
     "empty_team": "To choose, add --empty-team above or --empty-team alone.",
 }
+passwords_option = click.option(
+    "--passwords",
+    type=click.Path(),
+    metavar="FILE",
+    help="Save the new passwords as .xlsx or CSV, instead of showing them.",
+)
 
 
 def roster_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -39,13 +46,7 @@ def roster_options(command: Callable[..., Any]) -> Callable[..., Any]:
         help=f"Use the column with that heading, or none if it is empty. The kinds: {', '.join(COLUMNS)}.",
     )
     sheet = click.option("--sheet", default="", metavar="NAME", help="If several sheets could be the roster.")
-    passwords = click.option(
-        "--passwords",
-        type=click.Path(),
-        metavar="FILE",
-        help="Save the new passwords as .xlsx or CSV, instead of showing them.",
-    )
-    return column(sheet(passwords(command)))
+    return column(sheet(passwords_option(command)))
 
 
 def columns_in(choices: tuple[str, ...]) -> dict[str, str]:
@@ -59,29 +60,43 @@ def columns_in(choices: tuple[str, ...]) -> dict[str, str]:
     return columns
 
 
+@contextlib.contextmanager
+def saving_passwords(path: str | None) -> Iterator[list[Credentials]]:
+    """Gives a list to fill, and saves it in the file if one is named.
+
+    The file is opened first, since passwords that could not be saved cannot be had again.
+    """
+    credentials: list[Credentials] = []
+    if not path:
+        yield credentials
+        return
+    if Path(path).is_file():
+        raise Invalid(f"{quoted(path)} exists, and may hold passwords that cannot be shown again. Name a new file.")
+    writer = XlsxWriter() if names_a_workbook(path) else CsvWriter()
+    with created(path, 0o600) as file:
+        yield credentials
+        file.writelines(password_pieces(credentials, writer))
+    if not credentials and Path(path).is_file():
+        Path(path).unlink()
+
+
+def show_passwords(reply: Reply, response: Message, done: str, made: Sequence[Credentials], path: str | None) -> None:
+    where = f"Their passwords are in {path}." if path else ONCE
+    reply.say(response, f"{done} {where}" if made else done)
+    if made and not path and not reply.as_lines:
+        rows = [(each.user.name, each.user.display_name, each.password or "as in the roster") for each in made]
+        say_table(["Username", "Name", "Password"], rows)
+
+
 def import_accounts(reply: Reply, passwords: str | None, send: Callable[[], Response]) -> Response:
-    if passwords and Path(passwords).is_file():
-        raise Invalid(
-            f"{quoted(passwords)} exists, and may hold passwords that cannot be shown again. Name a new file."
-        )
-    as_workbook = passwords is not None and names_a_workbook(passwords)
-    # Opened first: once the accounts exist, their passwords cannot be had again.
-    with created(passwords, 0o600) if passwords else contextlib.nullcontext() as file:
+    with saving_passwords(passwords) as made:
         if sys.stderr.isatty():
             say("Creating the accounts. Passwords from the file take about 20 s a thousand.", aside=True)
         with options_named():
             response = send()
-        if file:
-            file.writelines(password_pieces(response.created, XlsxWriter() if as_workbook else CsvWriter()))
-    if passwords and not response.created and Path(passwords).is_file():
-        Path(passwords).unlink()
-    rows = [(each.user.name, each.user.display_name, each.password or "as in the roster") for each in response.created]
-    where = f"Their passwords are in {passwords}." if passwords else ONCE
-    done = f"Created {counted(len(rows), 'student')}."
-    reply.say(response, f"{done} {where}" if rows else done)
+        made.extend(response.created)
+    show_passwords(reply, response, f"Created {counted(len(made), 'student')}.", made, passwords)
     if not reply.as_lines:
-        if rows and not passwords:
-            say_table(["Username", "Name", "Password"], rows)
         if response.existing:
             say("These names had an account already, which is unchanged:", ", ".join(response.existing))
         for note in response.notes:

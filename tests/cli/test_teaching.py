@@ -116,6 +116,9 @@ def test_a_class_signs_in_and_solves(as_user, stack, admin, problem, tmp_path):
     assert "disabled" in teach(f"user set {problem}-s --disabled") + teach("user list")
     study("user show", 2)
     assert len(teach(f"user reset-password {problem}-s --json")[0]["password"]) == 19
+    [reset] = teach(f"user reset-passwords {problem}-s --json")[0]["credentials"]
+    assert reset["user"]["name"] == f"{problem}-s"
+    teach(f"user reset-passwords --matching {problem}-s", 2)  # a disabled student matches nothing
 
 
 def test_a_failed_download_leaves_the_file_that_was_there(as_user, student, problem, tmp_path):

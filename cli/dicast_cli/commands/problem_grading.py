@@ -97,6 +97,8 @@ def import_package(client: Client, reply: Reply, package: str, slug: str | None,
     if not reply.as_lines:
         for line in package_in_words(report):
             say(line)
+        for line in report.converted:
+            say("Converted:", line)
         for line in report.left_out:
             say(styled("Left out:", "yellow"), line)
         for line in report.errors:

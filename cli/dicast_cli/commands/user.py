@@ -4,10 +4,12 @@ import click
 
 from dicast.addresses import known_settings
 from dicast.client import Client
-from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_UNSPECIFIED, Role, User
+from dicast.errors import Invalid
+from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, ROLE_UNSPECIFIED, Role, User
+from dicast.words import counted
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, with_client, word_for
-from dicast_cli.rosters import ONCE, import_accounts, roster_options
+from dicast_cli.rosters import ONCE, import_accounts, passwords_option, roster_options, saving_passwords, show_passwords
 from dicast_cli.terminal import say
 
 
@@ -76,6 +78,28 @@ def reset_password(client: Client, reply: Reply, name: str) -> None:
     """Give an account a new password, and revoke its tokens."""
     reset = client.reset_password(name)
     reply.say(reset, f"The tokens of {reset.user.name} are revoked. {ONCE}\nPassword: {reset.password}")
+
+
+@user.command("reset-passwords", epilog="Example: dicast user reset-passwords --matching 7b- --passwords 7b.xlsx")
+@click.argument("names", nargs=-1)
+@click.option("--matching", metavar="QUERY", help="Also every enabled student whom `dicast user list QUERY` shows.")
+@passwords_option
+@with_client
+def reset_passwords(
+    client: Client, reply: Reply, names: list[str], matching: str | None, passwords: str | None
+) -> None:
+    """Give many accounts new passwords, and revoke their tokens."""
+    chosen = list(names)
+    if matching == "":
+        raise Invalid("--matching needs some text, so that an empty variable cannot reset every student's password.")
+    if matching:
+        chosen += [each.name for each in client.list_users(matching, role=ROLE_STUDENT) if not each.disabled]
+    if not chosen:
+        raise Invalid("No student matches." if matching else "Name the accounts, or find them with --matching.")
+    with saving_passwords(passwords) as made:
+        response = client.reset_passwords(chosen)
+        made.extend(response.credentials)
+    show_passwords(reply, response, f"Reset {counted(len(made), 'account')}.", made, passwords)
 
 
 @user.command(epilog="Example: dicast user link admin")

@@ -65,7 +65,7 @@ def test_marks_work_beside_any_character(latex):
 def test_latex_that_never_ends_is_shown_as_source(shelf, latex):
     report = shelf.read(LEGACY | {"problem_statement/problem.en.tex": latex})
     assert report.version.statement == f"```\n{latex}\n```"
-    assert "nests or repeats" in report.left_out[0]
+    assert "nests or repeats" in report.converted[0]
 
 
 def test_any_jumble_is_converted():

@@ -60,7 +60,7 @@ def place_tests(package: Package, tests: Sequence[Test], examples: Sequence[Exam
             package.leave_out(f"Example {number}", "the statement has no room for it")
         else:
             shown.append(f"## Example {number}\n\n{example_text(package, example)}")
-    package.leave_out(
+    package.note_conversion(
         hidden, "run as a hidden test, since a sample is small, plain text that is shown just as it is run"
     )
     package.version.tests.extend(sorted(tests, key=lambda test: not test.sample))
@@ -107,7 +107,7 @@ def excerpt(package: Package, path: str) -> str:
     text = start_of(package, path, 4 * SHOWN_CHARACTERS + 4)
     if len(text) <= SHOWN_CHARACTERS:
         return code_block(text)
-    package.leave_out(path, f"the statement shows only its first {SHOWN_CHARACTERS:,} characters")
+    package.note_conversion(path, f"the statement shows only its first {SHOWN_CHARACTERS:,} characters")
     return f"{code_block(text[:SHOWN_CHARACTERS])}\n\nThe rest is not shown."
 
 

@@ -1,4 +1,4 @@
-"""What stops an import, and what it leaves out."""
+"""What stops an import, what it leaves out, and what it converts."""
 
 import contextlib
 from collections.abc import Iterable, Iterator
@@ -20,6 +20,7 @@ class Findings:
     def __init__(self) -> None:
         self.errors: list[str] = []
         self.left_out: list[str] = []
+        self.conversions: list[str] = []
 
     @contextlib.contextmanager
     def attempt(self) -> Iterator[None]:
@@ -38,8 +39,17 @@ class Findings:
             self.left_out.append(str(refusal))
 
     def leave_out(self, paths: str | Iterable[str], reason: str) -> None:
-        if names := [paths] if isinstance(paths, str) else list(paths):
-            self.left_out.append(f"{some(names)}: {reason}.")
+        self.left_out += sentences_about(paths, reason)
+
+    def note_conversion(self, paths: str | Iterable[str], how: str) -> None:
+        """For what is imported, but not just as the package has it."""
+        self.conversions += sentences_about(paths, how)
+
+
+def sentences_about(paths: str | Iterable[str], remark: str) -> list[str]:
+    """Returns one sentence, or none if there are no paths."""
+    names = [paths] if isinstance(paths, str) else list(paths)
+    return [f"{some(names)}: {remark}."] if names else []
 
 
 def some(names: list[str]) -> str:

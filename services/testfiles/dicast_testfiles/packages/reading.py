@@ -29,13 +29,14 @@ def read_package(source: Path, keep: Callable[[bytes], Digest], keep_large: Keep
                 read_draft(package)
     except Refused as refusal:
         return PackageReport(errors=[str(refusal)])
-    package.leave_out(sorted(package.converted), "CRLF became LF, and a byte-order mark was removed")
+    package.note_conversion(sorted(package.converted), "CRLF became LF, and a byte-order mark was removed")
     errors = package.errors or faults_in(package.version)
     return PackageReport(
         format=package.format,
         version=None if errors else completed(package.version),
         errors=shortened(errors),
         left_out=shortened(package.left_out),
+        converted=shortened(package.conversions),
     )
 
 

@@ -79,7 +79,7 @@ class Figures:
             return images.add(name=free_name(path, images), digest=package.keep(content)).name, True
         name = attach(package, path)
         reason = f"a statement shows {MAX_IMAGES} PNG, JPEG, GIF or WebP images of up to 2 MB"
-        package.leave_out(path, f"attached and not shown, since {reason}")
+        package.note_conversion(path, f"attached and not shown, since {reason}")
         return name, False
 
 
@@ -143,7 +143,9 @@ def from_latex(
     try:
         markdown = converter.document(text)
     except TooComplex:
-        package.leave_out(path, "its LaTeX nests or repeats too much to be converted, so the statement is its source")
+        package.note_conversion(
+            path, "its LaTeX nests or repeats too much to be converted, so the statement is its source"
+        )
         return code_block(re.sub(r"(?<!\\)%.*", "", text)), converter.title
     package.leave_out(sorted(converter.unknown), "the statement uses this LaTeX, which has no effect here")
     return with_brackets_as_text(markdown), converter.title

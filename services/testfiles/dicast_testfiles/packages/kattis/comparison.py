@@ -46,7 +46,7 @@ def read_comparison(package: Package, metadata: Metadata, tests: list[Test]) -> 
     limits = metadata.fields.part("limits")
     milliseconds, megabytes = limits.number("validation_time", 0) * 1000, limits.number("validation_memory", 0)
     if milliseconds > MAX_PROGRAM_MS or megabytes > MAX_MEMORY_MB:
-        package.leave_out(YAML, f"a validator gets at most 60 s and {MAX_MEMORY_MB} MB")
+        package.note_conversion(YAML, f"a validator gets at most 60 s and {MAX_MEMORY_MB} MB")
     program = Program(
         role=PROGRAM_ROLE_INTERACTOR if metadata.interactive else PROGRAM_ROLE_CHECKER,
         name=name_of(paths[0]),
