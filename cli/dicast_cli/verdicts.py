@@ -16,6 +16,7 @@ from dicast.v1.judging_pb2 import (
     Verdict,
 )
 from dicast.words import counted, verdict_in_words
+from dicast_cli.interaction import show_exchange
 from dicast_cli.terminal import Styled, progress_bar, say, say_block, say_json, say_table, styled
 
 MOST_ROWS = 30
@@ -53,6 +54,9 @@ class Verdicts:
                 say(f"  {counted(not_run, 'rule' if is_rule(judging.tests[0]) else 'test')} did not need to be run.")
             if judging.groups:
                 say_table(["Group", "Verdict", ">Points"], map(group_row, judging.groups), indent="  ")
+            for test in judging.tests:
+                if test.exchange:
+                    show_exchange(test.name, test.exchange)
             say_indented(failed[0].stderr if failed else "")
         return None
 
@@ -119,9 +123,15 @@ def show_texts(test: TestResult) -> None:
         return
     if is_rule(test):
         return
-    say_block(f"{test.name}, input:", test.input)
-    say_block("Expected output:", test.expected)
-    say_block("Output:", test.output)
+    if not test.interactive:
+        say_block(f"{test.name}, input:", test.input)
+        say_block("Expected output:", test.expected)
+        say_block("Output:", test.output)
+    if test.exchange:
+        show_exchange(test.name, test.exchange)
+    if test.recordable:
+        say_block(f"{test.name}, the interactor's input:", test.input)
+        say_block("The interactor's answer file:", test.expected)
     if test.judge_message:
         say_block("The checker says:", test.judge_message)
     if test.stderr:

@@ -13,6 +13,7 @@ SOLUTION_MARK = ">"
 CUT = "…"
 """The last line of an exchange whose rest was not kept."""
 LEGEND = "the interactor says <, and the solution >"
+NO_EXCHANGE = "This sample has no exchange to show. Run a solution on the samples to see its own."
 
 # Every result holds the exchanges of its samples, and every statement shows them, so they are small.
 RECORDED_SAMPLES = 30

@@ -43,7 +43,7 @@ from dicast.v1.version_pb2 import Comparison, TestChange, Version
 ONLY_NAMED = {"output": "expected output", "tokens": "comparison", "stop_at_failure": "whether a failure stops judging"}
 ONLY_NAMED |= dict.fromkeys(["input", "statement", "images", "attachments", "credit", "groups", "languages"], "")
 ONLY_NAMED |= dict.fromkeys(["time_rule", "checker_arguments", "validator_arguments", "rule", "model_workbook"], "")
-ONLY_NAMED |= dict.fromkeys(["checker", "interactor", "validators", "solutions", "included_files"], "")
+ONLY_NAMED |= dict.fromkeys(["checker", "interactor", "validators", "solutions", "included_files", "exchange"], "")
 
 
 def counted(count: float, noun: str) -> str:

@@ -8,6 +8,7 @@ from dicast.api import as_json
 from dicast.client import Client
 from dicast.drafts import outcome_in_words
 from dicast.errors import NotReady
+from dicast.exchanges import shown_exchange
 from dicast.images import plain_name, removal_in_words
 from dicast.limits import MAX_STATEMENT_BYTES
 from dicast.replacements import upload_in_words
@@ -19,6 +20,7 @@ from dicast_cli.calls import NUMBER, Reply, enum_option, revision_option, versio
 from dicast_cli.commands.problem_grading import COMMANDS
 from dicast_cli.commands.problem_results import results
 from dicast_cli.grid import show_verification
+from dicast_cli.interaction import show_sample_exchange
 from dicast_cli.options import WholeNumber, memory_limit_option, time_limit_option
 from dicast_cli.tables import show_comparison
 from dicast_cli.terminal import say, say_block, say_json, styled
@@ -101,8 +103,11 @@ def show(client: Client, reply: Reply, slug: str, version: str, contest: str) ->
     if content.statement:
         say(f"\n{content.statement.rstrip()}")
     for number, sample in enumerate(content.samples, 1):
-        say_block(f"\nSample {number}, input:", sample.input)
-        say_block("Output:", sample.output)
+        if content.interactive:
+            show_sample_exchange(f"\nSample {number}", shown_exchange(sample))
+        else:
+            say_block(f"\nSample {number}, input:", sample.input)
+            say_block("Output:", sample.output)
 
 
 @problem.command(epilog="Example: dicast problem edit sum --statement statement.md --time-limit 2")

@@ -32,6 +32,6 @@ def run(
     for test in [] if reply.as_lines else finished.judging.tests:
         if own_input:
             say_block("Output (up to 64 KB):", test.output)
-        elif test.verdict == VERDICT_WRONG_ANSWER:
+        elif test.verdict == VERDICT_WRONG_ANSWER and not test.exchange:
             show_texts(client.get_test_result(finished.id, test.number))
     return verdicts.exit_status

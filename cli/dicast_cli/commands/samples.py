@@ -5,11 +5,19 @@ import click
 from dicast.client import Client
 from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid
+from dicast.exchanges import LEGEND
 from dicast.limits import MAX_SAMPLE_BYTES
 from dicast.v1.version_pb2 import Sample
 from dicast.words import counted
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, revision_option, with_client
+
+exchange_option = click.option(
+    "--exchange",
+    type=click.Path(),
+    metavar="FILE",
+    help=f"What an interactive problem's statement shows: {LEGEND}. [recorded from a reference solution]",
+)
 
 
 @click.group()
@@ -21,11 +29,16 @@ def samples() -> None:
 @click.argument("slug")
 @click.argument("test_input", metavar="INPUT", type=click.Path())
 @click.argument("output", type=click.Path())
+@exchange_option
 @revision_option
 @with_client
-def add(client: Client, reply: Reply, slug: str, test_input: str, output: str, revision: int | None) -> None:
-    """Add a sample, last, from two files."""
+def add(
+    client: Client, reply: Reply, slug: str, test_input: str, output: str, exchange: str | None, revision: int | None
+) -> None:
+    """Add a sample, last, from two files. In an interactive problem they are the interactor's."""
     sample = Sample(input=text_of(test_input), output=text_of(output))
+    if exchange is not None:
+        sample.exchange = text_of(exchange)
     change(client, reply, slug, revision, [], lambda each: each.append(sample))
 
 
@@ -34,10 +47,11 @@ def add(client: Client, reply: Reply, slug: str, test_input: str, output: str, r
 @click.argument("number", type=NUMBER)
 @click.option("--input", type=click.Path(), metavar="FILE")
 @click.option("--output", type=click.Path(), metavar="FILE")
+@exchange_option
 @revision_option
 @with_client
 def edit(client: Client, reply: Reply, slug: str, number: int, revision: int | None, **paths: str | None) -> None:
-    """Replace a sample's input or output."""
+    """Replace a sample's input, output or exchange."""
     calls.check_something_given(paths)
 
     def replace(each: list[Sample]) -> None:

@@ -24,6 +24,7 @@ from dicast_cli.calls import (
     target,
     with_client,
 )
+from dicast_cli.interaction import show_exchange
 from dicast_cli.options import DECIMAL
 from dicast_cli.terminal import say, say_block
 from dicast_cli.verdicts import Verdicts, in_words, outcome, show_tests, show_texts
@@ -131,7 +132,7 @@ def record(client: Client, reply: Reply, submission: int, number: int) -> None:
     if reply.as_lines:
         return reply.say(result)
     show_tests([result])
-    return say_block("The interactor says <, and the solution >:", result.exchange)
+    return show_exchange(result.name, result.exchange)
 
 
 @submissions.command(epilog='Example: dicast submissions override 17 --verdict accepted --reason "Test 3 is wrong"')

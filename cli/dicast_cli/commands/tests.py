@@ -13,6 +13,7 @@ from dicast.v1.test_pb2 import TestChanges, TestList, TestSettings
 from dicast.words import counted
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, revision_option, version_option, with_client
+from dicast_cli.interaction import show_sample_exchange
 from dicast_cli.options import WholeNumber, memory_limit_option, time_limit_option
 from dicast_cli.selection import numbered, select
 from dicast_cli.tables import show_pairs, show_remarks, show_tests
@@ -125,7 +126,13 @@ def show(client: Client, reply: Reply, slug: str, number: int, full: bool, versi
     test = numbered(client.list_tests(slug, version=version).tests, number)
     preview = client.preview_test(slug, test.id, version=version)
     sides: dict[Side, str] = {"input": f"{test.name}, input", "output": "Expected output"}
+    if preview.interactive:
+        sides = {"input": f"{test.name}, the interactor's input", "output": "The interactor's answer file"}
+        if test.sample and not reply.as_lines:
+            show_sample_exchange(test.name, preview.exchange)
     for side, label in sides.items():
+        if not preview.HasField(side):
+            continue
         text = getattr(preview, side)
         if full and text.showable and not text.complete:
             text.CopyFrom(client.show_test_file(slug, test.id, side, version=version))

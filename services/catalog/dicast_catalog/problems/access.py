@@ -13,7 +13,15 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.access import problem_as_member
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note
-from dicast_catalog.problems import grading_rules, rules, store, testset_rules, version_rules, version_store
+from dicast_catalog.problems import (
+    exchange_rules,
+    grading_rules,
+    rules,
+    store,
+    testset_rules,
+    version_rules,
+    version_store,
+)
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
 
@@ -97,8 +105,8 @@ async def editing(
     async with locked(database, caller, slug) as (sql, stored):
         problem = stored.problem
         rules.check_may_change(problem, revision)
-        draft = (await version_of(sql, stored)).version
-        before = Version.FromString(draft.SerializeToString())
+        before = (await version_of(sql, stored)).version
+        draft = Version.FromString(before.SerializeToString())
         yield Edit(sql, stored.id, problem, draft)
         testset_rules.check_count(len(before.tests), len(draft.tests), max_tests)
         grading_rules.check_memberships(draft)
@@ -133,6 +141,7 @@ async def save_draft(sql: Sql, stored: StoredProblem, draft: Version) -> None:
     draft.number = stored.problem.published_version + 1
     draft.draft = True
     draft.ClearField("publish_time")
+    exchange_rules.forget_recordings(draft)
     stored.problem.has_draft = True
     await version_store.save(sql, stored.id, draft)
 

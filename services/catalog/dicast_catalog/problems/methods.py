@@ -96,6 +96,7 @@ class Problems:
         warnings = await self._verifications.check_before_publishing(caller, stored, found, request.unverified)
         if not request.ignore_warnings:
             version_rules.check_no_warnings(version_rules.statement_warnings(version) + warnings)
+        await self._verifications.record_exchanges(caller, stored, found)
         manifest = await self._blobs.write(manifest_of(version).SerializeToString())
         version.draft = False
         version.publish_time.GetCurrentTime()

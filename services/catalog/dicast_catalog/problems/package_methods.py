@@ -12,8 +12,9 @@ from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note
-from dicast_catalog.problems import access, language_rules, rules, store, testset_rules, version_store
+from dicast_catalog.problems import access, exchange_rules, language_rules, rules, store, testset_rules, version_store
 from dicast_catalog.problems.staging import Staging
+from dicast_catalog.verification import recording
 from dicast_catalog.verification import store as verifications
 from dicast_catalog.verification.rules import outcomes_in
 
@@ -65,6 +66,8 @@ class Packages:
         outcomes = []
         if version.number == stored.problem.published_version + stored.problem.has_draft:  # only its runs are kept
             outcomes = outcomes_in(await verifications.latest(self._database, stored.id, version, set()))
+        if version.draft:
+            await recording.add_from_verification(self._database, stored.id, version)
         pieces = self._staging.pack_package(request.problem, version, outcomes)
         async for piece in uploads.named(f"{request.problem}.zip", pieces):
             yield piece
@@ -77,6 +80,7 @@ async def check_languages(sql: Sql, imported: Version, current: Sequence[str]) -
 
 async def taken(sql: Sql, import_id: str, caller: Caller) -> Version:
     if found := await version_store.take_package(sql, import_id, caller):
+        exchange_rules.forget_recordings(found)
         return found
     raise NotFound(
         "This import was done already, is over an hour old, or is not yours. Check the package again.", "import_id"

@@ -7,19 +7,22 @@ from typing import Protocol
 from dicast import uploads
 from dicast.blobs import Blobs
 from dicast.errors import Conflict, Invalid
+from dicast.exchanges import shown_exchange
 from dicast.lifecycle import all_or_first_error
 from dicast.limits import PREVIEW_BYTES
 from dicast.testsets import new_test
 from dicast.v1 import test_pb2 as api
 from dicast.v1.files_pb2 import Digest, File
 from dicast.v1.test_pb2 import Test, TestList, TestPreview, TestText
+from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database
-from dicast_catalog.problems import access, testset_rules, version_store
+from dicast_catalog.problems import access, exchange_rules, testset_rules, version_store
 from dicast_catalog.problems.access import Edit
-from dicast_catalog.problems.rules import check_editor
+from dicast_catalog.problems.rules import StoredProblem, check_editor
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.requests import checked_request_id
+from dicast_catalog.verification import recording
 
 
 class Reading(Protocol):
@@ -43,9 +46,19 @@ class Tests:
         return testset_rules.listing(stored.problem, version)
 
     async def PreviewTest(self, request: api.PreviewTestRequest, caller: Caller) -> TestPreview:
-        test = await self._readable(request, caller)
-        texts = await all_or_first_error(self._text(file, PREVIEW_BYTES) for file in (test.input, test.output))
-        return TestPreview(test=test, input=texts[0], output=texts[1])
+        stored, version, test = await self._visible(request, caller)
+        problem = stored.problem
+        preview = TestPreview(test=test, interactive=version.interactive)
+        if version.interactive and test.sample:
+            if version.draft:
+                await recording.add_from_verification(self._database, stored.id, version)
+            preview.exchange = shown_exchange(version.samples[test.number - 1])
+        if exchange_rules.may_read_files(problem, version):
+            texts = await all_or_first_error(self._text(file, PREVIEW_BYTES) for file in (test.input, test.output))
+            preview.input.CopyFrom(texts[0])
+            preview.output.CopyFrom(texts[1])
+        testset_rules.hide_from_non_editors(problem, [preview.test])
+        return preview
 
     async def ShowTestFile(self, request: api.ShowTestFileRequest, caller: Caller) -> TestText:
         file = testset_rules.file_of(await self._readable(request, caller), request.file)
@@ -126,13 +139,19 @@ class Tests:
         return access.editing(self._database, caller, request.problem, request.revision, self._max_tests)
 
     async def _readable(self, request: Reading, caller: Caller) -> Test:
+        """Returns the test, if the caller may read its files."""
+        stored, version, test = await self._visible(request, caller)
+        exchange_rules.check_may_read_files(stored.problem, version)
+        return test
+
+    async def _visible(self, request: Reading, caller: Caller) -> tuple[StoredProblem, Version, Test]:
         stored = await access.as_reader(self._database, caller, request.problem)
         version = (await access.version_of(self._database, stored, request.version)).version
         testset_rules.check_takes_tests(stored.problem)
         [test] = testset_rules.tests_with_ids(version, [request.test], "test")
         if not test.sample:
             check_editor(stored.problem)
-        return test
+        return stored, version, test
 
     async def _text(self, file: Digest, limit: int) -> TestText:
         return testset_rules.as_text(file, await self._blobs.preview(file, limit), limit)

@@ -164,6 +164,7 @@ def listing(problem: Problem, version: Version) -> TestList:
         revision=problem.revision,
         published_version=problem.published_version,
         groups=version.groups,
+        interactive=version.interactive,
     )
     hide_from_non_editors(problem, shown.tests)
     return shown

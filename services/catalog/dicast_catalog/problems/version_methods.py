@@ -13,6 +13,7 @@ from dicast_catalog.database import Database
 from dicast_catalog.history.store import note
 from dicast_catalog.problems import access, language_rules, testset_rules, version_rules, version_store
 from dicast_catalog.requests import Page, fields_to_update
+from dicast_catalog.verification import recording
 
 
 class Versions:
@@ -22,6 +23,8 @@ class Versions:
     async def GetVersion(self, request: api.GetVersionRequest, caller: Caller) -> Version:
         stored = await access.as_reader(self._database, caller, request.problem)
         version = (await access.version_of(self._database, stored, request.version)).version
+        if version.draft:
+            await recording.add_from_verification(self._database, stored.id, version)
         return version_rules.shown(stored.problem, version)
 
     async def ListVersions(self, request: api.ListVersionsRequest, caller: Caller) -> api.ListVersionsResponse:

@@ -27,7 +27,7 @@ from dicast.v1.program_pb2 import ProgramRole
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Comparison, Sample, TestChange, Version
 from dicast.words import counted
-from dicast_catalog.problems import grading_rules
+from dicast_catalog.problems import exchange_rules, grading_rules
 from dicast_catalog.problems.rules import check_editor
 from dicast_catalog.problems.testset_rules import check_takes_tests, hide_from_non_editors, set_tests
 from dicast_catalog.requests import checked_line
@@ -100,18 +100,26 @@ def checked_values(problem: Problem, values: Version, fields: Sequence[str]) -> 
         )
     if "samples" in fields and values.samples:
         check_takes_tests(problem)
+        exchange_rules.check_line_count(values.samples)
         checked.samples.extend(checked_sample(sample, number) for number, sample in enumerate(values.samples, 1))
-        if (size := sum(len(text) for text in texts_of(checked.samples))) > MAX_SAMPLES_BYTES:
+        size = sum(len(text) for text in texts_of(checked.samples))
+        size += sum(len(sample.exchange.encode()) for sample in checked.samples)
+        if size > MAX_SAMPLES_BYTES:
             raise Invalid(too_large("The samples' text", size, MAX_SAMPLES_BYTES, "all samples"), "samples")
     return checked
 
 
 def checked_sample(sample: Sample, number: int) -> Sample:
-    test_input, output = (
-        checked_text(text, f"The {side} of sample {number}", MAX_SAMPLE_BYTES, "a sample's text", "samples")
-        for side, text in (("input", sample.input), ("output", sample.output))
+    def checked(part: str, text: str) -> str:
+        return checked_text(text, f"The {part} of sample {number}", MAX_SAMPLE_BYTES, "a sample's text", "samples")
+
+    exchange = exchange_rules.checked_exchange(checked("exchange", sample.exchange), number)
+    return Sample(
+        test_id=sample.test_id,
+        input=checked("input", sample.input),
+        output=checked("output", sample.output),
+        exchange=checked("exchange", exchange),  # it may have gained a last line end
     )
-    return Sample(test_id=sample.test_id, input=test_input, output=output)
 
 
 def checked_text(text: str, subject: str, most_bytes: int, what: str, field: str) -> str:
@@ -192,6 +200,7 @@ def version_number(problem: Problem, wanted: str) -> int:
 def shown(problem: Problem, version: Version) -> Version:
     version.revision = problem.revision
     hide_from_non_editors(problem, version.tests)
+    exchange_rules.hide_files(problem, version)
     if not problem.editable:
         version.ClearField("programs")
         version.ClearField("model_workbook")
@@ -201,6 +210,8 @@ def shown(problem: Problem, version: Version) -> Version:
 def parts_changed(before: Version, after: Version) -> list[str]:
     """Returns, in words for the record, the parts in which two versions differ."""
     changed = ["comparison" if part == "tokens" else part for part in differing(before, after, CONTENT_FIELDS)]
+    if "samples" in changed and exchange_rules.as_written(before) == exchange_rules.as_written(after):
+        changed.remove("samples")
     if any(test.HasField("rule") for test in (*before.tests[:1], *after.tests[:1])):
         changed = ["rules" if part == "tests" else part for part in changed]
     return [part.removesuffix("_ms").removesuffix("_mb").replace("_", " ") for part in changed]
@@ -216,6 +227,7 @@ def content_of(version: Version) -> Version:
     copy.CopyFrom(version)
     copy.images.sort(key=lambda file: file.name)
     copy.attachments.sort(key=lambda file: file.name)
+    exchange_rules.forget_recordings(copy)
     for test in copy.tests:
         test.id = 0
     for sample in copy.samples:
@@ -258,13 +270,22 @@ def check_discardable(problem: Problem) -> None:
 
 
 def compare(before: Version, after: Version) -> Comparison:
-    old, new_ids = {test.id: test for test in before.tests}, {test.id for test in after.tests}
+    old = {test.id: test for test in before.tests}
+    new_ids = {test.id for test in after.tests}
+    old_exchanges = {sample.test_id: sample.exchange for sample in before.samples}
+    new_exchanges = {sample.test_id: sample.exchange for sample in after.samples}
     changes = [TestChange(before=test) for test in before.tests if test.id not in new_ids]
     unmoved = longest_rise([old[test.id].number for test in after.tests if test.id in old])
     for test in after.tests:
         if not (was := old.get(test.id)):
             changes.append(TestChange(after=test))
-        elif fields := differing(was, test, TEST_FIELDS) + ["position"] * (was.number not in unmoved):
+            continue
+        fields = differing(was, test, TEST_FIELDS)
+        if old_exchanges.get(test.id, "") != new_exchanges.get(test.id, ""):
+            fields.append("exchange")
+        if was.number not in unmoved:
+            fields.append("position")
+        if fields:
             changes.append(TestChange(before=was, after=test, fields=fields))
     fields = differing(before, after, [each for each in CONTENT_FIELDS if each not in ("tests", "samples", "programs")])
     fields += [

@@ -79,12 +79,10 @@ class Submissions(Grades):
         has_files = submission.run != api.RUN_KIND_OWN_INPUT and submission.language != WORKBOOK_LANGUAGE
         if has_files and not result.withheld:
             version = await store.version_with_id(self._database, readable.version_id)
-            result.interactive, result.recordable = (
-                version.interactive,
-                version.interactive and readable.sees_everything,
-            )
+            result.interactive = version.interactive
+            result.recordable = version.interactive and readable.sees_everything
             # An interactor's files hold what the solution is to find out.
-            tests = version.tests if readable.sees_everything or result.sample or not version.interactive else []
+            tests = version.tests if readable.sees_everything or not version.interactive else []
             for test in tests[result.number - 1 : result.number]:  # none, if a draft has just lost it
                 result.input, result.expected = await all_or_first_error(
                     map(self._blobs.preview, (test.input, test.output))

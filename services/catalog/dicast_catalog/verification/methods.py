@@ -26,7 +26,7 @@ from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.submissions import store as submissions
 from dicast_catalog.submissions.intake import Errand, Intake
 from dicast_catalog.submissions.waiting import TRYING_SECONDS, Waiting
-from dicast_catalog.verification import rules, store
+from dicast_catalog.verification import recording, rules, store
 
 
 class Verifications:
@@ -69,6 +69,11 @@ class Verifications:
                     for errand, judging in zip(errands, done, strict=True):
                         rules.check_compiled(errand.program, judging)
         return []
+
+    async def record_exchanges(self, caller: Caller, stored: StoredProblem, found: StoredVersion) -> None:
+        """Gives an interactive draft that is being published the exchanges that nobody wrote."""
+        await recording.add_from_verification(self._database, stored.id, found.version)
+        await recording.add_from_runs(self._waiting, caller, stored, found)
 
     async def StartVerification(self, request: api.StartVerificationRequest, caller: Caller) -> api.Verification:
         stored, found = await self._newest(caller, request.problem)
