@@ -6,7 +6,7 @@ from dicast import uploads
 from dicast.errors import AlreadyExists, Conflict, Invalid, NotReady, quoted
 from dicast.spreadsheets import password_file
 from dicast.v1 import user_pb2 as api
-from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, Credentials, User
+from dicast.v1.user_pb2 import ROLE_SERVICE, Credentials, User
 from dicast.xlsx import XlsxWriter
 from dicast_catalog.accounts import enrolling, passwords, resetting, rules, store, token_store
 from dicast_catalog.accounts.revocation import Revocations
@@ -56,7 +56,9 @@ class Users:
         name = rules.resolved(caller, request.name)
         if name == caller.name:
             return await store.own_user(self._database, caller, with_browser_key=request.with_browser_key)
-        return rules.looked_after(caller, await store.find(self._database, name), name).user
+        account = rules.looked_after(caller, await store.find(self._database, name), name)
+        account.user.new_role_ends_password = rules.new_role_ends_password(caller, account)
+        return account.user
 
     async def ListUsers(self, request: api.ListUsersRequest, caller: Caller) -> api.ListUsersResponse:
         rules.check_keeps_accounts(caller)
@@ -78,8 +80,7 @@ class Users:
             await store.update(sql, after)
             if after.disabled:
                 await token_store.revoke_all(sql, [account.id])
-            # Whoever created a student was given their password and token, and must not rise with them.
-            if before.role == ROLE_STUDENT != after.role and account.creator_id != caller.id:
+            if after.role != before.role and rules.new_role_ends_password(caller, account):
                 await resetting.start_afresh(sql, [account], [None])
                 after.has_password = False
         await self._revocations.announce(account.id)

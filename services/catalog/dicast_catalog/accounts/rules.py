@@ -113,11 +113,15 @@ def looked_after(caller: Caller, account: Account | None, name: str) -> Account:
 def check_change(caller: Caller, before: User, after: User) -> None:
     check_keeps_accounts(caller, after.role)
     if (after.disabled or after.role != before.role) and before.name in (caller.name, FIRST_ADMIN):
-        raise Invalid(
-            f"Your own account and {FIRST_ADMIN} keep their role and stay enabled, so that nobody is locked out."
-        )
+        message = f"Your own account and {FIRST_ADMIN} keep their role and stay enabled, so that nobody is locked out."
+        raise Invalid(message, "disabled" if after.disabled else "role")
     if (before.role == ROLE_SERVICE) != (after.role == ROLE_SERVICE):
         raise Invalid("An account cannot become a service, or stop being one. Create another.", "role")
+
+
+def new_role_ends_password(caller: Caller, account: Account) -> bool:
+    """Whoever created a student was given their password and token, and must not rise with them."""
+    return account.user.role == ROLE_STUDENT and account.creator_id != caller.id
 
 
 def new_token() -> str:

@@ -8,8 +8,9 @@ from starlette.responses import RedirectResponse, Response
 
 from dicast.errors import Invalid, Unauthenticated
 from dicast.v1.token_pb2 import Token
-from dicast.v1.user_pb2 import ROLE_SERVICE, Role
+from dicast.v1.user_pb2 import ROLE_SERVICE, Role, User
 from dicast_gateway.callers import cookie_name
+from dicast_gateway.pages.merging import Value
 from dicast_gateway.pages.rosters import credentials
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
 
@@ -102,7 +103,8 @@ async def revoke_token(visit: Visit) -> Response:
 
 @pages.get("/users")
 async def users(visit: Visit) -> Response:
-    return await visit.page("users.html", users=visit.api.list_users(visit.query("q"), **visit.paging))
+    found = visit.api.list_users(visit.query("q"), **visit.paging)
+    return await visit.page("users.html", users=found, editable_values=editable_values)
 
 
 @pages.post("/users")
@@ -120,15 +122,29 @@ async def add_user(visit: Visit) -> Response:
 
 @pages.post("/users/edit")
 async def edit_user(visit: Visit) -> Response:
-    form, role = visit.form, visit.form.number("role")
-    changed = await visit.api.update_user(
-        form.text("user"),
-        display_name=form.text("display_name"),
-        disabled="disabled" in form,
-        role=Role.ValueType(role) if role else None,
+    user = await visit.api.get_user(visit.form.text("user"))
+    form = await visit.merged(editable_values(user))
+    if not any(map(form.is_changed, editable_values(user))):
+        return visit.done("Nothing was changed.")
+    role = Role.ValueType(form.required("role"))
+    if form.is_changed("disabled") and "disabled" in form:
+        visit.confirm(f"Disable {user.name}? They are signed out, and their tokens end for good.")
+    ends_password = form.is_changed("role") and user.new_role_ends_password and role != ROLE_SERVICE
+    if ends_password:
+        visit.confirm(f"Change the role of {user.name}? Their password and tokens end, and you reset the password.")
+    await visit.api.update_user(
+        user.name,
+        display_name=form.text("display_name") if form.is_changed("display_name") else None,
+        disabled="disabled" in form if form.is_changed("disabled") else None,
+        role=role if form.is_changed("role") else None,
     )
-    needs_password = not changed.has_password and changed.role != ROLE_SERVICE
-    return visit.done(f"Saved {changed.name}." + " The account has no password now: reset it." * needs_password)
+    if ends_password:
+        return visit.done(f"Saved {user.name}. The account has no password now: reset it.")
+    return visit.done(f"Saved {user.name}.")
+
+
+def editable_values(user: User) -> dict[str, Value]:
+    return {"display_name": user.display_name, "role": user.role, "disabled": user.disabled}
 
 
 @pages.post("/users/reset")
