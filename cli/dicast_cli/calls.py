@@ -32,6 +32,9 @@ search_option = click.option(
 contest_option = click.option(
     "--contest", default="", metavar="CONTEST", help="In this contest, where a problem can also be named by its label."
 )
+team_option = click.option(
+    "--team", default="", metavar="TEAM", help="For the jury: only this team's. Give its id, its name or a member's."
+)
 
 
 class Reply:

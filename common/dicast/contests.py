@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 from dicast.v1.contest_pb2 import Contest
 
 PENALTY_MINUTES = 20
+ONLY_IF_REVERSIBLE = "only_if_reversible"
+"""The field of a refusal that names what a change would do that cannot be undone."""
 
 
 def start_of(contest: Contest) -> datetime:

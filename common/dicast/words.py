@@ -149,7 +149,9 @@ def problem_name(submission: Submission) -> str:
 
 
 def origin_in_words(judging: Judging) -> str:
-    return "the jury" if judging.overridden else f"rejudge {judging.rejudge}" if judging.rejudge else "the judge"
+    if judging.overridden:
+        return f"the jury ({judging.juror})" if judging.juror else "the jury"
+    return f"rejudge {judging.rejudge}" if judging.rejudge else "the judge"
 
 
 def rejudge_state(rejudge: Rejudge) -> str:
@@ -176,11 +178,23 @@ def team_in_words(team: Team) -> list[str]:
 
 
 def rejudge_in_words(rejudge: Rejudge) -> str:
-    parts = [counted(rejudge.submissions, "submission"), rejudge.problem and f"to {rejudge.problem}"]
-    parts += [rejudge.user and f"by {rejudge.user}", rejudge.language and f"in {rejudge.language}"]
-    parts += [f"with {verdict_in_words(rejudge.verdict)}"] * bool(rejudge.verdict)
-    parts += [f"on version {rejudge.version}"] * bool(rejudge.version) + ["with every test run again"] * rejudge.full
-    return " ".join(filter(None, parts))
+    # An earlier release kept no count of a rejudge that it discarded.
+    parts = [counted(rejudge.submissions, "submission") if rejudge.submissions else "submissions"]
+    if rejudge.problem:
+        parts.append(f"to {rejudge.problem}")
+    if rejudge.team:
+        parts.append(f"of the team {rejudge.team_name}")
+    if rejudge.user:
+        parts.append(f"by {rejudge.user}")
+    if rejudge.language:
+        parts.append(f"in {rejudge.language}")
+    if rejudge.verdict:
+        parts.append(f"with {verdict_in_words(rejudge.verdict)}")
+    if rejudge.version:
+        parts.append(f"on version {rejudge.version}")
+    if rejudge.full:
+        parts.append("with every test run again")
+    return " ".join(parts)
 
 
 def version_in_words(number: int, draft: bool) -> str:

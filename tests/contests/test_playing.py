@@ -321,10 +321,10 @@ def test_an_answer_that_was_to_all_becomes_private_on_every_replica(stack, set_u
         lists = (each.clarifications for each in other.watch_contest(c.slug) if each.HasField("clarifications"))
         assert [each.answer for each in next(lists).clarifications] == ["Yes.", "Lunch is at noon."]
         assert not c.jury.answer(c.slug, asked, "Your loop is off by one.").to_all
-        assert [each.answer for each in next(lists).clarifications] == ["Lunch is at noon."]
+        assert [each.answer for each in next(lists).clarifications] == ["", "Lunch is at noon."]
         assert c.jury.answer(c.slug, announced, "Lunch is at one.").to_all
         for reader in (other, c.two):
-            assert [each.answer for each in reader.list_clarifications(c.slug)] == ["Lunch is at one."]
+            assert [each.answer for each in reader.list_clarifications(c.slug)] == ["Lunch is at one.", ""]
     assert [each.answer for each in c.one.list_clarifications(c.slug)][1:] == ["Your loop is off by one."]
 
 

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ from dicast.errors import Invalid, quoted
 from dicast.v1.contest_pb2 import Contest, ContestRule
 from dicast.words import contest_state, length_in_words, limits_in_words, rule_in_words
 from dicast_cli import calls
+from dicast_cli.asking import after_asking, yes_option
 from dicast_cli.calls import NUMBER, Reply, enum_option, local_time, with_client
 from dicast_cli.commands import contest_board, contest_teams
 from dicast_cli.options import WholeNumber
@@ -63,10 +65,12 @@ for each_command in (*contest_teams.COMMANDS, *contest_board.COMMANDS):
 @click.option("--minutes", type=NUMBER, metavar="N", required=True, help="Its length.")
 @click.option("--problem", "problems", multiple=True, metavar="SLUG", help="Repeat it for A, B, C and so on.")
 @settings
+@yes_option
 @with_client
-def create(client: Client, reply: Reply, slug: str, **values: Any) -> None:
+def create(client: Client, reply: Reply, slug: str, yes: bool, **values: Any) -> None:
     """Create a contest. Its problems are closed in the library from now on."""
-    describe(reply, client.create_contest(slug, **{name: each for name, each in values.items() if each is not None}))
+    given = {name: each for name, each in values.items() if each is not None}
+    describe(reply, after_asking(reply, yes, partial(client.create_contest, slug, **given)))
 
 
 @contest.command("list", epilog="Example: dicast contest list")
@@ -99,13 +103,14 @@ def show(client: Client, reply: Reply, slug: str) -> None:
 @settings
 @click.option("--reopen/--close", "reopened", default=None, help="Afterwards: its problems, in the library.")
 @click.option("--final/--not-final", default=None, help="Afterwards: whether the results stand.")
+@yes_option
 @with_client
-def set_contest(client: Client, reply: Reply, slug: str, extend: int | None, **values: Any) -> None:
+def set_contest(client: Client, reply: Reply, slug: str, yes: bool, extend: int | None, **values: Any) -> None:
     """Change a contest."""
     if extend:
         values["minutes"] = (values["minutes"] or client.get_contest(slug).minutes) + extend
     calls.check_something_given(values)
-    describe(reply, client.update_contest(slug, **values))
+    describe(reply, after_asking(reply, yes, partial(client.update_contest, slug, **values)))
 
 
 @contest.command(epilog="Example: dicast contest problem finals sum --label C --version 2")
@@ -115,10 +120,14 @@ def set_contest(client: Client, reply: Reply, slug: str, extend: int | None, **v
 @click.option("--version", default="", metavar="V", help="published or a number. It rejudges nothing.")
 @click.option("--withdraw/--restore", "withdrawn", default=None, help="A withdrawn problem counts for nobody.")
 @click.option("--remove", is_flag=True, help="Take it out, if no team has submitted to it.")
+@yes_option
 @with_client
-def problem(client: Client, reply: Reply, slug: str, name: str, remove: bool, **values: Any) -> None:
+def problem(client: Client, reply: Reply, slug: str, yes: bool, name: str, remove: bool, **values: Any) -> None:
     """Add a problem, or change one."""
-    changed = client.remove_contest_problem(slug, name) if remove else client.put_contest_problem(slug, name, **values)
+    if remove:
+        changed = after_asking(reply, yes, partial(client.remove_contest_problem, slug, name))
+    else:
+        changed = after_asking(reply, yes, partial(client.put_contest_problem, slug, name, **values))
     describe(reply, changed)
 
 
@@ -126,10 +135,14 @@ def problem(client: Client, reply: Reply, slug: str, name: str, remove: bool, **
 @click.argument("slug", metavar="CONTEST")
 @click.argument("name")
 @click.option("--remove", is_flag=True, help="Take them off it.")
+@yes_option
 @with_client
-def jury(client: Client, reply: Reply, slug: str, name: str, remove: bool) -> None:
+def jury(client: Client, reply: Reply, slug: str, yes: bool, name: str, remove: bool) -> None:
     """Put a teacher, or a service such as a resolver, on the jury."""
-    changed = (client.remove_juror if remove else client.add_juror)(slug, name)
+    if remove:
+        changed = client.remove_juror(slug, name)
+    else:
+        changed = after_asking(reply, yes, partial(client.add_juror, slug, name))
     reply.say(changed, "The jury:", ", ".join(changed.jury))
 
 

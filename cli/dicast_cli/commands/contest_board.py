@@ -1,11 +1,14 @@
 """The subcommands of `dicast contest` about its scoreboard."""
 
+from functools import partial
+
 import click
 
 from dicast.client import Client
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI
 from dicast.v1.scoreboard_pb2 import ScoreboardCell, ScoreboardRow
 from dicast_cli import calls
+from dicast_cli.asking import after_asking, yes_option
 from dicast_cli.calls import Reply, with_client
 from dicast_cli.commands.contest_teams import contest_argument
 from dicast_cli.options import WholeNumber
@@ -45,10 +48,11 @@ def scoreboard(client: Client, reply: Reply, slug: str, top: int | None, as_publ
 @click.command(epilog="Example: dicast contest reveal finals")
 @contest_argument
 @click.option("--all", "everything", is_flag=True, help="Everything at once.")
+@yes_option
 @with_client
-def reveal(client: Client, reply: Reply, slug: str, everything: bool) -> None:
+def reveal(client: Client, reply: Reply, slug: str, yes: bool, everything: bool) -> None:
     """After the end, show everyone the next frozen result, from the bottom up."""
-    step = client.reveal(slug, everything=everything)
+    step = after_asking(reply, yes, partial(client.reveal, slug, everything=everything))
     words = [
         f"{step.row.team_name} {result_in_words(cell)} {step.label}, and has rank {step.row.rank}."
         for cell in step.row.problems

@@ -5,9 +5,10 @@ from typing import Any
 import click
 
 from dicast.client import Client
+from dicast.contest_words import enrolment_in_words
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import EmptyTeam
-from dicast.words import counted, team_in_words
+from dicast.words import team_in_words
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, with_client
 from dicast_cli.options import WholeNumber
@@ -26,7 +27,7 @@ contest_argument = click.argument("slug", metavar="CONTEST")
 def add(client: Client, reply: Reply, slug: str, users: tuple[str, ...], **team: str) -> None:
     """Let accounts take part."""
     done = client.add_participants(slug, users, **team)
-    reply.say(done, f"Added {counted(done.added, 'participant')}.")
+    reply.say(done, *enrolment_in_words(done), *done.notes)
 
 
 @click.command("import", epilog="Example: dicast contest import finals teams.xlsx --passwords passwords.xlsx")
@@ -41,7 +42,7 @@ def import_participants(
     """Add everyone in an .xlsx or CSV file, and create their accounts. A header: username,name,team,organization"""
     done = import_accounts(reply, passwords, lambda: client.import_participants(slug, roster, **choices))
     if not reply.as_lines:
-        say(f"Added {counted(done.added, 'participant')}.")
+        say(*enrolment_in_words(done))
 
 
 @click.command(epilog="Example: dicast contest remove finals NAME")

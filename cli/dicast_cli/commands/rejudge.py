@@ -6,9 +6,9 @@ from dicast.client import Client
 from dicast.errors import Invalid
 from dicast.rejudges import choice_in_words
 from dicast.v1.judging_pb2 import Verdict
-from dicast.v1.rejudge_pb2 import REJUDGE_STATE_READY, Rejudge
+from dicast.v1.rejudge_pb2 import REJUDGE_STATE_DISCARDED, REJUDGE_STATE_READY, Rejudge
 from dicast.words import counted, rejudge_in_words, rejudge_state
-from dicast_cli.calls import ID, NUMBER, Reply, contest_option, enum_option, local_time, with_client
+from dicast_cli.calls import ID, NUMBER, Reply, contest_option, enum_option, local_time, team_option, with_client
 from dicast_cli.terminal import if_interrupted, progress_bar, say, say_table
 from dicast_cli.verdicts import outcome
 
@@ -26,6 +26,7 @@ def rejudge() -> None:
 @enum_option("--verdict", Verdict, metavar="V", help="Only those with it, such as wrong-answer.")
 @click.option("--language", metavar="L", help="Only those in it.")
 @click.option("--user", metavar="NAME", help="Only that account's.")
+@team_option
 @click.option("--version", type=NUMBER, metavar="N", help="[the newest, if you edit the problem]")
 @click.option("--keep-version", is_flag=True, help="Stay on the versions that the contest has.")
 @click.option("--full", is_flag=True, help="Also run the tests that have not changed.")
@@ -51,15 +52,8 @@ def start(client: Client, reply: Reply, slug: str, no_wait: bool, keep_version: 
 @with_client
 def list_rejudges(client: Client, reply: Reply, slug: str, contest: str) -> None:
     """List the rejudges of a problem or a contest."""
-    reply.table(
-        client.list_rejudges(slug, contest=contest),
-        [">Id", "Started", "By", "State", ">Changed", "Of"],
-        lambda each: (
-            *(each.id, local_time(each.create_time), each.creator),
-            *(rejudge_state(each), each.changed, rejudge_in_words(each)),
-        ),
-        "There are none.",
-    )
+    found = client.list_rejudges(slug, contest=contest)
+    reply.table(found, [">Id", "Started", "By", "State", ">Changed", "Of"], row, "There are none.")
 
 
 @rejudge.command(epilog="Example: dicast rejudge show 3")
@@ -92,9 +86,14 @@ def discard(client: Client, reply: Reply, number: int) -> None:
     reply.say(client.discard_rejudge(number), f"Discarded rejudge {number}.")
 
 
+def row(each: Rejudge) -> list[object]:
+    changed = "-" if each.state == REJUDGE_STATE_DISCARDED else each.changed
+    return [each.id, local_time(each.create_time), each.creator, rejudge_state(each), changed, rejudge_in_words(each)]
+
+
 def describe(reply: Reply, found: Rejudge) -> None:
     reply.say(found, f"Rejudge {found.id}, of {rejudge_in_words(found)}: {rejudge_state(found).lower()}.")
-    if reply.as_lines:
+    if reply.as_lines or found.state == REJUDGE_STATE_DISCARDED:
         return
     for choice in found.versions:
         say(choice_in_words(choice, found.state))
@@ -103,10 +102,10 @@ def describe(reply: Reply, found: Rejudge) -> None:
         say(f"{found.failed} ended in a Judge error, and keep the result that they had.")
     if found.changes:
         rows = [
-            (each.submission, each.user, each.problem, *outcome(each.before), *outcome(each.after))
+            (each.submission, each.team_name or each.user, each.problem, *outcome(each.before), *outcome(each.after))
             for each in found.changes
         ]
-        say_table([">Id", "User", "Problem", "Before", ">", "After", ">"], rows)
+        say_table([">Id", "Team" if found.contest else "User", "Problem", "Before", ">", "After", ">"], rows)
     if found.rank_changes:
         say_table(
             ["Team", ">Rank", ">After"], [(each.team_name, each.before, each.after) for each in found.rank_changes]

@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from dicast.client import Client
-from dicast.errors import Invalid
+from dicast.contest_words import ruling_in_words
+from dicast.errors import Conflict, Invalid
 from dicast.localfiles import created
 from dicast.previews import preview
 from dicast.rejudges import retry_in_words
@@ -11,6 +12,7 @@ from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_UNSPECIFIED, V
 from dicast.v1.submission_pb2 import Submission
 from dicast.words import origin_in_words, problem_name
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast_cli.asking import confirm_replacing
 from dicast_cli.calls import (
     ID,
     NUMBER,
@@ -22,6 +24,7 @@ from dicast_cli.calls import (
     saved,
     search_option,
     target,
+    team_option,
     with_client,
 )
 from dicast_cli.interaction import show_exchange
@@ -40,6 +43,7 @@ def submissions() -> None:
 @submissions.command("list", epilog="Example: dicast submissions list sum --verdict wrong-answer")
 @click.argument("slug", default="")
 @contest_option
+@team_option
 @click.option("--user", metavar="NAME", help="Only this account's, or `me`.")
 @search_option
 @enum_option("--verdict", Verdict, metavar="V", help="Such as accepted or wrong-answer.")
@@ -140,15 +144,29 @@ def record(client: Client, reply: Reply, submission: int, number: int) -> None:
 @enum_option("--verdict", Verdict, metavar="V", help="Such as accepted or wrong-answer.")
 @click.option("--score", type=DECIMAL, metavar="N", help="[all the points if it is accepted, or else none]")
 @click.option("--undo", is_flag=True, help="Give it the judge's verdict again.")
+@click.option("--replace", is_flag=True, help="Do it even if another juror has given a verdict.")
 @reason_option
 @with_client
 def override(
-    client: Client, reply: Reply, submission: int, verdict: Verdict.ValueType | None, undo: bool, **more: Any
+    client: Client,
+    reply: Reply,
+    submission: int,
+    verdict: Verdict.ValueType | None,
+    undo: bool,
+    replace: bool,
+    **more: Any,
 ) -> None:
     """Give a contest submission a verdict by hand. For the jury."""
     if bool(verdict) == undo:
         raise Invalid("Give either --verdict or --undo.")
-    ruled = client.override_submission(submission, verdict or VERDICT_UNSPECIFIED, **more)
+    verdict = verdict or VERDICT_UNSPECIFIED
+    try:
+        ruled = client.override_submission(submission, verdict, **more)
+    except Conflict:
+        theirs = client.list_judgings(submission)[0]
+        if not replace:
+            confirm_replacing(reply, ruling_in_words(theirs))
+        ruled = client.override_submission(submission, verdict, revision=theirs.revision, **more)
     reply.say(ruled, f"Submission {submission} now has:", in_words(ruled.judging.verdict))
 
 
@@ -197,6 +215,8 @@ def row(each: Submission) -> list[object]:
 
 
 def sender(each: Submission) -> str:
+    if each.team_name not in ("", each.user):
+        return f"{each.user} ({each.team_name})"
     if each.external_user:
         return f"{each.external_user} at {each.user}"
     return f"{each.user} ({each.user_display_name})" if each.user_display_name else each.user

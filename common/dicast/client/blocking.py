@@ -198,6 +198,7 @@ class Client:
     add_participants = blocking(AsyncClient.add_participants)
     import_participants = blocking(AsyncClient.import_participants)
     remove_participant = blocking(AsyncClient.remove_participant)
+    get_team = blocking(AsyncClient.get_team)
     list_teams = blocking(AsyncClient.list_teams)
     update_team = blocking(AsyncClient.update_team)
     get_scoreboard = blocking(AsyncClient.get_scoreboard)
@@ -207,6 +208,8 @@ class Client:
     reveal = blocking(AsyncClient.reveal)
     clarify = blocking(AsyncClient.clarify)
     answer = blocking(AsyncClient.answer)
+    get_clarification = blocking(AsyncClient.get_clarification)
+    withdraw_clarification = blocking(AsyncClient.withdraw_clarification)
     list_clarifications = blocking(AsyncClient.list_clarifications)
 
     create_rejudge = blocking(AsyncClient.create_rejudge)

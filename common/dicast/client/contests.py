@@ -20,7 +20,10 @@ from dicast.v1.user_pb2 import EMPTY_TEAM_UNSPECIFIED, EmptyTeam, RosterColumns
 
 
 class ContestCalls(Calling):
-    """To read or solve a contest's problem, give `CONTEST.LABEL` to the methods that take a problem."""
+    """To read or solve a contest's problem, give `CONTEST.LABEL` to the methods that take a problem.
+
+    With `only_if_reversible`, a change that cannot be undone raises NotReady, which names its consequences.
+    """
 
     async def create_contest(
         self,
@@ -35,6 +38,7 @@ class ContestCalls(Calling):
         languages: Sequence[str] = (),
         public_scoreboard: bool = False,
         full_feedback: bool = False,
+        only_if_reversible: bool = False,
     ) -> Contest:
         contest = Contest(
             slug=slug,
@@ -49,7 +53,9 @@ class ContestCalls(Calling):
         )
         if start_time:
             contest.start_time.FromDatetime(start_time)
-        request = api.CreateContestRequest(contest=contest, request_id=new_request_id())
+        request = api.CreateContestRequest(
+            contest=contest, only_if_reversible=only_if_reversible, request_id=new_request_id()
+        )
         return await self._repeatable(self._stub(ContestServiceStub).CreateContest, request)
 
     async def get_contest(self, contest: str) -> Contest:
@@ -59,35 +65,76 @@ class ContestCalls(Calling):
         method = self._stub(ContestServiceStub).ListContests
         return await self._pages(method, api.ListContestsRequest(), "contests", limit, after)
 
-    async def update_contest(self, /, contest: str, **settings: object) -> Contest:
+    async def update_contest(
+        self, /, contest: str, *, revision: int | None = None, only_if_reversible: bool = False, **settings: object
+    ) -> Contest:
         """Takes the settings of `create_contest`, and `reopened` and `final`."""
         values, mask = given(**settings)
-        request = api.UpdateContestRequest(slug=contest, contest=Contest(**values), update_mask=mask)
+        request = api.UpdateContestRequest(
+            slug=contest,
+            contest=Contest(**values),
+            update_mask=mask,
+            revision=revision,
+            only_if_reversible=only_if_reversible,
+        )
         return await self._stub(ContestServiceStub).UpdateContest(request)
 
     async def put_contest_problem(
-        self, contest: str, problem: str, *, label: str = "", version: int | str = "", withdrawn: bool | None = None
+        self,
+        contest: str,
+        problem: str,
+        *,
+        label: str = "",
+        version: int | str = "",
+        withdrawn: bool | None = None,
+        revision: int | None = None,
+        only_if_new: bool = False,
+        only_if_reversible: bool = False,
     ) -> Contest:
         request = api.PutContestProblemRequest(
-            contest=contest, problem=problem, label=label, version=str(version), withdrawn=withdrawn
+            contest=contest,
+            problem=problem,
+            label=label,
+            version=str(version),
+            withdrawn=withdrawn,
+            revision=revision,
+            only_if_new=only_if_new,
+            only_if_reversible=only_if_reversible,
         )
         return await self._stub(ContestServiceStub).PutContestProblem(request)
 
-    async def remove_contest_problem(self, contest: str, problem: str) -> Contest:
-        request = api.RemoveContestProblemRequest(contest=contest, problem=problem)
+    async def remove_contest_problem(self, contest: str, problem: str, *, only_if_reversible: bool = False) -> Contest:
+        request = api.RemoveContestProblemRequest(
+            contest=contest, problem=problem, only_if_reversible=only_if_reversible
+        )
         return await self._stub(ContestServiceStub).RemoveContestProblem(request)
 
-    async def add_juror(self, contest: str, user: str) -> Contest:
-        return await self._stub(ContestServiceStub).AddJuror(api.AddJurorRequest(contest=contest, user=user))
+    async def add_juror(self, contest: str, user: str, *, only_if_reversible: bool = False) -> Contest:
+        request = api.AddJurorRequest(contest=contest, user=user, only_if_reversible=only_if_reversible)
+        return await self._stub(ContestServiceStub).AddJuror(request)
 
     async def remove_juror(self, contest: str, user: str) -> Contest:
         return await self._stub(ContestServiceStub).RemoveJuror(api.RemoveJurorRequest(contest=contest, user=user))
 
     def watch_contest(
-        self, contest: str, *, rows: int = 0, skip: int = 0, as_public: bool = False, with_standing: bool = False, with_submissions: bool = False
+        self,
+        contest: str,
+        *,
+        rows: int = 0,
+        skip: int = 0,
+        as_public: bool = False,
+        with_standing: bool = False,
+        with_submissions: bool = False,
     ) -> AsyncGenerator[api.ContestUpdate]:
         """With `rows`, it follows that many of the scoreboard too."""
-        request = api.WatchContestRequest(contest=contest, page_size=rows, skip=skip, as_public=as_public, with_standing=with_standing, with_submissions=with_submissions)
+        request = api.WatchContestRequest(
+            contest=contest,
+            page_size=rows,
+            skip=skip,
+            as_public=as_public,
+            with_standing=with_standing,
+            with_submissions=with_submissions,
+        )
         return self._resumed(self._stub(ContestServiceStub).WatchContest, request)
 
     async def export_sources(self, contest: str, to: Target) -> None:
@@ -122,16 +169,23 @@ class ContestCalls(Calling):
     async def remove_participant(self, contest: str, user: str) -> None:
         await self._stub(TeamServiceStub).RemoveParticipant(teams.RemoveParticipantRequest(contest=contest, user=user))
 
+    async def get_team(self, contest: str, team: str) -> Team:
+        """Takes the team's id, the name of one of its accounts, or its own name."""
+        request = teams.GetTeamRequest(contest=contest, id=team)
+        return await self._repeatable(self._stub(TeamServiceStub).GetTeam, request)
+
     async def list_teams(
         self, contest: str, query: str = "", *, limit: int | None = None, after: str = ""
     ) -> Listing[Team]:
         request = teams.ListTeamsRequest(contest=contest, query=query)
         return await self._pages(self._stub(TeamServiceStub).ListTeams, request, "teams", limit, after)
 
-    async def update_team(self, /, contest: str, team: str, **settings: object) -> Team:
+    async def update_team(self, /, contest: str, team: str, *, revision: int | None = None, **settings: object) -> Team:
         """Takes `name`, `organization`, `hidden`, `disqualified` and `extra_minutes`."""
         values, mask = given(**settings)
-        request = teams.UpdateTeamRequest(contest=contest, id=team, team=Team(**values), update_mask=mask)
+        request = teams.UpdateTeamRequest(
+            contest=contest, id=team, team=Team(**values), update_mask=mask, revision=revision
+        )
         return await self._stub(TeamServiceStub).UpdateTeam(request)
 
     async def get_scoreboard(
@@ -165,8 +219,11 @@ class ContestCalls(Calling):
         pages = self._stub(ScoreboardServiceStub).ReadRunningScores(request)
         return [each async for page in pages for each in page.scores]
 
-    async def reveal(self, contest: str, *, everything: bool = False) -> boards.RevealResponse:
-        return await self._stub(ScoreboardServiceStub).Reveal(boards.RevealRequest(contest=contest, all=everything))
+    async def reveal(
+        self, contest: str, *, everything: bool = False, only_if_reversible: bool = False
+    ) -> boards.RevealResponse:
+        request = boards.RevealRequest(contest=contest, all=everything, only_if_reversible=only_if_reversible)
+        return await self._stub(ScoreboardServiceStub).Reveal(request)
 
     async def clarify(self, contest: str, text: str, *, problem: str = "") -> Clarification:
         """A team's question, or the jury's announcement."""
@@ -175,15 +232,31 @@ class ContestCalls(Calling):
         )
         return await self._repeatable(self._stub(ClarificationServiceStub).CreateClarification, request)
 
-    async def answer(self, contest: str, clarification: int, text: str, *, to_all: bool = False) -> Clarification:
+    async def get_clarification(self, contest: str, clarification: int) -> Clarification:
+        request = clarifications.GetClarificationRequest(contest=contest, clarification=clarification)
+        return await self._repeatable(self._stub(ClarificationServiceStub).GetClarification, request)
+
+    async def answer(
+        self, contest: str, clarification: int, text: str, *, to_all: bool = False, revision: int | None = None
+    ) -> Clarification:
+        """Replacing another juror's text raises Conflict, unless `revision` is the clarification's present one."""
         request = clarifications.AnswerClarificationRequest(
-            contest=contest, clarification=clarification, answer=text, to_all=to_all
+            contest=contest, clarification=clarification, answer=text, to_all=to_all, revision=revision
         )
         return await self._repeatable(self._stub(ClarificationServiceStub).AnswerClarification, request)
 
+    async def withdraw_clarification(
+        self, contest: str, clarification: int, *, reason: str = "", revision: int | None = None
+    ) -> Clarification:
+        """Takes back an answer or an announcement. The teams that could read it are told, with the reason."""
+        request = clarifications.WithdrawClarificationRequest(
+            contest=contest, clarification=clarification, reason=reason, revision=revision
+        )
+        return await self._stub(ClarificationServiceStub).WithdrawClarification(request)
+
     async def list_clarifications(
-        self, contest: str, *, unanswered: bool = False, limit: int | None = None, after: str = ""
+        self, contest: str, *, unanswered: bool = False, team: str = "", limit: int | None = None, after: str = ""
     ) -> Listing[Clarification]:
-        request = clarifications.ListClarificationsRequest(contest=contest, unanswered=unanswered)
+        request = clarifications.ListClarificationsRequest(contest=contest, unanswered=unanswered, team=team)
         method = self._stub(ClarificationServiceStub).ListClarifications
         return await self._pages(method, request, "clarifications", limit, after)

@@ -22,6 +22,7 @@ class HistoryCalls(Calling):
         verdict: Verdict.ValueType = VERDICT_UNSPECIFIED,
         language: str = "",
         user: str = "",
+        team: str = "",
         version: int = 0,
         newest: bool = False,
         full: bool = False,
@@ -33,6 +34,7 @@ class HistoryCalls(Calling):
             verdict=verdict,
             language=language,
             user=user,
+            team=team,
             version=version,
             newest=newest,
             full=full,
@@ -68,10 +70,21 @@ class HistoryCalls(Calling):
         return await self._stub(RejudgeServiceStub).DiscardRejudge(api.DiscardRejudgeRequest(rejudge=rejudge))
 
     async def override_submission(
-        self, submission: int, verdict: Verdict.ValueType, *, score: float | None = None, reason: str = ""
+        self,
+        submission: int,
+        verdict: Verdict.ValueType,
+        *,
+        score: float | None = None,
+        reason: str = "",
+        revision: int | None = None,
     ) -> Submission:
-        """VERDICT_UNSPECIFIED gives it the judge's verdict again."""
-        request = api.OverrideSubmissionRequest(submission=submission, verdict=verdict, score=score, reason=reason)
+        """VERDICT_UNSPECIFIED gives it the judge's verdict again.
+
+        Replacing another juror's override raises Conflict, unless `revision` is that of the first of `list_judgings`.
+        """
+        request = api.OverrideSubmissionRequest(
+            submission=submission, verdict=verdict, score=score, reason=reason, revision=revision
+        )
         return await self._stub(RejudgeServiceStub).OverrideSubmission(request)
 
     async def ignore_submission(self, submission: int, *, undo: bool = False, reason: str = "") -> Submission:

@@ -71,6 +71,7 @@ class SubmissionCalls(Calling):
         problem: str = "",
         *,
         contest: str = "",
+        team: str = "",
         user: str = "",
         query: str = "",
         external_user: str = "",
@@ -84,6 +85,7 @@ class SubmissionCalls(Calling):
         request = api.ListSubmissionsRequest(
             problem=problem,
             contest=contest,
+            team=team,
             user=user,
             query=query,
             external_user=external_user,

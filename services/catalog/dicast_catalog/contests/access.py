@@ -1,13 +1,15 @@
 """The ways in to a contest. Every method that reads or changes one goes through these."""
 
 import contextlib
+import copy
 from collections.abc import AsyncIterator
 
 from dicast.contests import start_of
 from dicast.errors import NotFound, Unauthenticated, quoted
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS, Problem
+from dicast.v1.team_pb2 import Team
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import rules, store
+from dicast_catalog.contests import consequence_store, consequences, rules, store, team_store
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.problems.rules import StoredProblem
@@ -31,25 +33,42 @@ async def as_jury(sql: Sql, caller: Caller, slug: str) -> Seat:
     return seat
 
 
+async def team_named(sql: Sql, seat: Seat, name: str, field: str) -> tuple[int, Team]:
+    """Returns a team and its row's id. Only the jury can look a team up."""
+    rules.check_jury(seat)
+    if found := await team_store.find(sql, seat.id, name):
+        return found
+    raise NotFound("This contest has no such team, or several of that name. Look at its teams again.", field)
+
+
 @contextlib.asynccontextmanager
-async def locked(database: Database, caller: Caller, slug: str) -> AsyncIterator[tuple[Sql, Seat]]:
+async def locked(
+    database: Database, caller: Caller, slug: str, only_if_reversible: bool = False
+) -> AsyncIterator[tuple[Sql, Seat]]:
     """A juror's transaction that has the contest to itself, and saves what the body makes of it."""
     async with database.transaction() as sql:
         await store.lock(sql, slug)
-        before = (seat := await as_jury(sql, caller, slug)).contest.SerializeToString()
+        seat = await as_jury(sql, caller, slug)
+        before = copy.deepcopy(seat.contest)
         yield sql, seat
-        if seat.contest.SerializeToString() != before:
+        if seat.contest != before:
+            if only_if_reversible:
+                circumstances = await consequence_store.circumstances_of(sql, caller, seat)
+                consequences.refuse_if_any(consequences.of_change(before, seat.contest, circumstances))
             await store.save(sql, seat.id, seat.contest)
+            seat.revision += 1
     database.has_new_events.set()
 
 
 @contextlib.asynccontextmanager
-async def locked_against_submissions(database: Database, caller: Caller, slug: str) -> AsyncIterator[tuple[Sql, Seat]]:
+async def locked_against_submissions(
+    database: Database, caller: Caller, slug: str, only_if_reversible: bool = False
+) -> AsyncIterator[tuple[Sql, Seat]]:
     """Like `locked`, for a change that depends on what was submitted, or that decides what may be.
 
     Each submission is either committed before the body starts, or checked again against what the body leaves.
     """
-    async with locked(database, caller, slug) as (sql, seat):
+    async with locked(database, caller, slug, only_if_reversible) as (sql, seat):
         await store.hold_back_submissions(sql, seat.id)
         yield sql, seat
 

@@ -4,20 +4,19 @@ import heapq
 import itertools
 from collections.abc import Iterator
 
-from dicast.errors import Invalid, NotFound
+from dicast.errors import NotFound, quoted
 from dicast.v1 import clarification_pb2 as api
 from dicast.v1.clarification_pb2 import Clarification
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import access, rules
+from dicast_catalog.contests import access, clarification_rules, rules
 from dicast_catalog.contests import clarification_store as store
 from dicast_catalog.contests.live import EVERYONE, JURY, Live, LiveContests, changed_at
 from dicast_catalog.contests.rules import Seat
-from dicast_catalog.database import Database
+from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note
 from dicast_catalog.rates import Rate
 from dicast_catalog.requests import Page, checked_request_id
 
-LONGEST = 4000
 QUESTIONS = Rate("questions", 20, 60, "Your team has asked many questions. Wait a minute before the next.")
 
 
@@ -26,7 +25,8 @@ class Clarifications:
         self._database, self._live = database, live
 
     async def CreateClarification(self, request: api.CreateClarificationRequest, caller: Caller) -> Clarification:
-        seat, text = await access.as_member(self._database, caller, request.contest), checked(request.text, "text")
+        seat = await access.as_member(self._database, caller, request.contest)
+        text = clarification_rules.checked_text(request.text, "text")
         new = Clarification(answer=text, to_all=True) if seat.on_jury else Clarification(question=text)
         new.problem = rules.problem_named(seat, request.problem).problem if request.problem else ""
         request_id = checked_request_id(request.request_id)
@@ -38,26 +38,58 @@ class Clarifications:
                 await note(sql, caller, f"Made announcement {made}.", contest_id=seat.id)
             [found] = await store.find(sql, seat.id, [made])
         self._database.has_new_events.set()
-        return found
+        return found if seat.on_jury else clarification_rules.for_own_team(found)
+
+    async def GetClarification(self, request: api.GetClarificationRequest, caller: Caller) -> Clarification:
+        seat = await access.as_jury(self._database, caller, request.contest)
+        return await found_or_refuse(self._database, seat, request.clarification)
 
     async def AnswerClarification(self, request: api.AnswerClarificationRequest, caller: Caller) -> Clarification:
         async with access.locked(self._database, caller, request.contest) as (sql, seat):
-            number, text = request.clarification, checked(request.answer, "answer")
-            if not await store.answer(sql, seat.id, number, text, request.to_all):
-                raise NotFound(f"This contest has no clarification {number}.", "clarification")
-            [found] = await store.find(sql, seat.id, [number])
-            audience = "all" if found.to_all else f"{found.team_name} only"
-            await note(sql, caller, f"Answered {number} to {audience}.", contest_id=seat.id)
-        return found
+            found = await found_or_refuse(sql, seat, request.clarification)
+            replaced = found.answer
+            if clarification_rules.answer(found, request, caller.name, seat.now):
+                await store.save(sql, caller, found, seat.now)
+                text = f"Answered {found.id} to {audience_of(found)}."
+                if replaced not in ("", found.answer):
+                    text += f" That replaced {quoted(replaced)}."
+                await note(sql, caller, text, contest_id=seat.id)
+            return await found_or_refuse(sql, seat, found.id)
+
+    async def WithdrawClarification(self, request: api.WithdrawClarificationRequest, caller: Caller) -> Clarification:
+        async with access.locked(self._database, caller, request.contest) as (sql, seat):
+            found = await found_or_refuse(sql, seat, request.clarification)
+            what = "the answer to question" if found.question else "announcement"
+            text = f"Withdrew {what} {found.id}, which went to {audience_of(found)}: {quoted(found.answer)}."
+            if clarification_rules.withdraw(found, request, seat.now):
+                await store.save(sql, caller, found, seat.now)
+                await note(sql, caller, f"{text} {request.reason}".strip(), contest_id=seat.id)
+            return await found_or_refuse(sql, seat, found.id)
 
     async def ListClarifications(
         self, request: api.ListClarificationsRequest, caller: Caller
     ) -> api.ListClarificationsResponse:
-        seat, page = await access.as_member(self._database, caller, request.contest), Page(request)
-        below, visible = page.below, visible_to(seat, await self._live.of(seat))
-        wanted = (each for each in visible if changed_at(each) < below and not (request.unanswered and each.answer))
+        seat = await access.as_member(self._database, caller, request.contest)
+        page = Page(request)
+        below = page.below
+        wanted = (each for each in visible_to(seat, await self._live.of(seat)) if changed_at(each) < below)
+        if request.unanswered:
+            wanted = (each for each in wanted if clarification_rules.waits_for_answer(each))
+        if request.team:
+            _, team = await access.team_named(self._database, seat, request.team, "team")
+            wanted = (each for each in wanted if each.team_id == team.id)
         found, token = page.cut(list(itertools.islice(wanted, page.limit)), changed_at)
         return api.ListClarificationsResponse(clarifications=found, next_page_token=token)
+
+
+async def found_or_refuse(sql: Sql, seat: Seat, number: int) -> Clarification:
+    if found := await store.find(sql, seat.id, [number]):
+        return found[0]
+    raise NotFound(f"This contest has no clarification {number}.", "clarification")
+
+
+def audience_of(found: Clarification) -> str:
+    return "all" if found.to_all else f"{found.team_name} only"
 
 
 def visible_to(seat: Seat, live: Live) -> Iterator[Clarification]:
@@ -73,9 +105,3 @@ def visible_to(seat: Seat, live: Live) -> Iterator[Clarification]:
 def without_problem(clarification: Clarification) -> Clarification:
     (copy := Clarification.FromString(clarification.SerializeToString())).problem = ""
     return copy
-
-
-def checked(text: str, field: str) -> str:
-    if not 1 <= len(text := text.replace("\r\n", "\n").strip()) <= LONGEST:
-        raise Invalid(f"A clarification has from 1 to {LONGEST:,} characters, and this one has {len(text):,}.", field)
-    return text

@@ -1,8 +1,11 @@
 """The SQL of clarifications."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
-from dicast.v1.clarification_pb2 import Clarification
+import asyncpg
+
+from dicast.v1.clarification_pb2 import Clarification, Withdrawal
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Sql
 
@@ -14,14 +17,22 @@ TOLD = f", event AS ({ANNOUNCE} saved) SELECT id FROM saved"
 async def find(sql: Sql, contest_id: int, ids: Sequence[int] | None) -> list[Clarification]:
     """Those, or all, the last changed last."""
     rows = await sql.fetch(
-        f"""SELECT c.id, problem, handle AS team_id, name AS team_name, question, answer, to_all,
+        f"""SELECT c.id, problem, handle AS team_id, t.name AS team_name, question, answer, to_all, c.revision,
+                (SELECT name FROM users WHERE id = juror_id) AS juror, withdrawals,
                 created_at AS create_time, updated_at AS update_time
             FROM clarifications c LEFT JOIN teams t ON t.id = c.team_id
             WHERE c.contest_id = $1 AND {"$2::bigint[] IS NULL" if ids is None else "c.id = ANY($2)"}
             ORDER BY updated_at""",
-        *(contest_id, ids),
+        contest_id,
+        ids,
     )
-    return [Clarification(**row) for row in rows]
+    return [clarification_of(row) for row in rows]
+
+
+def clarification_of(row: asyncpg.Record) -> Clarification:
+    values = dict(row)
+    values["withdrawals"] = [Withdrawal.FromString(each) for each in row["withdrawals"]]
+    return Clarification(**values)
 
 
 async def insert(
@@ -29,25 +40,39 @@ async def insert(
 ) -> int:
     clarification_id: int = await sql.fetchval(
         f"""WITH saved AS (
-                INSERT INTO clarifications (contest_id, team_id, user_id, request_id, problem, question, answer, to_all)
-                VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+                INSERT INTO clarifications
+                    (contest_id, team_id, user_id, request_id, problem, question, answer, to_all, juror_id)
+                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
                 ON CONFLICT (contest_id, user_id, request_id) DO UPDATE SET user_id = $3 RETURNING *
             ){TOLD}""",
-        *(contest_id, team_id, caller.id, request_id, new.problem, new.question, new.answer, new.to_all),
+        contest_id,
+        team_id,
+        caller.id,
+        request_id,
+        new.problem,
+        new.question,
+        new.answer,
+        new.to_all,
+        caller.id if new.answer else None,
     )
     return clarification_id
 
 
-async def answer(sql: Sql, contest_id: int, clarification_id: int, text: str, to_all: bool) -> bool:
-    """An announcement stays with every team, because no one team asked."""
-    found = await sql.fetchval(
+async def save(sql: Sql, caller: Caller, changed: Clarification, now: datetime) -> None:
+    """Stores a juror's answer or withdrawal, under the contest's lock."""
+    await sql.fetch(
         f"""WITH saved AS (
-                UPDATE clarifications SET answer = $3, to_all = $4 OR team_id IS NULL, updated_at = now()
-                WHERE (contest_id, id) = ($1, $2) RETURNING *
+                UPDATE clarifications
+                SET answer = $2, to_all = $3, withdrawals = $4, juror_id = $5, updated_at = $6, revision = revision + 1
+                WHERE id = $1 RETURNING *
             ){TOLD}""",
-        *(contest_id, clarification_id, text, to_all),
+        changed.id,
+        changed.answer,
+        changed.to_all,
+        [each.SerializeToString() for each in changed.withdrawals],
+        caller.id,
+        now,
     )
-    return bool(found)
 
 
 async def announce_about(sql: Sql, contest_id: int, slug: str) -> None:

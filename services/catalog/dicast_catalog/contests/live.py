@@ -18,7 +18,7 @@ from dicast.errors import Unavailable
 from dicast.v1.clarification_pb2 import Clarification
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
 from dicast.v1.scoreboard_pb2 import ScoreboardRow
-from dicast_catalog.contests import clarification_store, rules, store, team_store
+from dicast_catalog.contests import clarification_rules, clarification_store, rules, store, team_store
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.contests.scores import Entrant, Terms
@@ -152,10 +152,11 @@ class Live:
 
     async def _read_clarifications(self, ids: Sequence[int] | None) -> None:
         for each in await clarification_store.find(self._database, self._id, ids):
-            copies = {JURY: each, each.team_id: each} if each.team_id else {JURY: each}
-            if each.to_all:
-                copies[EVERYONE] = Clarification.FromString(each.SerializeToString())
-                copies[EVERYONE].team_id = copies[EVERYONE].team_name = ""
+            copies: dict[Hashable, Clarification] = {JURY: each}
+            if each.team_id:
+                copies[each.team_id] = clarification_rules.for_own_team(each)
+            if public := clarification_rules.for_other_teams(each):
+                copies[EVERYONE] = public
             elif self.clarifications[EVERYONE].pop(each.id, None):
                 self._news_for.add(EVERYONE)
             for topic, copy in copies.items():

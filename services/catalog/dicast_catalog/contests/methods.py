@@ -1,5 +1,6 @@
 """ContestService."""
 
+import copy
 from collections.abc import AsyncIterator, Sequence
 
 from dicast.errors import AlreadyExists, Forbidden, Invalid, NotFound, NotReady, quoted
@@ -12,7 +13,7 @@ from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.cluster import store as cluster_store
 from dicast_catalog.cluster.overview import Overview
-from dicast_catalog.contests import access, clarification_store, rules, sources, store, team_store
+from dicast_catalog.contests import access, clarification_store, consequences, rules, sources, store, team_store
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.watching import updates_for
 from dicast_catalog.database import Database, Sql
@@ -32,7 +33,8 @@ class Contests:
             raise Forbidden("Students cannot create contests.")
         slug, request_id = request.contest.slug, checked_request_id(request.request_id)
         async with self._database.transaction() as sql:
-            contest = rules.new_contest(request.contest, caller, await sql.fetchval("SELECT now()"))
+            now = await sql.fetchval("SELECT now()")
+            contest = rules.new_contest(request.contest, caller, now)
             self._check_languages(contest.languages)
             if contest_id := await store.insert(sql, caller, slug, request_id):
                 for each in request.contest.problems:
@@ -41,6 +43,8 @@ class Contests:
                     await pin(sql, caller, problem := rules.add_problem(contest, each.problem), str(each.version or ""))
                     rules.relabel(contest, problem, each.label or problem.label)
                 await check_common_languages(sql, contest, contest.problems, "languages")
+                if request.only_if_reversible:
+                    consequences.refuse_if_any(consequences.of_creating(contest, now))
                 await store.save(sql, contest_id, contest)
                 listed = "".join(f" {problem_in_words(each)}." for each in contest.problems)
                 await note(sql, caller, f"Created the contest.{listed}", contest_id=contest_id)
@@ -57,7 +61,9 @@ class Contests:
         return api.ListContestsResponse(contests=map(rules.shown, seats), next_page_token=token)
 
     async def UpdateContest(self, request: api.UpdateContestRequest, caller: Caller) -> Contest:
-        async with access.locked_against_submissions(self._database, caller, request.slug) as (sql, seat):
+        change = access.locked_against_submissions(self._database, caller, request.slug, request.only_if_reversible)
+        async with change as (sql, seat):
+            rules.check_revision(seat, request)
             fields = fields_to_update(request.update_mask, request.contest, rules.SETTINGS + rules.AFTERWARDS)
             known = set(seat.contest.languages)
             changed = rules.update(seat, request.contest, fields, await store.last_submitted(sql, seat.id))
@@ -71,11 +77,18 @@ class Contests:
         return rules.shown(seat)
 
     async def PutContestProblem(self, request: api.PutContestProblemRequest, caller: Caller) -> Contest:
-        async with access.locked_against_submissions(self._database, caller, request.contest) as (sql, seat):
-            rules.check_not_final(contest := seat.contest)
+        change = access.locked_against_submissions(self._database, caller, request.contest, request.only_if_reversible)
+        async with change as (sql, seat):
+            contest = seat.contest
+            rules.check_revision(seat, request)
+            rules.check_not_final(contest)
             problem = rules.find_problem(contest, request.problem) or rules.add_problem(contest, request.problem)
-            before = ContestProblem(label=problem.label, withdrawn=problem.withdrawn, max_score=problem.max_score)
+            before = copy.deepcopy(problem)
             is_new = not problem.version
+            if request.only_if_new and not is_new:
+                raise AlreadyExists(
+                    f"{quoted(problem.title)} is in the contest already, as {problem.label}.", "problem"
+                )
             if request.version or is_new:
                 await pin(sql, caller, problem, request.version)
             rules.relabel(contest, problem, request.label or before.label)
@@ -89,11 +102,13 @@ class Contests:
                 await store.announce_submissions(sql, seat.id, problem.problem)
             if is_new or (problem.withdrawn, problem.label) != (before.withdrawn, before.label):
                 await clarification_store.announce_about(sql, seat.id, problem.problem)
-            await note(sql, caller, f"{problem_in_words(problem)}.", contest_id=seat.id)
+            if problem != before:
+                await note(sql, caller, f"{problem_in_words(problem)}.", contest_id=seat.id)
         return rules.shown(seat)
 
     async def RemoveContestProblem(self, request: api.RemoveContestProblemRequest, caller: Caller) -> Contest:
-        async with access.locked_against_submissions(self._database, caller, request.contest) as (sql, seat):
+        change = access.locked_against_submissions(self._database, caller, request.contest, request.only_if_reversible)
+        async with change as (sql, seat):
             rules.check_not_final(seat.contest)
             problem = rules.problem_named(seat, request.problem)
             if await store.last_submitted(sql, seat.id, problem.problem):
@@ -104,7 +119,7 @@ class Contests:
         return rules.shown(seat)
 
     async def AddJuror(self, request: api.AddJurorRequest, caller: Caller) -> Contest:
-        async with access.locked(self._database, caller, request.contest) as (sql, seat):
+        async with access.locked(self._database, caller, request.contest, request.only_if_reversible) as (sql, seat):
             rules.check_owner(seat, caller)
             if not (account := await accounts.find(sql, name := resolved(caller, request.user))):
                 raise NotFound(f"There is no account {quoted(name)}.", "user")
@@ -172,6 +187,5 @@ async def pin(sql: Sql, caller: Caller, problem: ContestProblem, wanted: str) ->
 
 
 def problem_in_words(problem: ContestProblem) -> str:
-    return (
-        f"Problem {problem.label} is {problem.problem}, version {problem.version}" + ", withdrawn" * problem.withdrawn
-    )
+    words = f"Problem {problem.label} is {problem.problem}, version {problem.version}"
+    return f"{words}, withdrawn" if problem.withdrawn else words

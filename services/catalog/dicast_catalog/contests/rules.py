@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from dicast.contests import end_of, last_end, start_of
-from dicast.errors import Forbidden, Invalid, NotFound, NotReady, Reason, quoted
+from dicast.errors import Conflict, Forbidden, Invalid, NotFound, NotReady, Reason, quoted
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.manifests import manifest_of
 from dicast.scoring import tally
@@ -78,7 +78,9 @@ def shown(seat: Seat) -> Contest:
     contest.state = api.CONTEST_STATE_RUNNING if seat.now < seat.end else api.CONTEST_STATE_OVER
     if not seat.has_started:
         contest.state = api.CONTEST_STATE_UPCOMING
-    if not seat.on_jury:
+    if seat.on_jury:
+        contest.revision = seat.revision
+    else:
         contest.ClearField("jury")
         if not seat.has_started:
             contest.ClearField("problems")
@@ -101,6 +103,11 @@ def check_member(seat: Seat) -> None:
 def check_owner(seat: Seat, caller: Caller) -> None:
     if caller.role != ROLE_ADMIN and caller.name != seat.contest.owner:
         raise Forbidden(f"Only an admin or the contest's owner, {seat.contest.owner}, can choose its jury.")
+
+
+def check_revision(seat: Seat, request: api.UpdateContestRequest | api.PutContestProblemRequest) -> None:
+    if request.HasField("revision") and request.revision != seat.revision:
+        raise Conflict("The contest changed in the meantime, so nothing was saved. Look at it again.", "revision")
 
 
 def check_not_final(contest: Contest) -> None:

@@ -68,7 +68,7 @@ class Scoreboards:
     async def Reveal(self, request: api.RevealRequest, caller: Caller) -> api.RevealResponse:
         live = await self._live.of(await access.as_jury(self._database, caller, request.contest))
         step = None if request.all else live.public_board.next_to_reveal()
-        async with access.locked(self._database, caller, request.contest) as (sql, seat):
+        async with access.locked(self._database, caller, request.contest, request.only_if_reversible) as (sql, seat):
             rules.check_over(seat, "The scoreboard can be revealed")
             if not rules.is_frozen(seat):
                 raise NotReady("The scoreboard is not frozen, so there is nothing to reveal.")

@@ -52,7 +52,8 @@ PROBLEM = at_most_one(
 
 
 def team_of(row: asyncpg.Record) -> Team:
-    return Team(id=row["handle"], members=row.get("members"), **{name: row[name] for name in TEAM_FIELDS})
+    fields = {name: row[name] for name in TEAM_FIELDS}
+    return Team(id=row["handle"], members=row.get("members"), revision=row.get("jurors_revision"), **fields)
 
 
 def seat_of(row: asyncpg.Record) -> Seat:

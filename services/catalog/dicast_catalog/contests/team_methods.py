@@ -5,9 +5,10 @@ from collections.abc import AsyncIterator, Sequence
 from google.protobuf.empty_pb2 import Empty
 
 from dicast import uploads
-from dicast.errors import Invalid, NotFound, quoted
+from dicast.contest_words import corrections_in_words
+from dicast.errors import Conflict, Invalid, NotFound, quoted
 from dicast.v1 import team_pb2 as api
-from dicast.v1.team_pb2 import Enrolment, Team
+from dicast.v1.team_pb2 import Enrolment, OrganizationChange, Team
 from dicast.words import counted, setting_in_words
 from dicast_catalog.accounts import enrolling, roster
 from dicast_catalog.accounts.rules import Caller, check_keeps_accounts, resolved
@@ -17,6 +18,8 @@ from dicast_catalog.contests.team_rules import Joiner
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note
 from dicast_catalog.requests import Page, fields_to_update
+
+TEAMS_NAMED = 20
 
 
 class Teams:
@@ -29,7 +32,10 @@ class Teams:
                 raise Invalid(f"Name from 1 to {roster.MAX_STUDENTS:,} accounts.", "users")
             team = request.team.strip()
             joiners = [Joiner(resolved(caller, name), team, request.organization) for name in request.users]
-            return Enrolment(added=await enrol(sql, caller, seat, joiners))
+            enrolment = Enrolment()
+            for change in (await enrol(sql, caller, seat, joiners, enrolment)).values():
+                enrolment.notes.append(f"{quoted(change.team_name)} existed, and its organization was not changed.")
+            return enrolment
 
     async def ImportParticipants(
         self, stream: AsyncIterator[api.ImportParticipantsRequest], caller: Caller
@@ -42,7 +48,8 @@ class Teams:
             joiners = [Joiner(each.username, each.team, each.organization) for each in new.students]
             async with access.locked(self._database, caller, request.contest) as (sql, seat):
                 await new.create(sql, enrolment)
-                enrolment.added = await enrol(sql, caller, seat, joiners)
+                changes = await enrol(sql, caller, seat, joiners, enrolment)
+                await correct_organizations(sql, caller, seat, changes, enrolment)
             await enrolling.attach_workbook(request, enrolment)
         return enrolment
 
@@ -58,6 +65,11 @@ class Teams:
             await note(sql, caller, f"Removed {name}.", contest_id=seat.id)
         return Empty()
 
+    async def GetTeam(self, request: api.GetTeamRequest, caller: Caller) -> Team:
+        seat = await access.as_jury(self._database, caller, request.contest)
+        _, team = await access.team_named(self._database, seat, request.id, "id")
+        return team
+
     async def ListTeams(self, request: api.ListTeamsRequest, caller: Caller) -> api.ListTeamsResponse:
         seat, page = await access.as_jury(self._database, caller, request.contest), Page(request)
         found = await team_store.search(self._database, seat.id, request.query, page)
@@ -67,9 +79,9 @@ class Teams:
     async def UpdateTeam(self, request: api.UpdateTeamRequest, caller: Caller) -> Team:
         async with access.locked_against_submissions(self._database, caller, request.contest) as (sql, seat):
             rules.check_not_final(seat.contest)
-            if not (found := await team_store.find(sql, seat.id, request.id)):
-                raise NotFound("This contest has no such team, or several of that name. Look at its teams again.", "id")
-            team_id, team = found
+            team_id, team = await access.team_named(sql, seat, request.id, "id")
+            if request.HasField("revision") and request.revision != team.revision:
+                raise Conflict("The team changed in the meantime, so nothing was saved. Look at it again.", "revision")
             fields = fields_to_update(request.update_mask, request.team, team_rules.CHANGEABLE)
             if changed := [field for field in fields if getattr(team, field) != getattr(request.team, field)]:
                 if "extra_minutes" in changed:
@@ -81,6 +93,7 @@ class Teams:
                     async for other in team_store.existing(sql, seat.id):
                         team_rules.check_names_differ(team, other)
                 await team_store.save(sql, team_id, team)
+                team.revision += 1
                 if "name" in changed:
                     await clarification_store.announce_from(sql, seat.id, [team.id])
                 seat.contest.longest_extra_minutes = await team_store.longest_extra_minutes(sql, seat.id)
@@ -88,7 +101,10 @@ class Teams:
         return team
 
 
-async def enrol(sql: Sql, caller: Caller, seat: rules.Seat, joiners: Sequence[Joiner]) -> int:
+async def enrol(
+    sql: Sql, caller: Caller, seat: rules.Seat, joiners: Sequence[Joiner], enrolment: Enrolment
+) -> dict[str, OrganizationChange]:
+    """Adds the joiners, and counts them in `enrolment`. Returns the teams whose organization differs, by id."""
     rules.check_not_final(seat.contest)
     plan = team_rules.Plan()
     async for team in team_store.existing(sql, seat.id):
@@ -97,6 +113,7 @@ async def enrol(sql: Sql, caller: Caller, seat: rules.Seat, joiners: Sequence[Jo
         accounts = await team_store.candidates(sql, seat.id, [each.name for each in batch])
         for joiner in batch:
             plan.add(joiner, accounts.get(joiner.name))
+    changes = plan.other_organizations()
     async for user_ids in batches(list(plan.seats)):
         seats = {user_id: plan.seats[user_id] for user_id in user_ids}
         teams = {team_id: plan.teams[team_id] for team_id in seats.values()}
@@ -105,4 +122,20 @@ async def enrol(sql: Sql, caller: Caller, seat: rules.Seat, joiners: Sequence[Jo
     if names := plan.usernames:
         who = ", ".join(sorted(names)) if len(names) <= 10 else counted(len(names), "participant")
         await note(sql, caller, f"Added {who}.", contest_id=seat.id)
-    return len(plan.seats)
+    new_teams = plan.new_teams()
+    enrolment.added = len(plan.seats)
+    enrolment.already_in = len(plan.already_in)
+    enrolment.added_teams = len(new_teams)
+    enrolment.added_team_names.extend(team.name for team in new_teams[:TEAMS_NAMED])
+    return changes
+
+
+async def correct_organizations(
+    sql: Sql, caller: Caller, seat: rules.Seat, changes: dict[str, OrganizationChange], enrolment: Enrolment
+) -> None:
+    async for team_ids in batches(list(changes)):
+        await team_store.set_organizations(sql, seat.id, {team_id: changes[team_id].after for team_id in team_ids})
+    enrolment.corrected_teams = len(changes)
+    enrolment.corrections.extend(list(changes.values())[:TEAMS_NAMED])
+    if changes:
+        await note(sql, caller, corrections_in_words(enrolment), contest_id=seat.id)

@@ -6,7 +6,7 @@ import unicodedata
 from typing import NamedTuple
 
 from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
-from dicast.v1.team_pb2 import Team
+from dicast.v1.team_pb2 import OrganizationChange, Team
 from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
 from dicast_catalog.contests.rules import MAX_MINUTES
 from dicast_catalog.requests import checked_line
@@ -43,12 +43,20 @@ class Plan:
         self.seats: dict[int, str] = {}
         """The id of each new participant's team."""
         self.usernames: list[str] = []
+        self.already_in: set[int] = set()
+        """The accounts that were named, and took part before."""
+        self._existing: dict[str, Team] = {}
+        self._named: dict[str, Team] = {}
+        """The teams that joiners named, by id, each with the organization that they gave."""
+        self._recognized: set[str] = set()
+        """The ids of the existing teams that were named together with one of their members."""
         self._by_name: dict[str, Team] = {}
         self._namesakes: dict[str, set[str]] = {}
         """The ids of the teams that have one name, which an earlier release allowed."""
         self._names_of_solo_teams: set[str] = set()
 
     def add_existing(self, team: Team) -> None:
+        self._existing[team.id] = team
         key = name_key(team.name)
         if not team.id.startswith(NAMED):
             self._names_of_solo_teams.add(key)
@@ -64,6 +72,7 @@ class Plan:
             key = name_key(team.name)
             if namesakes := self._namesakes.get(key):
                 if account.team in namesakes:
+                    self.already_in.add(account.id)
                     return
                 cause = f"Several teams are called {quoted(team.name)}, so nobody was added."
                 raise AlreadyExists(f"{cause} Give each its own name first.", "team")
@@ -71,14 +80,44 @@ class Plan:
                 cause = f"Someone who takes part alone has the name {quoted(team.name)}, so nobody was added."
                 raise AlreadyExists(f"{cause} Give the team another.", "team")
             team.id = made_up_id(NAMED, team.name)
-            team = same_team(self._by_name.setdefault(key, team), team)
+            team.id = self._by_name.setdefault(key, team).id
         else:
             team.id = account.team or (joiner.name if CLICS_ID.fullmatch(joiner.name) else made_up_id(ALONE, team.name))
         if account.team and account.team != team.id:
-            raise Invalid(f"{quoted(joiner.name)} takes part already, as {account.team}. Remove them first.", "users")
-        if not account.team and account.id not in self.seats:
-            self.seats[account.id] = self.teams.setdefault(team.id, team).id
+            present = quoted(self._existing[account.team].name)
+            raise Invalid(f"{quoted(joiner.name)} takes part already, as {present}. Remove them first.", "users")
+        first = self._named.setdefault(team.id, team)
+        if joiner.team:
+            check_one_organization(first, team)
+        if joiner.team or not team.id.startswith(NAMED):
+            first.organization = first.organization or team.organization
+        if account.team:
+            self.already_in.add(account.id)
+            self._recognized.add(team.id)
+        elif account.id not in self.seats:
+            self.teams[team.id] = first
+            self.seats[account.id] = team.id
             self.usernames.append(joiner.name)
+
+    def new_teams(self) -> list[Team]:
+        return [team for team in self.teams.values() if team.id not in self._existing]
+
+    def other_organizations(self) -> dict[str, OrganizationChange]:
+        """Returns, by id, the existing teams that joiners gave another organization.
+
+        Unless one of its members was named too, another organization means another team with its name, and is refused.
+        """
+        changes = {}
+        for team in self._named.values():
+            existing = self._existing.get(team.id)
+            if existing is None or team.organization in ("", existing.organization):
+                continue
+            if team.id not in self._recognized:
+                check_one_organization(existing, team)
+            changes[team.id] = OrganizationChange(
+                team_name=existing.name, before=existing.organization, after=team.organization
+            )
+        return changes
 
 
 def name_key(name: str) -> str:
@@ -93,12 +132,10 @@ def check_names_differ(team: Team, other: Team) -> None:
         raise AlreadyExists(f"Another team is called {quoted(other.name)}. Choose a different name.", "name")
 
 
-def same_team(first: Team, again: Team) -> Team:
+def check_one_organization(first: Team, again: Team) -> None:
     if len({each.organization.casefold() for each in (first, again) if each.organization}) > 1:
         both = f"{quoted(first.organization)} and {quoted(again.organization)}"
         raise Invalid(f"{both} both have a team {quoted(first.name)}, so nobody was added. Rename one.", "team")
-    first.organization = first.organization or again.organization
-    return first
 
 
 def checked_account(name: str, account: Candidate | None) -> Candidate:

@@ -12,6 +12,7 @@ from dicast_catalog.contests.team_rules import CHANGEABLE, Candidate
 from dicast_catalog.database import Sql
 from dicast_catalog.requests import Page
 
+WHOLE_TEAM = f"{TEAM}, {MEMBERS}, t.revision AS jurors_revision"
 TEAM_OF_MEMBER = """(SELECT team_id FROM participants
     WHERE contest_id = $1 AND user_id = (SELECT id FROM users WHERE name = lower($2 COLLATE "default") COLLATE "C"))"""
 ATTEMPT = """extract(epoch FROM s.created_at)::float, s.id, s.problem_id, j.verdict, coalesce(j.score, 0)::float,
@@ -48,14 +49,15 @@ async def existing(sql: Sql, contest_id: int) -> AsyncIterator[Team]:
 
 
 async def enrol(sql: Sql, contest_id: int, teams: Collection[Team], seats: Mapping[int, str]) -> None:
-    """A team that exists stays as it is, and one that was removed comes back under the name that it is given now."""
+    """A team that exists stays as it is, and one that was removed comes back with the names that it is given now."""
     await sql.fetch(
         """WITH team AS (
                INSERT INTO teams (contest_id, handle, name, organization)
                SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[])
                ON CONFLICT (contest_id, handle) DO UPDATE
                    SET removed = false, extra_minutes = CASE WHEN teams.removed THEN 0 ELSE teams.extra_minutes END,
-                       name = CASE WHEN teams.removed THEN excluded.name ELSE teams.name END
+                       name = CASE WHEN teams.removed THEN excluded.name ELSE teams.name END,
+                       organization = CASE WHEN teams.removed THEN excluded.organization ELSE teams.organization END
                RETURNING id, handle
            ), event AS (INSERT INTO events (contest_id, team_id) SELECT $1, id FROM team)
            INSERT INTO participants SELECT $1, user_id, team.id
@@ -63,6 +65,20 @@ async def enrol(sql: Sql, contest_id: int, teams: Collection[Team], seats: Mappi
         contest_id,
         *([getattr(each, field) for each in teams] for field in ("id", "name", "organization")),
         *(list(seats), list(seats.values())),
+    )
+
+
+async def set_organizations(sql: Sql, contest_id: int, organizations: Mapping[str, str]) -> None:
+    """Takes each team's new organization by the team's id."""
+    await sql.fetch(
+        """WITH team AS (
+               UPDATE teams t SET organization = given.organization, revision = revision + 1
+               FROM unnest($2::text[], $3::text[]) given(handle, organization)
+               WHERE t.contest_id = $1 AND t.handle = given.handle RETURNING t.contest_id, t.id
+           ) INSERT INTO events (contest_id, team_id) TABLE team""",
+        contest_id,
+        list(organizations),
+        list(organizations.values()),
     )
 
 
@@ -74,7 +90,7 @@ async def of_member(sql: Sql, contest_id: int, name: str) -> int | None:
 async def find(sql: Sql, contest_id: int, name: str) -> tuple[int, Team] | None:
     """By its id, or else by a member's name, or else by its own if no other has that."""
     row = await sql.fetchrow(
-        f"""SELECT id, {TEAM}, {MEMBERS} FROM teams t WHERE id = coalesce(
+        f"""SELECT id, {WHOLE_TEAM} FROM teams t WHERE id = coalesce(
                 (SELECT id FROM teams WHERE (contest_id, handle) = ($1, $2) AND NOT removed), {TEAM_OF_MEMBER},
                 (SELECT min(id) FROM teams WHERE (contest_id, name) = ($1, $2) AND NOT removed HAVING count(*) = 1))""",
         *(contest_id, name),
@@ -84,7 +100,7 @@ async def find(sql: Sql, contest_id: int, name: str) -> tuple[int, Team] | None:
 
 async def search(sql: Sql, contest_id: int, query: str, page: Page) -> list[Team]:
     rows = await sql.fetch(
-        f"""SELECT {TEAM}, {MEMBERS} FROM teams t WHERE contest_id = $1 AND handle > $3 AND NOT removed AND (
+        f"""SELECT {WHOLE_TEAM} FROM teams t WHERE contest_id = $1 AND handle > $3 AND NOT removed AND (
                 strpos(lower(concat_ws(' ', handle, name, organization) COLLATE "default"), lower($2)) > 0
                 OR id = {TEAM_OF_MEMBER})
             ORDER BY handle LIMIT $4""",

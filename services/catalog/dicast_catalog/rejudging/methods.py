@@ -29,6 +29,8 @@ from dicast_catalog.submissions import store as submissions
 from dicast_catalog.submissions.plans import Plan
 from dicast_catalog.submissions.rules import check_can_be_judged
 
+LONGEST_REASON = 500
+
 
 class Rejudges:
     def __init__(self, database: Database, live: LiveContests, overview: Overview, preparer: Preparer) -> None:
@@ -38,6 +40,10 @@ class Rejudges:
         wanted, request_id = rules.checked(request.rejudge), checked_request_id(request.request_id)
         wanted.user = resolved(caller, wanted.user)
         async with self._in_charge(caller, wanted) as (sql, seat):
+            if seat and wanted.team:
+                _, team = await contests.team_named(sql, seat, wanted.team, "team")
+                wanted.team = team.id
+                wanted.team_name = team.name
             targets = await versions.targets_of(sql, caller, wanted, seat)
             wanted.versions.extend(each.choice for each in targets)
             problem_id = None
@@ -95,7 +101,7 @@ class Rejudges:
 
     async def DiscardRejudge(self, request: api.DiscardRejudgeRequest, caller: Caller) -> Rejudge:
         async with self._closing(caller, request.rejudge, "Discarded") as (sql, _, rejudge):
-            await store.discard(sql, rejudge.id)
+            await store.discard(sql, rejudge)
         return (await found_or_refuse(self._database, request.rejudge)).rejudge
 
     async def OverrideSubmission(self, request: api.OverrideSubmissionRequest, caller: Caller) -> Submission:
@@ -105,18 +111,26 @@ class Rejudges:
             if request.HasField("score"):
                 given += f" and {counted(request.score, 'point')}"
             done = f"Gave {given} to"
-        async with self._ruling(caller, request.submission, done, request.reason) as (sql, seat):
+        reason = checked_line(request.reason, "reason", LONGEST_REASON)
+        async with self._ruling(caller, request.submission) as (sql, seat):
             judging_id, own = await store.judges_own(sql, request.submission)
-            if request.verdict:
-                ruled = rules.overridden(own, request, seat.contest.rule)
-                judging_id = await store.add_override(sql, judging_id, ruled)
-            await store.rule(sql, request.submission, "judging_id", judging_id)
+            current = (await store.judgings_of(sql, request.submission))[0]
+            ruled = rules.overridden(own, request, seat.contest.rule) if request.verdict else own
+            if not rules.is_in_force(current, ruled):
+                rules.check_has_seen(current, request, caller.name)
+                if request.verdict:
+                    judging_id = await store.add_override(sql, caller, judging_id, ruled, reason)
+                await store.rule(sql, request.submission, "judging_id", judging_id)
+                await note(sql, caller, f"{done} submission {request.submission}. {reason}".strip(), contest_id=seat.id)
         return (await submissions.readable(self._database, caller, request.submission)).shown()
 
     async def IgnoreSubmission(self, request: api.IgnoreSubmissionRequest, caller: Caller) -> Submission:
         done = "Stopped ignoring" if request.undo else "Ignored"
-        async with self._ruling(caller, request.submission, done, request.reason) as (sql, _):
-            await store.rule(sql, request.submission, "ignored", not request.undo)
+        reason = checked_line(request.reason, "reason", LONGEST_REASON)
+        async with self._ruling(caller, request.submission) as (sql, seat):
+            if await store.is_ignored(sql, request.submission) == request.undo:
+                await store.rule(sql, request.submission, "ignored", not request.undo)
+                await note(sql, caller, f"{done} submission {request.submission}. {reason}".strip(), contest_id=seat.id)
         return (await submissions.readable(self._database, caller, request.submission)).shown()
 
     async def ListJudgings(self, request: api.ListJudgingsRequest, caller: Caller) -> api.ListJudgingsResponse:
@@ -189,17 +203,13 @@ class Rejudges:
             await note(sql, caller, text, contest_id=found.contest_id, problem_id=found.problem_id)
 
     @contextlib.asynccontextmanager
-    async def _ruling(
-        self, caller: Caller, submission_id: int, done: str, reason: str
-    ) -> AsyncIterator[tuple[Sql, Seat]]:
+    async def _ruling(self, caller: Caller, submission_id: int) -> AsyncIterator[tuple[Sql, Seat]]:
         submission = (await submissions.readable(self._database, caller, submission_id)).whole
         if not submission.contest or submission.run:
             raise Invalid("Only a submission in a contest can be overridden or ignored.", "submission")
         async with contests.locked(self._database, caller, submission.contest) as (sql, seat):
             contest_rules.check_not_final(seat.contest)
             yield sql, seat
-            text = f"{done} submission {submission_id}. {checked_line(reason, 'reason', 500)}"
-            await note(sql, caller, text.strip(), contest_id=seat.id)
 
 
 async def found_or_refuse(sql: Sql, rejudge_id: int, lock: bool = False) -> StoredRejudge:

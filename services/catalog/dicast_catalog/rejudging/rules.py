@@ -1,6 +1,7 @@
 """What a rejudge may ask for, and what the jury may rule."""
 
-from dicast.errors import Invalid, NotReady
+from dicast.contest_words import ruling_in_words
+from dicast.errors import Conflict, Invalid, NotReady
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC, ContestRule
 from dicast.v1.judging_pb2 import (
     JUDGING_STATE_FINISHED,
@@ -20,10 +21,13 @@ def checked(values: Rejudge) -> Rejudge:
         raise Invalid("Name the contest, or the problem in the library, to rejudge.", "problem")
     if values.version and not values.problem:
         raise Invalid("A version is of one problem. Name that too.", "problem")
+    if values.team and not values.contest:
+        raise Invalid("A team is in a contest. Name that too.", "team")
     if values.verdict not in Verdict.values():
         raise Invalid("That is not a verdict.", "verdict")
     texts = {
-        name: checked_line(getattr(values, name), name, 200) for name in ("contest", "problem", "language", "user")
+        name: checked_line(getattr(values, name), name, 200)
+        for name in ("contest", "problem", "language", "user", "team")
     }
     texts["language"] = texts["language"].lower()
     return Rejudge(verdict=values.verdict, version=values.version, full=values.full, newest=values.newest, **texts)  # type: ignore[arg-type]
@@ -33,6 +37,21 @@ def checked_verdict(verdict: Verdict.ValueType) -> Verdict.ValueType:
     if verdict not in Verdict.values() or verdict == VERDICT_JUDGE_ERROR:
         raise Invalid("The jury can give any verdict but Judge error.", "verdict")
     return verdict
+
+
+def check_has_seen(current: Judging, request: OverrideSubmissionRequest, juror: str) -> None:
+    """Refuses an override that would replace a result which its juror may not have seen."""
+    if request.HasField("revision"):
+        if request.revision == current.revision:
+            return
+    elif not current.overridden or current.juror == juror:
+        return
+    raise Conflict(f"Nothing was changed. {ruling_in_words(current)}", "revision")
+
+
+def is_in_force(current: Judging, ruled: Judging) -> bool:
+    """Returns whether the submission has this result already, from the same side: the jury or the judge."""
+    return (current.overridden, current.verdict, current.score) == (ruled.overridden, ruled.verdict, ruled.score)
 
 
 def overridden(judging: Judging, request: OverrideSubmissionRequest, rule: ContestRule.ValueType) -> Judging:

@@ -73,11 +73,19 @@ async def choose(sql: Sql, rejudge_id: int, new: StoredRejudge, problem_id: int,
                        AND {"s.contest_id = $4" if new.contest_id else "s.contest_id IS NULL AND $4::bigint IS NULL"}
                        AND j.overrides IS NULL AND ($5::integer = 0 OR j.verdict = $5) AND $6 IN ('', s.language)
                        AND ($7 = '' OR s.user_id = (SELECT id FROM users WHERE name = $7))
+                       AND ($8 = '' OR s.team_id = (SELECT id FROM teams WHERE (contest_id, handle) = ($4, $8)))
                ), added AS (
                    INSERT INTO rejudged (rejudge_id, version_id, submission_id, old_judging_id)
                    SELECT $1, $2, id, judging_id FROM chosen
                ) SELECT DISTINCT language FROM chosen""",
-            *(rejudge_id, version_id, problem_id, new.contest_id, filters.verdict, filters.language, filters.user),
+            rejudge_id,
+            version_id,
+            problem_id,
+            new.contest_id,
+            filters.verdict,
+            filters.language,
+            filters.user,
+            filters.team,
             timeout=BULK_SECONDS,
         )
     except asyncpg.UniqueViolationError:
@@ -146,19 +154,28 @@ def rejudge_of(row: asyncpg.Record) -> Rejudge:
     rejudge.MergeFromString(row["content"])
     is_ready = rejudge.judged == rejudge.submissions
     rejudge.state = row["outcome"] or (api.REJUDGE_STATE_READY if is_ready else api.REJUDGE_STATE_RUNNING)
+    rejudge.submissions = row["discarded_submissions"] or rejudge.submissions
     return rejudge
 
 
 async def changes(sql: Sql, rejudge_id: int) -> list[ResultChange]:
     rows = await sql.fetch(
-        f"""SELECT s.id, u.name, p.slug, (old.verdict, old.score, old.max_score), (j.verdict, j.score, j.max_score)
+        f"""SELECT s.id, u.name, p.slug, (old.verdict, old.score, old.max_score), (j.verdict, j.score, j.max_score),
+                (SELECT name FROM teams WHERE id = s.team_id)
             FROM {PAIRS} JOIN users u ON u.id = s.user_id JOIN problems p ON p.id = s.problem_id
             WHERE r.rejudge_id = $1 AND ({DIFFERS} OR j.verdict = {VERDICT_JUDGE_ERROR})
             ORDER BY r.submission_id LIMIT {SHOWN}""",
         rejudge_id,
     )
     return [
-        ResultChange(submission=row[0], user=row[1], problem=row[2], before=brief(*row[3]), after=brief(*row[4]))
+        ResultChange(
+            submission=row[0],
+            user=row[1],
+            problem=row[2],
+            before=brief(*row[3]),
+            after=brief(*row[4]),
+            team_name=row[5],
+        )
         for row in rows
     ]
 
@@ -197,9 +214,10 @@ async def apply(sql: Sql, rejudge_id: int) -> None:
     await close(sql, rejudge_id, api.REJUDGE_STATE_APPLIED)
 
 
-async def discard(sql: Sql, rejudge_id: int) -> None:
-    await forget(sql, rejudge_id, "true")
-    await close(sql, rejudge_id, api.REJUDGE_STATE_DISCARDED)
+async def discard(sql: Sql, rejudge: Rejudge) -> None:
+    await sql.fetch("UPDATE rejudges SET discarded_submissions = $2 WHERE id = $1", rejudge.id, rejudge.submissions)
+    await forget(sql, rejudge.id, "true")
+    await close(sql, rejudge.id, api.REJUDGE_STATE_DISCARDED)
 
 
 async def forget(sql: Sql, rejudge_id: int, condition: str) -> None:
@@ -270,14 +288,23 @@ async def judges_own(sql: Sql, submission_id: int) -> tuple[int, Judging]:
     return row[0], Judging.FromString(row[1])
 
 
-async def add_override(sql: Sql, overridden: int, judging: Judging) -> int:
+async def add_override(sql: Sql, caller: Caller, overridden: int, judging: Judging, reason: str) -> int:
     judging_id: int = await sql.fetchval(
-        f"""INSERT INTO judgings (overrides, submission_id, problem_id, version_id, max_score, test_count, {FINISHED})
-            SELECT id, submission_id, problem_id, version_id, max_score, test_count, $2, $3, $4, $5, $6, $7, $8, now()
+        f"""INSERT INTO judgings
+                (overrides, submission_id, problem_id, version_id, max_score, test_count, juror_id, reason, {FINISHED})
+            SELECT id, submission_id, problem_id, version_id, max_score, test_count, $2, $3,
+                $4, $5, $6, $7, $8, $9, $10, now()
             FROM judgings WHERE id = $1 RETURNING id""",
-        *(overridden, *finished_values(judging)),
+        overridden,
+        caller.id,
+        reason,
+        *finished_values(judging),
     )
     return judging_id
+
+
+async def is_ignored(sql: Sql, submission_id: int) -> bool:
+    return bool(await sql.fetchval("SELECT ignored FROM submissions WHERE id = $1", submission_id))
 
 
 async def rule(sql: Sql, submission_id: int, column: str, value: object) -> None:
@@ -290,12 +317,22 @@ async def rule(sql: Sql, submission_id: int, column: str, value: object) -> None
 async def judgings_of(sql: Sql, submission_id: int) -> Sequence[Judging]:
     """Without those of a rejudge that is still open."""
     rows = await sql.fetch(
-        """SELECT j.content, j.finished_at AS finish_time, r.rejudge_id AS rejudge
+        """SELECT j.content, j.finished_at AS finish_time, r.rejudge_id AS rejudge, j.id, j.reason,
+               (SELECT name FROM users WHERE id = j.juror_id) AS juror
            FROM judgings j JOIN submissions s ON s.id = j.submission_id LEFT JOIN rejudged r ON r.judging_id = j.id
            WHERE s.id = $1 AND r.open IS NOT TRUE ORDER BY j.id = s.judging_id DESC, j.id DESC LIMIT 20""",
         submission_id,
     )
-    found = [Judging(finish_time=row["finish_time"], rejudge=row["rejudge"]) for row in rows]
+    found = [
+        Judging(
+            finish_time=row["finish_time"],
+            rejudge=row["rejudge"],
+            revision=row["id"],
+            juror=row["juror"],
+            reason=row["reason"],
+        )
+        for row in rows
+    ]
     for judging, row in zip(found, rows, strict=True):
         judging.MergeFromString(row["content"])
     return found

@@ -7,7 +7,7 @@ from google.protobuf.empty_pb2 import Empty
 from nats.aio.client import Client
 
 from dicast.blobs import Blobs
-from dicast.errors import NotFound, NotReady
+from dicast.errors import Invalid, NotFound, NotReady
 from dicast.lifecycle import all_or_first_error
 from dicast.line_ends import as_tests_are_stored
 from dicast.v1 import submission_pb2 as api
@@ -56,7 +56,12 @@ class Submissions(Grades):
         if request.contest:
             seat = await contests.as_member(self._database, caller, request.contest)
             request.problem = request.problem and problem_named(seat, request.problem).problem
-        found = await store.search(self._database, caller, request, seat, page)
+        team_id = seat.team_id if seat else None
+        if request.team:
+            if not seat:
+                raise Invalid("A team is in a contest. Name that too.", "team")
+            team_id, _ = await contests.team_named(self._database, seat, request.team, "team")
+        found = await store.search(self._database, caller, request, seat, team_id, page)
         submissions, token = page.cut(found, lambda each: each.id)
         if request.problem and not submissions and not seat:  # a mistyped slug is an error, not an empty list
             await access.as_reader(self._database, caller, request.problem)

@@ -90,6 +90,7 @@ def new_submission(stored: StoredProblem, caller: Caller, plan: Plan, language: 
             check_allowed(seat.contest.languages, language, "contest")
         new.contest, new.label, new.problem = seat.contest.slug, stored.entry.label, stored.entry.problem
         new.team_id = seat.team.id if seat.team else ""
+        new.team_name = seat.team.name if seat.team else ""
     return new
 
 

@@ -45,7 +45,8 @@ SEES_EVERYTHING = f"""CASE WHEN s.contest_id IS NULL THEN {EDITABLE} AND NOT (s.
 COLUMNS = """s.id, p.slug, u.name, s.external_user, s.run, s.draft, s.language, s.filename, length(s.source) AS size,
     s.created_at, s.ignored, j.finished_at, (SELECT slug FROM contests WHERE id = s.contest_id) AS contest,
     (SELECT label FROM contest_problems WHERE (contest_id, problem_id) = (s.contest_id, s.problem_id)),
-    (SELECT handle FROM teams WHERE id = s.team_id) AS team_id"""
+    (SELECT handle FROM teams WHERE id = s.team_id) AS team_id,
+    (SELECT name FROM teams WHERE id = s.team_id) AS team_name"""
 DISPLAY_NAME = f"CASE WHEN {SEES_EVERYTHING} THEN u.display_name END"
 """The sender's full name, for those who may know it. Team-mates may not."""
 SUMMARY = """j.verdict, j.score, j.max_score, j.test_count, j.overrides IS NOT NULL AS overridden,
@@ -195,12 +196,13 @@ async def readable(sql: Sql, caller: Caller, submission_id: int, with_source: bo
 
 
 async def search(
-    sql: Sql, caller: Caller, request: ListSubmissionsRequest, seat: Seat | None, page: Page
+    sql: Sql, caller: Caller, request: ListSubmissionsRequest, seat: Seat | None, team_id: int | None, page: Page
 ) -> list[Submission]:
+    """With `team_id`, which is of a team in the seat's contest, it finds only that team's."""
     arguments: list[object] = [caller.id, caller.role, caller.external, page.below, page.limit]
     is_student = caller.role == ROLE_STUDENT
     # The judgings have the indexes for these two filters.
-    by_judging = request.problem and (request.verdict or request.version) and not (is_student or (seat and seat.team))
+    by_judging = request.problem and (request.verdict or request.version) and not (is_student or team_id)
     table, key = ("j", "j.submission_id") if by_judging else ("s", "s.id")
     kinds = f"s.draft AND s.run <= {RUN_KIND_ALL_TESTS}" if request.draft else "NOT s.draft AND s.run = 0"
     conditions = [f"{key} < $4", kinds, READABLE]
@@ -218,7 +220,8 @@ async def search(
     # Only the filters in use go into the query, so that each combination gets a plan with the right index.
     for condition, value in {
         f"{table}.problem_id = (SELECT id FROM problems WHERE slug = {{}})": request.problem,
-        "s.team_id = {}" if seat and seat.team else "s.contest_id = {}": seat and (seat.team_id or seat.id),
+        "s.team_id = {}": team_id,
+        "s.contest_id = {}": seat.id if seat and not team_id else None,
         "s.user_id = (SELECT id FROM users WHERE name = {})": resolved(caller, request.user),
         "s.external_user = {}": request.external_user,
         "j.verdict = {}::integer": request.verdict,
@@ -251,7 +254,7 @@ def submission_of(row: asyncpg.Record, judging: Judging) -> Submission:
         judging.finish_time.FromDatetime(row["finished_at"])
     return Submission(
         **{name: row[name] for name in ("id", "external_user", "run", "draft", "language")},
-        **{name: row[name] for name in ("contest", "label", "team_id", "ignored")},
+        **{name: row[name] for name in ("contest", "label", "team_id", "team_name", "ignored")},
         problem=row["slug"],
         user=row["name"],
         user_display_name=None if row["external_user"] else row["display_name"],

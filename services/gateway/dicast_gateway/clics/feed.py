@@ -82,10 +82,16 @@ class Feed:
         answer_id = objects.answer_id(found)
         if has_question:
             yield Notification("clarifications", objects.question_id(found), objects.question_of(contest, found))
-        if found.answer and not found.to_all and (self._resumes or team_is_removed or found.id in self._broadcasts):
-            # A tool that has shown an answer to every team would go on showing it if it were only changed.
+        may_be_public = self._resumes or team_is_removed or found.id in self._broadcasts
+        is_withdrawn = bool(found.withdrawals) and not found.answer
+        # A tool that has shown an answer to every team would go on showing it if it were only changed.
+        if is_withdrawn or (found.answer and not found.to_all and may_be_public):
             self._broadcasts.discard(found.id)
             yield Notification("clarifications", answer_id, None)
+        for withdrawal in found.withdrawals:
+            has_readers = withdrawal.to_all or not team_is_removed
+            notice = objects.withdrawal_of(contest, found, withdrawal) if has_readers else None
+            yield Notification("clarifications", objects.withdrawal_id(found, withdrawal), notice)
         if found.to_all:
             self._broadcasts.add(found.id)
         if found.answer and (found.to_all or has_question):

@@ -6,9 +6,10 @@ from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from dicast.contest_words import withdrawal_in_words
 from dicast.contests import PENALTY_MINUTES, end_of, last_end, start_of
 from dicast.v1 import judging_pb2 as verdicts
-from dicast.v1.clarification_pb2 import Clarification
+from dicast.v1.clarification_pb2 import Clarification, Withdrawal
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.language_pb2 import Language
@@ -199,6 +200,21 @@ def answer_id(found: Clarification) -> str:
 def question_of(contest: Contest, found: Clarification) -> Object:
     question = {"id": question_id(found), "from_team_id": found.team_id, "text": found.question}
     return clarification_of(contest, found) | question | times(contest, found.create_time)
+
+
+def withdrawal_id(found: Clarification, withdrawal: Withdrawal) -> str:
+    return f"w{found.id}-{withdrawal.time.ToMicroseconds()}"
+
+
+def withdrawal_of(contest: Contest, found: Clarification, withdrawal: Withdrawal) -> Object:
+    """Returns a message to the teams that could read the withdrawn text, since tools do not tell of a deletion."""
+    minute = (withdrawal.answer_time.seconds - contest.start_time.seconds) // 60
+    notice = {
+        "id": withdrawal_id(found, withdrawal),
+        "to_team_ids": None if withdrawal.to_all else [found.team_id],
+        "text": withdrawal_in_words(withdrawal, f"in minute {minute}" if minute >= 0 else "before the start"),
+    }
+    return clarification_of(contest, found) | notice | times(contest, withdrawal.time)
 
 
 def answer_of(contest: Contest, found: Clarification, has_question: bool) -> Object:

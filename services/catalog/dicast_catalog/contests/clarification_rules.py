@@ -1,0 +1,102 @@
+"""How a clarification changes, and what each team sees of it."""
+
+import copy
+from datetime import datetime
+
+from dicast.errors import Conflict, Invalid, NotReady, quoted
+from dicast.v1.clarification_pb2 import AnswerClarificationRequest, Clarification, WithdrawClarificationRequest
+from dicast_catalog.requests import checked_line
+
+LONGEST = 4000
+LONGEST_REASON = 500
+WITHDRAWALS_KEPT = 10
+
+
+def checked_text(text: str, field: str) -> str:
+    text = text.replace("\r\n", "\n").strip()
+    if not 1 <= len(text) <= LONGEST:
+        raise Invalid(f"A clarification has from 1 to {LONGEST:,} characters, and this one has {len(text):,}.", field)
+    return text
+
+
+def answer(found: Clarification, request: AnswerClarificationRequest, juror: str, now: datetime) -> bool:
+    """Gives the clarification its new answer, and returns whether that changed it."""
+    text = checked_text(request.answer, "answer")
+    to_all = request.to_all or not found.question
+    if text == found.answer and to_all == found.to_all:
+        return False
+    if request.HasField("revision"):
+        check_revision(found, request.revision)
+    elif found.answer and found.juror != juror:
+        raise conflict_over(found)
+    if found.to_all and not to_all:
+        add_withdrawal(found, "", now)
+    found.answer = text
+    found.to_all = to_all
+    return True
+
+
+def withdraw(found: Clarification, request: WithdrawClarificationRequest, now: datetime) -> bool:
+    """Takes the clarification's answer away, and returns whether it had one."""
+    reason = checked_line(request.reason.strip(), "reason", LONGEST_REASON)
+    if not found.answer:
+        if not found.withdrawals:
+            raise NotReady("This question has no answer yet, so there is nothing to withdraw.")
+        return False
+    if request.HasField("revision"):
+        check_revision(found, request.revision)
+    add_withdrawal(found, reason, now)
+    found.answer = ""
+    found.to_all = False
+    return True
+
+
+def add_withdrawal(found: Clarification, reason: str, now: datetime) -> None:
+    withdrawal = found.withdrawals.add(
+        answer=found.answer, answer_time=found.update_time, to_all=found.to_all, reason=reason
+    )
+    withdrawal.time.FromDatetime(now)
+    del found.withdrawals[:-WITHDRAWALS_KEPT]
+
+
+def check_revision(found: Clarification, seen: int) -> None:
+    if seen != found.revision:
+        raise conflict_over(found)
+
+
+def conflict_over(found: Clarification) -> Conflict:
+    juror = found.juror or "Another juror"
+    if found.answer:
+        return Conflict(f"Nothing was changed, because {juror} has written {quoted(found.answer)}.", "revision")
+    return Conflict("Nothing was changed, because the clarification has changed in the meantime.", "revision")
+
+
+def waits_for_answer(found: Clarification) -> bool:
+    return bool(found.question) and not found.answer
+
+
+def for_own_team(whole: Clarification) -> Clarification:
+    """Returns what the team that asked sees."""
+    shown = copy.deepcopy(whole)
+    shown.ClearField("revision")
+    shown.ClearField("juror")
+    for withdrawal in shown.withdrawals:
+        withdrawal.ClearField("answer")
+    return shown
+
+
+def for_other_teams(whole: Clarification) -> Clarification | None:
+    """Returns what every team sees, if anything. Nothing in it tells of a private answer, not even its time."""
+    withdrawals = [each for each in for_own_team(whole).withdrawals if each.to_all]
+    shown = Clarification(
+        id=whole.id, problem=whole.problem, to_all=True, create_time=whole.create_time, withdrawals=withdrawals
+    )
+    if whole.to_all:
+        shown.question = whole.question
+        shown.answer = whole.answer
+        shown.update_time.CopyFrom(whole.update_time)
+    elif withdrawals:
+        shown.update_time.CopyFrom(withdrawals[-1].time)
+    else:
+        return None
+    return shown

@@ -1,0 +1,27 @@
+"""The SQL of what the consequences of a change depend on."""
+
+from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.contests import store
+from dicast_catalog.contests.consequences import Circumstances
+from dicast_catalog.contests.rules import Seat
+from dicast_catalog.database import Sql
+from dicast_catalog.problems.store import EDITABLE
+
+
+async def circumstances_of(sql: Sql, caller: Caller, seat: Seat) -> Circumstances:
+    """Reads them for the problems that the contest had before the change, which is not saved yet."""
+    rows = await sql.fetch(
+        f"""SELECT p.slug, {EDITABLE} AS edited, p.public AND NOT EXISTS (
+                SELECT FROM contest_problems held JOIN contests keeper ON keeper.id = held.contest_id
+                WHERE held.problem_id = p.id AND keeper.id <> $3 AND NOT keeper.reopened) AS public
+            FROM contest_problems own JOIN problems p ON p.id = own.problem_id WHERE own.contest_id = $3""",
+        caller.id,
+        caller.role,
+        seat.id,
+    )
+    return Circumstances(
+        now=seat.now,
+        has_submissions=await store.last_submitted(sql, seat.id) is not None,
+        public_problems={row["slug"] for row in rows if row["public"]},
+        edited_problems={row["slug"] for row in rows if row["edited"]},
+    )
