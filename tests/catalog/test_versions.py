@@ -65,7 +65,7 @@ def test_samples_come_first_are_worth_nothing_and_keep_their_ids_when_reordered(
     ]
     assert stored(admin, problem, 4, "input") == b"0 2\n"
     for ids in ([1], [5], [4, 4]):
-        with pytest.raises(Invalid, match="no sample with the id"):
+        with pytest.raises(Invalid, match="no longer in the draft"):
             admin.update_draft(problem, revision=draft.revision, samples=[Sample(test_id=each) for each in ids])
     assert len(admin.update_draft(problem, revision=draft.revision, samples=[]).tests) == 3
 

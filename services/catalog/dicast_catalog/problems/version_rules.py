@@ -145,7 +145,7 @@ def update(draft: Version, values: Version, fields: Sequence[str]) -> None:
         known, tests = {test.id: test for test in draft.tests if test.sample}, []
         for sample in values.samples:
             if sample.test_id and sample.test_id not in known:
-                raise Invalid(f"The draft has no sample with the id {sample.test_id}, or it is given twice.", "samples")
+                raise Invalid("One of these samples is no longer in the draft, or is given twice.", "samples")
             tests.append(test := known.pop(sample.test_id, Test(sample=True)))
             test.input.CopyFrom(digest_of(sample.input.encode()))
             test.output.CopyFrom(digest_of(sample.output.encode()))
@@ -193,7 +193,8 @@ def version_number(problem: Problem, wanted: str) -> int:
         check_editor(problem)
     if not 1 <= number <= latest:
         missing = {"published": "published version", "draft": "draft"}.get(wanted, f"version {number}")
-        raise NotFound(f"{quoted(problem.slug)} has no {missing}.", "version")
+        cause = " If that was its draft, it has been discarded." if wanted == str(published + 1) else ""
+        raise NotFound(f"{quoted(problem.slug)} has no {missing}.{cause}", "version")
     return number
 
 
