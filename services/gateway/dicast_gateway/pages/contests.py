@@ -48,6 +48,7 @@ async def problem(visit: Visit) -> Response:
         version=api.get_version(name),
         languages=api.list_languages(),
         own=api.list_submissions(name, user="me", limit=5),
+        recent=api.list_submissions(limit=5),
     )
     allowed = known["contest"].languages
     known["languages"] = [each for each in known["languages"] if not allowed or each.id in allowed]

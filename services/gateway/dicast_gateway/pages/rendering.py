@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 import jinja2
 from starlette.requests import Request
 
-from dicast import words
+from dicast import exchanges, words
 from dicast.limits import size_in_words
 from dicast.v1 import (
     cluster_pb2,
@@ -137,11 +137,14 @@ templates.filters |= {
     "program_role": words.role_in_words,
     "verification": words.verification_in_words,
     "counted": words.counted,
+    "turns": exchanges.turns_of,
+    "shown_exchange": exchanges.shown_exchange,
     "verdict": words.verdict_in_words,
     "changes": words.changes_in_words,
     "role": lambda role: user_pb2.Role.Name(role).removeprefix("ROLE_").capitalize(),
     "number": "{:g}".format,
 }
+templates.tests["cut"] = exchanges.is_cut
 templates.globals |= {
     "problem_url": problem_url,
     "contest_url": contest_url,
@@ -151,6 +154,7 @@ templates.globals |= {
 }
 templates.globals |= {
     "zip": zip,
+    "NO_EXCHANGE": exchanges.NO_EXCHANGE,
     "WORKBOOK_LANGUAGE": WORKBOOK_LANGUAGE,
     "verdicts": [(each, words.verdict_in_words(each)) for each in judging_pb2.Verdict.values()[1:]],
 }

@@ -8,11 +8,11 @@ import { prepare, toast } from "./page.js";
 export { openDialog } from "./dialogs.js";
 export { toggleDetail } from "./details.js";
 export { refresh, reload } from "./live.js";
-export { $, $$, Refusal, element, insert, on, toast } from "./page.js";
+export { $, $$, Refusal, element, insert, on, toast, user } from "./page.js";
 export { clearRefusal, showRefusal } from "./refusals.js";
 export { request, streamAddress } from "./requests.js";
-export { fromBase64 } from "./storage.js";
-export { changedNames, keep, showPresent } from "./unsaved.js";
+export { fromBase64, loadRecord, saveRecord } from "./storage.js";
+export { changedNames, keep, markSeen, showPresent } from "./unsaved.js";
 
 prepare(document);
 if (sessionStorage.getItem("message")) toast(sessionStorage.getItem("message"));

@@ -1,0 +1,63 @@
+"""A student's work on a problem's page."""
+
+from playwright.sync_api import expect
+
+from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
+from tests.catalog.test_exchanges import interactive
+from tests.pages.browsing import button, upload
+from tests.running import RIGHT, SUM_TESTS, at, published
+
+
+def test_samples_show_their_exchanges_in_the_statement_and_in_results(visit, teacher, student, slug):
+    interactive(teacher, slug)
+    page = visit(student, f"/library/problems/{slug}/tests")
+    button(page, "Sample 2").click()
+    expect(page.locator(".detail dd")).to_have_text(["4", "8"])
+    assert "secret" not in page.content()
+    teacher.create_contest(slug, CONTEST_RULE_ICPC, 60, problems=[slug])
+    teacher.add_participants(slug, [student.name])
+    page.goto(f"/contests/{slug}/problems/A")
+    expect(page.locator("article .dialogue dd")).to_have_text(["one", "two", "4", "8"])
+    page.get_by_label("Language").select_option("python")
+    page.get_by_label("Source code").fill("print('<b>' + input())")
+    button(page, "Run samples").click()
+    expect(page.locator("#outcome .dialogue dd")).to_have_text(["1", "<b>1", "4", "<b>4"])
+    page.get_by_label("Source code").fill("print(2 * int(input()))")
+    button(page, "Submit").click()
+    expect(page.locator("#outcome h2")).to_have_text("Accepted")
+    expect(page.locator("#outcome .dialogue dd")).to_have_text(["1", "2", "4", "8"])
+    assert "secret" not in page.content()
+
+
+def test_code_comes_back_with_its_language_and_input(visit, teacher, student, slug):
+    first, second, third = (f"{slug}-{end}" for end in "abc")
+    for each in (first, second, third):
+        published(teacher, each, SUM_TESTS, public=True)
+    teacher.update_draft(third, languages=["c", "cpp"], **at(teacher, third))
+    teacher.publish(third, **at(teacher, third))
+    student.submit(first, RIGHT)
+    page = visit(student, f"/library/problems/{first}")
+    language = page.get_by_label("Language")
+    source = page.get_by_label("Source code")
+    expect(language).to_have_value("python")
+    source.fill("print(1)")
+    page.get_by_text("My own input", exact=True).click()
+    page.get_by_role("textbox", name="My own input").fill("5 6")
+
+    with page.expect_event("dialog") as question:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        page.set_input_files("#source-file", upload("other.c", b"int main() {}"))
+    assert "other.c" in question.value.message
+    page.on("dialog", lambda dialog: dialog.accept())
+
+    page.goto(f"/library/problems/{third}")
+    expect(language).to_have_value("cpp")
+    page.set_input_files("#source-file", upload("other.c", b"int main() {}"))
+    expect(language).to_have_value("c")
+    page.wait_for_function(f"() => Object.keys(localStorage).some((name) => name.includes('{third}'))")
+    page.goto(f"/library/problems/{second}")
+    expect(language).to_have_value("c")
+    page.goto(f"/library/problems/{first}")
+    expect(source).to_have_value("print(1)")
+    expect(language).to_have_value("python")
+    expect(page.get_by_role("textbox", name="My own input")).to_have_value("5 6")
