@@ -32,9 +32,10 @@ def examples(language):
 
 
 def test_the_python_examples_run_and_are_well_typed(run, tmp_path):
-    blocking, asynchronous, following = examples("python")
+    blocking, asynchronous, settling, following = examples("python")
     assert run(sys.executable, "-c", blocking) == "VERDICT_ACCEPTED 2.0 of 2.0\n"
     assert run(sys.executable, "-c", asynchronous).endswith("2 of 2 tests have run\n")
+    assert run(sys.executable, "-c", settling) == "True\n"
     assert run(sys.executable, "-c", following) == "admin 2.0\nadmin 1.0\n"
     revealed = run(sys.executable, "-m", "mypy", "-c", f"{blocking}\n{asynchronous}\nreveal_type(judging)")
     assert "judging_pb2.Judging" in revealed
