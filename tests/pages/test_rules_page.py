@@ -1,6 +1,9 @@
 from playwright.sync_api import expect
 
+from dicast_gateway.pages.line_edits import merged_passages, paragraph_edits_between
 from tests.pages.browsing import button, upload
+from tests.pages.questions import answer
+from tests.running import at
 from tests.workbooks.making import BUDGET, RULES, published_task, workbook
 
 
@@ -34,9 +37,12 @@ def test_a_teacher_makes_an_excel_task_and_tries_a_workbook(teacher, visit, slug
     page.set_input_files("[name=workbook]", BUDGET)
     button(dialog, "Save").click()
     expect(page.locator("#warnings")).to_contain_text('does not meet Rule 4: A1 has the text "Rent"')
-    page.on("dialog", lambda asked: asked.accept())
-    button(page, "Remove Rule 4").click()
+    assert answer(button(page, "Remove Rule 4")) == 'Remove the rule that A1 is "<b>Food</b>"?'
     expect(page.locator("#warnings")).to_be_hidden()
+    button(page, "Replace the model").click()
+    page.set_input_files("[name=workbook]", upload("other.xlsx", workbook().content))
+    assert "the earlier model workbook budget.xlsx" in answer(button(dialog, "Save"))
+    expect(page.get_by_text("Replaced the earlier model workbook budget.xlsx.")).to_be_visible()
     button(page, "Add a file").click()
     page.set_input_files("[name=attachment]", upload("start.xlsx", workbook().content))
     button(dialog, "Add").click()
@@ -44,6 +50,52 @@ def test_a_teacher_makes_an_excel_task_and_tries_a_workbook(teacher, visit, slug
     page.set_input_files("[name=source]", BUDGET)
     button(page, "Try it").click()
     expect(page.locator("#outcome")).to_contain_text("7 / 7 points")
+
+
+def test_a_change_stays_with_its_rule_when_a_colleague_removes_another(teacher, visit, slug):
+    def keep_only(*cells):
+        rules = [rule for rule in teacher.list_rules(slug).rules if rule.cell in cells]
+        teacher.set_rules(slug, rules, **at(teacher, slug))
+
+    def saved():
+        return [(rule.cell, rule.points, rule.hint) for rule in teacher.list_rules(slug).rules]
+
+    published_task(teacher, slug, "".join(f'[[rule]]\ncell = "A{row}"\nformula = true\n' for row in "1234").encode())
+    page = visit(teacher, f"/library/problems/{slug}/rules")
+    dialog = page.get_by_role("dialog")
+    button(page, "Edit Rule 2").click()
+    dialog.get_by_label("Hint").fill("Mine")
+    page.once("dialog", lambda question: question.dismiss())
+    page.keyboard.press("Escape")
+    rules = teacher.list_rules(slug).rules[1:]
+    rules[0].points = 5
+    teacher.set_rules(slug, rules, **at(teacher, slug))
+    button(dialog, "Save").click()
+    expect(page.get_by_text("Saved Rule 1.")).to_be_visible()
+    assert saved() == [("A2", 5, "Mine"), ("A3", 1, ""), ("A4", 1, "")]
+
+    button(page, "Edit as text…").click()
+    text = dialog.get_by_label("Rules in TOML")
+    text.fill(text.input_value().removesuffix("points = 1\n") + "points = 9\n")
+    keep_only("A3", "A4")
+    button(dialog, "Save").click()
+    expect(page.get_by_text("Saved 2 rules.")).to_be_visible()
+    assert saved() == [("A3", 1, ""), ("A4", 9, "")]
+
+    button(page, "Edit Rule 1").click()
+    dialog.get_by_label("Points").fill("2")
+    keep_only("A4")
+    assert "Add yours as a new rule?" in answer(button(dialog, "Save"))
+    expect(page.get_by_text("Added Rule 2.")).to_be_visible()
+    assert saved() == [("A4", 9, ""), ("A3", 2, "")]
+
+
+def test_a_change_to_a_removed_paragraph_never_lands_in_its_lookalike():
+    original = "cell = A1\npoints = 1\n\ncell = A2\npoints = 1\n"
+    mine = paragraph_edits_between(original, "cell = A1\npoints = 1\n\ncell = A2\npoints = 9\n")
+    theirs = paragraph_edits_between(original, "cell = A1\npoints = 1\n")
+    clashes = [passage for passage in merged_passages(original, mine, theirs) if passage.clashes]
+    assert clashes == [(["cell = A2", "points = 9", ""], [])]
 
 
 def test_a_student_hands_in_a_workbook_and_reads_what_was_found(teacher, student, visit, slug):

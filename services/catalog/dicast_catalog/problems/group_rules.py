@@ -14,6 +14,7 @@ GROUP_FIELDS = tuple(field.name for field in Group.DESCRIPTOR.fields)
 
 def create(draft: Version, group: Group) -> None:
     check_name_is_free(draft, group.name)
+    check_required_exist(draft, group)
     draft.groups.append(group)
     check_groups(draft.groups)
 
@@ -24,6 +25,7 @@ def update(draft: Version, name: str, values: Group, fields: Sequence[str]) -> N
         check_name_is_free(draft, values.name)
         rename_references(draft, name, values.name)
     FieldMask(paths=fields).MergeMessage(values, group, replace_repeated_field=True)
+    check_required_exist(draft, group)
     check_groups(draft.groups)
 
 
@@ -55,6 +57,12 @@ def position_of(draft: Version, name: str) -> int:
 def check_name_is_free(draft: Version, name: str) -> None:
     if any(group.name == name for group in draft.groups):
         raise AlreadyExists(f"There is already a group {quoted(name)}. Choose another name, or edit that one.", "name")
+
+
+def check_required_exist(draft: Version, group: Group) -> None:
+    names = {each.name for each in draft.groups}
+    if missing := [name for name in group.requires if name not in names]:
+        raise NotFound(f"There is no group {quoted(missing[0])} to require.", "requires")
 
 
 def rename_references(draft: Version, old: str, new: str) -> None:

@@ -1,6 +1,7 @@
-"""Merges two people's changes to one text, line by line."""
+"""Merges two people's changes to one text, line by line or paragraph by paragraph."""
 
 import difflib
+import itertools
 import json
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -38,6 +39,32 @@ def edits_between(original: str, changed: str) -> list[Edit]:
 
 def edits_as_json(original: str, changed: str) -> str:
     return json.dumps(edits_between(original, changed))
+
+
+def paragraph_edits_between(original: str, changed: str) -> list[Edit]:
+    """Returns edits that replace whole paragraphs, so no line is taken for an equal one in another paragraph."""
+    old = paragraphs_of(original)
+    new = paragraphs_of(changed)
+    first_lines = [0, *itertools.accumulate(map(len, old))]
+    return [
+        Edit(first_lines[start], first_lines[end], list(itertools.chain.from_iterable(new[new_start:new_end])))
+        for kind, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def paragraphs_of(text: str) -> list[tuple[str, ...]]:
+    """Returns the lines of each paragraph, with the empty line that ends it."""
+    paragraphs: list[list[str]] = [[]]
+    for line in text.split("\n"):
+        paragraphs[-1].append(line)
+        if not line.strip():
+            paragraphs.append([])
+    return [tuple(lines) for lines in paragraphs if lines]
+
+
+def paragraph_edits_as_json(original: str, changed: str) -> str:
+    return json.dumps(paragraph_edits_between(original, changed))
 
 
 def merged_passages(original: str, mine: list[Edit], theirs: list[Edit]) -> list[Passage]:

@@ -10,7 +10,7 @@ from dicast.errors import Invalid
 from dicast.limits import MAX_STATEMENT_BYTES, too_large
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.line_edits import Edit, Passage, merged_passages
-from dicast_gateway.workers.jobs import Job
+from dicast_gateway.workers.jobs import EditKind, Job
 from dicast_gateway.workers.pool import Pool
 
 Value = str | int | float | bool | datetime | Sequence[str] | frozenset[str] | None
@@ -49,12 +49,29 @@ def as_sent(value: Value) -> list[str]:
         case str():
             return [re.sub(r"\r\n?", "\n", value)]
         case int() | float():
-            return [str(value).removesuffix(".0")]
+            return [shown_number(value)]
         case datetime():
             return [value.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:00.000Z")]
         case frozenset():
             return sorted(value)
     return list(value)
+
+
+def shown_number(number: float) -> str:
+    """Returns every digit, so that a field which is saved unchanged keeps its value."""
+    return str(number).removesuffix(".0")
+
+
+def together_if_switched(
+    form: Form, present: Mapping[str, Value], choice: str, dependent: Sequence[str]
+) -> list[Sequence[str]]:
+    """Returns a `together` for fields that count only under one option of a choice.
+
+    They merge one by one, unless someone has switched the choice: that could silently void the other's change.
+    """
+    if form.is_changed(choice) or form.seen(choice) != as_sent(present[choice]):
+        return [(choice, *dependent)]
+    return []
 
 
 class Merger:
@@ -66,17 +83,17 @@ class Merger:
         self._workers = workers
         self._account = account
 
-    async def merged(self, prose: Sequence[str], together: Sequence[Sequence[str]]) -> Form:
+    async def merged(self, prose: Sequence[str], paragraphs: Sequence[str], together: Sequence[Sequence[str]]) -> Form:
         """Returns the form with the merged values, or raises Clashes."""
         values = {name: self._merged_value(name) for name in self._present}
         grouped = {name for names in together for name in names}
         parts = [*together, *([name] for name in self._present if name not in grouped)]
         clashes = []
         for names in filter(self._is_contested, parts):
-            if names[0] not in prose:
+            if names[0] not in (*prose, *paragraphs):
                 clashes.append(Clash(names))
                 continue
-            passages = await self._passages(names[0])
+            passages = await self._passages(names[0], "edits" if names[0] in prose else "paragraph edits")
             values[names[0]] = ["\n".join(line for passage in passages for line in passage.mine)]
             if any(passage.clashes for passage in passages):
                 clashes.append(Clash(names, passages))
@@ -105,20 +122,20 @@ class Merger:
         theirs = [self._theirs(name) for name in names]
         return theirs != [form.seen(name) for name in names] and theirs != [form.texts(name) for name in names]
 
-    async def _passages(self, name: str) -> list[Passage]:
+    async def _passages(self, name: str, kind: EditKind) -> list[Passage]:
         original = "".join(self._form.seen(name))
         for text in (original, self._form.text(name)):
             if len(text) > MAX_STATEMENT_BYTES:
                 raise Invalid(too_large("The text", len(text.encode()), MAX_STATEMENT_BYTES, "a statement"), name)
-        mine = await self._edits(original, self._form.text(name))
-        theirs = await self._edits(original, "".join(self._theirs(name)))
+        mine = await self._edits(kind, original, self._form.text(name))
+        theirs = await self._edits(kind, original, "".join(self._theirs(name)))
         return merged_passages(original, mine, theirs)
 
-    async def _edits(self, original: str, changed: str) -> list[Edit]:
+    async def _edits(self, kind: EditKind, original: str, changed: str) -> list[Edit]:
         """Texts that are too costly to compare count as changed throughout."""
         line_count = original.count("\n") + 1
         if line_count + changed.count("\n") <= MAX_MERGED_LINES:
-            answer = await self._workers.html(Job("edits", original, changed), self._account)
+            answer = await self._workers.html(Job(kind, original, changed), self._account)
             if answer is not None:
                 return [Edit(*each) for each in json.loads(answer)]
         return [Edit(0, line_count, changed.split("\n"))]

@@ -17,14 +17,14 @@ from dicast_gateway.pages.visit import Visit
 def confirm_replacing(visit: Visit, replaced: Sequence[str], name: str) -> None:
     """`replaced` names what the upload of this name takes the place of, such as "checker check.cpp"."""
     if replaced:
-        visit.confirm(f"Replace the earlier {' and '.join(replaced)} with this {name}? The draft keeps no copy.")
+        visit.confirm(f"Replace the earlier {' and '.join(replaced)} with {name}? The draft keeps no copy.")
 
 
 def confirm_replacing_file(visit: Visit, kind: str, files: Sequence[StoredFile], new: File) -> None:
     """Asks if one of the files, each an image or an attachment, has the new one's name and another content."""
     name = plain_name(new.filename)
     if any(old.name == name and old.digest != digest_of(new.content) for old in files):
-        confirm_replacing(visit, [f"{kind} {name}"], "file")
+        confirm_replacing(visit, [f"{kind} {name}"], "this file")
 
 
 def confirm_removing(visit: Visit, question: str, present: Message) -> None:

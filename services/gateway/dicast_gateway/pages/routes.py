@@ -17,8 +17,10 @@ from dicast_gateway.pages import (
     archives,
     contests,
     grading,
+    groups,
     jury,
     library,
+    materials,
     packages,
     problem,
     reference,
@@ -29,6 +31,7 @@ from dicast_gateway.pages import (
     status,
     submissions,
     testset,
+    verification,
 )
 from dicast_gateway.pages.errors import error_page
 from dicast_gateway.pages.forms import Form
@@ -38,9 +41,25 @@ from dicast_gateway.rest.decoding import parsed_form
 from dicast_gateway.rest.routes import error_response
 
 MODULES = (
-    *(accounts, library, reference, status),
-    *(archives, grading, packages, problem, rules, statement, testset),
-    *(submissions, contests, jury, rejudges, rosters),
+    accounts,
+    library,
+    reference,
+    status,
+    archives,
+    grading,
+    groups,
+    materials,
+    verification,
+    packages,
+    problem,
+    rules,
+    statement,
+    testset,
+    submissions,
+    contests,
+    jury,
+    rejudges,
+    rosters,
 )
 
 

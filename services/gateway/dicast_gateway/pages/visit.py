@@ -81,15 +81,21 @@ class Visit:
             raise asked
 
     async def merged(
-        self, present: Mapping[str, Value], *, prose: Sequence[str] = (), together: Sequence[Sequence[str]] = ()
+        self,
+        present: Mapping[str, Value],
+        *,
+        prose: Sequence[str] = (),
+        paragraphs: Sequence[str] = (),
+        together: Sequence[Sequence[str]] = (),
     ) -> Form:
         """Returns the form with the person's changes laid over the values that are saved now.
 
         Where someone else changed the same field, the person is asked to choose instead. The fields in `prose` merge
-        line by line. Each list in `together` names fields that only make sense as a whole.
+        line by line, and those in `paragraphs` paragraph by paragraph. Each list in `together` names fields that only
+        make sense as a whole.
         """
         merger = Merger(self.form, present, self.request.app.state.workers, holder_of(self.request))
-        return await merger.merged(prose, together)
+        return await merger.merged(prose, paragraphs, together)
 
     async def me(self) -> User:
         """Returns the signed-in account, which is fetched once however many ask for it."""

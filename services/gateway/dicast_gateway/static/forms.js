@@ -88,6 +88,9 @@ async function fail(form, refusal) {
     refusal.message = form.dataset.conflict ?? CONFLICT;
     const conflict = new CustomEvent("conflict", { detail: refusal, cancelable: true });
     if (!currentForm(form).dispatchEvent(conflict)) return;
+  } else if (refusal.status === "NOT_FOUND" || refusal.status === "ALREADY_EXISTS") {
+    // Someone else may have removed or added what the refusal speaks of.
+    await attempt(() => reload("[data-live]", form));
   }
   showRefusal(currentForm(form), refusal);
 }

@@ -4,12 +4,13 @@ import struct
 from typing import Literal, NamedTuple
 
 LENGTH = struct.Struct("!I")
+EditKind = Literal["edits", "paragraph edits"]
 
 
 class Job(NamedTuple):
-    """It is sent as JSON. The answer is HTML, or JSON for "edits", or TOO_COSTLY."""
+    """It is sent as JSON. The answer is HTML, or JSON for edits, or TOO_COSTLY."""
 
-    kind: Literal["statement", "source", "changes", "edits"]
+    kind: Literal["statement", "source", "changes"] | EditKind
     text: str
     detail: str
     """The address of a statement's images, the language of a source, or the text after the changes."""

@@ -17,7 +17,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from dicast.process_limits import limit_growth, set_limit
-from dicast_gateway.pages.line_edits import edits_as_json
+from dicast_gateway.pages.line_edits import edits_as_json, paragraph_edits_as_json
 from dicast_gateway.pages.listings import changes, highlighted, lexer_for
 from dicast_gateway.pages.markup import rendered
 from dicast_gateway.workers.jobs import LENGTH, TOO_COSTLY, Bounds, Job, framed
@@ -31,6 +31,7 @@ RENDERERS: dict[str, Callable[[str, str], str]] = {
     "source": highlighted,
     "changes": changes,
     "edits": edits_as_json,
+    "paragraph edits": paragraph_edits_as_json,
 }
 
 
