@@ -5,8 +5,10 @@ import io
 import pytest
 
 from dicast.errors import Forbidden, Invalid
-from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR, PROGRAM_ROLE_SOLUTION
+from dicast.internal.v1.job_pb2 import Manifest
+from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR, PROGRAM_ROLE_SOLUTION, Program
 from dicast.v1.version_pb2 import Sample
+from dicast_catalog.rejudging.reuse import sources_of
 from tests.catalog.test_grading import publish, put
 from tests.running import at, eventually, published, python
 
@@ -68,3 +70,10 @@ def test_a_recorded_exchange_follows_the_draft_and_is_no_change_of_its_own(admin
     admin.start_verification(slug)
     assert eventually(lambda: admin.get_version(slug).samples[1].recorded_exchange) == "<5\n>10\n"
     assert admin.get_version(slug, "published").samples == before.samples
+
+
+def test_a_rejudge_never_gives_a_hidden_test_the_result_of_an_equal_sample():
+    interactor = Program(role=PROGRAM_ROLE_INTERACTOR)
+    old = Manifest(programs=[interactor], tests=[{"sample": True}])
+    new = Manifest(programs=[interactor], tests=[{"sample": True}, {"sample": False}])
+    assert sources_of(old, new) == [1, 0]

@@ -38,7 +38,7 @@ def turn_by_turn(left: list[str], right: list[str]) -> list[str]:
     answering = turns_in(right if left[0] else left)
     if len(opening) - len(answering) not in (0, 1):
         return []
-    lines = []
+    lines: list[str] = []
     for turn, answer in itertools.zip_longest(opening, answering):
         lines += turn
         lines += answer or []
