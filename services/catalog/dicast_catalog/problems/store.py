@@ -9,6 +9,7 @@ from dicast_catalog.contests.store import closed
 from dicast_catalog.database import Sql, at_most_one, one_row
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.requests import Page
+from dicast_catalog.searching import search_patterns
 
 # Conditions on the problem `p`, for the caller whose id and role are $1 and $2. A service's external users have its
 # id and a student's role, so they can solve its problems and not edit them.
@@ -48,11 +49,15 @@ async def find(sql: Sql, caller: Caller, slug: str) -> StoredProblem | None:
 async def search(sql: Sql, caller: Caller, request: ListProblemsRequest, page: Page) -> list[Problem]:
     rows = await sql.fetch(
         f"""{VISIBLE_PROBLEMS} AND p.slug > $3 AND p.archived = $4 AND (access.editable OR NOT $5)
-            AND NOT EXISTS (
-                SELECT FROM unnest($6::text[]) word
-                WHERE strpos(lower((p.slug || ' ' || v.title) COLLATE "default"), lower(word)) = 0)
+            AND p.slug || ' ' || v.title ~ ALL($6::text[])
             ORDER BY p.slug LIMIT $7""",
-        *(caller.id, caller.role, page.after, request.archived, request.editable, request.query.split(), page.limit),
+        caller.id,
+        caller.role,
+        page.after,
+        request.archived,
+        request.editable,
+        search_patterns(request.query),
+        page.limit,
     )
     return [stored_problem(row).problem for row in rows]
 
