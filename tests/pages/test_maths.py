@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from dicast_gateway.pages import maths
 from dicast_gateway.pages.markup import rendered
+from tests.pages.browsing import in_both_browsers
 from tests.running import at
 
 JUMBLE = r"<sup> </sup> <sub> </sub> <br> * ** ~~ [ ](x) a $ $$ $$$ \( \) \[ \] | > -"
@@ -152,10 +153,18 @@ def test_an_escaped_sign_in_a_formulas_text_loses_its_backslash():
     assert rendered(r"$\texttt{a\_b\#\%\&}$").striptags() == "a_b#%&"
 
 
-def test_a_browser_keeps_a_power_with_its_base_and_shows_the_style_of_text(visit, admin, problem):
-    statement = "10$^9$\n\n$\\texttt{YES}$ $\\textbf{not}$"
+def test_a_negated_sign_is_one_character():
+    assert rendered(r"$a \not= b \not| c$").striptags() == "a≠b∤c"
+
+
+@in_both_browsers
+def test_a_browser_keeps_a_power_with_its_base_styles_text_and_scrolls_a_wide_formula(visit, admin, problem):
+    wide = "+".join("x" * 100)
+    statement = f"10$^9$\n\n$\\texttt{{YES}}$ $\\textbf{{not}}$\n\n$${wide}$$\n\nSo ${wide}$."
     admin.update_draft(problem, statement=statement, **at(admin, problem))
     page = visit(admin, f"/library/problems/{problem}")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert page.locator(".displayed").evaluate("box => box.scrollWidth > box.clientWidth")
     line = page.locator("article .prose p").first
     height = line.bounding_box()["height"]
     line.evaluate("line => { line.style.width = '1px'; line.style.overflowWrap = 'normal' }")

@@ -1,7 +1,9 @@
 """A formula's LaTeX as MathML in which nothing of its author's is markup."""
 
 import html
+import itertools
 import re
+import unicodedata
 from xml.etree.ElementTree import Element
 
 from latex2mathml.commands import FUNCTIONS, GCD, LIMIT
@@ -12,6 +14,8 @@ MAX_FORMULA = 4000
 FUNCTION_NAMES = frozenset(name.removeprefix("\\") for name in (*FUNCTIONS, *LIMIT, GCD))
 SCRIPTS = ("msub", "msup", "msubsup", "munder", "mover", "munderover")
 WORD_JOINER = "\u2060"
+BIG_SLASH = "\u29f8"
+COMBINING_SLASH = "\u0338"
 BARE_SCRIPT = re.compile(r"\s*+(\{\})?[_^]")
 ESCAPED_IN_TEXT = re.compile(r"\\([_$%&#])")
 ROWS = ("mrow", "mstyle", "mtd", "msqrt")
@@ -50,10 +54,14 @@ def formula(latex: str, display: bool) -> str:
     try:
         if len(latex) <= MAX_FORMULA:
             math = convert_to_element(latex.replace("{aligned}", "{align*}"), display="block" if display else "inline")
+            negate_signs(math)
             close_up(math)
             space_functions(math)
             unescape_text(math)
-            if BARE_SCRIPT.match(latex) and not display:
+            if display:
+                # Firefox does not scroll a math element, so a wide one needs a box around it.
+                return f'<span class="displayed">{mathml(math)}</span>'
+            if BARE_SCRIPT.match(latex):
                 # A line must not break inside 10$^9$, and Chromium overlooks a joiner that touches the formula.
                 return f'<span class="joined">{WORD_JOINER}{mathml(math)}</span>'
             return mathml(math)
@@ -68,6 +76,17 @@ def unescape_text(math: Element) -> None:
     """latex2mathml leaves the backslash before a sign such as # in a piece of text."""
     for text in math.iter("mtext"):
         text.text = ESCAPED_IN_TEXT.sub(r"\1", text.text or "")
+
+
+def negate_signs(math: Element) -> None:
+    """Makes one sign of \\not and what follows it. latex2mathml draws a slash over it, which few fonts have."""
+    for row in [element for element in math.iter() if element.tag in ROWS]:
+        for slash, sign in itertools.pairwise(list(row)):
+            is_slash = slash.tag == "mpadded" and html.unescape("".join(slash.itertext())) == BIG_SLASH
+            if is_slash and sign.text:
+                plain = html.unescape(sign.text).replace("|", "\N{DIVIDES}")
+                sign.text = unicodedata.normalize("NFC", plain + COMBINING_SLASH)
+                row.remove(slash)
 
 
 def close_up(math: Element) -> None:
