@@ -4,8 +4,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from dicast.api import as_json
-from dicast.limits import KB, size_in_words
 from dicast.v1.judging_pb2 import (
     VERDICT_ACCEPTED,
     VERDICT_JUDGE_ERROR,
@@ -15,6 +13,9 @@ from dicast.v1.judging_pb2 import (
     TestResult,
     Verdict,
 )
+
+from dicast.api import as_json
+from dicast.limits import KB, size_in_words
 from dicast.words import counted, verdict_in_words
 from dicast_cli.interaction import show_exchange
 from dicast_cli.terminal import Styled, progress_bar, say, say_block, say_json, say_table, styled
@@ -39,7 +40,7 @@ class Verdicts:
         if self._as_lines:
             return say_json({"file": path, **more, **as_json(judging)})
         failed = [test for test in judging.tests if test.verdict != VERDICT_ACCEPTED]
-        say(path.ljust(self._width), "", in_words(judging.verdict, 21), "", summary(judging))
+        say(path.ljust(self._width), "", result_in_words(judging, 21), "", summary(judging))
         if judging.verdict == VERDICT_JUDGE_ERROR:
             say("  Judging failed, which says nothing about this solution.")
             say_indented(judging.failure)
@@ -143,6 +144,12 @@ def in_words(verdict: Verdict.ValueType, width: int = 0) -> Styled:
     return styled(verdict_in_words(verdict).ljust(width), colour)
 
 
+def result_in_words(judging: Judging, width: int = 0) -> Styled:
+    if judging.partial_score:
+        return styled("Partial score".ljust(width), "yellow")
+    return in_words(judging.verdict, width)
+
+
 def say_indented(text: str) -> None:
     for line in text.splitlines():
         say(f"  {line}")
@@ -151,5 +158,5 @@ def say_indented(text: str) -> None:
 def outcome(judging: Judging) -> list[str]:
     """Cells for a verdict and a score."""
     return (
-        [in_words(judging.verdict), f"{judging.score:g}/{judging.max_score:g}"] if judging.verdict else ["Waiting", ""]
+        [result_in_words(judging), f"{judging.score:g}/{judging.max_score:g}"] if judging.verdict else ["Waiting", ""]
     )

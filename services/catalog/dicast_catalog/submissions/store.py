@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import asyncpg
-
-from dicast import queue
-from dicast.errors import NotFound
 from dicast.internal.v1.job_pb2 import Job
+from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import (
     JUDGING_STATE_FINISHED,
@@ -19,6 +17,9 @@ from dicast.v1.problem_pb2 import FEEDBACK_FULL
 from dicast.v1.submission_pb2 import RUN_KIND_ALL_TESTS, RUN_KIND_EXCHANGE, ListSubmissionsRequest, Submission
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast.v1.version_pb2 import Version
+
+from dicast import queue
+from dicast.errors import NotFound
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.contests.store import closed, on_jury
@@ -46,6 +47,8 @@ COLUMNS = """s.id, p.slug, u.name, s.external_user, s.run, s.draft, s.language, 
     s.created_at, s.ignored, j.finished_at, (SELECT slug FROM contests WHERE id = s.contest_id) AS contest,
     (SELECT label FROM contest_problems WHERE (contest_id, problem_id) = (s.contest_id, s.problem_id)),
     (SELECT handle FROM teams WHERE id = s.team_id) AS team_id,
+    (SELECT content FROM contests WHERE id = s.contest_id AND s.run = 0 AND j.score > 0 AND j.score < j.max_score)
+        AS contest_if_partial,
     (SELECT name FROM teams WHERE id = s.team_id) AS team_name"""
 DISPLAY_NAME = f"CASE WHEN {SEES_EVERYTHING} THEN u.display_name END"
 """The sender's full name, for those who may know it. Team-mates may not."""
@@ -252,6 +255,8 @@ def summary_of(row: asyncpg.Record) -> Judging:
 def submission_of(row: asyncpg.Record, judging: Judging) -> Submission:
     if row["finished_at"]:
         judging.finish_time.FromDatetime(row["finished_at"])
+    if row["contest_if_partial"] and judging.verdict != VERDICT_JUDGE_ERROR:
+        judging.partial_score = Contest.FromString(row["contest_if_partial"]).rule == CONTEST_RULE_IOI
     return Submission(
         **{name: row[name] for name in ("id", "external_user", "run", "draft", "language")},
         **{name: row[name] for name in ("contest", "label", "team_id", "team_name", "ignored")},

@@ -3,13 +3,13 @@
 import functools
 from typing import Any
 
-from markupsafe import Markup
-from starlette.responses import RedirectResponse, Response
-
 from dicast.v1.clarification_pb2 import Clarification
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest, ContestUpdate
 from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.scoreboard_pb2 import Scoreboard
+from markupsafe import Markup
+from starlette.responses import RedirectResponse, Response
+
 from dicast_gateway.pages.events import event, event_stream
 from dicast_gateway.pages.rendering import contest_url, mark_of, templates
 from dicast_gateway.pages.texts import statement_of
@@ -106,18 +106,14 @@ async def scoreboard(visit: Visit) -> Response:
 
 @pages.get("/{contest}/events")
 async def events(visit: Visit) -> Response:
-    """With `board`, it also follows that page of the scoreboard."""
+    """With `board` it also follows that page of the scoreboard, and with `standing` or `results` the team's own."""
     contest = Contest()
 
     def events_of(update: ContestUpdate) -> bytes:
         found = []
         if update.HasField("contest"):
             contest.CopyFrom(update.contest)
-            found.append(
-                event(
-                    "contest", {"mark": mark_of(contest), "now": contest.now.ToMilliseconds(), "frozen": contest.frozen}
-                )
-            )
+            found.append(event("contest", {"mark": mark_of(contest), "now": contest.now.ToMilliseconds()}))
         if update.HasField("clarifications"):
             found.append(event("clarifications", list(map(news_of, update.clarifications.clarifications))))
         by_points = contest.rule == CONTEST_RULE_IOI
@@ -125,6 +121,10 @@ async def events(visit: Visit) -> Response:
             found.append(rows_event(update.scoreboard.SerializeToString(), by_points))
         if update.HasField("own_row"):
             found.append(event("own", visit.html("contest/rows.html", rows=[update.own_row], by_points=by_points)))
+        if update.HasField("standing"):
+            found.append(event("standing", {"rank": update.standing.rank, "teamCount": update.standing.team_count}))
+        if update.HasField("submissions_update_time"):
+            found.append(event("results", update.submissions_update_time.ToMilliseconds()))
         return b"".join(found)
 
     def news_of(each: Clarification) -> dict[str, object]:
@@ -134,8 +134,14 @@ async def events(visit: Visit) -> Response:
             "text": (each.answer or each.question)[:200] if is_news else "",
         }
 
-    rows = PAGE_SIZE * bool(visit.query("board"))
-    return event_stream(visit.api.watch_contest(visit.contest, rows=rows, **board_view(visit)), events_of)
+    updates = visit.api.watch_contest(
+        visit.contest,
+        rows=PAGE_SIZE if visit.query("board") else 0,
+        with_standing=bool(visit.query("standing")),
+        with_submissions=bool(visit.query("results")),
+        **board_view(visit),
+    )
+    return event_stream(updates, events_of)
 
 
 @functools.lru_cache(64)

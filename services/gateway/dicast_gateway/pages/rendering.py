@@ -6,10 +6,6 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import quote, urlencode
 
 import jinja2
-from starlette.requests import Request
-
-from dicast import exchanges, words
-from dicast.limits import size_in_words
 from dicast.v1 import (
     cluster_pb2,
     contest_pb2,
@@ -23,6 +19,10 @@ from dicast.v1 import (
 )
 from dicast.v1.scoreboard_pb2 import ScoreboardRow
 from dicast.v1.test_pb2 import TestList
+from starlette.requests import Request
+
+from dicast import exchanges, words
+from dicast.limits import size_in_words
 from dicast.verification import is_partial
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast.workbooks.words import checks_in_words
@@ -94,7 +94,8 @@ def board_cells(row: ScoreboardRow, by_points: bool) -> Iterator[tuple[str, str,
         if cell.solved:
             yield ("solved first", f"★ {value}", tries) if cell.first_to_solve else ("solved", value, tries)
         elif cell.num_pending:
-            yield "pending", value or "?", f"{cell.num_judged} + {cell.num_pending}"
+            judged = f"{cell.num_judged} + " if cell.num_judged else ""
+            yield "pending", value or "?", f"{judged}{cell.num_pending} pending"
         elif cell.num_judged:
             yield "partial" if cell.score else "failed", value or "✕", tries
         else:

@@ -2,22 +2,24 @@
 
 import contextlib
 
-from starlette.responses import Response
-
-from dicast.errors import Forbidden
-from dicast.previews import preview
-from dicast.rejudges import retry_in_words
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, Judging, Verdict
 from dicast.v1.submission_pb2 import Submission
+from starlette.responses import Response
+
+from dicast.errors import Forbidden, NotFound
+from dicast.previews import preview
+from dicast.rejudges import retry_in_words
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_gateway.admission import VERDICT_WAITS, change_line
 from dicast_gateway.pages.difference import side_by_side
 from dicast_gateway.pages.events import event, event_stream
 from dicast_gateway.pages.texts import source_of
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
+from dicast_gateway.pages.waiting import until_one_is_judged
 
 pages = Pages()
+MOST_WAITING = 10
 
 
 @pages.post("/library/problems/{problem}/solve")
@@ -57,6 +59,17 @@ async def workbook(visit: Visit) -> Response:
     return Response(found.source.content, headers=PAGE_HEADERS | disposition, media_type="application/octet-stream")
 
 
+@pages.get("/submissions/events")
+async def events_of_list(visit: Visit) -> Response:
+    """Tells a list when the first of its waiting submissions has a result."""
+    texts = visit.request.query_params.getlist("id")[:MOST_WAITING]
+    ids = {int(text) for text in texts if text.isdecimal() and len(text) < 19}
+    if not ids:
+        raise NotFound("There is no page at this address.")
+    await change_line(visit.request, VERDICT_WAITS)
+    return event_stream(until_one_is_judged(visit.api, ids), lambda name: event(name, None))
+
+
 @pages.get("/submissions/{submission}")
 async def submission(visit: Visit) -> Response:
     found = await visit.api.get_submission(visit.id_of("submission", 63))
@@ -69,7 +82,13 @@ async def submission(visit: Visit) -> Response:
             return await visit.api.list_judgings(found.id)
         return []
 
-    return await visit.page("submission.html", submission=found, source=source, judgings=judgings())
+    return await visit.page(
+        "submission.html",
+        submission=found,
+        contest=visit.api.get_contest(found.contest) if found.contest else None,
+        source=source,
+        judgings=judgings(),
+    )
 
 
 @pages.post("/submissions/{submission}/retry")
@@ -85,7 +104,7 @@ async def events(visit: Visit) -> Response:
 
     def events_of(update: Submission) -> bytes:
         name = "finished" if update.judging.state == JUDGING_STATE_FINISHED else "progress"
-        return event(name, visit.html("parts/judging.html", submission=update))
+        return event(name, visit.html("parts/watched.html", submission=update))
 
     await change_line(visit.request, VERDICT_WAITS)
     return event_stream(visit.api.watch(visit.id_of("submission", 63)), events_of)

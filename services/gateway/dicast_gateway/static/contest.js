@@ -1,10 +1,16 @@
 // A contest's pages: the clock, news from the server, and the scoreboard.
-import { $, $$, on, refresh, streamAddress, toast } from "./app.js";
+import { $, $$, Stream, on, patchContent, refresh, toast } from "./app.js";
+
+// A page's lists may have been read this much before its clock was.
+const RENDERING_MS = 2000;
 
 const head = () => $("#contest-head").dataset;
 const rows = $("#rows");
 let ahead = 0; // of this computer's clock, which may be wrong
-let source;
+let newestNews = 0;
+let newsTimes = null;
+let resultsTime = null;
+let standing = null;
 let revealed = sessionStorage.getItem("revealed");
 
 function tick() {
@@ -25,42 +31,51 @@ function markRows() {
 function showNews(list) {
   const key = `read ${document.body.dataset.user} ${head().contest}`;
   const newest = list[0]?.time ?? 0;
-  const fresh = list.filter(({ time, text }) => text && time > showNews.newest);
+  const fresh = list.filter(({ time, text }) => text && time > newestNews);
   if (fresh.length) toast(fresh[0].text);
   // The list also changes when an answer that was to all becomes private, and nothing in it is new then.
   const times = list.map(({ time }) => time).join();
-  const changed = showNews.times === undefined ? newest > showNews.newest : times !== showNews.times;
-  if (changed && $("[data-clarifications]")) refresh("[data-clarifications]");
-  showNews.times = times;
-  showNews.newest = newest;
+  const changed = newsTimes === null ? newest > newestNews : times !== newsTimes;
+  if (changed && $("[data-clarifications]")) refresh();
+  newsTimes = times;
+  newestNews = newest;
   if ($("#clarifications")) localStorage.setItem(key, newest);
   const unread = list.filter(({ time, text }) => text && time > localStorage.getItem(key)).length;
   Object.assign($("#unread"), { textContent: `${unread} new`, hidden: !unread });
 }
 
-function connect() {
+// The first report costs no refresh if the page was rendered after the team's last change.
+function showResults(updateTime) {
+  const changed = resultsTime === null ? updateTime > head().now - RENDERING_MS : updateTime !== resultsTime;
+  resultsTime = updateTime;
+  if (changed) refresh();
+}
+
+function showStanding({ rank, teamCount }) {
+  standing = { rank, teamCount };
+  patchContent($("#standing"), rank ? `${rank} of ${teamCount}` : "None");
+}
+
+function showRows({ html, total }) {
+  patchContent(rows, html);
+  $("#no-teams").hidden = total > 0;
+  if (total > rows.rows.length && total !== +$("#board-pages").dataset.total) refresh();
+}
+
+function follow() {
   const query = new URLSearchParams(rows ? `${location.search}&board=yes` : "");
-  const tell = (message) => Object.assign($("#connection"), { textContent: message, hidden: !message });
-  const listen = (type, handle) => source.addEventListener(type, ({ data }) => handle(data && JSON.parse(data)));
-  source?.close();
-  source = new EventSource(streamAddress(`/contests/${head().contest}/events?${query}`));
-  listen("contest", ({ mark, now, frozen }) => {
-    tell("");
-    ahead = now - Date.now();
-    if (mark !== head().mark) refresh(`[data-live]:not(#schedule${frozen && $("#reveal") ? ", #reveal-bar" : ""})`);
-  });
-  listen("clarifications", showNews);
-  listen("own", (html) => ($("#own").innerHTML = html));
-  listen("rows", ({ html, total }) => {
-    rows.innerHTML = html;
-    markRows();
-    $("#no-teams").hidden = total > 0;
-    if (total > rows.rows.length && total !== +$("#board-pages").dataset.total) refresh("#board-pages");
-  });
-  listen("gone", (message) => { source.close(); tell(message); });
-  listen("error", () => {
-    if (source.readyState === EventSource.CLOSED) setTimeout(() => document.hidden || connect(), 2000);
-    setTimeout(() => source.readyState === EventSource.OPEN || document.hidden || tell("The connection to dicast was lost. This page is out of date until it is back."), 3000);
+  if ($("#standing")) query.set("standing", "yes");
+  if ($("[data-results]")) query.set("results", "yes");
+  new Stream(`/contests/${head().contest}/events?${query}`, {
+    contest({ mark, now }) {
+      ahead = now - Date.now();
+      if (mark !== +head().mark) refresh();
+    },
+    clarifications: showNews,
+    results: showResults,
+    standing: showStanding,
+    own: (html) => patchContent($("#own"), html),
+    rows: showRows,
   });
 }
 
@@ -80,14 +95,17 @@ on("saved", "#reveal", () => {
 
 if ($("#contest-head")) {
   ahead = head().now - Date.now();
-  showNews.newest = +head().now;
+  newestNews = +head().now;
   tick();
   setInterval(tick, 250);
-  document.addEventListener("reloaded", tick);
-  // A browser has only six connections to a server, so tabs that are out of sight give theirs up.
-  document.addEventListener("visibilitychange", () => (document.hidden ? source?.close() : connect()));
-  if (!document.hidden) connect();
+  document.addEventListener("reloaded", () => {
+    tick();
+    // The stream may have told of a newer rank while the page was being loaded.
+    if (standing !== null) showStanding(standing);
+  });
+  follow();
   if (rows) {
+    document.addEventListener("patched", markRows);
     markRows();
     $(".revealed")?.scrollIntoView({ block: "center" });
     sessionStorage.removeItem("revealed");

@@ -76,13 +76,16 @@ export function localTime(moment) {
   return new Date(date - date.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
 }
 
+// Finds the elements that match in `root`, which may itself be one.
+const within = (selector, root) => (root.matches?.(selector) ? [root] : $$(selector, root));
+
 // Readies new markup. Other modules add their part by listening to "prepared".
 export function prepare(root) {
-  for (const time of $$("time", root)) time.textContent = timeInWords(time.dateTime);
-  for (const sentence of $$("[data-times]", root)) sentence.textContent = inViewersZone(sentence.textContent);
-  for (const input of $$("input[data-time]", root)) {
+  for (const time of within("time", root)) time.textContent = timeInWords(time.dateTime);
+  for (const sentence of within("[data-times]", root)) sentence.textContent = inViewersZone(sentence.textContent);
+  for (const input of within("input[data-time]", root)) {
     if (input.dataset.time) input.defaultValue = localTime(input.dataset.time);
   }
   document.dispatchEvent(new CustomEvent("prepared", { detail: root }));
-  $("[data-first]", root)?.click();
+  within("[data-first]", root)[0]?.click();
 }

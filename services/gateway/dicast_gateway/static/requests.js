@@ -5,7 +5,7 @@ const SIGNED_OUT = "You are no longer signed in. Sign in again in another tab, a
 const UNREACHABLE = "dicast cannot be reached. Check the network and try again; what you typed is kept.";
 
 // XMLHttpRequest, because fetch does not report the progress of an upload.
-export function request(address, { body, type = "json", progress } = {}) {
+export function request(address, { body, type = "json", progress, timeout = 0 } = {}) {
   return new Promise((resolve, reject) => {
     const call = new XMLHttpRequest();
     call.open(body ? "POST" : "GET", address);
@@ -13,6 +13,8 @@ export function request(address, { body, type = "json", progress } = {}) {
     call.setRequestHeader("X-Tab-User", encodeURIComponent(user));
     if (progress) call.upload.onprogress = (event) => progress(event.loaded / event.total);
     call.onerror = () => reject(new Refusal({ message: UNREACHABLE }));
+    call.timeout = timeout;
+    call.ontimeout = call.onerror;
     call.onload = () => {
       const isJson = call.getResponseHeader("Content-Type") === "application/json";
       if (call.status === 200) resolve(type === "json" ? JSON.parse(call.responseText) : call.responseText);

@@ -1,5 +1,5 @@
 // The solution form on a problem's page. The shared code keeps what is typed in it, together with its language.
-import { $, $$, Refusal, changedNames, insert, keep, loadRecord, markSeen, on, reload, saveRecord, showPresent, user } from "./app.js";
+import { $, $$, Refusal, changedNames, insert, keep, loadRecord, markSeen, on, saveRecord, showPresent, user } from "./app.js";
 
 const form = $("#solve");
 const LAST_LANGUAGE = "last language";
