@@ -7,21 +7,20 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO
 
+from dicast import limits
+from dicast.digests import digest_of
+from dicast.errors import Invalid, NotReady, quoted
 from dicast.internal.v1.job_pb2 import Job
 from dicast.internal.v1.testfiles_pb2 import SizeLimits
+from dicast.localfiles import opened, unreadable
+from dicast.manifests import manifest_for, stopping
+from dicast.scoring import score
+from dicast.testsets import renumber, tests_in
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.submission_pb2 import RunKind
 from dicast.v1.test_pb2 import TestSettings
 from dicast.v1.version_pb2 import Version
-
-from dicast import limits
-from dicast.digests import digest_of
-from dicast.errors import Invalid, NotReady, quoted
-from dicast.localfiles import opened, unreadable
-from dicast.manifests import manifest_for, stopping
-from dicast.scoring import score
-from dicast.testsets import renumber, tests_in
 from dicast_cli.terminal import say
 from dicast_judge.grading.grader import Grader
 from dicast_judge.grading.grading import Grading

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-from dicast.v1.team_pb2 import Enrolment
-from dicast.v1.user_pb2 import Credentials, ImportRosterResponse, RosterColumns
 from google.protobuf.message import Message
 
 from dicast.errors import Invalid, quoted
 from dicast.localfiles import created
 from dicast.spreadsheets import CsvWriter, names_a_workbook, password_pieces
+from dicast.v1.team_pb2 import Enrolment
+from dicast.v1.user_pb2 import Credentials, ImportRosterResponse, RosterColumns
 from dicast.words import counted
 from dicast.xlsx import XlsxWriter
 from dicast_cli.calls import Reply

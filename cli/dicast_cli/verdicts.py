@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
+from dicast.api import as_json
+from dicast.limits import KB, size_in_words
 from dicast.v1.judging_pb2 import (
     VERDICT_ACCEPTED,
     VERDICT_JUDGE_ERROR,
@@ -13,9 +15,6 @@ from dicast.v1.judging_pb2 import (
     TestResult,
     Verdict,
 )
-
-from dicast.api import as_json
-from dicast.limits import KB, size_in_words
 from dicast.words import counted, verdict_in_words
 from dicast_cli.interaction import show_exchange
 from dicast_cli.terminal import Styled, progress_bar, say, say_block, say_json, say_table, styled

@@ -3,19 +3,12 @@
 import io
 
 import pytest
-<<<<<<< Updated upstream
 
 from dicast.errors import Forbidden, Invalid
 from dicast.internal.v1.job_pb2 import Manifest
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR, PROGRAM_ROLE_SOLUTION, Program
 from dicast.v1.version_pb2 import Sample
 from dicast_catalog.rejudging.reuse import sources_of
-=======
-from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR, PROGRAM_ROLE_SOLUTION
-from dicast.v1.version_pb2 import Sample
-
-from dicast.errors import Forbidden, Invalid
->>>>>>> Stashed changes
 from tests.catalog.test_grading import publish, put
 from tests.running import at, eventually, published, python
 

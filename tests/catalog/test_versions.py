@@ -2,13 +2,13 @@ import io
 import random
 
 import pytest
+
+from dicast.errors import Invalid, NotFound, NotReady
+from dicast.limits import KB
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER
 from dicast.v1.test_pb2 import Test, TestChanges
 from dicast.v1.version_pb2 import Sample, Version
-
-from dicast.errors import Invalid, NotFound, NotReady
-from dicast.limits import KB
 from dicast_catalog.problems.version_rules import compare
 from tests.running import RIGHT, at, published, python, stored
 

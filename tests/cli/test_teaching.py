@@ -3,8 +3,8 @@
 import csv
 
 import pytest
-from dicast.v1.user_pb2 import ROLE_TEACHER
 
+from dicast.v1.user_pb2 import ROLE_TEACHER
 from tests.running import RIGHT, json_lines, zip_of
 
 

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
+
+from dicast.errors import AlreadyExists, Conflict, Invalid, NotReady
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC, CONTEST_RULE_IOI, Contest, ContestProblem
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_RUNTIME_ERROR, VERDICT_UNSPECIFIED
 from dicast.v1.user_pb2 import ROLE_TEACHER
-
-from dicast.errors import AlreadyExists, Conflict, Invalid, NotReady
 from dicast_catalog.contests import consequences
 from tests.contests.playing import WRONG, from_now, pass_time, solve
 from tests.contests.test_clics import Tool

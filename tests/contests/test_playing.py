@@ -6,13 +6,13 @@ import io
 import zipfile
 
 import pytest
+
+from dicast.errors import AlreadyExists, Forbidden, Invalid, NotFound, NotReady, Unauthenticated
 from dicast.v1 import contest_pb2 as api
 from dicast.v1 import judging_pb2 as v
 from dicast.v1.files_pb2 import File
 from dicast.v1.program_pb2 import Group
 from dicast.v1.test_pb2 import TestChanges
-
-from dicast.errors import AlreadyExists, Forbidden, Invalid, NotFound, NotReady, Unauthenticated
 from tests.contests.playing import BROKEN, WRONG, from_now, give_groups, pass_time, ranking, solve
 from tests.running import RIGHT, at, published, python, second_catalog
 

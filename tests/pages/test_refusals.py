@@ -4,9 +4,9 @@ import re
 from datetime import UTC, datetime
 
 import httpx
-from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from playwright.sync_api import expect
 
+from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from tests.pages.browsing import button
 from tests.running import SUM_TESTS, at, published
 

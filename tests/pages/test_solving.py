@@ -1,8 +1,8 @@
 """A student's work on a problem's page."""
 
-from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from playwright.sync_api import expect
 
+from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from tests.catalog.test_exchanges import interactive
 from tests.pages.browsing import button, upload
 from tests.running import RIGHT, SUM_TESTS, at, published

@@ -1,8 +1,8 @@
 """Teachers and admins look after people, and find them by name."""
 
-from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
 from playwright.sync_api import expect
 
+from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
 from tests.pages.browsing import button
 from tests.running import RIGHT, SUM_TESTS, published
 

@@ -1,9 +1,9 @@
 import click
-from dicast.v1.clarification_pb2 import Clarification
 
 from dicast.client import Client
 from dicast.contest_words import withdrawal_in_words
 from dicast.errors import Conflict, Invalid
+from dicast.v1.clarification_pb2 import Clarification
 from dicast_cli.asking import confirm_replacing
 from dicast_cli.calls import ID, Reply, local_time, team_option, with_client
 from dicast_cli.terminal import say, say_block, styled

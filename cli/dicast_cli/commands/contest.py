@@ -4,10 +4,10 @@ from functools import partial
 from typing import Any
 
 import click
-from dicast.v1.contest_pb2 import Contest, ContestRule
 
 from dicast.client import Client
 from dicast.errors import Invalid, quoted
+from dicast.v1.contest_pb2 import Contest, ContestRule
 from dicast.words import contest_state, length_in_words, limits_in_words, rule_in_words
 from dicast_cli import calls
 from dicast_cli.asking import after_asking, yes_option

@@ -3,10 +3,10 @@
 from functools import partial
 
 import click
-from dicast.v1.contest_pb2 import CONTEST_RULE_IOI
-from dicast.v1.scoreboard_pb2 import ScoreboardCell, ScoreboardRow
 
 from dicast.client import Client
+from dicast.v1.contest_pb2 import CONTEST_RULE_IOI
+from dicast.v1.scoreboard_pb2 import ScoreboardCell, ScoreboardRow
 from dicast_cli import calls
 from dicast_cli.asking import after_asking, yes_option
 from dicast_cli.calls import Reply, with_client

@@ -3,11 +3,11 @@
 from typing import Any
 
 import click
-from dicast.v1.team_pb2 import Team
-from dicast.v1.user_pb2 import EmptyTeam
 
 from dicast.client import Client
 from dicast.contest_words import enrolment_in_words
+from dicast.v1.team_pb2 import Team
+from dicast.v1.user_pb2 import EmptyTeam
 from dicast.words import team_in_words
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, with_client

@@ -3,8 +3,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_SPREADSHEET, Feedback, Problem, ProblemKind
-from dicast.v1.verification_pb2 import VERIFICATION_STATE_FAILED, VERIFICATION_STATE_PASSED, Verification
 
 from dicast.api import as_json
 from dicast.client import Client
@@ -14,6 +12,8 @@ from dicast.exchanges import shown_exchange
 from dicast.images import plain_name, removal_in_words
 from dicast.limits import MAX_STATEMENT_BYTES
 from dicast.replacements import upload_in_words
+from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_SPREADSHEET, Feedback, Problem, ProblemKind
+from dicast.v1.verification_pb2 import VERIFICATION_STATE_FAILED, VERIFICATION_STATE_PASSED, Verification
 from dicast.words import audience, counted, limits_in_words, verification_in_words, version_in_words
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, revision_option, version_option, with_client

@@ -4,15 +4,15 @@ import os
 from typing import Any, Literal
 
 import click
-from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED
-from dicast.v1.program_pb2 import TokenRule
-from dicast.v1.verification_pb2 import Verification
 
 from dicast.client import Client
 from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid, NotFound
 from dicast.images import plain_name
 from dicast.replacements import upload_in_words
+from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED
+from dicast.v1.program_pb2 import TokenRule
+from dicast.v1.verification_pb2 import Verification
 from dicast.words import comparison_in_words, package_in_words, seconds
 from dicast_cli import calls
 from dicast_cli.calls import Reply, revision_option, version_option, with_client

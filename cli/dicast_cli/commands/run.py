@@ -1,7 +1,7 @@
 import click
-from dicast.v1.judging_pb2 import VERDICT_WRONG_ANSWER
 
 from dicast.client import Client
+from dicast.v1.judging_pb2 import VERDICT_WRONG_ANSWER
 from dicast_cli.calls import Reply, contest_option, external_user_option, in_contest, with_client
 from dicast_cli.commands.submit import follow
 from dicast_cli.options import language_option

@@ -1,8 +1,6 @@
 from typing import Any
 
 import click
-from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_UNSPECIFIED, Verdict
-from dicast.v1.submission_pb2 import Submission
 
 from dicast.client import Client
 from dicast.contest_words import ruling_in_words
@@ -10,6 +8,8 @@ from dicast.errors import Conflict, Invalid
 from dicast.localfiles import created
 from dicast.previews import preview
 from dicast.rejudges import retry_in_words
+from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_UNSPECIFIED, Verdict
+from dicast.v1.submission_pb2 import Submission
 from dicast.words import origin_in_words, problem_name
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_cli.asking import confirm_replacing

@@ -2,14 +2,14 @@ from collections.abc import Callable
 from typing import Any
 
 import click
-from dicast.v1.archive_pb2 import ArchiveReport
-from dicast.v1.test_pb2 import TestChanges, TestList, TestSettings
 
 from dicast.api import as_json
 from dicast.client import Client
 from dicast.client.testsets import Side
 from dicast.drafts import outcome_in_words
 from dicast.limits import size_in_words
+from dicast.v1.archive_pb2 import ArchiveReport
+from dicast.v1.test_pb2 import TestChanges, TestList, TestSettings
 from dicast.words import counted
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, revision_option, version_option, with_client

@@ -1,11 +1,11 @@
 from typing import Any
 
 import click
-from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, ROLE_UNSPECIFIED, Role, User
 
 from dicast.addresses import known_settings
 from dicast.client import Client
 from dicast.errors import Invalid
+from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, ROLE_UNSPECIFIED, Role, User
 from dicast.words import counted
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, with_client, word_for

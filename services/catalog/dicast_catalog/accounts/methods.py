@@ -2,12 +2,11 @@
 
 from collections.abc import AsyncIterator
 
-from dicast.v1 import user_pb2 as api
-from dicast.v1.user_pb2 import ROLE_SERVICE, Credentials, User
-
 from dicast import uploads
 from dicast.errors import AlreadyExists, Conflict, Invalid, NotReady, quoted
 from dicast.spreadsheets import password_file
+from dicast.v1 import user_pb2 as api
+from dicast.v1.user_pb2 import ROLE_SERVICE, Credentials, User
 from dicast.xlsx import XlsxWriter
 from dicast_catalog.accounts import enrolling, passwords, resetting, rules, store, token_store
 from dicast_catalog.accounts.revocation import Revocations

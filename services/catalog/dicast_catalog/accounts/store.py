@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import asyncpg
-from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT, ListUsersRequest, User
 
+from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT, ListUsersRequest, User
 from dicast_catalog.accounts.rules import Account, Caller
 from dicast_catalog.database import Sql, at_most_one, one_row
 from dicast_catalog.requests import Page

@@ -4,11 +4,10 @@ import contextlib
 import copy
 from collections.abc import AsyncIterator
 
-from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS, Problem
-from dicast.v1.team_pb2 import Team
-
 from dicast.contests import start_of
 from dicast.errors import NotFound, Unauthenticated, quoted
+from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS, Problem
+from dicast.v1.team_pb2 import Team
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import consequence_store, consequences, rules, store, team_store
 from dicast_catalog.contests.rules import Seat

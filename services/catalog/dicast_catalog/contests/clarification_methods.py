@@ -4,10 +4,9 @@ import heapq
 import itertools
 from collections.abc import Iterator
 
+from dicast.errors import NotFound, quoted
 from dicast.v1 import clarification_pb2 as api
 from dicast.v1.clarification_pb2 import Clarification
-
-from dicast.errors import NotFound, quoted
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access, clarification_rules, rules
 from dicast_catalog.contests import clarification_store as store

@@ -3,9 +3,8 @@
 import copy
 from datetime import datetime
 
-from dicast.v1.clarification_pb2 import AnswerClarificationRequest, Clarification, WithdrawClarificationRequest
-
 from dicast.errors import Conflict, Invalid, NotReady, quoted
+from dicast.v1.clarification_pb2 import AnswerClarificationRequest, Clarification, WithdrawClarificationRequest
 from dicast_catalog.requests import checked_line
 
 LONGEST = 4000

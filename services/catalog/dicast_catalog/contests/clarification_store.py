@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import asyncpg
-from dicast.v1.clarification_pb2 import Clarification, Withdrawal
 
+from dicast.v1.clarification_pb2 import Clarification, Withdrawal
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Sql
 

@@ -7,10 +7,9 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from dicast.v1.contest_pb2 import Contest, ContestProblem
-
 from dicast.contests import ONLY_IF_REVERSIBLE, end_of, last_end, start_of
 from dicast.errors import NotReady
+from dicast.v1.contest_pb2 import Contest, ContestProblem
 from dicast.words import rule_in_words
 from dicast_catalog.contests.rules import find_problem, freeze_of
 

@@ -13,12 +13,11 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from dicast.contests import start_of
+from dicast.errors import Unavailable
 from dicast.v1.clarification_pb2 import Clarification
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
 from dicast.v1.scoreboard_pb2 import ScoreboardRow
-
-from dicast.contests import start_of
-from dicast.errors import Unavailable
 from dicast_catalog.contests import clarification_rules, clarification_store, rules, store, team_store
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.rules import Seat

@@ -3,12 +3,11 @@
 import copy
 from collections.abc import AsyncIterator, Sequence
 
+from dicast.errors import AlreadyExists, Forbidden, Invalid, NotFound, NotReady, quoted
 from dicast.v1 import contest_pb2 as api
 from dicast.v1.contest_pb2 import Contest, ContestProblem
 from dicast.v1.files_pb2 import File
 from dicast.v1.user_pb2 import ROLE_STUDENT
-
-from dicast.errors import AlreadyExists, Forbidden, Invalid, NotFound, NotReady, quoted
 from dicast.words import setting_in_words
 from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved

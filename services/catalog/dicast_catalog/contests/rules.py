@@ -7,18 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from dicast.contests import end_of, last_end, start_of
+from dicast.errors import Conflict, Forbidden, Invalid, NotFound, NotReady, Reason, quoted
 from dicast.internal.v1.job_pb2 import JobResult
+from dicast.manifests import manifest_of
+from dicast.scoring import tally
+from dicast.times import time_in_words
 from dicast.v1 import contest_pb2 as api
 from dicast.v1.contest_pb2 import Contest, ContestProblem
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import ROLE_ADMIN
 from dicast.v1.version_pb2 import Version
-
-from dicast.contests import end_of, last_end, start_of
-from dicast.errors import Conflict, Forbidden, Invalid, NotFound, NotReady, Reason, quoted
-from dicast.manifests import manifest_of
-from dicast.scoring import tally
-from dicast.times import time_in_words
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.requests import checked_line
 

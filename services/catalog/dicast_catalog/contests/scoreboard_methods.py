@@ -2,13 +2,12 @@
 
 from collections.abc import AsyncIterator, Iterator
 
-from dicast.v1 import scoreboard_pb2 as api
-from dicast.v1.files_pb2 import File
-from dicast.v1.scoreboard_pb2 import Scoreboard, ScoreboardRow
-
 from dicast import spreadsheets
 from dicast.errors import Invalid, NotReady
 from dicast.spreadsheets import CsvWriter, Rows
+from dicast.v1 import scoreboard_pb2 as api
+from dicast.v1.files_pb2 import File
+from dicast.v1.scoreboard_pb2 import Scoreboard, ScoreboardRow
 from dicast.xlsx import XlsxWriter
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access, rules, team_store

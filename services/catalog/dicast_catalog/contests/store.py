@@ -3,13 +3,13 @@
 from datetime import datetime
 
 import asyncpg
+
+from dicast.contests import last_end
 from dicast.v1.contest_pb2 import Contest
 from dicast.v1.judging_pb2 import VERDICT_JUDGE_ERROR
 from dicast.v1.rejudge_pb2 import REJUDGE_STATE_DISCARDED
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
-
-from dicast.contests import last_end
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.rules import Seat, label_order
 from dicast_catalog.database import Sql, at_most_one, one_row

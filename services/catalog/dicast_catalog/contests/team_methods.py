@@ -2,13 +2,13 @@
 
 from collections.abc import AsyncIterator, Sequence
 
-from dicast.v1 import team_pb2 as api
-from dicast.v1.team_pb2 import Enrolment, OrganizationChange, Team
 from google.protobuf.empty_pb2 import Empty
 
 from dicast import uploads
 from dicast.contest_words import corrections_in_words
 from dicast.errors import Conflict, Invalid, NotFound, quoted
+from dicast.v1 import team_pb2 as api
+from dicast.v1.team_pb2 import Enrolment, OrganizationChange, Team
 from dicast.words import counted, setting_in_words
 from dicast_catalog.accounts import enrolling, roster
 from dicast_catalog.accounts.rules import Caller, check_keeps_accounts, resolved

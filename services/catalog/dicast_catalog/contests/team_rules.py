@@ -5,10 +5,9 @@ import secrets
 import unicodedata
 from typing import NamedTuple
 
+from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
 from dicast.v1.team_pb2 import OrganizationChange, Team
 from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
-
-from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
 from dicast_catalog.contests.rules import MAX_MINUTES
 from dicast_catalog.requests import checked_line
 

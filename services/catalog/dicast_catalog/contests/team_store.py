@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequen
 from typing import Any, NamedTuple
 
 from dicast.v1.team_pb2 import Team
-
 from dicast_catalog.batches import batches
 from dicast_catalog.contests.scores import Attempt, Entrant
 from dicast_catalog.contests.store import MEMBERS, TEAM, team_of

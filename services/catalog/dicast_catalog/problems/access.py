@@ -4,12 +4,11 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
-from dicast.v1.problem_pb2 import Problem
-from dicast.v1.version_pb2 import Version
-
 from dicast.errors import Conflict, NotFound, quoted
 from dicast.limits import MAX_PACKAGE_TESTS
 from dicast.manifests import manifest_of
+from dicast.v1.problem_pb2 import Problem
+from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.access import problem_as_member
 from dicast_catalog.database import Database, Sql

@@ -1,11 +1,10 @@
 """ProblemService."""
 
-from dicast.v1 import problem_pb2 as api
-from dicast.v1.problem_pb2 import Problem
-
 from dicast.blobs import Blobs
 from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
 from dicast.manifests import manifest_of
+from dicast.v1 import problem_pb2 as api
+from dicast.v1.problem_pb2 import Problem
 from dicast.words import audience, setting_in_words
 from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved

@@ -3,13 +3,12 @@
 import secrets
 from collections.abc import AsyncIterator, Sequence
 
+from dicast import uploads
+from dicast.errors import AlreadyExists, NotFound, NotReady, Reason, quoted
 from dicast.v1 import package_pb2 as api
 from dicast.v1.files_pb2 import File
 from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS, PROBLEM_KIND_PROGRAM, Problem
 from dicast.v1.version_pb2 import Version
-
-from dicast import uploads
-from dicast.errors import AlreadyExists, NotFound, NotReady, Reason, quoted
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note

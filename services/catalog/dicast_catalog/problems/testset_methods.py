@@ -4,11 +4,6 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Protocol
 
-from dicast.v1 import test_pb2 as api
-from dicast.v1.files_pb2 import Digest, File
-from dicast.v1.test_pb2 import Test, TestList, TestPreview, TestText
-from dicast.v1.version_pb2 import Version
-
 from dicast import uploads
 from dicast.blobs import Blobs
 from dicast.errors import Conflict, Invalid
@@ -16,6 +11,10 @@ from dicast.exchanges import shown_exchange
 from dicast.lifecycle import all_or_first_error
 from dicast.limits import PREVIEW_BYTES
 from dicast.testsets import new_test
+from dicast.v1 import test_pb2 as api
+from dicast.v1.files_pb2 import Digest, File
+from dicast.v1.test_pb2 import Test, TestList, TestPreview, TestText
+from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database
 from dicast_catalog.problems import access, exchange_rules, testset_rules, version_store

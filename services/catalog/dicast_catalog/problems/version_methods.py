@@ -2,13 +2,12 @@
 
 from collections.abc import AsyncIterator, Sequence
 
-from dicast.v1 import version_pb2 as api
-from dicast.v1.files_pb2 import File
-from dicast.v1.version_pb2 import Comparison, Sample, Version
-
 from dicast import uploads
 from dicast.blobs import Blobs
 from dicast.errors import NotReady, quoted
+from dicast.v1 import version_pb2 as api
+from dicast.v1.files_pb2 import File
+from dicast.v1.version_pb2 import Comparison, Sample, Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Database
 from dicast_catalog.history.store import note

@@ -4,11 +4,6 @@ import bisect
 import re
 from collections.abc import MutableSequence, Sequence
 
-from dicast.v1.files_pb2 import File, StoredFile
-from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
-from dicast.v1.program_pb2 import ProgramRole
-from dicast.v1.test_pb2 import Test
-from dicast.v1.version_pb2 import Comparison, Sample, TestChange, Version
 from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
@@ -26,6 +21,11 @@ from dicast.limits import (
 )
 from dicast.line_ends import as_tests_are_stored
 from dicast.manifests import with_role
+from dicast.v1.files_pb2 import File, StoredFile
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
+from dicast.v1.program_pb2 import ProgramRole
+from dicast.v1.test_pb2 import Test
+from dicast.v1.version_pb2 import Comparison, Sample, TestChange, Version
 from dicast.words import counted
 from dicast_catalog.problems import exchange_rules, grading_rules
 from dicast_catalog.problems.rules import check_editor

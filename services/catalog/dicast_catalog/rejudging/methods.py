@@ -5,12 +5,11 @@ import contextlib
 import itertools
 from collections.abc import AsyncIterator
 
+from dicast.errors import Forbidden, Invalid, NotFound, NotReady
+from dicast.languages import choose_language
 from dicast.v1 import rejudge_pb2 as api
 from dicast.v1.rejudge_pb2 import RankChange, Rejudge
 from dicast.v1.submission_pb2 import Submission
-
-from dicast.errors import Forbidden, Invalid, NotFound, NotReady
-from dicast.languages import choose_language
 from dicast.words import counted, rejudge_in_words, verdict_in_words
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.cluster.overview import Overview

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import asyncpg
+
+from dicast import queue
+from dicast.errors import NotReady
 from dicast.internal.v1.job_pb2 import Job
 from dicast.v1 import rejudge_pb2 as api
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_JUDGE_ERROR, Judging, Verdict
 from dicast.v1.rejudge_pb2 import Rejudge, RejudgeState, ResultChange
-
-from dicast import queue
-from dicast.errors import NotReady
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.scores import Attempt
 from dicast_catalog.contests.team_store import ATTEMPT, ATTEMPT_JOINS, attempt_of

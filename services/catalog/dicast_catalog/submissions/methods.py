@@ -3,9 +3,6 @@
 import contextlib
 from collections.abc import AsyncIterator
 
-from dicast.v1 import submission_pb2 as api
-from dicast.v1.judging_pb2 import TestResult
-from dicast.v1.submission_pb2 import Submission
 from google.protobuf.empty_pb2 import Empty
 from nats.aio.client import Client
 
@@ -13,6 +10,9 @@ from dicast.blobs import Blobs
 from dicast.errors import Invalid, NotFound, NotReady
 from dicast.lifecycle import all_or_first_error
 from dicast.line_ends import as_tests_are_stored
+from dicast.v1 import submission_pb2 as api
+from dicast.v1.judging_pb2 import TestResult
+from dicast.v1.submission_pb2 import Submission
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access as contests

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import asyncpg
+
+from dicast import queue
+from dicast.errors import NotFound
 from dicast.internal.v1.job_pb2 import Job
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
 from dicast.v1.files_pb2 import File
@@ -17,9 +20,6 @@ from dicast.v1.problem_pb2 import FEEDBACK_FULL
 from dicast.v1.submission_pb2 import RUN_KIND_ALL_TESTS, RUN_KIND_EXCHANGE, ListSubmissionsRequest, Submission
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast.v1.version_pb2 import Version
-
-from dicast import queue
-from dicast.errors import NotFound
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.contests.store import closed, on_jury

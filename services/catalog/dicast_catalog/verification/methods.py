@@ -4,6 +4,9 @@ import asyncio
 import contextlib
 from collections.abc import Sequence
 
+from dicast import queue, verification
+from dicast.blobs import Blobs
+from dicast.errors import Forbidden, NotFound, NotReady, quoted
 from dicast.v1 import submission_pb2 as runs
 from dicast.v1 import verification_pb2 as api
 from dicast.v1.files_pb2 import Digest
@@ -12,10 +15,6 @@ from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM
 from dicast.v1.program_pb2 import Program
 from dicast.v1.test_pb2 import TestList
 from dicast.v1.version_pb2 import Sample, Version
-
-from dicast import queue, verification
-from dicast.blobs import Blobs
-from dicast.errors import Forbidden, NotFound, NotReady, quoted
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.database import Database

@@ -3,12 +3,11 @@
 import asyncio
 import contextlib
 
+from dicast.errors import Invalid, NotReady
+from dicast.manifests import with_role
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Program
 from dicast.v1.submission_pb2 import RUN_KIND_SAMPLES
 from dicast.v1.version_pb2 import Version
-
-from dicast.errors import Invalid, NotReady
-from dicast.manifests import with_role
 from dicast.verification import full_score, should_be_perfect
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.database import Sql

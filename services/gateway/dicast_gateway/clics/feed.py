@@ -8,7 +8,6 @@ from dicast.v1.contest_pb2 import Contest
 from dicast.v1.history_pb2 import ContestEvents
 from dicast.v1.language_pb2 import Language
 from dicast.v1.submission_pb2 import Submission
-
 from dicast_gateway.clics import objects
 from dicast_gateway.clics.objects import Object
 

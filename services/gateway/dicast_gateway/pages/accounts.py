@@ -4,11 +4,11 @@ import contextlib
 import re
 import secrets
 
-from dicast.v1.token_pb2 import Token
-from dicast.v1.user_pb2 import ROLE_SERVICE, Role, User
 from starlette.responses import RedirectResponse, Response
 
 from dicast.errors import Invalid, Unauthenticated
+from dicast.v1.token_pb2 import Token
+from dicast.v1.user_pb2 import ROLE_SERVICE, Role, User
 from dicast_gateway.callers import cookie_name
 from dicast_gateway.pages.merging import Value
 from dicast_gateway.pages.rosters import credentials

@@ -3,13 +3,13 @@
 import functools
 from typing import Any
 
+from markupsafe import Markup
+from starlette.responses import RedirectResponse, Response
+
 from dicast.v1.clarification_pb2 import Clarification
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest, ContestUpdate
 from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.scoreboard_pb2 import Scoreboard
-from markupsafe import Markup
-from starlette.responses import RedirectResponse, Response
-
 from dicast_gateway.pages.events import event, event_stream
 from dicast_gateway.pages.rendering import contest_url, mark_of, templates
 from dicast_gateway.pages.texts import statement_of

@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 from urllib.parse import quote
 
-from dicast.v1.user_pb2 import User
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from dicast.client import AsyncClient
 from dicast.errors import DicastError, Unauthenticated
+from dicast.v1.user_pb2 import User
 from dicast_gateway.callers import as_caller, token_of
 from dicast_gateway.pages.rendering import templates
 from dicast_gateway.pages.visit import PAGE_HEADERS

@@ -6,6 +6,10 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import quote, urlencode
 
 import jinja2
+from starlette.requests import Request
+
+from dicast import exchanges, words
+from dicast.limits import size_in_words
 from dicast.v1 import (
     cluster_pb2,
     contest_pb2,
@@ -19,10 +23,6 @@ from dicast.v1 import (
 )
 from dicast.v1.scoreboard_pb2 import ScoreboardRow
 from dicast.v1.test_pb2 import TestList
-from starlette.requests import Request
-
-from dicast import exchanges, words
-from dicast.limits import size_in_words
 from dicast.verification import is_partial
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast.workbooks.words import checks_in_words

@@ -6,11 +6,11 @@ Each takes what is saved now, and not what the page showed, so it also covers wh
 import zlib
 from collections.abc import Sequence
 
-from dicast.v1.files_pb2 import File, StoredFile
 from google.protobuf.message import Message
 
 from dicast.digests import digest_of
 from dicast.images import plain_name
+from dicast.v1.files_pb2 import File, StoredFile
 from dicast_gateway.pages.visit import Visit
 
 

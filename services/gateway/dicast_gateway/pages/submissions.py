@@ -2,14 +2,14 @@
 
 import contextlib
 
-from dicast.v1.files_pb2 import File
-from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, Judging, Verdict
-from dicast.v1.submission_pb2 import Submission
 from starlette.responses import Response
 
 from dicast.errors import Forbidden, NotFound
 from dicast.previews import preview
 from dicast.rejudges import retry_in_words
+from dicast.v1.files_pb2 import File
+from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, Judging, Verdict
+from dicast.v1.submission_pb2 import Submission
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_gateway.admission import VERDICT_WAITS, change_line
 from dicast_gateway.pages.difference import side_by_side

@@ -7,14 +7,14 @@ import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
-from dicast.v1.problem_pb2 import Problem
-from dicast.v1.user_pb2 import User
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from dicast.client import AsyncClient
 from dicast.errors import Conflict, Forbidden, NotFound, Unauthenticated
 from dicast.lifecycle import all_or_first_error
+from dicast.v1.problem_pb2 import Problem
+from dicast.v1.user_pb2 import User
 from dicast_gateway.callers import holder_of, remember_account
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Merger, Value

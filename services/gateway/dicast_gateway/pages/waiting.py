@@ -3,11 +3,10 @@
 import contextlib
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 
-from dicast.v1.submission_pb2 import Submission
-
 from dicast.client import AsyncClient
 from dicast.errors import NotFound
 from dicast.lifecycle import all_or_first_error
+from dicast.v1.submission_pb2 import Submission
 
 
 class Judged(Exception):

@@ -2,10 +2,9 @@
 
 import math
 
+from dicast.errors import quoted
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR, PROTOCOL_KATTIS, Program, TokenRule
 from dicast.v1.test_pb2 import Test
-
-from dicast.errors import quoted
 from dicast_testfiles.packages import standalone
 from dicast_testfiles.packages.fields import number_in
 from dicast_testfiles.packages.findings import Refused, unsupported
