@@ -23,6 +23,7 @@ def show_verification(found: Verification, as_lines: bool) -> int:
         return int(not passed)
     if found.solutions:
         show_grid(found)
+        show_groups(found)
     for each in found.invalid_inputs[:MOST_INVALID]:
         say(
             styled(f"{each.validator} refuses {found.tests[each.number - 1]}:", "red"), each.message.rpartition("\n")[2]
@@ -54,6 +55,18 @@ def show_grid(found: Verification) -> None:
     ]
     header = ["", "Solution", "Verdict", ">Score", ">Slowest", *header]
     say_table(header, [row + [""] * (len(header) - len(row)) for row in rows])
+    say()
+
+
+def show_groups(found: Verification) -> None:
+    scored = [each for each in found.solutions if each.judging.groups]
+    if not scored:
+        return
+    header = ["Solution", *(f">{group.name}" for group in scored[0].judging.groups)]
+    rows = [
+        [each.name, *(f"{group.points:g}/{group.max_points:g}" for group in each.judging.groups)] for each in scored
+    ]
+    say_table(header, rows)
     say()
 
 

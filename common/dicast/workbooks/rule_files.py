@@ -42,7 +42,7 @@ TEXT_OR_BOOLEAN = re.compile(
 )
 """TOML's four kinds of string and its comments are matched only so that the words inside them are passed over."""
 BARE_FORMULA = re.compile(r"^[ \t]*+value[ \t]*+=[ \t]*+(?:=|[A-Za-z.]++\()", re.MULTILINE)
-FORMULA_ADVICE = "Give the formula's result as the value. To ask for a function such as SUM, say that the cell uses it."
+FORMULA_ADVICE = 'Give its result as the value. To ask for a function, add a line such as: uses = "SUM"'
 
 
 def parsed_toml(text: str) -> dict[str, Any]:
@@ -155,8 +155,8 @@ def typed_value(text: str) -> list[ValueRow]:
             f"{too_large('The value', size, MAX_TYPED_BYTES, 'a typed value')} Put it in a rules file.", "value"
         )
     if looks_like_formula(text):
-        advice = f'{FORMULA_ADVICE} For this very text, put it in "quotes".'
-        raise Invalid(f"The value {quoted(text)} is a formula. {advice}", "value")
+        advice = "Give the formula's result as the value, and a function such as SUM under “Calls the function”."
+        raise Invalid(f"{quoted(text)} is a formula. {advice} If you mean this text, put it in quotes.", "value")
     check_unambiguous(text, "value")
     try:
         given = parsed_toml(f"value = {text}")["value"]

@@ -27,6 +27,9 @@ from dicast.verification import is_partial
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast.workbooks.words import checks_in_words
 
+MAX_COLSPAN = 1000
+"""Browsers let no cell span more columns."""
+
 
 def problem_url(slug: str) -> str:
     return f"/library/problems/{quote(slug, safe='')}"
@@ -83,7 +86,11 @@ def grid_cells(judging: judging_pb2.Judging) -> list[tuple[str, str, str]]:
 
 def group_spans(groups: Iterable[str]) -> list[tuple[str, int]]:
     """Returns each run of tests in one group: the group's name, and how many tests the run has."""
-    return [(name, len(list(tests))) for name, tests in itertools.groupby(groups)]
+    spans = []
+    for name, tests in itertools.groupby(groups):
+        count = len(list(tests))
+        spans += [(name, min(MAX_COLSPAN, count - done)) for done in range(0, count, MAX_COLSPAN)]
+    return spans
 
 
 def board_cells(row: ScoreboardRow, by_points: bool) -> Iterator[tuple[str, str, str]]:
