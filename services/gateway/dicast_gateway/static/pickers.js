@@ -9,11 +9,13 @@ function showChosen(input) {
 on("change", ".picker input[name]", showChosen);
 on("reset", "form", (form) => $$(".chosen", form).forEach((name) => (name.textContent = "")));
 
-// Some browsers refuse to read a file that was saved again after it was chosen, and others send a wrong part of it.
+// Chromium refuses to read a file that was saved again after it was chosen. Firefox reads the new bytes, but still gives
+// the old size, so only counting them shows the change.
 async function isAsChosen(file) {
   try {
-    const tail = await file.slice(Math.max(file.size - 1, 0)).arrayBuffer();
-    return tail.byteLength === Math.min(file.size, 1);
+    let size = 0;
+    await file.stream().pipeTo(new WritableStream({ write: (bytes) => (size += bytes.length) }));
+    return size === file.size;
   } catch {
     return false;
   }
