@@ -5,6 +5,7 @@ from dicast.limits import size_in_words
 from dicast.v1.archive_pb2 import ArchiveReport, ArchiveTest
 from dicast.v1.test_pb2 import TestList
 from dicast.v1.version_pb2 import Comparison
+from dicast.verification import full_score
 from dicast.words import changes_in_words, counted, limits_in_words, value_in_words, version_in_words
 from dicast_cli.terminal import complain, say, say_table, styled
 
@@ -17,6 +18,7 @@ def show_tests(listing: TestList) -> None:
         else "Nothing is published."
     )
     say(styled(head, bold=True), *[live] * (listing.version != listing.published_version))
+    say(f"They are worth {counted(full_score(listing), 'point')} in all.")
     limits = limits_in_words(listing.time_limit_ms, listing.memory_limit_mb)
     say(f"Problem limits: {limits}, for tests without their own.")
     rows = [

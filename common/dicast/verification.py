@@ -19,6 +19,7 @@ from dicast.v1.judging_pb2 import (
 )
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, PROGRAM_ROLE_VALIDATOR, Expectation, Program
 from dicast.v1.submission_pb2 import RUN_KIND_VALIDATION, RUN_KIND_VERIFICATION, RunKind
+from dicast.v1.test_pb2 import TestList
 from dicast.v1.verification_pb2 import Verification
 from dicast.v1.version_pb2 import Version
 from dicast.words import counted, expectation_in_words, seconds, verdict_in_words
@@ -47,7 +48,7 @@ def to_time(version: Version) -> list[Program]:
     ]
 
 
-def full_score(version: Version) -> float:
+def full_score(version: Version | TestList) -> float:
     points = [test.points for test in version.tests if not test.group]
     return round(math.fsum([*points, *(group.points for group in version.groups)]), PLACES)
 

@@ -1,5 +1,7 @@
 """The questions that a page asks before it does something that cannot be undone."""
 
+import contextlib
+
 from playwright.sync_api import expect
 
 
@@ -11,3 +13,17 @@ def answer(control, agree=True):
         control.click()
     expect(page.locator("form[aria-busy=true]")).to_have_count(0)
     return asked.value.message
+
+
+@contextlib.contextmanager
+def agreeing(page):
+    """Agrees to every question in the block, and gives a list that gets their words."""
+    questions = []
+
+    def agree(question):
+        questions.append(question.message)
+        question.accept()
+
+    page.on("dialog", agree)
+    yield questions
+    page.remove_listener("dialog", agree)

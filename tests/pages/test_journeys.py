@@ -42,8 +42,8 @@ def test_a_teacher_builds_publishes_and_revises_a_problem(visit, teacher, studen
     expect(page.locator("#preview img")).to_have_js_property("naturalWidth", 1)
     for test_input, output in (("\n1 1", "2"), ("2 2", "4")):
         button(page, "Add sample").click()
-        page.locator("[name=sample_input]").last.fill(test_input)
-        page.locator("[name=sample_output]").last.fill(output)
+        page.locator("[name^=sample_input]").last.fill(test_input)
+        page.locator("[name^=sample_output]").last.fill(output)
     button(page, "Move up").last.click()
     button(page, "Save to the draft").click()
     toast(page, "Saved in the draft")
@@ -84,6 +84,7 @@ def test_a_teacher_builds_publishes_and_revises_a_problem(visit, teacher, studen
     toast(page, "Published version 2")
     link(page, "Versions").click()
     button(page, "Start a draft from this").click()
+    toast(page, "copy of version 1")
     button(page, "Discard…").click()
     expect(page.locator("dialog[open]")).to_contain_text("Time limit 2 s → 1 s")
     button(page, "Discard the draft").click()
@@ -92,25 +93,6 @@ def test_a_teacher_builds_publishes_and_revises_a_problem(visit, teacher, studen
     page.get_by_role("searchbox").fill(f"SÚM {slug}")
     page.keyboard.press("Enter")
     expect(page.locator("tbody tr")).to_contain_text(["Public · v2"])
-
-
-def test_the_statement_editor_guards_unsaved_text_and_a_colleagues_change(visit, teacher, slug):
-    teacher.create_problem(slug)
-    page = visit(teacher, f"/library/problems/{slug}/statement", expecting=[409])
-    page.get_by_label("Statement").press_sequentially("mine")
-    asked = []
-    page.once("dialog", lambda question: (asked.append(question.type), question.dismiss()))
-    link(page, "Cancel").click(no_wait_after=True)
-    teacher.update_draft(slug, title="Theirs", **at(teacher, slug))
-    button(page, "Save to the draft").click()
-    expect(page.get_by_role("alert")).to_contain_text("changed in the meantime")
-    button(page, "Save to the draft").click()
-    toast(page, "Saved")
-    assert (asked, teacher.get_version(slug).title, teacher.get_version(slug).statement) == (
-        ["beforeunload"],
-        "Theirs",
-        "mine",
-    )
 
 
 def test_an_old_page_does_not_undo_a_colleagues_settings(visit, teacher, slug):
@@ -138,11 +120,10 @@ def test_neither_back_nor_an_image_gets_old_text_past_the_conflict_check(visit, 
     expect(page.locator("#preview")).to_have_text("theirs")
     expect(page.get_by_label("Statement")).to_have_value("theirs")
     teacher.update_draft(slug, statement="theirs again", **at(teacher, slug))
-    for name, answer in (("a.gif", "changed in the meantime"), ("b.gif", "Added b.gif")):
-        page.set_input_files("[name=image]", upload(name, PIXEL))
-        toast(page, answer)
+    page.set_input_files("[name=image]", upload("a.gif", PIXEL))
+    toast(page, "Added a.gif")
     button(page, "Save to the draft").click()
-    expect(link(page, "See it as it is now")).to_be_visible()
+    expect(page.locator(".clash")).to_contain_text("theirs again")
     assert teacher.get_version(slug).statement == "theirs again"
 
 

@@ -9,6 +9,7 @@ from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.user_pb2 import ROLE_TEACHER
 from tests.pages.browsing import button, upload
+from tests.pages.questions import agreeing
 from tests.running import SUM_TESTS, at, published, stored, zip_of
 
 ZIP = zip_of({"1.in": "7 7\r\n", "1.out": "14\n", "2.in": "", "2.out": "", "x.txt": "", ".DS_Store": ""})
@@ -72,7 +73,7 @@ def test_editing_only_points_leaves_the_bytes_alone(visit, teacher, slug, path):
     page = visit(teacher, path)
     choose(page, "Test 5", "Edit…")
     expect(dialog(page).get_by_role("radio", name="Edit the text")).to_have_count(1)
-    dialog(page).get_by_label("New points").fill("9")
+    dialog(page).get_by_label("Points").fill("9")
     saved(page, "Save")
     assert [stored(teacher, slug, 5, side) for side in ("input", "output")] == [odd, large]
     choose(page, "Test 2", "Edit…")
@@ -172,10 +173,14 @@ def test_a_slow_upload_shows_its_progress(visit, teacher, path):
 def test_a_bad_file_is_marked_and_blocks_the_import(visit, teacher, path):
     page = visit(teacher, path)
     button(page, "Upload ZIP").click()
-    page.set_input_files("[name=archive]", upload("t.zip", zip_of({"<b>.in": "1".encode("utf-16"), "<b>.out": ""})))
+    good = {f"{number}.{side}": "" for number in range(199) for side in ("in", "out")}
+    archive = zip_of(good | {"z<b>.in": "1".encode("utf-16"), "z<b>.out": ""})
+    page.set_input_files("[name=archive]", upload("t.zip", archive))
     button(page, "Check ZIP").click()
-    expect(page.locator("#report tbody")).to_contain_text('"<b>.in" is UTF-16')
-    expect(button(page, "Import 1 test")).to_be_disabled()
+    for place in (page.locator("#report .notice"), page.locator("#report tbody tr").first):
+        expect(place).to_contain_text('"z<b>.in" is UTF-16')
+        expect(place).to_be_in_viewport()
+    expect(button(page, "Import 200 tests")).to_be_disabled()
 
 
 def test_the_second_of_two_editors_is_told_and_keeps_their_text(visit, account, teacher, slug, path):
@@ -212,6 +217,64 @@ def test_after_a_conflict_an_edit_shows_the_colleagues_file_and_escape_asks_firs
     )
 
 
+def test_where_both_edited_a_test_the_second_sees_both_and_chooses(visit, teacher, slug, path):
+    page = visit(teacher, path)
+    choose(page, "Test 2", "Edit…")
+    dialog(page).get_by_label("Input text").fill("mine\n1 2\n")
+    dialog(page).get_by_label("Points").fill("7")
+    changes = TestChanges(points=5, time_limit_ms=500)
+    teacher.update_test(slug, 1, test_input=b"1 2\ntheirs\n", output=b"theirs", changes=changes, **at(teacher, slug))
+    button(dialog(page), "Save").click()
+    expect(dialog(page).get_by_role("alert")).to_contain_text("The tests changed in the meantime")
+    expect(page.locator(".clash pre")).to_have_text(["mine\n1 2", "1 2\ntheirs", "7", "5"])
+    expect(dialog(page).get_by_label("Expected output text")).to_have_value("theirs")
+    expect(dialog(page).get_by_label("Time limit")).to_have_value("0.5")
+    button(page, "Keep mine").first.click()
+    button(page, "Take theirs").click()
+    saved(page, "Save")
+    test = teacher.list_tests(slug).tests[1]
+    assert [stored(teacher, slug, 1, side) for side in ("input", "output")] == [b"mine\n1 2\n", b"theirs"]
+    assert (test.points, test.time_limit_ms) == (5, 500)
+
+
+def test_an_edit_converts_line_ends_only_with_the_box_ticked(visit, teacher, slug, path):
+    def files():
+        return [stored(teacher, slug, 1, side) for side in ("input", "output")]
+
+    page = visit(teacher, path)
+    choose(page, "Test 2", "Edit…")
+    saved(page, "Save")
+    expect(page.locator("#toast")).to_contain_text("Nothing changed")
+    teacher.update_test(slug, 1, test_input=b"a\r\n", output=b"b\r\n", keep_line_endings=True, **at(teacher, slug))
+    page.reload()
+    choose(page, "Test 2", "Edit…")
+    expect(dialog(page).get_by_label("Convert CRLF")).not_to_be_checked()
+    dialog(page).get_by_label("Input text").fill("a\nmore\n")
+    saved(page, "Save")
+    assert files() == [b"a\r\nmore\r\n", b"b\r\n"]
+    choose(page, "Test 2", "Edit…")
+    dialog(page).get_by_label("Convert CRLF").check()
+    dialog(page).get_by_role("group", name="Expected output").get_by_label("Keep").check()
+    saved(page, "Save")
+    assert files() == [b"a\nmore\n", b"b\r\n"]
+
+
+def test_deleting_asks_about_what_a_colleague_changed_in_the_chosen_tests(visit, teacher, slug, path):
+    page = visit(teacher, path, expecting=[409])
+    for name in ("Test 2", "Test 3"):
+        page.get_by_label(f"Select {name}").check()
+    button(page, "Delete…").click()
+    teacher.delete_tests(slug, [1], **at(teacher, slug))
+    teacher.update_test(slug, 2, output=b"new", changes=TestChanges(points=5), **at(teacher, slug))
+    button(dialog(page), "Delete").click()
+    expect(dialog(page)).to_contain_text("Delete Test 2?")
+    expect(dialog(page).get_by_role("alert")).to_contain_text("The tests changed in the meantime")
+    with agreeing(page) as questions:
+        saved(page, "Delete")
+    assert "Test 2: changed expected output, points 1 → 5" in questions[0]
+    assert [test.id for test in teacher.list_tests(slug).tests] == [4, 3]
+
+
 def test_a_conflict_sends_a_zip_back_to_be_checked_with_its_options(visit, teacher, slug, path):
     page = visit(teacher, path, expecting=[409])
     button(page, "Upload ZIP").click()
@@ -222,8 +285,10 @@ def test_a_conflict_sends_a_zip_back_to_be_checked_with_its_options(visit, teach
     teacher.add_test(slug, b"", b"", **at(teacher, slug))
     button(page, "Import 2 tests").click()
     expect(page.locator("#zip")).to_contain_text("The tests changed in the meantime")
-    button(page, "Check ZIP").click()
-    expect(page.locator("#report")).to_contain_text("replace 4 hidden tests")
+    with agreeing(page) as questions:
+        button(page, "Check ZIP").click()
+        expect(page.locator("#report")).to_contain_text("replace 4 hidden tests")
+    assert "Test 5: added" in questions[0]
 
 
 def test_the_menu_and_dialogs_work_by_keyboard(visit, teacher, slug, path):
@@ -247,6 +312,8 @@ def test_a_non_editor_sees_sizes_and_points_of_the_published_version(visit, teac
     expect(page.locator("#hidden-tests tbody tr")).to_have_count(3)
     expect(page.locator("#hidden-tests :is(button, a, input), dialog")).to_have_count(0)
     expect(page.locator("main")).not_to_contain_text("raft")
+    for words in ("Total: 4 tests, worth 3 points", "You see the first KB of each in the results"):
+        expect(page.locator("main")).to_contain_text(words)
     button(page, "Sample 1").click()
     expect(page.locator(".detail pre").first).to_have_text("0 1")
 

@@ -2,8 +2,10 @@
 
 from starlette.responses import Response
 
+from dicast.drafts import outcome_in_words
 from dicast.v1.archive_pb2 import ArchiveReport
 from dicast.words import counted
+from dicast_gateway.pages.seen_tests import FIELDS, confirm_unseen_changes
 from dicast_gateway.pages.testset import settings_of
 from dicast_gateway.pages.visit import Pages, Visit
 
@@ -13,9 +15,15 @@ pages = Pages("/library/problems/{problem}/tests/zip")
 @pages.post("/check")
 async def check(visit: Visit) -> Response:
     form = visit.form
+    archive = form.file("archive")
+    replace = form.text("replace") == "yes"
+    if replace:
+        hidden = [test for test in (await visit.api.list_tests(visit.slug)).tests if not test.sample]
+        confirm_unseen_changes(visit, hidden, FIELDS, "The ZIP would replace these too. Go on?")
     report = await visit.api.check_archive(
-        *(visit.slug, form.file("archive")),
-        replace=form.text("replace") == "yes",
+        visit.slug,
+        archive,
+        replace=replace,
         keep_line_endings="convert" not in form,
         settings=settings_of(form),
     )
@@ -24,9 +32,11 @@ async def check(visit: Visit) -> Response:
 
 @pages.post("/import")
 async def import_tests(visit: Visit) -> Response:
-    listing = await visit.api.import_tests(
-        visit.slug, ArchiveReport(import_id=visit.form.text("import_id"), revision=visit.revision)
-    )
-    if listing.revision == visit.revision:
+    """The tests must be as both the page and the report showed them, so the older of their revisions counts."""
+    revision = min(visit.revision, visit.form.required("checked_revision"))
+    report = ArchiveReport(import_id=visit.form.text("import_id"), revision=revision)
+    listing = await visit.api.import_tests(visit.slug, report)
+    if listing.revision == revision:
         return visit.done("The problem has these tests already, so nothing changed.")
-    return visit.done(f"Imported {counted(visit.form.required('count'), 'test')}.")
+    imported = f"Imported {counted(visit.form.required('count'), 'test')}."
+    return visit.done(outcome_in_words(imported, revision, listing))

@@ -1,20 +1,21 @@
-"""A problem's own page, its versions and its settings."""
-
-from typing import Any
+"""A problem's own page, publishing, and its versions."""
 
 from starlette.responses import Response
 
+from dicast.errors import NotReady
+from dicast.v1.problem_pb2 import Problem
 from dicast.words import audience
 from dicast_gateway.pages.rendering import problem_url
 from dicast_gateway.pages.texts import changes_of, statement_of
-from dicast_gateway.pages.visit import Pages, Visit, for_editors, gathered
+from dicast_gateway.pages.visit import Pages, Visit, gathered
 
 pages = Pages("/library/problems/{problem}")
 
 
 @pages.get("")
 async def problem(visit: Visit) -> Response:
-    api, slug = visit.api, visit.slug
+    api = visit.api
+    slug = visit.slug
     known = await gathered(
         problem=api.get_problem(slug), version=api.get_version(slug, visit.query("version") or "latest")
     )
@@ -26,15 +27,35 @@ async def problem(visit: Visit) -> Response:
         comparison=api.compare_versions(slug) if known["problem"].has_draft else None,
         verification=api.get_verification(slug) if known["problem"].has_draft and known["version"].programs else None,
         own=api.list_submissions(slug, user="me", limit=5),
+        recent=api.list_submissions(limit=5),
     )
 
 
 @pages.post("/publish")
 async def publish(visit: Visit) -> Response:
-    public, unverified = visit.form.answer("public"), "unverified" in visit.form
-    done = await visit.api.publish(visit.slug, revision=visit.revision, public=public, unverified=unverified)
+    form = visit.form
+    public = form.answer("public") if form.is_changed("public") else None
+    if not form.is_changed("public") and not form.answer("public") and (await visit.api.get_problem(visit.slug)).public:
+        visit.confirm("A colleague has made this problem public. Publish it for everyone who is signed in?")
+    try:
+        done = await publish_draft(visit, public, ignore_warnings=False)
+    except NotReady as refusal:
+        if refusal.field != "ignore_warnings":
+            raise
+        visit.confirm(f"{refusal}\n\nPublish it anyway?")
+        done = await publish_draft(visit, public, ignore_warnings=True)
     message = f"Published version {done.published_version}, for {audience(done)}."
     return visit.done(message, location=problem_url(visit.slug))
+
+
+async def publish_draft(visit: Visit, public: bool | None, ignore_warnings: bool) -> Problem:
+    return await visit.api.publish(
+        visit.slug,
+        revision=visit.revision,
+        public=public,
+        unverified="unverified" in visit.form,
+        ignore_warnings=ignore_warnings,
+    )
 
 
 @pages.post("/discard")
@@ -55,29 +76,8 @@ async def versions(visit: Visit) -> Response:
 
 @pages.post("/restore")
 async def restore(visit: Visit) -> Response:
-    await visit.api.restore_version(visit.slug, number := visit.form.required("version"), revision=visit.revision)
+    number = visit.form.required("version")
+    draft = await visit.api.restore_version(visit.slug, number, revision=visit.revision)
+    if not draft.draft:
+        return visit.done(f"Version {number} is the same as the published one, so no draft was made.")
     return visit.done(f"The draft is a copy of version {number}.", location=problem_url(visit.slug))
-
-
-@pages.get("/settings")
-async def settings(visit: Visit) -> Response:
-    return await visit.page("settings.html", problem=for_editors(visit))
-
-
-@pages.post("/settings")
-async def save_settings(visit: Visit) -> Response:
-    form = visit.form
-    values: dict[str, Any] = {"public": form.answer("public"), "archived": form.answer("archived")}
-    values |= {"feedback": form.number("feedback"), "owner": form.text("owner") or None}
-    if any(value is not None for value in values.values()):
-        await visit.api.update_problem(visit.slug, **values)
-    return visit.done("Saved.")
-
-
-@pages.post("/editors")
-async def change_editors(visit: Visit) -> Response:
-    if leaving := visit.form.text("remove"):
-        await visit.api.remove_editor(visit.slug, leaving)
-        return visit.done(f"{leaving} is no longer an editor.")
-    await visit.api.add_editor(visit.slug, visit.form.text("user"))
-    return visit.done("Added the editor.")

@@ -23,6 +23,7 @@ from dicast_gateway.pages import (
     materials,
     packages,
     problem,
+    problem_settings,
     reference,
     rejudges,
     rosters,
@@ -31,6 +32,7 @@ from dicast_gateway.pages import (
     status,
     submissions,
     testset,
+    testset_editing,
     verification,
 )
 from dicast_gateway.pages.errors import error_page
@@ -52,9 +54,11 @@ MODULES = (
     verification,
     packages,
     problem,
+    problem_settings,
     rules,
     statement,
     testset,
+    testset_editing,
     submissions,
     contests,
     jury,

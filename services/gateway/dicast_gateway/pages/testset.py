@@ -1,12 +1,18 @@
 """The tests page."""
 
+from collections.abc import Sequence
+
 from starlette.responses import Response
 
+from dicast.drafts import outcome_in_words
+from dicast.errors import NotFound
 from dicast.v1.files_pb2 import File
-from dicast.v1.test_pb2 import TestChanges, TestSettings
+from dicast.v1.test_pb2 import TestChanges, TestList, TestSettings
+from dicast.verification import full_score
 from dicast.words import counted
 from dicast_gateway.pages.forms import Form
-from dicast_gateway.pages.visit import Pages, Visit
+from dicast_gateway.pages.seen_tests import FIELDS, confirm_unseen_changes, mark_of
+from dicast_gateway.pages.visit import Pages, Visit, gathered
 
 pages = Pages("/library/problems/{problem}/tests")
 SCALES = {"points": 1, "time_limit_ms": 1000, "memory_limit_mb": 1}
@@ -14,8 +20,13 @@ SCALES = {"points": 1, "time_limit_ms": 1000, "memory_limit_mb": 1}
 
 @pages.get("")
 async def tests(visit: Visit) -> Response:
-    listing = visit.api.list_tests(visit.slug, version=visit.query("version"))
-    return await visit.page("tests.html", problem=visit.api.get_problem(visit.slug), listing=listing)
+    known = await gathered(
+        problem=visit.api.get_problem(visit.slug),
+        listing=visit.api.list_tests(visit.slug, version=visit.query("version")),
+    )
+    listing = known["listing"]
+    marks = {test.id: mark_of(test) for test in listing.tests} if known["problem"].editable else {}
+    return await visit.page("tests.html", **known, marks=marks, total=full_score(listing))
 
 
 @pages.get("/{test}/preview")
@@ -28,54 +39,62 @@ async def preview(visit: Visit) -> Response:
 async def add(visit: Visit) -> Response:
     form = visit.form
     draft = await visit.api.add_test(
-        *(visit.slug, file_of(form, "input") or b"", file_of(form, "output") or b""),
+        visit.slug,
+        file_of(form, "input"),
+        file_of(form, "output"),
         revision=visit.revision,
         settings=settings_of(form),
         keep_line_endings="convert" not in form,
     )
-    return visit.done(f"Added {draft.tests[-1].name}.")
-
-
-@pages.post("/edit")
-async def edit(visit: Visit) -> Response:
-    form = visit.form
-    await visit.api.update_test(
-        *(visit.slug, form.required("tests")),
-        revision=visit.revision,
-        test_input=file_of(form, "input"),
-        output=file_of(form, "output"),
-        changes=changes_of(form),
-        keep_line_endings="convert" not in form,
-    )
-    return visit.done("Saved the test.")
+    return done(visit, f"Added {draft.tests[-1].name}.", draft)
 
 
 @pages.post("/settings")
 async def change_settings(visit: Visit) -> Response:
-    ids = visit.form.numbers("tests")
-    await visit.api.update_tests(visit.slug, ids, changes_of(visit.form), revision=visit.revision)
-    return visit.done(f"Changed {counted(len(ids), 'test')}.")
+    fields = [field for field in (*SCALES, "group") if visit.form.text(f"{field}_how") in ("set", "inherit")]
+    changes = changes_of(visit.form)
+    ids = await chosen_ids(visit, fields, "Apply yours in their place?")
+    draft = await visit.api.update_tests(visit.slug, ids, changes, revision=visit.revision)
+    return done(visit, f"Changed {counted(len(ids), 'test')}.", draft)
 
 
 @pages.post("/move")
 async def move(visit: Visit) -> Response:
     test = visit.form.required("tests")
     draft = await visit.api.move_test(visit.slug, test, visit.form.required("offset"), revision=visit.revision)
-    return visit.done(f"It is now {next(each.name for each in draft.tests if each.id == test)}.")
+    name = next((each.name for each in draft.tests if each.id == test), None)
+    return done(visit, f"It is now {name}." if name else "Moved it.", draft)
 
 
 @pages.post("/delete")
 async def delete(visit: Visit) -> Response:
+    ids = await chosen_ids(visit, FIELDS, "Delete them all the same?")
+    draft = await visit.api.delete_tests(visit.slug, ids, revision=visit.revision)
+    return done(visit, f"Deleted {counted(len(ids), 'test')}.", draft)
+
+
+def done(visit: Visit, message: str, draft: TestList) -> Response:
+    return visit.done(outcome_in_words(message, visit.revision, draft))
+
+
+async def chosen_ids(visit: Visit, fields: Sequence[str], question: str) -> list[int]:
+    """Returns the chosen tests that still exist, once the person knows of colleagues' changes to these fields."""
     ids = visit.form.numbers("tests")
-    await visit.api.delete_tests(visit.slug, ids, revision=visit.revision)
-    return visit.done(f"Deleted {counted(len(ids), 'test')}.")
+    listing = await visit.api.list_tests(visit.slug)
+    if listing.revision != visit.revision:
+        return ids  # and the catalog refuses the change
+    chosen = set(ids)
+    remaining = [test for test in listing.tests if test.id in chosen]
+    if not remaining:
+        raise NotFound("A colleague has deleted all that you chose, so nothing is left to change.")
+    confirm_unseen_changes(visit, remaining, fields, question)
+    return [test.id for test in remaining]
 
 
-def file_of(form: Form, side: str) -> File | None:
-    """None to keep it."""
-    if (source := form.text(f"{side}_from")) == "file":
+def file_of(form: Form, side: str) -> File:
+    if form.text(f"{side}_from") == "file":
         return form.file(f"{side}_file", side)
-    return File(content=form.text(f"{side}_text").encode()) if source == "text" else None
+    return File(content=form.text(f"{side}_text").encode())
 
 
 def settings_of(form: Form) -> TestSettings:

@@ -29,8 +29,8 @@ async def statement_of(visit: Visit, slug: str, version: Version) -> Markup:
     return plain_statement(job.text, notice) if notice else html
 
 
-async def preview_of(visit: Visit, text: str) -> Markup:
-    job = Job("statement", text, images_url(visit.slug, "latest"))
+async def preview_of(visit: Visit, text: str, images: str) -> Markup:
+    job = Job("statement", text, images)
     html, notice = await attempt(visit, job, COSTLY_STATEMENT + ADVICE_TO_EDITOR)
     return plain_statement(text, notice) if notice else html
 

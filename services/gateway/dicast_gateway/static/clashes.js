@@ -16,6 +16,13 @@ function labelOf(form, name) {
   return (isOneOfSeveral ? legend : captionOf(control)) ?? legend ?? "";
 }
 
+function subjectOf(form, names) {
+  const label = labelOf(form, names[0]);
+  const part = controlsOf(form, names[0])[0]?.closest("[data-part]")?.dataset.part;
+  if (part) return names.length > 1 ? part : `“${label}” of ${part}`;
+  return label ? `“${label}”` : "this";
+}
+
 // Gives a field's value as the form would show it.
 function inWords(form, name, value) {
   const controls = controlsOf(form, name);
@@ -30,7 +37,11 @@ function inWords(form, name, value) {
   return words.join(", ");
 }
 
-function describe(form, names, values) {
+// A page's script can give its own words on "describing", as `detail.text`.
+function describe(form, names, values, isMine) {
+  const detail = { names, values, isMine };
+  form.dispatchEvent(new CustomEvent("describing", { detail }));
+  if ("text" in detail) return detail.text;
   if (names.length === 1) return inWords(form, names[0], values[names[0]] ?? []);
   const lines = names.map((name) => `${labelOf(form, name)}: ${inWords(form, name, values[name] ?? [])}`);
   return lines.join("\n");
@@ -70,7 +81,7 @@ function take(form, name, value) {
 // Returns the panel for fields that are chosen as a whole.
 function fieldPanel(form, title, names, present) {
   const haveSeen = () => names.forEach((name) => markSeen(form, name, present[name]));
-  return panel(title, describe(form, names, valuesOf(form)), describe(form, names, present), {
+  return panel(title, describe(form, names, valuesOf(form), true), describe(form, names, present, false), {
     "Keep mine": haveSeen,
     "Take theirs": () => {
       haveSeen();
@@ -108,10 +119,10 @@ export const clearClashes = (form) => $$(".clash", form).forEach((each) => each.
 export function showClashes(form, { clashes, present }) {
   const clashing = clashes.flatMap(({ names }) => names);
   showPresent(form, Object.fromEntries(Object.entries(present).filter(([name]) => !clashing.includes(name))));
+  form.dispatchEvent(new Event("clashing"));
   for (const { names, passages } of clashes) {
     const [name] = names;
-    const label = labelOf(form, name);
-    const title = label ? `Someone else also changed “${label}”` : "Someone else also changed this";
+    const title = `Someone else also changed ${subjectOf(form, names)}`;
     const panels = passages.length ? passagePanels(form, title, name, passages, present) : [fieldPanel(form, title, names, present)];
     const control = controlsOf(form, name)[0];
     const place = control?.closest(".pair, .row") ?? control?.closest("fieldset, .field, .choice");
@@ -120,5 +131,5 @@ export function showClashes(form, { clashes, present }) {
   }
   $(".clash button", form).focus();
   $(".clash", form).scrollIntoView({ block: "center" });
-  return new Refusal({ message: CHOOSE });
+  return new Refusal({ message: form.dataset.clash ?? CHOOSE });
 }

@@ -1,7 +1,7 @@
 // The tests page: previews, the row menu, selection and the ZIP dialog.
 import { $, $$, on, openDialog, request, showRefusal, toggleDetail } from "./app.js";
+import { editTest } from "./edit-test.js";
 
-const SIDES = ["input", "output"];
 const page = () => $("#tests").dataset;
 const menu = $("#menu");
 const nameOf = (row) => row.cells[2].textContent;
@@ -9,14 +9,10 @@ const rowOf = (id) => $(`tr[data-test="${id}"]`);
 const fileUrl = (id, side, verb = "") => `${page().files}/${id}/${side}${verb}?version=${page().version}`;
 const inWords = (rows) => (rows.length === 1 ? nameOf(rows[0]) : `${rows.length} ${rows[0].closest("#sample-tests") ? "samples" : "tests"}`);
 const idsOf = (rows) => rows.map((row) => row.dataset.test).join(" ");
+const marksOf = (rows) => rows.map((row) => row.dataset.mark).join(" ");
 
 // The newest version can be changed, and the page must then follow it to the draft.
 if ($("#selection")) history.replaceState(null, "", location.pathname);
-
-function titled(form, title) {
-  $("h2", form).textContent = title;
-  return form;
-}
 
 // Previews
 
@@ -61,64 +57,18 @@ on("keydown", "#menu", (_, event) => {
   items().at((items().indexOf(document.activeElement) + step) % items().length).focus();
 });
 on("click", "#menu :is(a, button)", () => menu.hidePopover());
-on("saved", "#menu, #edit form", () => $(".more", rowOf(current.dataset.test) ?? current).focus());
+on("saved", "#menu, #edit form", (form) => $(`tr[data-test="${form.dataset.test}"] .more`)?.focus());
+on("sending", "#menu, #edit form", (form) => (form.dataset.test = form.elements.tests.value));
+on("click", "[data-edit]", () => editTest(current.dataset.test));
 
-async function textsOf(id) {
-  const preview = await request(`${page().files}/${id}?version=${page().version}`);
-  const whole = async (side) => (preview[side].complete ? preview[side] : await request(fileUrl(id, side, ":text"))).text;
-  const texts = await Promise.all(SIDES.map((side) => (preview[side].editable ? whole(side) : null)));
-  return [preview.test, texts];
-}
-
-// A file that is too large to edit as text can only be kept or replaced.
-function showText(form, side, text) {
-  const area = form.elements[`${side}_text`];
-  area.value = text ?? "";
-  area.untouched = area.value;
-  $(`[name=${side}_from][value=text]`, form).disabled = text === null;
-  form.elements[`${side}_from`].value = text === null ? "keep" : "text";
-}
-
-on("click", "[data-edit]", async () => {
-  const [test, texts] = await textsOf(current.dataset.test);
-  const values = { tests: test.id, ...settingsOf(test) };
-  SIDES.forEach((side, index) => {
-    values[`${side}_text`] = texts[index];
-    values[`${side}_from`] = texts[index] === null ? "keep" : "text";
-  });
-  const form = titled(openDialog("edit", values), `Edit ${test.name}`);
-  SIDES.forEach((side, index) => showText(form, side, texts[index]));
-});
-// After a conflict, what the editor has not touched shows the colleague's version.
-on("conflict", "#edit form", async (form, event) => {
-  if (!rowOf(form.elements.tests.value)) {
-    event.detail.message = "The tests changed in the meantime: this one was deleted. Copy your text, and add it as a new test.";
-    return;
-  }
-  const [test, texts] = await textsOf(form.elements.tests.value);
-  titled(form, `Edit ${test.name}`);
-  SIDES.forEach((side, index) => isUntouched(form, side) && showText(form, side, texts[index]));
-});
-function isUntouched({ elements }, side) {
-  return elements[`${side}_from`].value === "text" && elements[`${side}_text`].value === elements[`${side}_text`].untouched;
-}
-// A textarea cannot hold every file exactly, so text that was not changed is not sent.
-on("sending", "#edit form", (form, { detail: body }) => {
-  for (const side of SIDES) if (isUntouched(form, side)) body.set(`${side}_from`, "keep");
-});
-
-const settingsOf = ({ points, time_limit_ms, memory_limit_mb }) => ({
-  points,
-  time_limit_ms: time_limit_ms ? time_limit_ms / 1000 : "",
-  memory_limit_mb: memory_limit_mb ?? "",
-});
 on("input", ".setting .entry > :is(input, select)", (input) => (input.form.elements[`${input.name}_how`].value = "set"));
 
 // Selection
 
 const boxes = () => $$("#hidden-tests tbody input");
 const ticked = () => $$("#hidden-tests tbody input:checked").map((box) => box.closest("tr"));
-let selected = [], lastTicked;
+let selected = [];
+let lastTicked;
 
 function showSelection() {
   selected = ticked();
@@ -146,17 +96,33 @@ document.addEventListener("reloaded", () => {
 });
 showSelection();
 
+const TITLES = {
+  settings: (rows) => `Points and limits of ${inWords(rows)}`,
+  delete: (rows) => `Delete ${inWords(rows)}?`,
+};
+
+function openFor(id, rows) {
+  const form = openDialog(id, { tests: idsOf(rows), rows: marksOf(rows) });
+  $("h2", form).textContent = TITLES[id](rows);
+}
 on("click", "[data-settings]", (button) => {
   const rows = { row: [current], samples: $$("#sample-tests tr[data-test]"), ticked: selected }[button.dataset.settings];
   $("#sample-text").hidden = button.dataset.settings === "ticked";
-  titled(openDialog("settings", { tests: idsOf(rows) }), `Points and limits of ${inWords(rows)}`);
+  openFor("settings", rows);
 });
-on("click", "[data-delete]", () => titled(openDialog("delete", { tests: idsOf(selected) }), `Delete ${inWords(selected)}?`));
+on("click", "[data-delete]", () => openFor("delete", selected));
+// The chosen tests may have other numbers now, and some may be gone.
+on("conflict", "#settings form, #delete form", (form) => {
+  const rows = form.elements.tests.value.split(" ").map(rowOf).filter(Boolean);
+  if (rows.length) $("h2", form).textContent = TITLES[form.closest("dialog").id](rows);
+});
 
 // The ZIP dialog. Its second step opens over the first, so Back finds the file and the options as they were.
 
 if ($("#zip")) {
   const first = $("#zip form");
+  const open = () => openDialog("zip", { rows: marksOf($$("#hidden-tests tr[data-test]")) });
+  on("click", "[data-zip]", open);
   $("#report form").addEventListener("saved", () => {
     $("#zip").close();
     first.reset();
@@ -178,7 +144,7 @@ if ($("#zip")) {
     if (!wanted(event)) return;
     event.preventDefault();
     document.body.classList.remove("dragging");
-    if (!$("#zip").open) openDialog("zip");
+    if (!$("#zip").open) open();
     first.elements.archive.files = event.dataTransfer.files;
     first.elements.archive.dispatchEvent(new Event("change"));
   });

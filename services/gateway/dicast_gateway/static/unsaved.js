@@ -73,13 +73,22 @@ function showSubject(form, { title, shown, hidden }) {
   for (const [name, value] of hidden) setField(form, name, [value]);
 }
 
-// A dialog, and a form that is not saved but only sent, come back whole. Other forms get their unchanged fields from
+// A part with a change is kept whole, since someone else may change or remove the rest of it.
+function namesInChangedParts(form) {
+  const names = changedNames(form).flatMap((name) => {
+    const part = controlsOf(form, name)[0]?.closest("[data-part]");
+    return part ? $$("[name]", part).map((control) => control.name) : [name];
+  });
+  return Object.keys(seenIn(form)).filter((name) => names.includes(name));
+}
+
+// A dialog, and a form that is not saved but only sent, come back whole. Other forms get their unchanged parts from
 // the new page.
 function workIn(form) {
   const seen = seenIn(form);
   const values = valuesOf(form);
   const isDialog = Boolean(form.closest("dialog"));
-  const names = isDialog || "keep" in form.dataset ? Object.keys(seen) : changedNames(form);
+  const names = isDialog || "keep" in form.dataset ? Object.keys(seen) : namesInChangedParts(form);
   return {
     seen: Object.fromEntries(names.map((name) => [name, seen[name]])),
     values: Object.fromEntries(names.map((name) => [name, values[name] ?? []])),

@@ -1,0 +1,56 @@
+"""Keeps a change to many tests from hitting what a colleague has changed in them since the person chose them.
+
+The revision alone does not: after a conflict the list is loaded again behind the open dialog, where nobody reads it.
+"""
+
+from collections.abc import Sequence
+from urllib.parse import quote, unquote
+
+from dicast.limits import MAX_PACKAGE_TESTS
+from dicast.v1.test_pb2 import Test
+from dicast.words import change_in_words
+from dicast_gateway.pages.forms import number_of
+from dicast_gateway.pages.visit import Visit
+
+FIELDS = ("input", "output", "points", "time_limit_ms", "memory_limit_mb", "group")
+HASH_LENGTH = 8
+MAX_NAMED_TESTS = 8
+
+
+def marks_of(test: Test) -> list[str]:
+    hashes = [file.hash[:HASH_LENGTH] for file in (test.input, test.output)]
+    return [*hashes, str(test.points), str(test.time_limit_ms), str(test.memory_limit_mb), quote(test.group, safe="")]
+
+
+def mark_of(test: Test) -> str:
+    """Returns one word that holds a row's state. A dialog sends the words of its rows back in the field `rows`."""
+    return ":".join([str(test.id), *marks_of(test)])
+
+
+def confirm_unseen_changes(visit: Visit, tests: Sequence[Test], fields: Sequence[str], question: str) -> None:
+    """Asks the question if one of these fields of these tests is not as the person saw it."""
+    rows = (word.split(":", len(FIELDS)) for word in visit.form.text("rows").split(maxsplit=MAX_PACKAGE_TESTS))
+    seen = {row[0]: row[1:] for row in rows if len(row) == len(FIELDS) + 1}
+    lines = []
+    for test in tests:
+        if changes := changes_since(seen.get(str(test.id)), test, fields):
+            lines.append(f"{test.name}: {', '.join(changes)}")
+    if len(lines) > MAX_NAMED_TESTS:
+        lines[MAX_NAMED_TESTS:] = [f"And {len(lines) - MAX_NAMED_TESTS} more"]
+    if lines:
+        visit.confirm("\n".join(["Since you opened this, a colleague has changed these:", *lines, question]))
+
+
+def changes_since(seen: Sequence[str] | None, test: Test, fields: Sequence[str]) -> list[str]:
+    if seen is None:
+        return ["added"]
+    old = dict(zip(FIELDS, seen, strict=True))
+    new = dict(zip(FIELDS, marks_of(test), strict=True))
+    before = Test(
+        number=test.number,
+        points=number_of(old["points"], "rows"),
+        time_limit_ms=number_of(old["time_limit_ms"], "rows"),
+        memory_limit_mb=number_of(old["memory_limit_mb"], "rows"),
+        group=unquote(old["group"]),
+    )
+    return [change_in_words(before, test, field) for field in fields if old[field] != new[field]]
