@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from dicast.drafts import NOTHING_CHANGED
 from dicast.lifecycle import all_or_first_error
-from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_PROGRAM, Problem
+from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_PROGRAM, Feedback, Problem
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_TEACHER, User
 from dicast_gateway.pages.visit import Pages, Visit, for_editors
 
@@ -35,7 +35,7 @@ async def save(visit: Visit) -> Response:
     problem = await for_editors(visit)
     form = await visit.merged({"public": "yes" if problem.public else "no", "feedback": problem.feedback})
     public = form.answer("public") if form.is_changed("public") else None
-    feedback = form.required("feedback") if form.is_changed("feedback") else None
+    feedback = Feedback.ValueType(form.required("feedback")) if form.is_changed("feedback") else None
     if public is None and feedback is None:
         return visit.done(NOTHING_CHANGED)
     if consequences := what_is_shown(problem, bool(public), feedback == FEEDBACK_FULL):

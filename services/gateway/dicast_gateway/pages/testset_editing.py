@@ -85,7 +85,7 @@ async def edit(visit: Visit) -> Response:
                 present |= file.values()
                 together.append(list(file.values()))
         elif converts and form.text(f"{file.side}_from") == "text" and not file.is_converted:
-            sent[file.side] = File(content=file.content)
+            sent[file.side] = File(content=file.content or b"")
     merged = await visit.merged(present, together=together)
     draft = await visit.api.update_test(
         visit.slug,
