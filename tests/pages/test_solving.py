@@ -28,6 +28,11 @@ def test_samples_show_their_exchanges_in_the_statement_and_in_results(visit, tea
     expect(page.locator("#outcome .dialogue dd")).to_have_text(["1", "2", "4", "8"])
     assert "secret" not in page.content()
 
+    jury = visit(teacher, page.locator("#outcome header a").get_attribute("href"))
+    button(jury, "Test 3").click()
+    button(jury, "Run again and record the exchange").click()
+    expect(jury.locator(".detail dd")).to_have_text(["777", "1554"])
+
 
 def test_code_comes_back_with_its_language_and_input(visit, teacher, student, slug):
     first, second, third = (f"{slug}-{end}" for end in "abc")
