@@ -86,7 +86,8 @@ def list_problems(
 def show(client: Client, reply: Reply, slug: str, version: str, contest: str) -> None:
     """Show a problem's settings, statement and samples."""
     slug = calls.in_contest(slug, contest)
-    subject, content = client.get_problem(slug), client.get_version(slug, version or "latest")
+    subject = client.get_problem(slug)
+    content = client.get_version(slug, version or "latest")
     if reply.as_lines:
         say_json(as_json(subject) | {"version": as_json(content)})
         return
@@ -238,8 +239,11 @@ def versions(client: Client, reply: Reply, slug: str) -> None:
         client.list_versions(slug),
         [">Version", "Published", ">Tests", "Limits", "Title"],
         lambda each: (
-            *(each.number, "draft" if each.draft else calls.local_time(each.publish_time), each.test_count),
-            *(limits_in_words(each.time_limit_ms, each.memory_limit_mb), each.title),
+            each.number,
+            "draft" if each.draft else calls.local_time(each.publish_time),
+            each.test_count,
+            limits_in_words(each.time_limit_ms, each.memory_limit_mb),
+            each.title,
         ),
         "",
     )
