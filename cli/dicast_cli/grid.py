@@ -36,9 +36,9 @@ def show_verification(found: Verification, as_lines: bool) -> int:
         first, _, rest = fault.partition("\n")
         say(styled("Fault:", "red"), first)
         say_indented(rest)
-    suggestion = f" The solutions call for {seconds(found.suggested_time_limit_ms)}." * bool(
-        found.suggested_time_limit_ms
-    )
+    suggestion = ""
+    if found.suggested_time_limit_ms:
+        suggestion = f" The solutions call for {seconds(found.suggested_time_limit_ms)}."
     say(f"The time limit is {seconds(found.time_limit_ms)}.{suggestion}")
     say(styled(verification_in_words(found), "green" if passed else "red", bold=True))
     return int(not passed)
@@ -71,7 +71,8 @@ def show_groups(found: Verification) -> None:
 
 
 def summary(check: SolutionCheck) -> list[str]:
-    judging, mark = check.judging, styled("✗", "red") if check.fault else styled("✓", "green")
+    judging = check.judging
+    mark = styled("✗", "red") if check.fault else styled("✓", "green")
     slowest = f"{max(test.time_ms for test in judging.tests)} ms" if judging.tests else ""
     return [mark, check.name, in_words(judging.verdict), f"{judging.score:g}/{judging.max_score:g}", slowest]
 

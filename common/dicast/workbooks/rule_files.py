@@ -13,7 +13,8 @@ from dicast.limits import KB, MAX_RULES, MAX_RULES_BYTES, too_large
 from dicast.typed_numbers import check_unambiguous
 from dicast.v1.rule_pb2 import CellValue, Rule, ValueRow
 
-TEXT, FLAG = ((str,), "text in quotes"), ((bool,), "true or false")
+TEXT = ((str,), "text in quotes")
+FLAG = ((bool,), "true or false")
 KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(["cell", "sheet", "uses", "format", "hint"], TEXT),
     **dict.fromkeys(["formula", "model"], FLAG),

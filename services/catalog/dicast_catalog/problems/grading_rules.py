@@ -22,7 +22,10 @@ from dicast.words import role_in_words
 from dicast_catalog.requests import checked_line
 
 WITH_A_PROTOCOL = (*ONLY_ONE, api.PROGRAM_ROLE_VALIDATOR)
-MAX_GROUP_POINTS, MAX_FILES, MAX_ARGUMENTS, MAX_OWN_TIME_MS = 1_000_000, 50, 50, 60_000
+MAX_GROUP_POINTS = 1_000_000
+MAX_FILES = 50
+MAX_ARGUMENTS = 50
+MAX_OWN_TIME_MS = 60_000
 
 
 def check_token_rule(rule: TokenRule) -> None:

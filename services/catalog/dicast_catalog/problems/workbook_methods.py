@@ -21,7 +21,9 @@ from dicast_catalog.submissions.waiting import Waiting
 
 class Rules:
     def __init__(self, database: Database, blobs: Blobs, waiting: Waiting) -> None:
-        self._database, self._blobs, self._waiting = database, blobs, waiting
+        self._database = database
+        self._blobs = blobs
+        self._waiting = waiting
         # The largest rules take a second or two. In one thread, they neither hold up the loop nor add up in memory.
         self._checker = ThreadPoolExecutor(1, "rules")
 

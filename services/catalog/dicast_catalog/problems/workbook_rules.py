@@ -35,7 +35,8 @@ def checked_rules(request: SetRulesRequest, has_model: bool) -> list[Rule]:
     if request.HasField("file") and request.rules:
         raise Invalid("Send `rules` or a `file`, and not both.", "file")
     check_rule_count(len(request.rules))
-    rules, places = list(request.rules), places_of(len(request.rules))
+    rules = list(request.rules)
+    places = places_of(len(rules))
     if request.HasField("file"):
         rules, places = read_rules(request.file.content)
     for place, rule in zip(places, rules, strict=True):

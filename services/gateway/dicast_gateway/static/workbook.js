@@ -3,7 +3,8 @@ import { $, on } from "./app.js";
 
 // A browser refuses to send a chosen file that has been saved again since, so each try starts with a fresh choice.
 on("saved", "#hand-in", (form) => {
-  form.elements.source.value = $(".chosen", form).textContent = "";
+  form.elements.source.value = "";
+  $(".chosen", form).textContent = "";
   $("#outcome").scrollIntoView({ block: "nearest" });
 });
 on("judged", "#outcome", (outcome) => {
