@@ -207,7 +207,7 @@ def test_results_arrive_test_by_test_and_resume_after_an_outage(visit, stack, ad
     os.kill(stack.process.pid, signal.SIGSTOP)
     try:
         os.kill(stack.pid_of(victim), signal.SIGKILL)
-        expect(page.locator(".judging .notice")).to_contain_text("connection to dicast was lost")
+        expect(page.locator("#stale")).to_contain_text("Not updated since")
         if victim == "catalog":
             expect(visit(student, "/library", expecting=[503]).locator("main")).to_contain_text(
                 "catalog is not answering"
@@ -215,7 +215,7 @@ def test_results_arrive_test_by_test_and_resume_after_an_outage(visit, stack, ad
     finally:
         os.kill(stack.process.pid, signal.SIGCONT)
     expect(page.locator("header", has_text="points")).to_contain_text("12 / 12", timeout=60_000)
-    expect(page.locator(".judging .notice")).to_be_hidden()
+    expect(page.locator("#stale")).to_be_empty()
     eventually(lambda: stack.run("user", "show").returncode == 0)
     admin.get_user()
 

@@ -1,3 +1,4 @@
+import os
 import re
 from zipfile import ZIP_STORED
 
@@ -8,7 +9,7 @@ from dicast.limits import KB
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.user_pb2 import ROLE_TEACHER
-from tests.pages.browsing import button, upload
+from tests.pages.browsing import button, in_both_browsers, upload
 from tests.pages.questions import agreeing
 from tests.running import SUM_TESTS, at, published, stored, zip_of
 
@@ -52,6 +53,7 @@ def test_the_head_says_which_version_this_is(visit, teacher, slug, path):
     expect(page.get_by_role("link", name="Manage tests")).to_be_visible()
 
 
+@in_both_browsers
 @pytest.mark.parametrize("convert", [True, False])
 def test_pasted_text_and_files_arrive_unchanged_by_the_browser(visit, teacher, slug, path, convert):
     page = visit(teacher, path)
@@ -133,6 +135,7 @@ def test_ticked_tests_are_changed_or_deleted_together(visit, teacher, slug, path
     expect(page.locator("#selection")).to_be_hidden()
 
 
+@in_both_browsers
 def test_a_zip_is_checked_and_then_imported_without_a_second_upload(visit, teacher, slug, path):
     page = visit(teacher, path)
     files = page.evaluate_handle(
@@ -155,6 +158,24 @@ def test_a_zip_is_checked_and_then_imported_without_a_second_upload(visit, teach
     expect(page.locator("dialog[open]")).to_have_count(0)
     assert int(request.value.all_headers()["content-length"]) < len(ZIP)
     assert stored(teacher, slug, 5, "input") == b"7 7\n"
+
+
+@in_both_browsers
+def test_a_zip_that_grew_after_it_was_chosen_is_asked_for_again(visit, teacher, path, tmp_path):
+    archive = tmp_path / "t.zip"
+    archive.write_bytes(zip_of({"1.in": "1"}))
+    os.utime(archive, (0, 1))
+    page = visit(teacher, path)
+    button(page, "Upload ZIP").click()
+    page.set_input_files("[name=archive]", archive)
+    button(page, "Check ZIP").click()
+    button(page, "Back").click()
+    archive.write_bytes(ZIP)
+    button(page, "Check ZIP").click()
+    expect(dialog(page)).to_contain_text("t.zip has changed since you chose it")
+    page.set_input_files("[name=archive]", archive)
+    button(page, "Check ZIP").click()
+    expect(button(page, "Import 2 tests")).to_be_enabled()
 
 
 def test_a_slow_upload_shows_its_progress(visit, teacher, path):
