@@ -2,10 +2,46 @@
 
 from collections.abc import Sequence
 
+from dicast.contests import start_of
+from dicast.times import time_in_words
 from dicast.v1.clarification_pb2 import Clarification, Withdrawal
+from dicast.v1.contest_pb2 import Contest
 from dicast.v1.judging_pb2 import Judging
-from dicast.v1.team_pb2 import Enrolment
-from dicast.words import counted, verdict_in_words
+from dicast.v1.team_pb2 import Enrolment, Team
+from dicast.words import counted, length_in_words, rule_in_words, verdict_in_words
+
+
+def changed_settings_in_words(before: Contest, after: Contest) -> list[str]:
+    """Returns a sentence for each setting that differs."""
+    freeze = f"for the last {length_in_words(after.freeze_minutes)}" if after.freeze_minutes else "at no time"
+    readers = "anyone, without signing in" if after.public_scoreboard else "teams and the jury"
+    feedback = "the start of each file" if after.full_feedback else "only verdicts"
+    sentences = {
+        "title": f"The title is now {after.title}.",
+        "rule": f"The rule is now {rule_in_words(after)}.",
+        "start_time": f"The start is now {time_in_words(start_of(after))}.",
+        "minutes": f"The length is now {length_in_words(after.minutes)}.",
+        "freeze_minutes": f"The scoreboard is frozen {freeze}.",
+        "languages": f"The languages are now {', '.join(after.languages) or 'all'}.",
+        "public_scoreboard": f"The scoreboard is now for {readers}.",
+        "full_feedback": f"Of hidden tests, teams now see {feedback}.",
+        "reopened": "The problems are back in the library." if after.reopened else "The problems are closed again.",
+        "final": "The results are final." if after.final else "The results can change again.",
+    }
+    return [words for field, words in sentences.items() if getattr(before, field) != getattr(after, field)]
+
+
+def changed_team_in_words(before: Team, after: Team) -> list[str]:
+    """Returns a sentence for each field that differs."""
+    extra = f"{length_in_words(after.extra_minutes)} of" if after.extra_minutes else "no"
+    sentences = {
+        "name": f"{before.name} is now called {after.name}.",
+        "organization": f"The organization of {after.name} is now {after.organization or 'empty'}.",
+        "extra_minutes": f"{after.name} now has {extra} extra time.",
+        "hidden": f"{after.name} is {'now' if after.hidden else 'no longer'} hidden.",
+        "disqualified": f"{after.name} is {'now' if after.disqualified else 'no longer'} disqualified.",
+    }
+    return [words for field, words in sentences.items() if getattr(before, field) != getattr(after, field)]
 
 
 def enrolment_in_words(enrolment: Enrolment) -> list[str]:

@@ -28,7 +28,7 @@ def test_a_contest_from_set_up_to_the_last_reveal(stack, teacher, student, visit
     dialog.get_by_label("Frozen for").fill("20")
     button(dialog, "Create").click()
     button(jury, "Add problem").click()
-    dialog.get_by_label("Its slug").fill(slug)
+    dialog.get_by_label("Problem", exact=True).select_option(slug)
     button(dialog, "Add").click()
     expect(jury.get_by_text("A. Sum")).to_be_visible()
     jury.get_by_label("Anyone, without signing in").check()
@@ -78,7 +78,7 @@ def test_a_contest_from_set_up_to_the_last_reveal(stack, teacher, student, visit
         button(dialog, "Send").click()
         expect(jury.locator("#clarifications")).to_contain_text(text)
         expect(team.locator("#overview")).to_contain_text(text)
-        expect(other.locator("#clarifications")).to_contain_text(text if to_all else "No clarifications")
+        expect(other.locator("#clarifications")).to_contain_text(text if to_all else "has withdrawn")
 
     public = visit(None, f"/contests/{slug}/scoreboard")
     pass_time(stack, slug, 31)

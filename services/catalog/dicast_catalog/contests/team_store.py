@@ -11,6 +11,7 @@ from dicast_catalog.contests.store import MEMBERS, TEAM, team_of
 from dicast_catalog.contests.team_rules import CHANGEABLE, Candidate
 from dicast_catalog.database import Sql
 from dicast_catalog.requests import Page
+from dicast_catalog.searching import search_patterns
 
 WHOLE_TEAM = f"{TEAM}, {MEMBERS}, t.revision AS jurors_revision"
 TEAM_OF_MEMBER = """(SELECT team_id FROM participants
@@ -101,10 +102,13 @@ async def find(sql: Sql, contest_id: int, name: str) -> tuple[int, Team] | None:
 async def search(sql: Sql, contest_id: int, query: str, page: Page) -> list[Team]:
     rows = await sql.fetch(
         f"""SELECT {WHOLE_TEAM} FROM teams t WHERE contest_id = $1 AND handle > $3 AND NOT removed AND (
-                strpos(lower(concat_ws(' ', handle, name, organization) COLLATE "default"), lower($2)) > 0
-                OR id = {TEAM_OF_MEMBER})
+                concat_ws(' ', handle, name, organization) ~ ALL($5::text[]) OR id = {TEAM_OF_MEMBER})
             ORDER BY handle LIMIT $4""",
-        *(contest_id, query.strip(), page.after, page.limit),
+        contest_id,
+        query.strip(),
+        page.after,
+        page.limit,
+        search_patterns(query),
     )
     return list(map(team_of, rows))
 

@@ -116,7 +116,7 @@ class Rejudges:
             judging_id, own = await store.judges_own(sql, request.submission)
             current = (await store.judgings_of(sql, request.submission))[0]
             ruled = rules.overridden(own, request, seat.contest.rule) if request.verdict else own
-            if not rules.is_in_force(current, ruled):
+            if not rules.is_in_force(current, ruled, reason):
                 rules.check_has_seen(current, request, caller.name)
                 if request.verdict:
                     judging_id = await store.add_override(sql, caller, judging_id, ruled, reason)

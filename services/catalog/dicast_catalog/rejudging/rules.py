@@ -49,8 +49,10 @@ def check_has_seen(current: Judging, request: OverrideSubmissionRequest, juror: 
     raise Conflict(f"Nothing was changed. {ruling_in_words(current)}", "revision")
 
 
-def is_in_force(current: Judging, ruled: Judging) -> bool:
+def is_in_force(current: Judging, ruled: Judging, reason: str) -> bool:
     """Returns whether the submission has this result already, from the same side: the jury or the judge."""
+    if ruled.overridden and reason not in ("", current.reason):
+        return False
     return (current.overridden, current.verdict, current.score) == (ruled.overridden, ruled.verdict, ruled.score)
 
 

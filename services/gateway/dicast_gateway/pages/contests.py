@@ -1,4 +1,4 @@
-"""A contest as its teams see it: problems, submissions, clarifications and the scoreboard."""
+"""A contest as its teams see it: problems, submissions and the scoreboard."""
 
 import functools
 from typing import Any
@@ -6,10 +6,12 @@ from typing import Any
 from markupsafe import Markup
 from starlette.responses import RedirectResponse, Response
 
+from dicast.contest_words import news_in_words
 from dicast.v1.clarification_pb2 import Clarification
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest, ContestUpdate
 from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.scoreboard_pb2 import Scoreboard
+from dicast_gateway.pages.choosers import team_choices
 from dicast_gateway.pages.events import event, event_stream
 from dicast_gateway.pages.rendering import contest_url, mark_of, templates
 from dicast_gateway.pages.texts import statement_of
@@ -58,34 +60,25 @@ async def problem(visit: Visit) -> Response:
 
 @pages.get("/{contest}/submissions")
 async def submissions(visit: Visit) -> Response:
+    contest = await visit.api.get_contest(visit.contest)
     found = visit.api.list_submissions(
         visit.query("problem"),
-        contest=visit.contest,
+        contest=contest.slug,
+        team=visit.query("team"),
         user=visit.query("user"),
+        query=visit.query("q"),
         verdict=Verdict.ValueType(visit.id_of("verdict")),
         language=visit.query("language"),
         **visit.paging,
     )
-    return await contest_page(visit, "submissions.html", submissions=found, languages=visit.api.list_languages())
-
-
-@pages.get("/{contest}/clarifications")
-async def clarifications(visit: Visit) -> Response:
-    found = visit.api.list_clarifications(visit.contest, unanswered=bool(visit.query("unanswered")), **visit.paging)
-    return await contest_page(visit, "clarifications.html", clarifications=found)
-
-
-@pages.post("/{contest}/clarifications")
-async def clarify(visit: Visit) -> Response:
-    made = await visit.api.clarify(visit.contest, visit.form.text("text"), problem=visit.form.text("problem"))
-    return visit.done("Sent to the jury." if made.question else "Sent to every team.")
-
-
-@pages.post("/{contest}/clarifications/answer")
-async def answer(visit: Visit) -> Response:
-    form = visit.form
-    await visit.api.answer(visit.contest, form.required("id"), form.text("answer"), to_all="to_all" in form)
-    return visit.done("Sent.")
+    return await contest_page(
+        visit,
+        "submissions.html",
+        contest=contest,
+        submissions=found,
+        languages=visit.api.list_languages(),
+        teams=team_choices(visit, chosen=visit.query("team")) if contest.on_jury else None,
+    )
 
 
 def board_view(visit: Visit) -> dict[str, Any]:
@@ -128,11 +121,9 @@ async def events(visit: Visit) -> Response:
         return b"".join(found)
 
     def news_of(each: Clarification) -> dict[str, object]:
-        is_news = not each.answer if contest.on_jury else bool(each.answer)
-        return {
-            "time": each.update_time.ToMilliseconds(),
-            "text": (each.answer or each.question)[:200] if is_news else "",
-        }
+        waiting = "" if each.answer else each.question
+        text = waiting if contest.on_jury else news_in_words(each)
+        return {"time": each.update_time.ToMilliseconds(), "text": text[:200]}
 
     updates = visit.api.watch_contest(
         visit.contest,

@@ -1,9 +1,11 @@
-"""Rejudges, the jury's rulings, and a problem's record."""
+"""Rejudges, and a problem's record."""
 
 from starlette.responses import Response
 
 from dicast.rejudges import choice_in_words, misses_newest
 from dicast.v1.judging_pb2 import Verdict
+from dicast.words import counted
+from dicast_gateway.pages.choosers import team_choices
 from dicast_gateway.pages.contests import contest_page
 from dicast_gateway.pages.visit import Pages, Visit
 
@@ -19,6 +21,7 @@ async def of_contest(visit: Visit) -> Response:
         "rejudges.html",
         rejudges=found,
         languages=visit.api.list_languages(),
+        teams=team_choices(visit),
         versions=visit.api.list_rejudge_versions(visit.contest),
         **WORDS,
     )
@@ -44,6 +47,7 @@ async def start(visit: Visit) -> Response:
         verdict=Verdict.ValueType(form.number("verdict") or 0),
         language=form.text("language"),
         user=form.text("user"),
+        team=form.text("team"),
         version=form.number("version") or 0,
         newest="keep_version" not in form,
         full="full" in form,
@@ -58,17 +62,9 @@ async def review(visit: Visit) -> Response:
 
 @pages.post("/rejudges/{rejudge}")
 async def close(visit: Visit) -> Response:
-    applies = "apply" in visit.form
-    await (visit.api.apply_rejudge if applies else visit.api.discard_rejudge)(visit.id_of("rejudge", 63))
-    return visit.done("Applied." if applies else "Discarded.")
-
-
-@pages.post("/submissions/{submission}/ruling")
-async def rule(visit: Visit) -> Response:
-    form, number = visit.form, visit.id_of("submission", 63)
-    if (ignore := form.answer("ignore")) is not None:
-        await visit.api.ignore_submission(number, undo=not ignore, reason=form.text("reason"))
-    else:
-        verdict = Verdict.ValueType(form.number("verdict") or 0)
-        await visit.api.override_submission(number, verdict, score=form.decimal("score"), reason=form.text("reason"))
-    return visit.done("Saved.", location=f"/submissions/{number}")
+    number = visit.id_of("rejudge", 63)
+    if "apply" not in visit.form:
+        await visit.api.discard_rejudge(number)
+        return visit.done("Discarded the rejudge. No result changed.")
+    applied = await visit.api.apply_rejudge(number)
+    return visit.done(f"Applied the rejudge, with {counted(applied.changed, 'changed result')}.")

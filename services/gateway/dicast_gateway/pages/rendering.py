@@ -109,6 +109,15 @@ def board_cells(row: ScoreboardRow, by_points: bool) -> Iterator[tuple[str, str,
             yield "", "", ""
 
 
+def override_of(current: judging_pb2.Judging) -> dict[str, str | int]:
+    """Returns the fields of the Override dialog. The score is empty where it is all or nothing, as the verdict says."""
+    if not current.overridden:
+        return {"verdict": "", "score": "", "reason": ""}
+    usual = current.max_score if current.verdict == judging_pb2.VERDICT_ACCEPTED else 0
+    score = "" if current.score == usual else f"{current.score:.10g}"
+    return {"verdict": current.verdict, "score": score, "reason": current.reason}
+
+
 templates = jinja2.Environment(
     loader=jinja2.PackageLoader("dicast_gateway"),
     autoescape=True,
@@ -132,6 +141,7 @@ templates.filters |= {
     "length_in_words": words.length_in_words,
     "mark": mark_of,
     "origin": words.origin_in_words,
+    "override": override_of,
     "problem_name": words.problem_name,
     "rejudge": words.rejudge_in_words,
     "rejudge_state": words.rejudge_state,

@@ -15,6 +15,9 @@ from dicast_gateway.callers import as_caller, check_origin
 from dicast_gateway.pages import (
     accounts,
     archives,
+    choosers,
+    clarifications,
+    contest_settings,
     contests,
     grading,
     groups,
@@ -28,6 +31,7 @@ from dicast_gateway.pages import (
     rejudges,
     rosters,
     rules,
+    rulings,
     statement,
     status,
     submissions,
@@ -64,6 +68,10 @@ MODULES = (
     jury,
     rejudges,
     rosters,
+    choosers,
+    clarifications,
+    contest_settings,
+    rulings,
 )
 
 

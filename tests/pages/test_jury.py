@@ -1,0 +1,114 @@
+"""The jury's pages, with a colleague at work too."""
+
+from playwright.sync_api import expect
+
+from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
+from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_RUNTIME_ERROR
+from dicast.v1.user_pb2 import ROLE_TEACHER
+from tests.contests.playing import WRONG, from_now, solve
+from tests.pages.browsing import button, upload
+from tests.running import SUM_TESTS, at, published
+
+
+def answer_next_question(page, questions, agree):
+    def answer(asked):
+        questions.append(asked.message)
+        if agree:
+            asked.accept()
+        else:
+            asked.dismiss()
+
+    page.once("dialog", answer)
+
+
+def test_settings_outlast_other_changes_and_ask_before_they_open_the_problems(teacher, visit, slug):
+    published(teacher, slug, SUM_TESTS, title="Sum")
+    teacher.create_contest(slug, CONTEST_RULE_ICPC, 300, start_time=from_now(days=1))
+    page = visit(teacher, f"/contests/{slug}/settings", expecting=[409], timezone_id="UTC")
+    dialog = page.get_by_role("dialog")
+    past = from_now(minutes=-10).replace(second=0, microsecond=0)
+    page.get_by_label("Start", exact=False).first.fill(f"{past:%Y-%m-%dT%H:%M}")
+    button(page, "Add problem").click()
+    dialog.get_by_label("Search for a problem").fill(slug)
+    expect(dialog.locator("option:checked")).to_have_text(f"Sum ({slug})")
+    teacher.put_contest_problem(slug, slug, label="Z")
+    button(dialog, "Add").click()
+    expect(dialog).to_contain_text("is in the contest already, as Z")
+    teacher.remove_contest_problem(slug, slug)
+    button(dialog, "Add").click()
+    expect(page.locator("#toast")).to_contain_text("Added Sum as problem A")
+
+    teacher.update_draft(slug, title="Sums", **at(teacher, slug))
+    teacher.publish(slug, **at(teacher, slug))
+    button(page, "Edit A").click()
+    dialog.get_by_label("Label").fill("B")
+    teacher.put_contest_problem(slug, slug, version=2)
+    button(dialog, "Save").click()
+    expect(page.locator("#toast")).to_have_text("Sums is now problem B.")
+
+    teacher.update_contest(slug, title="Theirs")
+    questions = []
+    for agree in (False, True):
+        assert teacher.get_contest(slug).start_time.seconds > past.timestamp()
+        answer_next_question(page, questions, agree)
+        with page.expect_event("dialog"):
+            button(page.locator("#settings"), "Save").click()
+        expect(page.locator("#settings[aria-busy=true]")).to_have_count(0)
+    expect(page.locator("#toast")).to_contain_text("The start is now")
+    assert ["secret problems" in each for each in questions] == [True, True]
+    saved = teacher.get_contest(slug)
+    assert (saved.start_time.seconds, saved.title, saved.problems[0].version) == (past.timestamp(), "Theirs", 2)
+
+
+def test_a_juror_sees_a_colleagues_answer_and_ruling_and_chooses(teacher, student, account, visit, slug):
+    published(teacher, slug, SUM_TESTS)
+    colleague = account(ROLE_TEACHER)
+    teacher.create_contest(slug, CONTEST_RULE_ICPC, 300, problems=[slug])
+    teacher.add_juror(slug, colleague.name)
+    teacher.add_participants(slug, [student.name], team="Red", organization="Nrth")
+    asked = student.clarify(slug, "Can N be 0?").id
+    team = visit(student, f"/contests/{slug}")
+    page = visit(teacher, f"/contests/{slug}/clarifications")
+    dialog = page.get_by_role("dialog")
+    button(page, "Answer…").click()
+    dialog.get_by_label("Answer", exact=True).fill("Look at your loop.")
+    colleague.answer(slug, asked, "Never.", to_all=True)
+    button(dialog, "Send").click()
+    expect(dialog.locator(".clash")).to_contain_text("Never.")
+    button(dialog, "Keep mine").click()
+    button(dialog, "Send").click()
+    expect(team.locator("#overview")).to_contain_text("Look at your loop.")
+    assert not teacher.get_clarification(slug, asked).to_all
+    button(page, "Withdraw…").click()
+    dialog.get_by_label("Reason").fill("That was for another team.")
+    button(dialog, "Withdraw").click()
+    expect(team.locator("#overview")).to_contain_text("That was for another team.")
+    expect(team.locator("#overview")).not_to_contain_text("Look at your loop.")
+
+    page.goto(f"/contests/{slug}/teams")
+    button(page, "Import a list").click()
+    rows = f"user,team,organization\n{student.name},Red,North\n{slug}-1,Blue,West"
+    page.set_input_files("[name=roster]", upload("teams.csv", rows.encode()))
+    button(dialog, "Import").click()
+    expect(page.locator("#secrets")).to_contain_text("1 new team: Blue.")
+    expect(page.locator("#secrets")).to_contain_text("Red, from Nrth to North")
+
+    sent = solve(student, slug, "A", WRONG).id
+    solve(teacher, slug, "A")
+    page.on("dialog", lambda question: question.accept())
+    page.goto(f"/contests/{slug}/submissions")
+    page.get_by_label("Search for a team").fill("nort")
+    page.keyboard.press("Enter")
+    expect(page.locator("#list tbody tr")).to_have_count(1)
+    expect(page.locator("#list tbody tr")).to_contain_text("Red")
+    page.get_by_role("link", name=f"#{sent}").click()
+    button(page, "Override…").click()
+    dialog.get_by_label("Verdict").select_option(label="Runtime error")
+    colleague.override_submission(sent, VERDICT_ACCEPTED, reason="Test 2 is wrong")
+    button(dialog, "Save").click()
+    expect(dialog.locator(".clash")).to_contain_text("Test 2 is wrong")
+    assert student.get_submission(sent).judging.verdict == VERDICT_ACCEPTED
+    button(dialog, "Keep mine").click()
+    button(dialog, "Save").click()
+    expect(page.locator("#toast")).to_have_text("It now has Runtime error and 0 points.")
+    assert student.get_submission(sent).judging.verdict == VERDICT_RUNTIME_ERROR
