@@ -125,7 +125,7 @@ def test_a_contest_from_set_up_to_the_last_reveal(stack, teacher, student, visit
     button(jury, "Reveal the next").click()
     # The form takes the start in whole minutes, and the clock has gone on since.
     expect(public.locator("#rows tr").first).to_contain_text(re.compile(r"<i>Red</i>1(4[6-9])★ \1"))
-    expect(public.get_by_text("Frozen")).to_have_count(0)
+    expect(public.get_by_text("Frozen", exact=True)).to_have_count(0)
     expect(button(jury, "Reveal the next")).to_have_count(0)
 
 
