@@ -96,6 +96,7 @@ def test_two_new_orders_clash_and_cancel_discards(editor, teacher, slug):
     editor.get_by_role("link", name="Cancel").click()
     editor.get_by_role("link", name="Edit the statement").click()
     expect(editor.locator("#preview")).to_contain_text("One.")
+    expect(editor.get_by_label("Title")).to_have_value(slug)
     button(editor, "Save to the draft").click()
     expect(editor.locator("#toast")).to_have_text("Nothing changed: it was like that already.")
 

@@ -54,6 +54,8 @@ async def save(visit: Visit) -> Response:
         memory_limit_mb=form.required("memory_limit_mb") if form.is_changed("memory_limit_mb") else None,
         samples=merged_samples if merged_samples != list(version.samples) else None,
     )
+    if draft.revision == version.revision and "changed" in visit.form:  # as after an answer that was lost
+        return visit.done("These changes are saved already.", location=problem_url(visit.slug))
     message = outcome_in_words("Saved in the draft." if draft.draft else "Saved.", version.revision, draft)
     has_their_text = any(form.texts(name) != visit.form.texts(name) for name in present)
     if has_their_text or samples.has_their_order:
