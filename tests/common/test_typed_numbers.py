@@ -56,7 +56,7 @@ def test_a_number_that_a_page_filled_in_is_read_back():
 
 @pytest.mark.parametrize("text", ["1,000", "1.000"])
 def test_every_number_of_a_form_is_checked(text):
-    form = Form([("n", File(content=text.encode()))])
+    form = Form({"n": [File(content=text.encode())]})
     for read in (form.decimal, form.number, form.numbers, lambda name: form.required(name, 1000)):
         with pytest.raises(Invalid, match="ambiguous"):
             read("n")

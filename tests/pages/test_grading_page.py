@@ -127,11 +127,19 @@ def test_nothing_is_replaced_or_removed_before_a_question_names_it(admin, visit,
     assert "Someone has changed this" in answer(button(page, "Remove solution.py").first, agree=False)
 
 
-def test_a_teacher_imports_a_package(teacher, visit, slug):
+def test_a_teacher_imports_a_package_and_keeps_a_language_that_no_node_has(teacher, visit, slug):
     page = visit(teacher, "/library")
     button(page, "Import a package").click()
-    page.set_input_files("[name=package]", upload(f"{slug}.zip", zip_of(LEGACY)))
+    package = LEGACY | {"problem.yaml": LEGACY["problem.yaml"] + "\nlanguages: [python3, ruby]\n"}
+    page.set_input_files("[name=package]", upload(f"{slug}.zip", zip_of(package)))
     button(page, "Check package").click()
     button(page, "Import").click()
     expect(page.locator("#solutions tr").filter(has_text="accepted/sum.py")).to_contain_text("Accepted")
     assert teacher.get_version(slug).time_limit_ms == 1000
+
+    page.get_by_role("link", name="Grading").click()
+    expect(page.get_by_role("checkbox", name="ruby No judge node has it now.")).to_be_checked()
+    page.locator("#rules [value=java]").check()
+    button(page.locator("#rules"), "Save").click()
+    expect(page.get_by_text("Saved in the draft.")).to_be_visible()
+    assert {"java", "python", "ruby"} <= set(teacher.get_version(slug).languages)
