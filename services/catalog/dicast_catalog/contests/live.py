@@ -42,7 +42,9 @@ log = logging.getLogger(__name__)
 
 class Live:
     def __init__(self, database: Database, news: News, contest_id: int) -> None:
-        self._database, self._news, self._id = database, news, contest_id
+        self._database = database
+        self._news = news
+        self._id = contest_id
         self._position: int | None = None
         self._watchers: defaultdict[Hashable, set[asyncio.Event]] = defaultdict(set)
         self._news_for: set[Hashable] = set()
@@ -70,7 +72,8 @@ class Live:
 
     @contextlib.contextmanager
     def watching(self, topics: Iterable[Hashable]) -> Iterator[asyncio.Event]:
-        woken, groups = asyncio.Event(), [self._watchers[topic] for topic in topics]
+        woken = asyncio.Event()
+        groups = [self._watchers[topic] for topic in topics]
         for group in groups:
             group.add(woken)
         try:
@@ -87,7 +90,8 @@ class Live:
                 await wait_for(heard, 0 if is_telling else RECHECK_SECONDS)
                 with contextlib.suppress(Unavailable):
                     await self.catch_up()
-                topics, self._news_for = self._news_for, set()
+                topics = self._news_for
+                self._news_for = set()
                 for topic in topics:
                     for woken in self._watchers.get(topic, ()):
                         woken.set()
@@ -131,7 +135,8 @@ class Live:
         public = true._replace(freeze=freeze.timestamp() if (freeze := rules.freeze_of(contest)) else math.inf)
         true_board = await self._board_with(true, (self.true_board, self.public_board))
         self.public_board = await self._board_with(public, (true_board, self.public_board))
-        self.true_board, self.contest = true_board, contest
+        self.true_board = true_board
+        self.contest = contest
         self._news_for.add(EVERYONE)
 
     async def _board_with(self, terms: Terms, boards: Iterable[Board]) -> Board:
@@ -183,7 +188,9 @@ def put_in_order(listed: dict[int, Clarification], new: Clarification) -> None:
 
 class LiveContests:
     def __init__(self, database: Database, news: News, tasks: asyncio.TaskGroup) -> None:
-        self._database, self._news, self._tasks = database, news, tasks
+        self._database = database
+        self._news = news
+        self._tasks = tasks
         self._kept: dict[int, Live] = {}
 
     async def of(self, seat: Seat) -> Live:

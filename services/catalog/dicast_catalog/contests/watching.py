@@ -34,7 +34,8 @@ async def updates_for(
     sent: dict[str, object] = {}
     seat = await access.as_viewer(database, caller, request.contest)
     while True:
-        live, team_id = await contests.of(seat), seat.team_id
+        live = await contests.of(seat)
+        team_id = seat.team_id
         changes = live.changes[team_id]
         seat = await access.as_viewer(database, caller, request.contest)
         due = time.monotonic() + min(rules.seconds_to_next_change(seat), RECHECK_SECONDS)
