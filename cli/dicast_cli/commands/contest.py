@@ -81,7 +81,11 @@ def list_contests(client: Client, reply: Reply) -> None:
         client.list_contests(),
         ["Contest", "Title", "Start", "Length", "State"],
         lambda each: (
-            *(each.slug, each.title, local_time(each.start_time), length_in_words(each.minutes), contest_state(each)),
+            each.slug,
+            each.title,
+            local_time(each.start_time),
+            length_in_words(each.minutes),
+            contest_state(each),
         ),
         "You are in no contest.",
     )
@@ -160,13 +164,16 @@ def describe(reply: Reply, found: Contest) -> None:
     reply.say(found, styled(found.title, bold=True), f"({rule_in_words(found)}, {contest_state(found).lower()})")
     if reply.as_lines:
         return
-    freeze = f", frozen for the last {length_in_words(found.freeze_minutes)}" * bool(found.freeze_minutes)
+    freeze = f", frozen for the last {length_in_words(found.freeze_minutes)}" if found.freeze_minutes else ""
     say(f"From {local_time(found.start_time)} to {local_time(found.end_time)}{freeze}.")
     if found.languages:
         say("Languages:", ", ".join(found.languages))
     rows = [
         (
-            *(each.label, each.problem, each.title, each.version),
+            each.label,
+            each.problem,
+            each.title,
+            each.version,
             "withdrawn" if each.withdrawn else limits_in_words(each.time_limit_ms, each.memory_limit_mb),
         )
         for each in found.problems

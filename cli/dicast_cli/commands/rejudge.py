@@ -70,12 +70,11 @@ def show(client: Client, reply: Reply, number: int) -> None:
 def apply(client: Client, reply: Reply, number: int) -> None:
     """Make all its results the current ones. The old ones are kept."""
     done = client.apply_rejudge(number)
-    sequel = f"Other submissions are still on the old version. Look at those next: dicast rejudge show {done.sequel}"
-    reply.say(
-        done,
-        f"Applied rejudge {number}, with {counted(done.changed, 'changed result')}.",
-        *[sequel] * bool(done.sequel),
-    )
+    sentences = [f"Applied rejudge {number}, with {counted(done.changed, 'changed result')}."]
+    if done.sequel:
+        sentences.append("Other submissions are still on the old version.")
+        sentences.append(f"Look at those next: dicast rejudge show {done.sequel}")
+    reply.say(done, *sentences)
 
 
 @rejudge.command(epilog="Example: dicast rejudge discard 3")

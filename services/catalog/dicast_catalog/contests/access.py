@@ -24,12 +24,14 @@ async def as_viewer(sql: Sql, caller: Caller, slug: str) -> Seat:
 
 
 async def as_member(sql: Sql, caller: Caller, slug: str) -> Seat:
-    rules.check_member(seat := await as_viewer(sql, caller, slug))
+    seat = await as_viewer(sql, caller, slug)
+    rules.check_member(seat)
     return seat
 
 
 async def as_jury(sql: Sql, caller: Caller, slug: str) -> Seat:
-    rules.check_jury(seat := await as_viewer(sql, caller, slug))
+    seat = await as_viewer(sql, caller, slug)
+    rules.check_jury(seat)
     return seat
 
 

@@ -1,5 +1,6 @@
 """ClarificationService."""
 
+import copy
 import heapq
 import itertools
 from collections.abc import Iterator
@@ -22,7 +23,8 @@ QUESTIONS = Rate("questions", 20, 60, "Your team has asked many questions. Wait 
 
 class Clarifications:
     def __init__(self, database: Database, live: LiveContests) -> None:
-        self._database, self._live = database, live
+        self._database = database
+        self._live = live
 
     async def CreateClarification(self, request: api.CreateClarificationRequest, caller: Caller) -> Clarification:
         seat = await access.as_member(self._database, caller, request.contest)
@@ -103,5 +105,6 @@ def visible_to(seat: Seat, live: Live) -> Iterator[Clarification]:
 
 
 def without_problem(clarification: Clarification) -> Clarification:
-    (copy := Clarification.FromString(clarification.SerializeToString())).problem = ""
-    return copy
+    shown = copy.deepcopy(clarification)
+    shown.problem = ""
+    return shown

@@ -1,11 +1,12 @@
 """The SQL of what the consequences of a change depend on."""
 
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import store
 from dicast_catalog.contests.consequences import Circumstances
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.database import Sql
 from dicast_catalog.problems.store import EDITABLE
+
+HAS_SUBMISSIONS = "SELECT EXISTS (SELECT FROM submissions WHERE contest_id = $1 AND team_id IS NOT NULL AND run = 0)"
 
 
 async def circumstances_of(sql: Sql, caller: Caller, seat: Seat) -> Circumstances:
@@ -21,7 +22,7 @@ async def circumstances_of(sql: Sql, caller: Caller, seat: Seat) -> Circumstance
     )
     return Circumstances(
         now=seat.now,
-        has_submissions=await store.last_submitted(sql, seat.id) is not None,
+        has_submissions=await sql.fetchval(HAS_SUBMISSIONS, seat.id),
         public_problems={row["slug"] for row in rows if row["public"]},
         edited_problems={row["slug"] for row in rows if row["edited"]},
     )

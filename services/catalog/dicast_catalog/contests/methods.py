@@ -26,12 +26,15 @@ from dicast_catalog.requests import Page, checked_request_id, fields_to_update
 
 class Contests:
     def __init__(self, database: Database, live: LiveContests, overview: Overview) -> None:
-        self._database, self._live, self._overview = database, live, overview
+        self._database = database
+        self._live = live
+        self._overview = overview
 
     async def CreateContest(self, request: api.CreateContestRequest, caller: Caller) -> Contest:
         if caller.role == ROLE_STUDENT:
             raise Forbidden("Students cannot create contests.")
-        slug, request_id = request.contest.slug, checked_request_id(request.request_id)
+        slug = request.contest.slug
+        request_id = checked_request_id(request.request_id)
         async with self._database.transaction() as sql:
             now = await sql.fetchval("SELECT now()")
             contest = rules.new_contest(request.contest, caller, now)
@@ -40,7 +43,8 @@ class Contests:
                 for each in request.contest.problems:
                     if any(each.problem == other.problem for other in contest.problems):
                         raise Invalid(f"{quoted(each.problem)} is given twice.", "problems")
-                    await pin(sql, caller, problem := rules.add_problem(contest, each.problem), str(each.version or ""))
+                    problem = rules.add_problem(contest, each.problem)
+                    await pin(sql, caller, problem, str(each.version or ""))
                     rules.relabel(contest, problem, each.label or problem.label)
                 await check_common_languages(sql, contest, contest.problems, "languages")
                 if request.only_if_reversible:
@@ -178,7 +182,8 @@ async def check_common_languages(sql: Sql, contest: Contest, problems: Sequence[
 
 async def pin(sql: Sql, caller: Caller, problem: ContestProblem, wanted: str) -> None:
     """Nodes fetch its tests at once, so that the first submissions do not wait for them."""
-    check_not_archived((stored := await problems.as_editor(sql, caller, problem.problem)).problem)
+    stored = await problems.as_editor(sql, caller, problem.problem)
+    check_not_archived(stored.problem)
     newest = "published" if stored.problem.published_version else "draft"
     found = await problems.version_of(sql, stored, newest if wanted in ("", "published") else wanted)
     rules.pin(problem, found.version)

@@ -21,10 +21,20 @@ from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.requests import checked_line
 
-SLUG, LABEL = re.compile(r"[a-z0-9][a-z0-9_-]{0,35}"), re.compile(r"[A-Z][A-Z0-9]{0,7}")
-MAX_MINUTES, MAX_PROBLEMS, MAX_JURY = 366 * 24 * 60, 100, 100
+SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,35}")
+LABEL = re.compile(r"[A-Z][A-Z0-9]{0,7}")
+MAX_MINUTES = 366 * 24 * 60
+MAX_PROBLEMS = 100
+MAX_JURY = 100
 SETTINGS = (
-    *("title", "rule", "start_time", "minutes", "freeze_minutes", "languages", "public_scoreboard", "full_feedback"),
+    "title",
+    "rule",
+    "start_time",
+    "minutes",
+    "freeze_minutes",
+    "languages",
+    "public_scoreboard",
+    "full_feedback",
 )
 AFTERWARDS = ("reopened", "final")
 
@@ -62,7 +72,8 @@ def freeze_of(contest: Contest) -> datetime | None:
 
 
 def is_frozen(seat: Seat) -> bool:
-    return (freeze := freeze_of(seat.contest)) is not None and seat.now >= freeze
+    freeze = freeze_of(seat.contest)
+    return freeze is not None and seat.now >= freeze
 
 
 def seconds_to_next_change(seat: Seat) -> float:
@@ -192,7 +203,8 @@ def take(contest: Contest, values: Contest, fields: Sequence[str]) -> None:
 
 def update(seat: Seat, values: Contest, fields: Sequence[str], last_submitted: datetime | None) -> list[str]:
     """Gives the fields that changed."""
-    contest, before = seat.contest, Contest.FromString(seat.contest.SerializeToString())
+    contest = seat.contest
+    before = Contest.FromString(seat.contest.SerializeToString())
     changed = [field for field in fields if getattr(values, field) != getattr(before, field)]
     if {"start_time", "minutes", "freeze_minutes"}.intersection(changed):
         check_can_go_on(contest)
@@ -231,8 +243,11 @@ def pin(problem: ContestProblem, version: Version) -> None:
     if version.draft:
         message = f"A contest takes only published versions. Publish {quoted(problem.problem)} first."
         raise NotReady(message, "version", reason=Reason.NOT_PUBLISHED, metadata={"problem": problem.problem})
-    problem.version, problem.title, problem.test_count = version.number, version.title, len(version.tests)
-    problem.time_limit_ms, problem.memory_limit_mb = version.time_limit_ms, version.memory_limit_mb
+    problem.version = version.number
+    problem.title = version.title
+    problem.test_count = len(version.tests)
+    problem.time_limit_ms = version.time_limit_ms
+    problem.memory_limit_mb = version.memory_limit_mb
     problem.max_score = tally(manifest_of(version), range(1, len(version.tests) + 1), JobResult()).max_score
 
 

@@ -53,7 +53,7 @@ PROBLEM = at_most_one(
 
 def team_of(row: asyncpg.Record) -> Team:
     fields = {name: row[name] for name in TEAM_FIELDS}
-    return Team(id=row["handle"], members=row.get("members"), revision=row.get("jurors_revision"), **fields)
+    return Team(id=row["handle"], members=row.get("members"), revision=row.get("jurors_revision", 0), **fields)
 
 
 def seat_of(row: asyncpg.Record) -> Seat:
@@ -104,7 +104,9 @@ async def insert(sql: Sql, caller: Caller, slug: str, request_id: str | None) ->
     contest_id: int | None = await sql.fetchval(
         """INSERT INTO contests (slug, owner_id, request_id, content, public, full_feedback, reopened, end_at)
            VALUES ($1, $2, $3, '', false, false, false, now()) ON CONFLICT DO NOTHING RETURNING id""",
-        *(slug, caller.id, request_id),
+        slug,
+        caller.id,
+        request_id,
     )
     return contest_id
 
@@ -124,15 +126,21 @@ async def save(sql: Sql, contest_id: int, contest: Contest) -> None:
            UPDATE contests SET (content, public, full_feedback, reopened, end_at) = ($2, $3, $4, $5, $6),
                revision = revision + 1
            WHERE id = $1""",
-        *(contest_id, contest.SerializeToString(), contest.public_scoreboard, contest.full_feedback),
-        *(contest.reopened, last_end(contest)),
+        contest_id,
+        contest.SerializeToString(),
+        contest.public_scoreboard,
+        contest.full_feedback,
+        contest.reopened,
+        last_end(contest),
     )
     await sql.fetch(
         """WITH jury AS (INSERT INTO jurors SELECT $1, id FROM users WHERE name = ANY($2))
            INSERT INTO contest_problems SELECT $1, id, label
            FROM problems JOIN unnest($3::text[], $4::text[]) given(slug, label) USING (slug)""",
-        *(contest_id, list(contest.jury)),
-        *([each.problem for each in contest.problems], [each.label for each in contest.problems]),
+        contest_id,
+        list(contest.jury),
+        [each.problem for each in contest.problems],
+        [each.label for each in contest.problems],
     )
 
 
@@ -142,7 +150,8 @@ async def last_submitted(sql: Sql, contest_id: int, slug: str = "") -> datetime 
         """SELECT max(created_at - extra_minutes * interval '1 minute')
            FROM submissions s JOIN teams t ON t.id = team_id WHERE s.contest_id = $1 AND run = 0
                AND ($2 = '' OR problem_id = (SELECT id FROM problems WHERE slug = $2))""",
-        *(contest_id, slug),
+        contest_id,
+        slug,
     )
     return moment
 
@@ -169,7 +178,9 @@ async def judged_on_other_tests(sql: Sql, contest_id: int, contest: Contest) -> 
                 SELECT outcome = {REJUDGE_STATE_DISCARDED} AND created_at > v.published_at FROM rejudges
                 WHERE contest_id = $1 AND coalesce(problem_id, p.id) = p.id ORDER BY id DESC LIMIT 1
             ) IS NOT true""",
-        *(contest_id, [each.problem for each in pins], [each.version for each in pins]),
+        contest_id,
+        [each.problem for each in pins],
+        [each.version for each in pins],
     )
     return [row[0] for row in rows]
 
@@ -180,7 +191,8 @@ async def announce_submissions(sql: Sql, contest_id: int, slug: str) -> None:
         """INSERT INTO events (contest_id, team_id, submission_id)
            SELECT contest_id, team_id, id FROM submissions WHERE contest_id = $1 AND team_id IS NOT NULL AND run = 0
                AND problem_id = (SELECT id FROM problems WHERE slug = $2)""",
-        *(contest_id, slug),
+        contest_id,
+        slug,
     )
 
 

@@ -71,7 +71,8 @@ class Teams:
         return team
 
     async def ListTeams(self, request: api.ListTeamsRequest, caller: Caller) -> api.ListTeamsResponse:
-        seat, page = await access.as_jury(self._database, caller, request.contest), Page(request)
+        seat = await access.as_jury(self._database, caller, request.contest)
+        page = Page(request)
         found = await team_store.search(self._database, seat.id, request.query, page)
         teams, token = page.cut(found, lambda each: each.id)
         return api.ListTeamsResponse(teams=teams, next_page_token=token)

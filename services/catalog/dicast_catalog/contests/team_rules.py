@@ -12,7 +12,8 @@ from dicast_catalog.contests.rules import MAX_MINUTES
 from dicast_catalog.requests import checked_line
 
 CLICS_ID = re.compile(r"[a-z0-9_](?:[a-z0-9_.-]{0,34}[a-z0-9_-])?")
-NAMED, ALONE = "T-", "U-"
+NAMED = "T-"
+ALONE = "U-"
 """Accounts' names have no capitals, so an id that starts with one of these is never an account's."""
 CHANGEABLE = ("name", "organization", "hidden", "disqualified", "extra_minutes")
 

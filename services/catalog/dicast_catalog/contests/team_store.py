@@ -37,7 +37,8 @@ async def candidates(sql: Sql, contest_id: int, names: Sequence[str]) -> dict[st
                (SELECT handle FROM participants m JOIN teams t ON t.id = team_id
                 WHERE (m.contest_id, user_id) = ($1, u.id))
            FROM users u WHERE u.name = ANY($2)""",
-        *(contest_id, names),
+        contest_id,
+        names,
     )
     return {row[0]: Candidate(*row[1:]) for row in rows}
 
@@ -65,7 +66,8 @@ async def enrol(sql: Sql, contest_id: int, teams: Collection[Team], seats: Mappi
            FROM unnest($5::bigint[], $6::text[]) seat(user_id, handle) JOIN team USING (handle)""",
         contest_id,
         *([getattr(each, field) for each in teams] for field in ("id", "name", "organization")),
-        *(list(seats), list(seats.values())),
+        list(seats),
+        list(seats.values()),
     )
 
 
@@ -94,7 +96,8 @@ async def find(sql: Sql, contest_id: int, name: str) -> tuple[int, Team] | None:
         f"""SELECT id, {WHOLE_TEAM} FROM teams t WHERE id = coalesce(
                 (SELECT id FROM teams WHERE (contest_id, handle) = ($1, $2) AND NOT removed), {TEAM_OF_MEMBER},
                 (SELECT min(id) FROM teams WHERE (contest_id, name) = ($1, $2) AND NOT removed HAVING count(*) = 1))""",
-        *(contest_id, name),
+        contest_id,
+        name,
     )
     return (row["id"], team_of(row)) if row else None
 
@@ -144,7 +147,8 @@ async def changed(sql: Sql, team_id: int, assignments: str, arguments: Iterable[
         f"""WITH team AS (
                 UPDATE teams SET {assignments}, revision = revision + 1 WHERE id = $1 RETURNING contest_id, id
             ) INSERT INTO events (contest_id, team_id) TABLE team""",
-        *(team_id, *arguments),
+        team_id,
+        *arguments,
     )
 
 

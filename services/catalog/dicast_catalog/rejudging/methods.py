@@ -34,10 +34,14 @@ LONGEST_REASON = 500
 
 class Rejudges:
     def __init__(self, database: Database, live: LiveContests, overview: Overview, preparer: Preparer) -> None:
-        self._database, self._live, self._overview, self._preparer = database, live, overview, preparer
+        self._database = database
+        self._live = live
+        self._overview = overview
+        self._preparer = preparer
 
     async def CreateRejudge(self, request: api.CreateRejudgeRequest, caller: Caller) -> Rejudge:
-        wanted, request_id = rules.checked(request.rejudge), checked_request_id(request.request_id)
+        wanted = rules.checked(request.rejudge)
+        request_id = checked_request_id(request.request_id)
         wanted.user = resolved(caller, wanted.user)
         async with self._in_charge(caller, wanted) as (sql, seat):
             if seat and wanted.team:
@@ -71,7 +75,9 @@ class Rejudges:
         return rejudge
 
     async def ListRejudges(self, request: api.ListRejudgesRequest, caller: Caller) -> api.ListRejudgesResponse:
-        contest_id, problem_id, page = None, None, Page(request)
+        contest_id = None
+        problem_id = None
+        page = Page(request)
         if request.contest:
             contest_id = (await contests.as_jury(self._database, caller, request.contest)).id
         else:
@@ -170,7 +176,8 @@ class Rejudges:
         ]
 
     async def _readable(self, caller: Caller, rejudge_id: int) -> StoredRejudge:
-        rejudge = (found := await found_or_refuse(self._database, rejudge_id)).rejudge
+        found = await found_or_refuse(self._database, rejudge_id)
+        rejudge = found.rejudge
         try:
             if rejudge.contest:
                 await contests.as_jury(self._database, caller, rejudge.contest)

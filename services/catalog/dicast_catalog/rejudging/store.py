@@ -57,7 +57,12 @@ async def insert(sql: Sql, caller: Caller, new: StoredRejudge, stops: bool, requ
         """INSERT INTO rejudges (user_id, request_id, contest_id, problem_id, content, stops_at_failure)
            VALUES ($1, $2, $3, $4, $5, $6)
            ON CONFLICT (user_id, request_id) DO UPDATE SET user_id = $1 RETURNING id, created_at = now()""",
-        *(caller.id, request_id, new.contest_id, new.problem_id, new.rejudge.SerializeToString(), stops),
+        caller.id,
+        request_id,
+        new.contest_id,
+        new.problem_id,
+        new.rejudge.SerializeToString(),
+        stops,
     )
     return row[0], row[1]
 
@@ -252,7 +257,8 @@ async def waiting(sql: Sql, rejudge_id: int, most: int) -> list[Waiting]:
                r.version_id, (SELECT number FROM versions WHERE id = r.version_id)
            FROM rejudged r JOIN submissions s ON s.id = r.submission_id JOIN judgings old ON old.id = r.old_judging_id
            WHERE r.rejudge_id = $1 AND r.judging_id IS NULL ORDER BY r.submission_id LIMIT $2""",
-        *(rejudge_id, most),
+        rejudge_id,
+        most,
     )
     return [Waiting(*row) for row in rows]
 
@@ -271,8 +277,17 @@ async def add_judging(sql: Sql, rejudge_id: int, to: Waiting, judging: Judging, 
             )
             UPDATE rejudged SET judging_id = judging.id, kept = $7 FROM judging
             WHERE (rejudge_id, submission_id) = ($1, $2)""",
-        *(rejudge_id, to.submission_id, to.problem_id, to.version_id, judging.max_score, judging.test_count),
-        *(len(judging.tests), sender_of(rejudge_id), job and job.token, job and job.SerializeToString(), to.language),
+        rejudge_id,
+        to.submission_id,
+        to.problem_id,
+        to.version_id,
+        judging.max_score,
+        judging.test_count,
+        len(judging.tests),
+        sender_of(rejudge_id),
+        job and job.token,
+        job and job.SerializeToString(),
+        to.language,
         *finished_values(judging),
     )
 
@@ -310,7 +325,8 @@ async def is_ignored(sql: Sql, submission_id: int) -> bool:
 async def rule(sql: Sql, submission_id: int, column: str, value: object) -> None:
     await sql.fetch(
         f"WITH ruled AS (UPDATE submissions SET {column} = $2 WHERE id = $1 RETURNING *) {tell_of_results('ruled')}",
-        *(submission_id, value),
+        submission_id,
+        value,
     )
 
 

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from dicast.contest_words import changed_settings_in_words
 from dicast.contests import start_of
 from dicast.errors import Forbidden, Invalid, NotFound
-from dicast.v1.contest_pb2 import Contest, ContestProblem
+from dicast.v1.contest_pb2 import Contest, ContestProblem, ContestRule
 from dicast_gateway.pages.asking import after_asking
 from dicast_gateway.pages.choosers import problem_choices
 from dicast_gateway.pages.contests import contest_page
@@ -80,7 +80,7 @@ async def create(visit: Visit) -> Response:
         visit.api.create_contest,
         form.text("slug").strip(),
         title=form.text("title"),
-        rule=form.required("rule"),
+        rule=ContestRule.ValueType(form.required("rule")),
         start_time=start_in(form) if form.text("start_time") else None,
         minutes=form.required("minutes"),
         freeze_minutes=form.number("freeze_minutes") or 0,
