@@ -8,6 +8,8 @@ KB = 1024
 MB = 1024 * KB
 GB = 1024 * MB
 
+MAX_RESETS = 10_000
+"""How many passwords one request resets."""
 MAX_SOURCE_BYTES = 256 * KB
 MAX_OWN_INPUT_BYTES = MB
 MAX_WORKBOOK_BYTES = 3 * MB

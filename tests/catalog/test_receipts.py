@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dicast.errors import AlreadyExists, DicastError, Invalid, NotFound, NotReady, Unauthenticated
+from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast_catalog.receipts import store
 from tests.running import at, python
 
@@ -94,6 +95,17 @@ def test_a_repeated_roster_gives_new_passwords_only_to_those_whom_it_created(tea
     with pytest.raises(Unauthenticated):
         teacher.sign_in(f"{slug}-a", lost.created[0].password)
     assert not teacher.with_request_id("another").import_roster(roster).created
+
+
+def test_a_repeated_import_of_teams_tells_what_the_first_did_and_undoes_no_later_change(teacher, slug):
+    teacher.create_contest(slug, CONTEST_RULE_ICPC, 60)
+    roster = f"username\n{slug}-a\n{slug}-b\n".encode()
+    teacher.with_request_id("teams").import_participants(slug, roster)
+    teacher.remove_participant(slug, f"{slug}-b")
+
+    repeated = teacher.with_request_id("teams").import_participants(slug, roster)
+    assert (repeated.added, repeated.already_in, len(repeated.created)) == (2, 0, 2)
+    assert [name for team in teacher.list_teams(slug) for name in team.members] == [f"{slug}-a"]
 
 
 def test_many_passwords_are_reset_at_once_or_not_at_all(teacher, account, student):

@@ -13,6 +13,7 @@ from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS
 from dicast.v1.user_pb2 import ROLE_TEACHER
 from tests.contests.playing import solve
 from tests.pages.browsing import button, upload
+from tests.pages.questions import answer
 from tests.running import RIGHT, SUM_TESTS, at, eventually, published, python, zip_of
 
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
@@ -255,7 +256,7 @@ def test_a_teacher_imports_a_class_and_looks_after_accounts(visit, stack, teache
     button(page, "Reset password…").click()
     button(page, "Reset password").click()
     expect(page.locator("#secrets code")).not_to_have_text(password)
-    button(page, "Done").click()
+    assert "cannot be shown again" in answer(button(page, "Done"))
     button(page, "Edit…").click()
     page.get_by_label("Disabled").check()
     button(page, "Save").click()
@@ -274,6 +275,7 @@ def test_a_teacher_imports_a_class_and_looks_after_accounts(visit, stack, teache
     button(page, "Create").click()
     with stack.client(page.locator("#secrets pre").text_content()) as client:
         assert client.get_user().name == teacher.name
+    button(page, "Copy").click()
     button(page, "Done").click()
     button(page, "Revoke").click()
     toast(page, "Revoked")

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from dicast.errors import Invalid, NotReady, quoted
+from dicast.limits import MAX_RESETS
 from dicast.v1.user_pb2 import ROLE_SERVICE, Credentials
 from dicast_catalog.accounts import passwords, rules, store, token_store
 from dicast_catalog.accounts.rules import Account, Caller
 from dicast_catalog.accounts.signing_in import forget_sign_ins
 from dicast_catalog.batches import batches
 from dicast_catalog.database import Sql
-
-MOST_ACCOUNTS = 10_000
 
 
 async def start_afresh(sql: Sql, accounts: Sequence[Account], password_hashes: Sequence[str | None]) -> None:
@@ -22,8 +21,8 @@ async def start_afresh(sql: Sql, accounts: Sequence[Account], password_hashes: S
 
 def checked_names(caller: Caller, names: Sequence[str]) -> list[str]:
     """Returns each name once, in their order."""
-    if not 1 <= len(names) <= MOST_ACCOUNTS:
-        raise Invalid(f"Choose from 1 to {MOST_ACCOUNTS:,} accounts.", "names")
+    if not 1 <= len(names) <= MAX_RESETS:
+        raise Invalid(f"Choose from 1 to {MAX_RESETS:,} accounts.", "names")
     resolved = list(dict.fromkeys(rules.resolved(caller, name) for name in names))
     if caller.name in resolved:
         raise Invalid("Your own account is among these, and you would be signed out. Leave it out.", "names")

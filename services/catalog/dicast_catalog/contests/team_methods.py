@@ -17,6 +17,8 @@ from dicast_catalog.contests import access, clarification_store, rules, team_rul
 from dicast_catalog.contests.team_rules import Joiner
 from dicast_catalog.database import Database, Sql
 from dicast_catalog.history.store import note
+from dicast_catalog.receipts import store as receipts
+from dicast_catalog.receipts.rules import numbered
 from dicast_catalog.requests import Page, fields_to_update
 
 TEAMS_NAMED = 20
@@ -48,8 +50,7 @@ class Teams:
             joiners = [Joiner(each.username, each.team, each.organization) for each in new.students]
             async with access.locked(self._database, caller, request.contest) as (sql, seat):
                 await new.create(sql, enrolment)
-                changes = await enrol(sql, caller, seat, joiners, enrolment)
-                await correct_organizations(sql, caller, seat, changes, enrolment)
+                enrolment.MergeFrom(await enrol_once(sql, caller, seat, joiners))
             await enrolling.attach_workbook(request, enrolment)
         return enrolment
 
@@ -100,6 +101,20 @@ class Teams:
                 seat.contest.longest_extra_minutes = await team_store.longest_extra_minutes(sql, seat.id)
                 await note(sql, caller, f"For {team.name}, set {setting_in_words(team, changed)}.", contest_id=seat.id)
         return team
+
+
+async def enrol_once(sql: Sql, caller: Caller, seat: rules.Seat, joiners: Sequence[Joiner]) -> Enrolment:
+    """A repeated import runs again for its passwords. It leaves the teams alone, and tells what the first one did."""
+    part = numbered("Teams of ImportParticipants", caller)
+    receipt = await receipts.find(sql, caller, part) if caller.request_id else None
+    if receipt and receipt.response is not None:
+        return Enrolment.FromString(receipt.response)
+    enrolment = Enrolment()
+    changes = await enrol(sql, caller, seat, joiners, enrolment)
+    await correct_organizations(sql, caller, seat, changes, enrolment)
+    if caller.request_id:
+        await receipts.keep_response(sql, caller, part, enrolment.SerializeToString())
+    return enrolment
 
 
 async def enrol(

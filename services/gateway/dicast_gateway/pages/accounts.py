@@ -7,8 +7,10 @@ import secrets
 from starlette.responses import RedirectResponse, Response
 
 from dicast.errors import Invalid, Unauthenticated
+from dicast.limits import MAX_RESETS
 from dicast.v1.token_pb2 import Token
-from dicast.v1.user_pb2 import ROLE_SERVICE, Role, User
+from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, Role, User
+from dicast.words import counted
 from dicast_gateway.callers import cookie_name
 from dicast_gateway.pages.merging import Value
 from dicast_gateway.pages.rosters import credentials
@@ -150,3 +152,19 @@ def editable_values(user: User) -> dict[str, Value]:
 @pages.post("/users/reset")
 async def reset_password(visit: Visit) -> Response:
     return await credentials(visit, [await visit.api.reset_password(visit.form.text("user"))])
+
+
+@pages.post("/users/reset-many")
+async def reset_passwords(visit: Visit) -> Response:
+    names = visit.form.words("names")
+    if visit.form.text("which") == "matching":
+        students = await visit.api.list_users(visit.form.text("query"), role=ROLE_STUDENT, limit=MAX_RESETS + 1)
+        if len(students) > MAX_RESETS:
+            raise Invalid(f"More than {MAX_RESETS:,} students match. Search for fewer.", "names")
+        names = [each.name for each in students if not each.disabled]
+        if not names:
+            raise Invalid(
+                "Every student who matches is disabled. Tick those whose passwords you want to reset.", "names"
+            )
+        visit.confirm(f"Give {counted(len(names), 'student')} a new password? Their present ones stop working.")
+    return await credentials(visit, (await visit.api.reset_passwords(names)).credentials)

@@ -1,11 +1,9 @@
 """The two steps of the library's package dialog."""
 
-import re
-
 from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
-from dicast.errors import DicastError, Invalid
+from dicast.errors import DicastError, Invalid, quoted
 from dicast.v1.package_pb2 import PackageReport
 from dicast_gateway.callers import check_teacher
 from dicast_gateway.pages.rendering import problem_url
@@ -25,14 +23,20 @@ async def check(visit: Visit) -> Response:
         report = await visit.api.check_package(package.file)
     finally:
         await form.close()
-    slug = "-".join(re.findall("[a-z0-9]+", package.filename.rpartition(".")[0].partition("$")[0].lower()))[:64]
-    return visit.done(html=visit.html("parts/package.html", report=report, slug=slug))
+    file_stem = package.filename.rpartition(".")[0].partition("$")[0]  # Polygon's end in "$linux.zip"
+    return visit.done(html=visit.html("parts/package.html", report=report, file_stem=file_stem))
 
 
 @pages.post("/import")
 async def import_package(visit: Visit) -> Response:
-    slug, report = visit.form.text("slug").strip(), PackageReport(import_id=visit.form.text("import_id"))
-    revision = (await visit.api.get_problem(slug)).revision if "replace" in visit.form else 0
+    slug = visit.form.text("slug").strip()
+    report = PackageReport(import_id=visit.form.text("import_id"))
+    revision = 0
+    if "replace" in visit.form:
+        replaced = await visit.api.get_problem(slug)
+        revision = replaced.revision
+        if replaced.has_draft:
+            visit.confirm(f"Replace the draft of {quoted(replaced.title)}? All that is unpublished in it is lost.")
     made = await visit.api.import_package(report, slug, revision=revision)
     if made.revision == revision:
         return visit.done(f"{made.title} has all of this already, so nothing changed.", location=problem_url(slug))

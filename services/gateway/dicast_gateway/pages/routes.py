@@ -10,6 +10,7 @@ from starlette.staticfiles import StaticFiles
 from dicast.client import AsyncClient
 from dicast.connection import Connection
 from dicast.errors import DicastError
+from dicast.request_ids import REQUEST_ID
 from dicast_gateway.bodies import Limit
 from dicast_gateway.callers import as_caller, check_origin
 from dicast_gateway.pages import (
@@ -84,6 +85,14 @@ class Revalidated(StaticFiles):
         return response
 
 
+def client_for(catalog: Connection, request: Request) -> AsyncClient:
+    """Returns a client whose changes are made once, if the form sent a request id."""
+    client = AsyncClient(as_caller(catalog, request), patience=0)  # a person is waiting, so an outage is told at once
+    if request_id := request.headers.get(REQUEST_ID):
+        return client.with_request_id(request_id)
+    return client
+
+
 def page_routes(catalog: Connection, upload_limit: int) -> list[BaseRoute]:
     def route(method: str, path: str, handler: Handler) -> Route:
         async def endpoint(request: Request) -> Response:
@@ -92,8 +101,7 @@ def page_routes(catalog: Connection, upload_limit: int) -> list[BaseRoute]:
                 form = Form({})
                 if method == "POST":
                     form = await Form.read(await parsed_form(request, Limit(upload_limit)))
-                # A person is waiting, so an outage is told at once.
-                return await handler(Visit(request, AsyncClient(as_caller(catalog, request), patience=0), form))
+                return await handler(Visit(request, client_for(catalog, request), form))
             except (Question, Clashes) as asking:
                 return JSONResponse(asking.as_json(), headers=PAGE_HEADERS)
             except DicastError as error:

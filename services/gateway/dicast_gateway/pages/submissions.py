@@ -24,16 +24,18 @@ MOST_WAITING = 10
 
 @pages.post("/library/problems/{problem}/solve")
 async def solve(visit: Visit) -> Response:
-    form, action = visit.form, visit.form.text("action")
+    form = visit.form
+    action = form.text("action")
     source = File(filename=form.text("filename"), content=form.text("source").encode())
-    language, request_id, draft = form.text("language"), form.text("request_id"), "draft" in form
+    language = form.text("language")
+    draft = "draft" in form
     if action == "submit" and not draft:
-        sent = await visit.api.submit(visit.slug, source, language=language, request_id=request_id)
+        sent = await visit.api.submit(visit.slug, source, language=language)
     else:
         sent = await visit.api.run(
-            *(visit.slug, source),
+            visit.slug,
+            source,
             language=language,
-            request_id=request_id,
             own_input=form.text("input").encode() if action == "input" else None,
             draft=draft,
             all_tests=action == "submit",

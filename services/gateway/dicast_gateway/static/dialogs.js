@@ -2,7 +2,10 @@
 import { asFieldValue, setField } from "./fields.js";
 import { $, $$, on } from "./page.js";
 import { clearRefusal } from "./refusals.js";
+import { holdsOnlyCopy } from "./secrets.js";
 import { discard, hasUnsavedWork, startFromHere } from "./unsaved.js";
+
+const NOT_TAKEN_AWAY = "Close this? You have not saved, printed or copied it, and it cannot be shown again.";
 
 // `values` are what is saved now, and changes count from them. They also go into the texts with data-show.
 export function openDialog(id, values = {}) {
@@ -20,10 +23,13 @@ export function openDialog(id, values = {}) {
 }
 
 on("click", "[data-open]", ({ dataset }) => openDialog(dataset.open, dataset.fill && JSON.parse(dataset.fill)));
-on("click", "[data-close]", (button) => button.closest("dialog").close());
+on("click", "[data-close]", (button) => {
+  const dialog = button.closest("dialog");
+  if (dialog.id !== "secrets" || !holdsOnlyCopy() || confirm(NOT_TAKEN_AWAY)) dialog.close();
+});
 
 function questionBeforeClosing(dialog) {
-  if (dialog.id === "secrets") return "Close this? It cannot be shown again.";
+  if (dialog.id === "secrets") return holdsOnlyCopy() ? NOT_TAKEN_AWAY : "";
   return $$("form", dialog).some(hasUnsavedWork) ? "Close without saving what you typed?" : "";
 }
 
@@ -38,5 +44,3 @@ function askBeforeClosing(dialog, event) {
 on("keydown", "dialog", (dialog, event) => event.key === "Escape" && askBeforeClosing(dialog, event));
 on("cancel", "dialog", (dialog, event) => event.target === dialog && askBeforeClosing(dialog, event));
 on("close", "dialog", (dialog) => dialog.open || $$("form", dialog).forEach(discard));
-
-addEventListener("beforeunload", (event) => $("#secrets[open]") && event.preventDefault());

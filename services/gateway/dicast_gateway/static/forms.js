@@ -1,14 +1,19 @@
 // Sending a form without leaving the page, and acting on the answer.
 import { clearClashes, showClashes } from "./clashes.js";
 import "./dialogs.js";
-import { valuesOf } from "./fields.js";
+import { isSame, valuesOf } from "./fields.js";
 import { reload } from "./live.js";
+import { awaitsOutcome, sendOnce, settleEarlierRequests } from "./outcomes.js";
 import { $, $$, Refusal, attempt, inViewersZone, insert, on, toast } from "./page.js";
 import { checkChosenFiles } from "./pickers.js";
 import { clearRefusal, showRefusal } from "./refusals.js";
 import { request } from "./requests.js";
-import { changedNames, currentForm, discard, hasUnsavedWork, leaveFor, markSaved, markSent, seenIn } from "./unsaved.js";
+import "./slugs.js";
+import {
+  changedNames, currentForm, discard, hasUnsavedWork, keep, leaveFor, markSaved, markSeen, markSent, seenIn,
+} from "./unsaved.js";
 
+const DOUBLE_PRESS_MS = 2000;
 const CONFLICT = "The tests changed in the meantime, so nothing was saved. The page now shows the change; check, and try again.";
 
 // A text goes as a file, because the browser would send every line end of a plain field as CRLF.
@@ -34,32 +39,63 @@ function bodyOf(form, submitter) {
   return body;
 }
 
-async function post(form, body) {
+async function post(form, body, { id, signal }) {
   const bar = $("progress", form);
   const progress = bar && ((share) => (share < 1 ? (bar.value = share) : bar.removeAttribute("value")));
   if (bar) Object.assign(bar, { hidden: false, value: 0 });
   try {
-    return await request(form.getAttribute("action"), { body, progress });
+    return await request(form.getAttribute("action"), { body, id, progress, signal });
   } finally {
     if (bar) bar.hidden = true;
   }
 }
 
-// Returns the answer, or null if the gateway asked a question and the person said no.
+// Returns the answer, or null if the person cancelled, or said no to a question of the gateway's.
 async function send(form, submitter) {
+  const openDialog = form.closest("dialog[open]");
   await checkChosenFiles(form);
+  if (openDialog && !openDialog.open) return null;
   const body = bodyOf(form, submitter);
-  let answer = await post(form, body);
-  while (answer.question) {
+  const sendBody = () => sendOnce(form, (options) => post(form, body, options));
+  let answer = await sendBody();
+  while (answer?.question) {
     if (!confirm(inViewersZone(answer.question))) return null;
     body.append("agreed", answer.agreement);
-    answer = await post(form, body);
+    answer = await sendBody();
   }
-  if (answer.clashes) throw showClashes(form, answer);
+  if (answer?.clashes) throw showClashes(form, answer);
   return answer;
 }
 
+function showAnswer(form, { html, message, warning }) {
+  if (html) {
+    const target = document.getElementById(form.dataset.target);
+    insert(target, html);
+    target.closest("dialog")?.showModal();
+  }
+  if (warning) toast(warning, true);
+  else if (message) toast(message);
+}
+
+// The change was made, but the form has since been edited or closed, and stays as it is.
+async function succeedLate(form, answer, values) {
+  if (answer.isEdited) {
+    for (const [name, value] of Object.entries(values)) markSeen(form, name, value);
+    keep(form);
+  }
+  await attempt(() => reload("[data-live]", form));
+  showAnswer(form, answer);
+  if (answer.isEdited) showRefusal(currentForm(form), { message: answer.warning });
+}
+
+async function succeedAfterReload(form, answer) {
+  if (form) return succeed(form, answer, answer.isEdited ? {} : valuesOf(form));
+  await attempt(() => reload());
+  showAnswer(form, answer);
+}
+
 async function succeed(form, answer, values) {
+  if (answer.keepsForm) return succeedLate(form, answer, values);
   const staysFilled = "keep" in form.dataset;
   if (staysFilled) markSent(form, values);
   else markSaved(form);
@@ -73,12 +109,7 @@ async function succeed(form, answer, values) {
     currentForm(form).closest("dialog")?.close();
     discard(form);
   }
-  if (answer.html) {
-    const target = document.getElementById(form.dataset.target);
-    insert(target, answer.html);
-    target.closest("dialog")?.showModal();
-  }
-  if (answer.message) toast(answer.message);
+  showAnswer(form, answer);
   form.dispatchEvent(new Event("saved"));
 }
 
@@ -102,10 +133,26 @@ function questionBefore(form, submitter) {
   return submitter?.dataset.confirm;
 }
 
+// A form that stays filled in, such as a solution's, may have its answer between the two clicks of a double click.
+const lastSent = new WeakMap();
+
+function contentOf(form, submitter) {
+  const files = $$("[type=file]", form).flatMap((input) => [...input.files]);
+  return [valuesOf(form), submitter?.value, files.map(({ name, size, lastModified }) => [name, size, lastModified])];
+}
+
+function isDoublePress(form, content) {
+  const last = lastSent.get(form);
+  const holdsWork = form.matches("[data-keep]:not(dialog *):has(textarea, [type=file])");
+  return holdsWork && last && Date.now() - last.time < DOUBLE_PRESS_MS && isSame(last.content, content);
+}
+
 on("submit", "form[method=post]", async (form, event) => {
   event.preventDefault();
+  const content = contentOf(form, event.submitter);
+  if (form.ariaBusy === "true" || awaitsOutcome(form) || isDoublePress(form, content)) return;
   const question = questionBefore(form, event.submitter);
-  if (form.ariaBusy === "true" || (question && !confirm(question))) return;
+  if (question && !confirm(question)) return;
   form.ariaBusy = "true";
   clearRefusal(form);
   clearClashes(form);
@@ -113,7 +160,9 @@ on("submit", "form[method=post]", async (form, event) => {
   let answer;
   try {
     answer = await send(form, event.submitter);
-    if (answer) await succeed(form, answer, values);
+    if (!answer) return;
+    lastSent.set(form, { content, time: Date.now() });
+    await succeed(currentForm(form), answer, values);
   } catch (refusal) {
     if (!(refusal instanceof Refusal)) throw refusal;
     await fail(form, refusal);
@@ -132,11 +181,4 @@ for (const type of ["click", "mousedown", "keydown"]) {
 }
 
 addEventListener("pageshow", () => $$("[aria-busy]").forEach((form) => (form.ariaBusy = null)));
-
-on("input", "[data-suggests]", (input) => {
-  const other = input.form.elements[input.dataset.suggests];
-  if (other.value !== (other.dataset.suggested ?? "")) return;
-  const words = input.value.normalize("NFD").toLowerCase().replace(/\p{M}/gu, "").match(/[a-z0-9]+/g) ?? [];
-  other.value = words.join("-").slice(0, 64);
-  other.dataset.suggested = other.value;
-});
+settleEarlierRequests(succeedAfterReload);

@@ -4,7 +4,6 @@ import { $, $$, Refusal, changedNames, insert, keep, loadRecord, markSeen, on, s
 const form = $("#solve");
 const LAST_LANGUAGE = "last language";
 const MAX_FILE_BYTES = 1 << 20;
-const REPEAT_MS = 2000;
 
 // Languages
 
@@ -75,8 +74,7 @@ function showNewResult() {
   $("#outcome").scrollIntoView({ block: "nearest" });
 }
 
-async function showVerdict(outcome) {
-  if (!$("dialog[open]")) await reload();
+function showVerdict(outcome) {
   const typing = document.activeElement.matches("textarea");
   if (!typing) $("header", outcome).scrollIntoView({ block: "center" });
 }
@@ -96,15 +94,4 @@ if (form) {
   form.addEventListener("saved", showNewResult);
   on("change", "#source-file", openFile);
   on("judged", "#outcome", showVerdict);
-
-  // The same request soon after itself, or after a failure, keeps its id, so the server makes one submission of both.
-  let last = {};
-  form.addEventListener("sending", ({ detail: body }) => {
-    const content = JSON.stringify([body.get("action"), body.get("draft"), language.value, source.value, form.elements.input?.value]);
-    if (content !== last.content || Date.now() - last.answered > REPEAT_MS) {
-      last = { content, id: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-    }
-    body.set("request_id", last.id);
-  });
-  form.addEventListener("saved", () => (last.answered = Date.now()));
 }

@@ -56,7 +56,7 @@ function keyOf(form) {
   return id ?? `${form.getAttribute("action")} ${Object.keys(valuesInMarkup(form))}`;
 }
 
-const recordName = (form) => `${location.pathname} ${keyOf(form)}`;
+export const recordName = (form) => `${location.pathname} ${keyOf(form)}`;
 
 // What says which thing a dialog is about.
 function subjectOf(form) {
