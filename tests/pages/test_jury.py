@@ -76,7 +76,8 @@ def test_a_juror_sees_a_colleagues_answer_and_ruling_and_chooses(teacher, studen
     rows = f"user,team,organization\n{student.name},Red,North\n{slug}-1,Blue,West"
     page.set_input_files("[name=roster]", upload("teams.csv", rows.encode()))
     button(dialog, "Import").click()
-    expect(page.locator("#secrets")).to_be_visible()
+    expect(page.locator("#secrets")).to_contain_text("1 new team: Blue.")
+    expect(page.locator("#secrets")).to_contain_text("Red, from Nrth to North")
 
     sent = solve(student, slug, "A", WRONG).id
     solve(teacher, slug, "A")

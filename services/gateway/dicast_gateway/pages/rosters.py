@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from starlette.responses import Response
 
+from dicast.contest_words import enrolment_in_words
 from dicast.spreadsheets import CsvWriter, password_file
 from dicast.v1.user_pb2 import Credentials, EmptyTeam, RosterColumns
 from dicast.xlsx import XlsxWriter
@@ -35,7 +36,7 @@ async def import_participants(visit: Visit) -> Response:
         sheet=form.text("sheet"),
         empty_team=EmptyTeam.ValueType(form.number("empty_team") or 0),
     )
-    return await credentials(visit, done.created, done.existing, done.notes)
+    return await credentials(visit, done.created, done.existing, done.notes, enrolment_in_words(done))
 
 
 @pages.post("/users/import/columns")
@@ -52,13 +53,22 @@ def columns_in(form: Form) -> dict[str, str]:
 
 
 async def credentials(
-    visit: Visit, created: Sequence[Credentials], existing: Sequence[str] = (), notes: Sequence[str] = ()
+    visit: Visit,
+    created: Sequence[Credentials],
+    existing: Sequence[str] = (),
+    notes: Sequence[str] = (),
+    summary: Sequence[str] = (),
 ) -> Response:
     """The answer holds every file that it offers, since the passwords cannot be fetched again."""
     listing = visit.html("parts/credentials.html", created=created, existing=existing, notes=notes)
     buttons = await file_buttons(visit, created) if created else ""
-    # One character beyond ASCII would make Python keep the whole answer in up to four bytes a character.
-    return visit.done(html=buttons + listing.encode("ascii", "xmlcharrefreplace").decode())
+    head = visit.html("parts/import_summary.html", summary=summary)
+    return visit.done(html=in_ascii(head) + buttons + in_ascii(listing))
+
+
+def in_ascii(html: str) -> str:
+    """One character beyond ASCII would make Python keep the whole answer in up to four bytes a character."""
+    return html.encode("ascii", "xmlcharrefreplace").decode()
 
 
 async def file_buttons(visit: Visit, created: Sequence[Credentials]) -> str:
