@@ -88,6 +88,7 @@ def test_a_juror_sees_a_colleagues_answer_and_ruling_and_chooses(teacher, studen
     expect(page.locator("#list tbody tr")).to_have_count(1)
     expect(page.locator("#list tbody tr")).to_contain_text("Red")
     page.get_by_role("link", name=f"#{sent}").click()
+    page.wait_for_url(f"/submissions/{sent}")
     button(page, "Override…").click()
     dialog.get_by_label("Verdict").select_option(label="Runtime error")
     colleague.override_submission(sent, VERDICT_ACCEPTED, reason="Test 2 is wrong")
