@@ -6,7 +6,14 @@ import socketserver
 import threading
 from urllib.parse import urlsplit
 
-PROXY_PAGE = b"HTTP/1.1 504 Gateway Timeout\r\nContent-Length: 12\r\nConnection: close\r\n\r\n<h1>504</h1>"
+
+def reply(status, body):
+    return f"HTTP/1.1 {status}\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n{body}".encode()
+
+
+PROXY_PAGE = reply("504 Gateway Timeout", "<h1>504</h1>")
+CATALOG_SILENT = reply("503 Service Unavailable", '{"error": {"status": "UNAVAILABLE", "message": "No answer."}}')
+"""What the gateway says when the catalog's reply does not reach it."""
 
 
 class BadLink(socketserver.ThreadingTCPServer):
@@ -18,6 +25,7 @@ class BadLink(socketserver.ThreadingTCPServer):
         self.gateway = (urlsplit(stack_url).hostname, urlsplit(stack_url).port)
         self.in_place_of_replies = None
         """Until the page settles a request, a form gets these bytes and a closed connection in place of its reply."""
+        self.loses_only_one = False
         self.refuses_settling = False
         self.passes_forms = threading.Event()
         """While it is clear, forms wait here. They reach the gateway later, even if the browser has given up."""
@@ -25,7 +33,8 @@ class BadLink(socketserver.ThreadingTCPServer):
         self.form_arrived = threading.Event()
         self.form_answered = threading.Event()
 
-    def lose_replies(self, instead=b""):
+    def lose_replies(self, instead=b"", only_one=False):
+        self.loses_only_one = only_one
         self.form_answered.clear()
         self.in_place_of_replies = instead
 
@@ -70,6 +79,8 @@ class Passing(socketserver.BaseRequestHandler):
                 if self.carries_form:
                     self.carries_form = False
                     instead = link.in_place_of_replies
+                    if link.loses_only_one:
+                        link.in_place_of_replies = None
                     link.form_answered.set()
                     if instead is not None:
                         self.request.sendall(instead)

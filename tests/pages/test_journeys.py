@@ -258,8 +258,8 @@ def test_a_teacher_imports_a_class_and_looks_after_accounts(visit, stack, teache
     expect(page.locator("#secrets code")).not_to_have_text(password)
     assert "cannot be shown again" in answer(button(page, "Done"))
     button(page, "Edit…").click()
-    page.get_by_label("Disabled").check()
-    button(page, "Save").click()
+    page.get_by_role("checkbox", name="Disabled").check()
+    answer(button(page, "Save"))
     expect(page.locator("#users tbody")).to_contain_text(re.compile(r"Één.*Disabled", re.DOTALL))
 
     link(page, teacher.name).click()

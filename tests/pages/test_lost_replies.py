@@ -9,14 +9,14 @@ import pytest
 from playwright.sync_api import expect
 
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
-from tests.pages.bad_link import PROXY_PAGE, bad_link
-from tests.pages.browsing import button, upload
+from tests.pages.bad_link import CATALOG_SILENT, PROXY_PAGE, bad_link
+from tests.pages.browsing import button, in_both_browsers, upload
 from tests.running import SUM_TESTS, published, zip_of
 from tests.testfiles.packages.making import LEGACY
 from tests.workbooks.making import BUDGET, published_task
 
 CONFIRMED = "The reply was lost, but dicast confirms that this was done."
-FAILED_REQUESTS = ["ERR_EMPTY_RESPONSE", "ERR_CONNECTION", 504]
+FAILED_REQUESTS = ["ERR_EMPTY_RESPONSE", "ERR_CONNECTION", 404, 409, 503, 504]
 
 
 @pytest.fixture
@@ -128,8 +128,7 @@ def test_every_form_that_creates_does_so_once_when_its_reply_is_lost(page, link,
     published(teacher, slug, SUM_TESTS)
     published_task(teacher, f"{slug}-task")
     teacher.create_contest(slug, CONTEST_RULE_ICPC, 60)
-    # A browser sends a request again by itself if its connection closes, but not after a proxy's page.
-    for form, instead in zip(creating_forms(teacher, slug), itertools.cycle([b"", PROXY_PAGE])):
+    for form, instead in zip(creating_forms(teacher, slug), itertools.cycle([b"", PROXY_PAGE, CATALOG_SILENT])):
         where = f"{form.path} {form.opener}"
         before = form.count()
         page.goto(link.url + form.path)
@@ -145,6 +144,16 @@ def test_every_form_that_creates_does_so_once_when_its_reply_is_lost(page, link,
         expect(page.locator(form.shows or "main").first, where).to_be_visible()
         if form.path.endswith(("/users", "/teams")):
             teacher.sign_in(page.locator("#secrets td").first.inner_text(), page.locator(form.shows).inner_text())
+
+
+def test_a_browsers_own_second_try_is_not_taken_for_a_colleagues_change(page, link, teacher, slug):
+    published_task(teacher, slug)
+    before = len(teacher.list_rules(slug).rules)
+    page.goto(f"{link.url}/library/problems/{slug}/rules")
+    page.once("dialog", lambda _: link.lose_replies(only_one=True))
+    button(page, "Remove Rule 1").click()
+    expect(page.locator("#toast")).to_have_text(CONFIRMED)
+    assert len(teacher.list_rules(slug).rules) == before - 1
 
 
 def test_while_nothing_answers_the_page_does_not_guess_and_pressing_again_is_safe(page, link, teacher, slug):
@@ -181,6 +190,7 @@ def test_while_nothing_answers_the_page_does_not_guess_and_pressing_again_is_saf
     expect(refusal).to_contain_text("nothing was changed")
 
 
+@in_both_browsers
 def test_cancel_cancels_a_request_that_is_under_way_or_says_that_it_was_too_late(page, link, teacher, slug):
     def cancel_while_held(submit):
         link.hold_forms()

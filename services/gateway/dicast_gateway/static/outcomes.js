@@ -41,6 +41,11 @@ function isInconclusive(error) {
   return error instanceof NoAnswer || ["UNAVAILABLE", "INTERNAL"].includes(error.status) || error.field === "request_id";
 }
 
+// A browser sends a request again by itself if its connection closes. The gateway may then find that the thing is gone
+// or has changed, and refuse or ask, without knowing that the first try did that.
+const mayFollowOwnChange = (refusal) => ["NOT_FOUND", "ALREADY_EXISTS", "ABORTED"].includes(refusal.status);
+const asksSomething = (answer) => Boolean(answer.question || answer.clashes);
+
 class Sending {
   // `pending` outlives the page. After a reload, the form may be gone.
   constructor(form, pending) {
@@ -102,7 +107,7 @@ class Sending {
     for (let tries = 1; tries <= REPLAYS; tries++) {
       try {
         const answer = await post({ id: this.pending.id });
-        return answer.question || answer.clashes ? null : answer;
+        return asksSomething(answer) ? null : answer;
       } catch (refusal) {
         if (!(refusal instanceof Refusal)) throw refusal;
         if (!(refusal instanceof NoAnswer) && refusal.status !== "UNAVAILABLE") return null;
@@ -128,11 +133,13 @@ class Sending {
   // Returns the answer, or null if the request was cancelled in time.
   async run(post) {
     const slow = setTimeout(() => this.offerToStop(), SLOW_MS);
+    let answer;
     let failure;
     try {
-      return await post({ id: this.pending.id, signal: this.transfer.signal });
+      answer = await post({ id: this.pending.id, signal: this.transfer.signal });
+      if (!asksSomething(answer)) return answer;
     } catch (error) {
-      if (!(error instanceof Refusal) || !isInconclusive(error)) throw error;
+      if (!(error instanceof Refusal) || !(isInconclusive(error) || mayFollowOwnChange(error))) throw error;
       failure = error;
     } finally {
       clearTimeout(slow);
@@ -148,6 +155,8 @@ class Sending {
       toast(CANCELLED);
       return null;
     }
+    if (answer) return answer;
+    if (!isInconclusive(failure)) throw failure;
     const hasCause = !(failure instanceof NoAnswer) && failure.field !== "request_id";
     throw new Refusal({ message: hasCause ? `Nothing was changed. ${failure.message}` : NOT_DONE });
   }
