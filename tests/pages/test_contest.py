@@ -13,7 +13,9 @@ from tests.running import RIGHT, SUM_TESTS, at, published
 
 
 def tab(page, name):
-    page.get_by_role("navigation", name="Contest").get_by_role("link", name=name).click()
+    """Opens the tab, and waits for its scripts."""
+    with page.expect_navigation():
+        page.get_by_role("navigation", name="Contest").get_by_role("link", name=name).click()
 
 
 def test_a_contest_from_set_up_to_the_last_reveal(stack, teacher, student, visit, slug):
@@ -27,6 +29,7 @@ def test_a_contest_from_set_up_to_the_last_reveal(stack, teacher, student, visit
     dialog.get_by_label("Length").fill("60")
     dialog.get_by_label("Frozen for").fill("20")
     button(dialog, "Create").click()
+    jury.wait_for_url("**/settings")
     button(jury, "Add problem").click()
     dialog.get_by_label("Problem", exact=True).select_option(slug)
     button(dialog, "Add").click()
@@ -105,6 +108,7 @@ def test_a_contest_from_set_up_to_the_last_reveal(stack, teacher, student, visit
     button(jury, "Start a rejudge").click()
     expect(dialog).to_contain_text(f"A ({slug}): version 2, the newest.")
     button(dialog, "Start").click()
+    jury.wait_for_url(re.compile(r"/rejudges/\d+"))
     expect(jury.locator("#rejudge")).to_contain_text(f"A ({slug}): version 2, the newest.")
     button(jury, "Apply").click()
     expect(jury.locator("#rejudge .tag")).to_have_text("Applied")
