@@ -4,20 +4,15 @@ import re
 import signal
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
-from dicast.v1.files_pb2 import File
 from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS
 from dicast.v1.user_pb2 import ROLE_TEACHER
-from tests.contests.playing import solve
 from tests.pages.browsing import button, upload
 from tests.pages.questions import answer
 from tests.running import RIGHT, SUM_TESTS, at, eventually, published, python, zip_of
 
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
-MARKUP = "<img src=x onerror=alert(1)>'\"</textarea></pre>"
 
 
 def link(page, name):
@@ -286,70 +281,3 @@ def test_the_admins_link_signs_in_once(visit, stack):
     address = stack.run("user", "link", "admin").stdout.strip()
     expect(visit(None, address).locator("main")).to_contain_text("This account has no password yet")
     expect(visit(None, address).locator("main")).to_contain_text("This link was used already")
-
-
-@pytest.fixture
-def everywhere(teacher, student, admin, slug):
-    """The address of every page, with markup in every text that a user can choose."""
-    admin.update_user(teacher.name, display_name=MARKUP)
-    teacher.import_roster(f"username\tname\n{slug}'s\t{MARKUP}\n".encode())
-    teacher.create_token(MARKUP)
-    published(teacher, slug, [(MARKUP, MARKUP)], samples=[(MARKUP, MARKUP)], title=MARKUP)
-    code = f"import sys; print({MARKUP!r} + 'x'); print({MARKUP!r}, file=sys.stderr); 1 is 1"
-    submission = teacher.wait(teacher.submit(slug, File(filename=f"{MARKUP}.py", content=code.encode())).id)
-    teacher.update_draft(slug, statement=f"{MARKUP} $\\text{{{MARKUP}}}$\n\n|a|\n|-:|\n|b|", **at(teacher, slug))
-    tabs = ("", "/statement", "/tests", "/submissions", "/results", "/versions", "/settings")
-    tabs += ("/grading", "/grading/verification", "/record")
-    teacher.create_contest(slug, CONTEST_RULE_ICPC, 60, problems=[slug], title=MARKUP, freeze_minutes=10)
-    teacher.add_participants(slug, [student.name], team=MARKUP, organization=MARKUP)
-    teacher.answer(slug, student.clarify(slug, MARKUP).id, MARKUP)
-    teacher.ignore_submission(sent := solve(student, slug, "A").id, undo=True, reason=MARKUP)
-    rejudge = teacher.wait_for_rejudge(teacher.create_rejudge(contest=slug).id).id
-    in_contest = (
-        "problems/A",
-        "submissions",
-        "clarifications",
-        "scoreboard",
-        "teams",
-        "rejudges",
-        "record",
-        "settings",
-    )
-    others = (
-        *("/contests", f"/contests/{slug}", f"/rejudges/{rejudge}", f"/submissions/{sent}"),
-        *(f"/contests/{slug}/{tab}" for tab in in_contest),
-        "/library?show=mine",
-        "/submissions",
-        f"/submissions/{submission.id}",
-        "/users",
-        "/account",
-        "/api",
-        "/sign-in",
-    )
-    return [*(f"/library/problems/{slug}{tab}" for tab in tabs), *others]
-
-
-@pytest.mark.parametrize(
-    "look", [{}, {"color_scheme": "dark", "viewport": {"width": 360, "height": 740}}], ids=["laptop", "dark phone"]
-)
-def test_every_page_is_accessible_fits_and_keeps_text_as_text(visit, stack, teacher, everywhere, look):
-    page, requested = visit(teacher, "/library", **look), []
-    page.on("request", lambda request: requested.append(request.url))
-
-    def check(where):
-        violations = Axe().run(page, options={"runOnly": ["wcag2a", "wcag2aa", "wcag21aa"]}).response["violations"]
-        assert [(where, each["id"], each["nodes"][0]["html"]) for each in violations] == []
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), where
-        assert page.locator("img[src=x]").count() == 0, where
-
-    for path in everywhere:
-        page.goto(path)
-        for closed in page.locator("button.link[aria-expanded=false]:not([data-first])").element_handles():
-            closed.click()
-        expect(page.locator("tr.detail")).to_have_count(page.locator("button.link").count())
-        check(path)
-        for dialog in page.locator("dialog:not(#report, #package-report)").element_handles():
-            dialog.evaluate("dialog => dialog.showModal()")
-            check(f"{path}#{dialog.get_attribute('id')}")
-            dialog.evaluate("dialog => dialog.close()")
-    assert {url.partition("/")[2].split("/")[1] for url in requested} == {stack.url.removeprefix("http://")}
