@@ -55,7 +55,7 @@ def check_source(filename: str, source: bytes) -> None:
     if len(source) > MAX_SOURCE_BYTES:
         raise Invalid(too_large(subject, len(source), MAX_SOURCE_BYTES, "a solution"), "source")
     if not source.removeprefix(b"\xef\xbb\xbf").strip():
-        raise Invalid(f"{subject} is empty: save the solution and send it again.", "source")
+        raise Invalid(f"{subject} is empty. Write or save the solution, and send it again.", "source")
     if source.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise Invalid(f"{subject} is saved as UTF-16, which compilers do not read. Save it as UTF-8.", "source")
 

@@ -76,3 +76,20 @@ def test_times_in_sentences_are_in_the_viewers_zone(visit, teacher, student, slu
 
     page = visit(teacher, f"/contests/{slug}/record", **IN_TOKYO)
     expect(page.locator("main")).to_contain_text("Set start time to 2 Mar 2090, 08:30.")
+
+
+def test_a_form_that_is_sent_before_its_scripts_have_arrived_waits_for_them(visit, student):
+    page = visit(None, "/api")
+    held = []
+    page.route("**/static/forms.js", lambda route: held.append(route), times=1)
+    with page.expect_request("**/static/forms.js"):
+        page.goto("/sign-in", wait_until="commit")
+    page.get_by_label("Username").fill(student.name)
+    page.get_by_label("Password").fill(student.password)
+    page.keyboard.press("Enter")
+    held[0].continue_()
+    expect(page.locator("header.top")).to_contain_text(student.name)
+
+    page = visit(student, "/account", expecting=[400], java_script_enabled=False)
+    button(page, "Change password").click()
+    expect(page.locator("main .empty")).to_contain_text("Nothing was saved")

@@ -24,7 +24,7 @@ from dicast.tls import own_certificate, service_address
 from dicast_gateway.admission import Admission
 from dicast_gateway.clics.routes import clics_routes
 from dicast_gateway.connections import BoundedProtocol, close_late, drop_vanished_clients
-from dicast_gateway.pages.errors import error_page, followed_a_link, rendered_error
+from dicast_gateway.pages.errors import error_page, is_navigation, rendered_error
 from dicast_gateway.pages.routes import page_routes
 from dicast_gateway.rest.openapi import openapi_document
 from dicast_gateway.rest.routes import error_response, rest_routes
@@ -105,7 +105,7 @@ def constant(content: object) -> Callable[[Request], Awaitable[Response]]:
 
 def refused_a_turn(request: Request, error: DicastError) -> Response:
     """A request that has no turn may not call the catalog, so its page does not say who is signed in."""
-    return rendered_error(request, error, me=None) if followed_a_link(request) else error_response(error)
+    return rendered_error(request, error, me=None) if is_navigation(request) else error_response(error)
 
 
 async def on_error(request: Request, error: Exception) -> Response:
@@ -117,4 +117,4 @@ async def on_error(request: Request, error: Exception) -> Response:
         return error_response(kind(message), error.status_code, dict(error.headers or {}))
     if not isinstance(error, DicastError):
         error = DicastError("The gateway failed, through no fault of yours. Its log has the cause.")
-    return await error_page(request, error) if followed_a_link(request) else error_response(error)
+    return await error_page(request, error) if is_navigation(request) else error_response(error)

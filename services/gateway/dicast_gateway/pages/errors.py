@@ -19,10 +19,9 @@ HEADER_SECONDS = 2
 """How long an error page waits to learn who is signed in, since the error may be that the catalog is silent."""
 
 
-def followed_a_link(request: Request) -> bool:
-    """Says whether a person is looking. Some HTTP libraries accept text/html too, but only browsers ask for XHTML."""
-    is_from_browser = "application/xhtml+xml" in request.headers.get("accept", "")
-    return request.method == "GET" and is_from_browser and "authorization" not in request.headers
+def is_navigation(request: Request) -> bool:
+    """Says whether a person sees the reply. Some libraries accept text/html too, but only browsers ask for XHTML."""
+    return "application/xhtml+xml" in request.headers.get("accept", "") and "authorization" not in request.headers
 
 
 async def error_page(request: Request, error: DicastError) -> Response:

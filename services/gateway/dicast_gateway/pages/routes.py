@@ -9,7 +9,7 @@ from starlette.staticfiles import StaticFiles
 
 from dicast.client import AsyncClient
 from dicast.connection import Connection
-from dicast.errors import DicastError
+from dicast.errors import DicastError, Invalid
 from dicast.request_ids import REQUEST_ID
 from dicast_gateway.bodies import Limit
 from dicast_gateway.callers import as_caller, check_origin
@@ -40,7 +40,7 @@ from dicast_gateway.pages import (
     testset_editing,
     verification,
 )
-from dicast_gateway.pages.errors import error_page
+from dicast_gateway.pages.errors import error_page, is_navigation
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Clashes
 from dicast_gateway.pages.visit import PAGE_HEADERS, Handler, Question, Visit
@@ -98,6 +98,8 @@ def page_routes(catalog: Connection, upload_limit: int) -> list[BaseRoute]:
         async def endpoint(request: Request) -> Response:
             try:
                 check_origin(request)
+                if method != "GET" and is_navigation(request):
+                    raise Invalid("Nothing was saved, because the page's scripts did not run. Go back, and reload it.")
                 form = Form({})
                 if method == "POST":
                     form = await Form.read(await parsed_form(request, Limit(upload_limit)))
@@ -105,7 +107,7 @@ def page_routes(catalog: Connection, upload_limit: int) -> list[BaseRoute]:
             except (Question, Clashes) as asking:
                 return JSONResponse(asking.as_json(), headers=PAGE_HEADERS)
             except DicastError as error:
-                for_script = method != "GET" or "x-part" in request.headers
+                for_script = "x-part" in request.headers or (method != "GET" and not is_navigation(request))
                 return error_response(error) if for_script else await error_page(request, error)
 
         return Route(path, endpoint, methods=["GET" if method == "GET" else "POST"])
