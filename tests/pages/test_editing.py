@@ -112,6 +112,7 @@ def test_an_image_is_replaced_or_missed_only_after_a_question(editor, teacher, s
         button(editor, "Remove a.gif").click()
         expect(editor.locator("#toast")).to_contain_text("Removed a.gif")
         button(editor, "Save to the draft").click()
+        expect(editor.locator("#toast")).to_contain_text("Saved in the draft")
         button(editor, "Publish…").click()
         expect(editor.locator("#publish")).to_contain_text("students see the first KB of each hidden test")
         button(editor, "Publish").click()
