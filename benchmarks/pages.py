@@ -3,7 +3,6 @@
 import functools
 import statistics
 from collections.abc import Callable
-from importlib import resources
 from pathlib import Path
 
 from benchmarks.statements import log_statements
@@ -11,6 +10,7 @@ from benchmarks.timing import in_turn, report, report_ratio, seconds
 from dicast import Client
 from dicast.limits import KB
 from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
+from dicast_gateway.pages.static_files import COMPRESSED, FILES
 from tests.pages.browsing import chromium, open_page
 from tests.running import RunningStack, at, published
 
@@ -25,8 +25,8 @@ UNTIL_PAINTED = """async (step) => {
 
 
 def measure(scratch: Path) -> None:
-    size = sum(len(file.read_bytes()) for file in (resources.files("dicast_gateway") / "static").iterdir())
-    report("stylesheet and scripts", size / KB, "KB", 100)
+    report("stylesheet and scripts", sum(map(len, FILES.values())) / KB, "KB", 100)
+    report("stylesheet and scripts, compressed as they are sent", sum(map(len, COMPRESSED.values())) / KB, "KB", None)
     with RunningStack(scratch / "data") as stack, stack.client() as admin, stack.http() as http:
         tokens = {count: admin.create_user(f"t{count}", ROLE_TEACHER).token for count in (5, 500)}
         paths = {count: fill(stack, token, count) for count, token in tokens.items()}

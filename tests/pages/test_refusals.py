@@ -81,8 +81,8 @@ def test_times_in_sentences_are_in_the_viewers_zone(visit, teacher, student, slu
 def test_a_form_that_is_sent_before_its_scripts_have_arrived_waits_for_them(visit, student):
     page = visit(None, "/api")
     held = []
-    page.route("**/static/forms.js", lambda route: held.append(route), times=1)
-    with page.expect_request("**/static/forms.js"):
+    page.route("**/forms.js", lambda route: held.append(route), times=1)
+    with page.expect_request("**/forms.js"):
         page.goto("/sign-in", wait_until="commit")
     page.get_by_label("Username").fill(student.name)
     page.get_by_label("Password").fill(student.password)

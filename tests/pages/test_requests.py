@@ -1,5 +1,7 @@
 """What a browser's requests may do, tried without a browser."""
 
+import re
+
 import httpx
 import pytest
 
@@ -111,3 +113,14 @@ def test_pages_carry_a_strict_policy_and_are_not_cached(browser_of, student):
 def test_an_image_is_a_picture_of_at_most_2_mb(http, admin, problem, content, words):
     form = {"image": ("../a b.gif", content), "revision": (None, str(admin.get_problem(problem).revision))}
     assert words in http.post(f"/v1/problems/{problem}/draft/images", files=form).text
+
+
+def test_a_browser_keeps_a_script_only_under_the_address_of_its_own_version(http):
+    [address] = re.findall(r'src="(/static/\w+/app\.js)"', http.get("/sign-in").text)
+    ours = http.get(address)
+    assert ours.headers["content-encoding"] == "gzip"
+    assert "immutable" in ours.headers["cache-control"]
+    of_another_version = http.get("/static/0123/app.js", headers={"Accept-Encoding": "identity"})
+    assert of_another_version.headers["cache-control"] == "no-store"
+    assert of_another_version.content == ours.content
+    assert http.get(address.replace("app", "missing")).status_code == 404

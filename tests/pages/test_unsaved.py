@@ -21,7 +21,7 @@ TYPE_EVERYWHERE = f"""(form) => {{
 }}"""
 ALL_VALUES = """() => [...document.querySelectorAll("form[method=post]:not(dialog:not([open]) *)")]
     .flatMap((form) => [...new FormData(form)].filter(([, value]) => typeof value === "string"))"""
-RELOAD_PARTS = "import(document.querySelector('script').src).then((app) => app.reload())"
+RELOAD_PARTS = "import(document.querySelector('script[type=module]').src).then((app) => app.reload())"
 KEPT = "Object.entries(localStorage).filter(([name]) => name.startsWith('kept '))"
 
 

@@ -26,6 +26,7 @@ from dicast.v1.test_pb2 import TestList
 from dicast.verification import is_partial
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast.workbooks.words import checks_in_words
+from dicast_gateway.pages.static_files import STATIC_URL, imported_by
 
 MAX_COLSPAN = 1000
 """Browsers let no cell span more columns."""
@@ -172,6 +173,8 @@ templates.globals |= {
 }
 templates.globals |= {
     "zip": zip,
+    "static": STATIC_URL,
+    "SHARED_MODULES": imported_by("app.js"),
     "NO_EXCHANGE": exchanges.NO_EXCHANGE,
     "WORKBOOK_LANGUAGE": WORKBOOK_LANGUAGE,
     "verdicts": [(each, words.verdict_in_words(each)) for each in judging_pb2.Verdict.values()[1:]],

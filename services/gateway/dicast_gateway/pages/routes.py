@@ -1,11 +1,8 @@
 """Every page's route, and what happens around each handler."""
 
-from typing import Any
-
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.routing import BaseRoute, Route
 
 from dicast.client import AsyncClient
 from dicast.connection import Connection
@@ -43,6 +40,7 @@ from dicast_gateway.pages import (
 from dicast_gateway.pages.errors import error_page, is_navigation
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Clashes
+from dicast_gateway.pages.static_files import static_route
 from dicast_gateway.pages.visit import PAGE_HEADERS, Handler, Question, Visit
 from dicast_gateway.rest.decoding import parsed_form
 from dicast_gateway.rest.routes import error_response
@@ -76,15 +74,6 @@ MODULES = (
 )
 
 
-class Revalidated(StaticFiles):
-    """So that a browser never runs an old script on a new page."""
-
-    def file_response(self, *arguments: Any, **keywords: Any) -> Response:
-        response = super().file_response(*arguments, **keywords)
-        response.headers["Cache-Control"] = "no-cache"
-        return response
-
-
 def client_for(catalog: Connection, request: Request) -> AsyncClient:
     """Returns a client whose changes are made once, if the form sent a request id."""
     client = AsyncClient(as_caller(catalog, request), patience=0)  # a person is waiting, so an outage is told at once
@@ -113,4 +102,4 @@ def page_routes(catalog: Connection, upload_limit: int) -> list[BaseRoute]:
         return Route(path, endpoint, methods=["GET" if method == "GET" else "POST"])
 
     pages = [route(*each) for module in MODULES for each in module.pages.handlers]
-    return [*pages, Mount("/static", Revalidated(packages=[("dicast_gateway", "static")]))]
+    return [*pages, static_route]

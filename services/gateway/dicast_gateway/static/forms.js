@@ -26,9 +26,6 @@ function bodyOf(form, submitter) {
   areas.forEach((area) => body.delete(area.name));
   areas.forEach((area) => body.append(area.name, exactly(area.value)));
   for (const { name } of $$("[type=datetime-local]", form)) body.set(name, values[name][0]);
-  for (const input of $$("[data-if-changed] input", form)) {
-    if (input.type === "radio" ? input.checked && input.defaultChecked : input.value === input.defaultValue) body.delete(input.name);
-  }
   const seen = seenIn(form);
   for (const name of changedNames(form)) {
     body.append("changed", name);
