@@ -22,8 +22,8 @@ HINTS: dict[str, str] = {
 
 
 def with_hint(error: DicastError) -> str:
-    """Returns the error's message, and on a second line the hint for its reason, if there is one."""
+    """Returns the error's message followed by the hint for its reason, if there is one."""
     if error.reason not in HINTS:
         return str(error)
     hint = HINTS[error.reason].format_map(defaultdict(lambda: "NAME", error.metadata))
-    return f"{error}\n{hint}"
+    return f"{error} {hint}"

@@ -92,7 +92,8 @@ def test_every_error_has_one_shape(http, problem, method, path, options, code, s
     response = http.request(method, path.format(problem=problem), **options)
     error = response.json()["error"]
     assert (response.status_code, error["code"], error["status"]) == (code, code, status)
-    assert (words in error["message"], set(error)) == (True, {"code", "status", "message", "field"}), error
+    assert words in error["message"]
+    assert set(error) - {"reason", "metadata"} == {"code", "status", "message", "field"}
 
 
 def test_an_upload_larger_than_a_grpc_message_arrives_whole(http, problem):

@@ -272,6 +272,7 @@ def test_a_teacher_imports_a_class_and_looks_after_accounts(visit, stack, teache
         assert client.get_user().name == teacher.name
     button(page, "Copy").click()
     button(page, "Done").click()
+    page.once("dialog", lambda question: question.accept())
     button(page, "Revoke").click()
     toast(page, "Revoked")
     assert len(teacher.list_tokens()) == 1

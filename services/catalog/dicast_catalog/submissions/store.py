@@ -262,7 +262,7 @@ def submission_of(row: asyncpg.Record, judging: Judging) -> Submission:
         **{name: row[name] for name in ("contest", "label", "team_id", "team_name", "ignored")},
         problem=row["slug"],
         user=row["name"],
-        user_display_name=None if row["external_user"] else row["display_name"],
+        user_display_name="" if row["external_user"] else row["display_name"] or "",
         source=File(filename=row["filename"], size=row["size"], content=row.get("source") or b""),
         create_time=row["created_at"],
         judging=judging,
