@@ -41,9 +41,15 @@ def test_limits_are_allowed_at_their_edges_and_not_past(admin, slug, field, edge
     assert getattr(admin.create_problem(slug, **{field: edge}), field) == edge
 
 
-def test_a_problem_without_tests_or_changes_cannot_be_published(admin, problem):
-    with pytest.raises(NotReady, match="no changes since version 1"):
-        admin.publish(problem, revision=admin.get_problem(problem).revision)
+def test_publishing_after_a_save_that_changed_nothing_makes_no_version(admin, problem):
+    before = admin.get_problem(problem)
+    saved = admin.update_draft(problem, title=before.title, revision=before.revision)
+    assert admin.publish(problem, revision=saved.revision) == before
+    hidden = admin.publish(problem, revision=saved.revision, public=False)
+    assert (hidden.published_version, hidden.public) == (1, False)
+
+
+def test_a_problem_without_tests_cannot_be_published(admin, problem):
     with pytest.raises(NotReady, match="has no tests"):
         admin.publish(f"{problem}-empty", revision=admin.create_problem(f"{problem}-empty").revision)
 

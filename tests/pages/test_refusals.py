@@ -78,7 +78,7 @@ def test_times_in_sentences_are_in_the_viewers_zone(visit, teacher, student, slu
     expect(page.locator("main")).to_contain_text("Set start time to 2 Mar 2090, 08:30.")
 
 
-def test_a_form_that_is_sent_before_its_scripts_have_arrived_waits_for_them(visit, student):
+def test_what_is_pressed_before_the_scripts_have_arrived_waits_for_them(visit, student):
     page = visit(None, "/api")
     held = []
     page.route("**/forms.js", lambda route: held.append(route), times=1)
@@ -89,6 +89,13 @@ def test_a_form_that_is_sent_before_its_scripts_have_arrived_waits_for_them(visi
     page.keyboard.press("Enter")
     held[0].continue_()
     expect(page.locator("header.top")).to_contain_text(student.name)
+
+    page.route("**/dialogs.js", lambda route: held.append(route), times=1)
+    with page.expect_request("**/dialogs.js"):
+        page.goto("/account", wait_until="commit")
+    button(page, "New token").click()
+    held[1].continue_()
+    expect(page.get_by_role("dialog")).to_be_visible()
 
     page = visit(student, "/account", expecting=[400], java_script_enabled=False)
     button(page, "Change password").click()

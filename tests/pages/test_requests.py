@@ -83,7 +83,7 @@ def test_no_route_fails_on_odd_input_or_serves_a_stranger(stack, browser_of, tea
                 problem=problem,
                 contest=problem,
                 label="A",
-                **dict.fromkeys(("rejudge", "test", "submission", "number", "token", "code"), "1"),
+                **dict.fromkeys(("rejudge", "test", "submission", "number", "token", "code", "revision", "name"), "1"),
             )
             query = dict.fromkeys(("after", "version", "verdict", "from", "q", "user", "skip"), value)
             form = dict.fromkeys(fields, (None, value)) if method == "POST" else None

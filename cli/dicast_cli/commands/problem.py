@@ -212,7 +212,9 @@ def publish(client: Client, reply: Reply, slug: str, public: bool | None, yes: b
             raise NotReady("Nothing was published. Put that right, or add --yes.") from None
         done = client.publish(slug, revision=revision, public=public, unverified=unverified, ignore_warnings=True)
     hint = [] if done.public else [f"To open it to students: dicast problem set {slug} --public"]
-    reply.say(done, f"Published version {done.published_version} of {slug}, for {audience(done)}.", *hint)
+    version = f"version {done.published_version} of {slug}"
+    outcome = f"Nothing has changed since {version}, which is" if done.revision == revision else f"Published {version},"
+    reply.say(done, f"{outcome} for {audience(done)}.", *hint)
 
 
 @problem.command(epilog="Example: dicast problem discard sum")

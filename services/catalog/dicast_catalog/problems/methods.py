@@ -88,6 +88,8 @@ class Problems:
     async def PublishProblem(self, request: api.PublishProblemRequest, caller: Caller) -> Problem:
         # The manifest is stored before the transaction. The revision shows that the draft is still the same in it.
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
+        if not stored.problem.has_draft:
+            return await self._publish_again(request, caller, stored.problem)
         found = await access.version_of(self._database, stored)
         version = found.version
         version_rules.check_publishable(stored.problem, version)
@@ -112,3 +114,11 @@ class Problems:
                 sql, caller, f"Published version {version.number}, for {audience(problem)}.", problem_id=stored.id
             )
         return problem
+
+    async def _publish_again(self, request: api.PublishProblemRequest, caller: Caller, problem: Problem) -> Problem:
+        """A save that changes nothing makes no draft, and a script that publishes after each save must not fail."""
+        if not request.HasField("public"):
+            return problem
+        change = api.UpdateProblemRequest(slug=problem.slug, problem=Problem(public=request.public))
+        change.update_mask.paths.append("public")
+        return await self.UpdateProblem(change, caller)

@@ -237,8 +237,6 @@ def content_of(version: Version) -> Version:
 
 
 def check_publishable(problem: Problem, draft: Version) -> None:
-    if not problem.has_draft:
-        raise NotReady(f"{quoted(problem.slug)} has no changes since version {problem.published_version} to publish.")
     if problem.kind != PROBLEM_KIND_PROGRAM and not draft.tests:
         raise NotReady(f"{quoted(problem.slug)} has no rules yet: set some, then publish it.")
     if not draft.tests:
