@@ -204,11 +204,16 @@ CONVERSATIONS = {
 }
 
 
-@pytest.mark.parametrize("protocol", [PROTOCOL_KATTIS, PROTOCOL_TESTLIB])
+@pytest.mark.parametrize(
+    ("protocol", "sample"), [(PROTOCOL_KATTIS, False), (PROTOCOL_TESTLIB, False), (PROTOCOL_KATTIS, True)]
+)
 @pytest.mark.parametrize("name", CONVERSATIONS)
-def test_who_is_to_blame_when_a_solution(judge, protocol, name):
+def test_who_is_to_blame_when_a_solution(judge, protocol, sample, name):
+    """A sample's exchange passes through a recorder, which must change no verdict."""
     source, expected = CONVERSATIONS[name]
-    judging = judge("python", source, [(b"word", b"")], 200, programs=[asking(protocol)])
+    judging = judge(
+        "python", source, [(b"word", b"")], 200, programs=[asking(protocol)], tests_with=lambda _: {"sample": sample}
+    )
     assert verdict(judging) == expected, judging
 
 

@@ -90,7 +90,8 @@ def import_tests(client: Client, reply: Reply, revision: int | None, **arguments
     else:
         show_remarks(report)
         if report.errors:
-            say("Nothing was imported.", aside=True)
+            if report.tests:  # a long report should end with its outcome
+                say("Nothing was imported.", aside=True)
         elif draft.revision == revision:
             say("The problem has these tests already, so nothing changed.")
         else:
