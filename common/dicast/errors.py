@@ -24,6 +24,7 @@ class Reason(enum.StrEnum):
     UNKNOWN_PROTOCOL = "UNKNOWN_PROTOCOL"
     UNKNOWN_NODE = "UNKNOWN_NODE"
     RESULTS_FINAL = "RESULTS_FINAL"
+    INVALID_SAMPLE = "INVALID_SAMPLE"
 
 
 class DicastError(Exception):

@@ -64,7 +64,7 @@ def test_the_search_finds_each_kind(source):
 
 
 def test_the_command_line_adds_its_hint_for_every_reason():
-    assert set(HINTS) == set(Reason)
+    assert set(HINTS) == set(Reason) - {Reason.INVALID_SAMPLE}  # its message names the sample
     refusal = NotReady("It is archived.", reason="PROBLEM_ARCHIVED", metadata={"problem": "sum"})
     assert with_hint(refusal) == "It is archived. `dicast problem set sum --active` brings it back."
     assert with_hint(NotReady("It is new.", reason="OF_A_NEWER_SERVER")) == "It is new."

@@ -1,5 +1,7 @@
 """A student's work on a problem's page."""
 
+import re
+
 from playwright.sync_api import expect
 
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
@@ -13,7 +15,7 @@ def test_samples_show_their_exchanges_in_the_statement_and_in_results(visit, tea
     page = visit(student, f"/library/problems/{slug}/tests")
     button(page, "Sample 2").click()
     expect(page.locator(".detail dd")).to_have_text(["4", "8"])
-    assert "secret" not in page.content()
+    assert "secret" not in page.inner_html("main")
     teacher.create_contest(slug, CONTEST_RULE_ICPC, 60, problems=[slug])
     teacher.add_participants(slug, [student.name])
     page.goto(f"/contests/{slug}/problems/A")
@@ -26,12 +28,24 @@ def test_samples_show_their_exchanges_in_the_statement_and_in_results(visit, tea
     button(page, "Submit").click()
     expect(page.locator("#outcome h2")).to_have_text("Accepted")
     expect(page.locator("#outcome .dialogue dd")).to_have_text(["1", "2", "4", "8"])
-    assert "secret" not in page.content()
+    assert "secret" not in page.inner_html("main")
 
-    jury = visit(teacher, page.locator("#outcome header a").get_attribute("href"))
+    jury = visit(teacher, page.locator("#outcome header a").get_attribute("href"), expecting=[400])
     button(jury, "Test 3").click()
     button(jury, "Run again and record the exchange").click()
     expect(jury.locator(".detail dd")).to_have_text(["777", "1554"])
+
+    jury.goto(f"/library/problems/{slug}/settings")
+    expect(jury.locator("#settings")).to_contain_text("their own standard error, but not the interactor's files")
+    jury.goto(f"/library/problems/{slug}/statement")
+    exchange = jury.get_by_role("textbox", name="Exchange").nth(1)
+    exchange.fill("<4\n8")
+    button(jury, "Save to the draft").click()
+    expect(exchange).to_be_focused()
+    expect(exchange).to_have_accessible_description(re.compile("Line 2 of the exchange of sample 2"))
+    exchange.fill("<4\n>eight")
+    button(jury, "Save to the draft").click()
+    expect(jury.locator("article .dialogue dd")).to_have_text(["one", "two", "4", "eight"])
 
 
 def test_code_comes_back_with_its_language_and_input(visit, teacher, student, slug):

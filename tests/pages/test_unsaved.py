@@ -131,6 +131,31 @@ def test_kept_work_outlives_its_tab_and_a_sign_out_and_nobody_else_can_read_it(v
     expect(page.get_by_label("Source code")).to_have_value("print('my secret idea')")
 
 
+def test_two_tabs_with_one_form_each_keep_their_own_work(visit, student, problem):
+    path = f"/library/problems/{problem}"
+    first = visit(student, path)
+    second = first.context.new_page()
+    second.goto(path)
+    for count, (tab, code) in enumerate([(first, "one way"), (second, "another way")], 1):
+        answer_questions(tab)
+        tab.get_by_label("Source code").fill(code)
+        tab.wait_for_function(f"() => {KEPT}.length === {count}")
+    first.reload()
+    expect(first.get_by_label("Source code")).to_have_value("one way")
+    first.close()
+    second.close()
+
+    later = first.context.new_page()
+    later.goto(path)
+    source = later.get_by_label("Source code")
+    expect(source).to_have_value("another way")
+    button(later, "Show that one").click()
+    expect(source).to_have_value("one way")
+    button(later, "Discard it").click()
+    expect(source).to_have_value("another way")
+    expect(button(later, "Show that one")).to_have_count(0)
+
+
 def test_only_an_account_itself_gets_its_browser_key(admin, student):
     assert len(student.get_user(with_browser_key=True).browser_key) == 24
     assert student.get_user().browser_key == ""

@@ -7,8 +7,9 @@ import click
 from dicast.api import as_json
 from dicast.client import Client
 from dicast.drafts import outcome_in_words
-from dicast.errors import NotReady
+from dicast.errors import NotFound, NotReady
 from dicast.exchanges import shown_exchange
+from dicast.feedback import full_feedback_in_words, students_version
 from dicast.images import plain_name, removal_in_words
 from dicast.limits import MAX_STATEMENT_BYTES
 from dicast.replacements import upload_in_words
@@ -98,7 +99,7 @@ def show(client: Client, reply: Reply, slug: str, version: str, contest: str) ->
         graded_by = f"an Excel task with {counted(content.test_count, 'rule')}"
     say(f"{version_in_words(content.number, content.draft)}: {graded_by}.")
     if subject.editable:
-        say(settings_in_words(subject))
+        say(settings_in_words(client, subject))
     if content.attachments:
         say("Attachments:", ", ".join(each.name for each in content.attachments))
     if content.statement:
@@ -165,7 +166,7 @@ def set_settings(client: Client, reply: Reply, slug: str, **values: Any) -> None
     """Change settings that are not versioned. They take effect at once."""
     calls.check_something_given(values)
     changed = client.update_problem(slug, **values)
-    reply.say(changed, settings_in_words(changed))
+    reply.say(changed, settings_in_words(client, changed))
 
 
 @problem.command(epilog="Example: dicast problem share sum NAME")
@@ -176,7 +177,7 @@ def set_settings(client: Client, reply: Reply, slug: str, **values: Any) -> None
 def share(client: Client, reply: Reply, slug: str, name: str, remove: bool) -> None:
     """Make another teacher an editor."""
     changed = client.remove_editor(slug, name) if remove else client.add_editor(slug, name)
-    reply.say(changed, settings_in_words(changed))
+    reply.say(changed, settings_in_words(client, changed))
 
 
 @problem.command(epilog="Example: dicast problem publish sum --public")
@@ -276,11 +277,22 @@ def restore(client: Client, reply: Reply, slug: str, version: int, revision: int
         reply.say(draft, f"Version {version} is the same as the published one, so no draft was made.")
 
 
-def settings_in_words(subject: Problem) -> str:
+def is_interactive(client: Client, subject: Problem) -> bool:
+    """An editor who has just left the problem may no longer read it."""
+    try:
+        return client.get_version(subject.slug, students_version(subject)).interactive
+    except NotFound:
+        return False
+
+
+def settings_in_words(client: Client, subject: Problem) -> str:
     access = "It is archived." if subject.archived else f"It is for {audience(subject)}."
-    seen = "the first KB of each hidden test" if subject.feedback == FEEDBACK_FULL else "only verdicts on hidden tests"
-    if subject.kind == PROBLEM_KIND_SPREADSHEET:
-        seen = "what each rule found" if subject.feedback == FEEDBACK_FULL else "only the points of each rule"
+    if subject.feedback == FEEDBACK_FULL:
+        seen = full_feedback_in_words(subject, is_interactive(client, subject))
+    elif subject.kind == PROBLEM_KIND_SPREADSHEET:
+        seen = "only the points of each rule"
+    else:
+        seen = "only verdicts on hidden tests"
     return (
         f"{access} Students' results show {seen}. Editors: {', '.join([f'{subject.owner} (owner)', *subject.editors])}."
     )

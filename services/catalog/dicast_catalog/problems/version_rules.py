@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from dicast import limits
 from dicast.digests import digest_of
-from dicast.errors import Invalid, NotFound, NotReady, quoted
+from dicast.errors import Invalid, NotFound, NotReady, Reason, quoted
 from dicast.images import IMAGE_START, missing_images, plain_name
 from dicast.limits import (
     MAX_IMAGE_BYTES,
@@ -110,16 +110,24 @@ def checked_values(problem: Problem, values: Version, fields: Sequence[str]) -> 
 
 
 def checked_sample(sample: Sample, number: int) -> Sample:
-    def checked(part: str, text: str) -> str:
+    checked = Sample(test_id=sample.test_id)
+    for part in ("input", "output", "exchange"):
+        try:
+            setattr(checked, part, checked_sample_text(getattr(sample, part), part, number))
+        except Invalid as error:
+            place = {"sample": str(number), "part": part}
+            raise Invalid(str(error), error.field, reason=Reason.INVALID_SAMPLE, metadata=place) from None
+    return checked
+
+
+def checked_sample_text(text: str, part: str, number: int) -> str:
+    def checked(text: str) -> str:
         return checked_text(text, f"The {part} of sample {number}", MAX_SAMPLE_BYTES, "a sample's text", "samples")
 
-    exchange = exchange_rules.checked_exchange(checked("exchange", sample.exchange), number)
-    return Sample(
-        test_id=sample.test_id,
-        input=checked("input", sample.input),
-        output=checked("output", sample.output),
-        exchange=checked("exchange", exchange),  # it may have gained a last line end
-    )
+    if part != "exchange":
+        return checked(text)
+    exchange = exchange_rules.checked_exchange(checked(text), number)
+    return checked(exchange)  # it may have gained a last line end
 
 
 def checked_text(text: str, subject: str, most_bytes: int, what: str, field: str) -> str:

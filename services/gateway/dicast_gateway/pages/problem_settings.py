@@ -3,8 +3,9 @@
 from starlette.responses import Response
 
 from dicast.drafts import NOTHING_CHANGED
+from dicast.feedback import full_feedback_in_words, students_version
 from dicast.lifecycle import all_or_first_error
-from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_PROGRAM, Feedback, Problem
+from dicast.v1.problem_pb2 import FEEDBACK_FULL, Feedback, Problem
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_TEACHER, User
 from dicast_gateway.pages.visit import Pages, Visit, for_editors
 
@@ -15,7 +16,14 @@ MAX_LISTED_ACCOUNTS = 500
 @pages.get("/settings")
 async def settings(visit: Visit) -> Response:
     problem = await for_editors(visit)
-    return await visit.page("settings.html", problem=problem, candidates=possible_editors(visit, problem))
+    candidates = possible_editors(visit, problem)
+    interactive = is_interactive(visit, problem)
+    return await visit.page("settings.html", problem=problem, candidates=candidates, interactive=interactive)
+
+
+async def is_interactive(visit: Visit, problem: Problem) -> bool:
+    version = await visit.api.get_version(visit.slug, students_version(problem))
+    return version.interactive
 
 
 async def possible_editors(visit: Visit, problem: Problem) -> list[User] | None:
@@ -38,13 +46,16 @@ async def save(visit: Visit) -> Response:
     feedback = Feedback.ValueType(form.required("feedback")) if form.is_changed("feedback") else None
     if public is None and feedback is None:
         return visit.done(NOTHING_CHANGED)
-    if consequences := what_is_shown(problem, bool(public), feedback == FEEDBACK_FULL):
+    new_feedback = ""
+    if feedback == FEEDBACK_FULL:
+        new_feedback = full_feedback_in_words(problem, await is_interactive(visit, problem))
+    if consequences := what_is_shown(problem, bool(public), new_feedback):
         visit.confirm(f"{' '.join(consequences)} What has been seen cannot be taken back. Save?")
     await visit.api.update_problem(visit.slug, public=public, feedback=feedback)
     return visit.done("Saved.")
 
 
-def what_is_shown(problem: Problem, becomes_public: bool, gets_full_feedback: bool) -> list[str]:
+def what_is_shown(problem: Problem, becomes_public: bool, new_feedback: str) -> list[str]:
     """Returns a sentence for each thing that students could not see before. An unpublished problem shows nothing."""
     consequences: list[str] = []
     if not problem.published_version:
@@ -52,9 +63,8 @@ def what_is_shown(problem: Problem, becomes_public: bool, gets_full_feedback: bo
     if becomes_public:
         when = f"once {' and '.join(problem.closed_by)} reopens it" if problem.closed_by else "at once"
         consequences.append(f"Everyone who is signed in can read version {problem.published_version} {when}.")
-    if gets_full_feedback:
-        seen = "the first KB of each hidden test" if problem.kind == PROBLEM_KIND_PROGRAM else "what each rule found"
-        consequences.append(f"Students see {seen} at once, in their earlier results too.")
+    if new_feedback:
+        consequences.append(f"Students see {new_feedback} at once, in their earlier results too.")
     return consequences
 
 

@@ -5,8 +5,10 @@ and a sample's own fields end in its key, as in `sample_input.20`. So each sampl
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
+from dicast.errors import Invalid, Reason
 from dicast.v1.version_pb2 import Sample, Version
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value
@@ -16,6 +18,17 @@ ORDER = "samples"
 
 def field(part: str, key: str) -> str:
     return f"sample_{part}.{key}"
+
+
+@contextmanager
+def refusals_beside_their_texts(keys: Sequence[str]) -> Iterator[None]:
+    """Makes the refusal of a sample name the form's field. `keys` are those of the samples that are sent."""
+    try:
+        yield
+    except Invalid as error:
+        if error.reason == Reason.INVALID_SAMPLE:
+            error.field = field(error.metadata["part"], keys[int(error.metadata["sample"]) - 1])
+        raise
 
 
 class SampleMerge:
@@ -32,17 +45,18 @@ class SampleMerge:
             self._compare(key)
         self._order = self._merged_order()
 
-    def samples(self, merged: Form) -> list[Sample]:
+    def samples(self, merged: Form) -> dict[str, Sample]:
+        """Returns the samples in order, by their keys."""
         unseen = [self._saved[key] for key in self._saved.keys() - set(self._mine)]
         unseen_texts = {self._texts_of(sample) for sample in unseen}
-        samples = []
+        samples = {}
         for key in self._order:
             if merged.answer(field("removed", key)):
                 continue
             sample = self._sample(merged, key)
             # A new one may be saved already, by an attempt whose answer was lost.
             if sample.test_id or self._texts_of(sample) not in unseen_texts:
-                samples.append(sample)
+                samples[key] = sample
         return samples
 
     @property

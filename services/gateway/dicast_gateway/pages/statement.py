@@ -15,7 +15,7 @@ from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value
 from dicast_gateway.pages.rendering import images_url, problem_url
 from dicast_gateway.pages.replacing import confirm_replacing_file
-from dicast_gateway.pages.samples import SampleMerge
+from dicast_gateway.pages.samples import SampleMerge, refusals_beside_their_texts
 from dicast_gateway.pages.texts import preview_of
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit, for_editors, gathered
 
@@ -44,16 +44,18 @@ async def save(visit: Visit) -> Response:
     samples = SampleMerge(visit.form, version)
     present = {name: value for name, value in values_of(version).items() if name in visit.form} | samples.present
     form = await visit.merged(present, prose=["statement"], together=samples.together)
-    merged_samples = samples.samples(form)
-    draft = await visit.api.update_draft(
-        visit.slug,
-        revision=version.revision,
-        title=form.text("title"),
-        statement=form.text("statement") if form.is_changed("statement") else None,
-        time_limit_ms=form.required("time_limit_ms", 1000) if form.is_changed("time_limit_ms") else None,
-        memory_limit_mb=form.required("memory_limit_mb") if form.is_changed("memory_limit_mb") else None,
-        samples=merged_samples if merged_samples != list(version.samples) else None,
-    )
+    samples_by_key = samples.samples(form)
+    merged_samples = list(samples_by_key.values())
+    with refusals_beside_their_texts(list(samples_by_key)):
+        draft = await visit.api.update_draft(
+            visit.slug,
+            revision=version.revision,
+            title=form.text("title"),
+            statement=form.text("statement") if form.is_changed("statement") else None,
+            time_limit_ms=form.required("time_limit_ms", 1000) if form.is_changed("time_limit_ms") else None,
+            memory_limit_mb=form.required("memory_limit_mb") if form.is_changed("memory_limit_mb") else None,
+            samples=merged_samples if merged_samples != list(version.samples) else None,
+        )
     if draft.revision == version.revision and "changed" in visit.form:  # as after an answer that was lost
         return visit.done("These changes are saved already.", location=problem_url(visit.slug))
     message = outcome_in_words("Saved in the draft." if draft.draft else "Saved.", version.revision, draft)

@@ -35,13 +35,15 @@ export function showRefusal(form, { message, field }) {
 
 const describers = (control) => control.getAttribute("aria-describedby")?.split(" ") ?? [];
 
-// `field` is the API's name, such as "title" or "user.name". Returns the control in sight that stands for it, if any.
+// `field` is the API's name, such as "title" or "user.name", or a control's own, such as "sample_input.20".
+// Returns the control in sight that stands for it, if any.
 function controlFor(form, field = "") {
   const name = CSS.escape(field.split(".").at(-1));
   if (!name) return undefined;
   const marked = $$(`[data-field~="${name}"] :is(${CONTROLS})`, form);
   const named = $$(`[name="${name}"]:is(${CONTROLS})`, form);
-  const controls = [...marked, ...named];
+  const exact = field.includes(".") ? $$(`[name="${CSS.escape(field)}"]:is(${CONTROLS})`, form) : [];
+  const controls = [...exact, ...marked, ...named];
   controls[0]?.closest("details")?.setAttribute("open", "");
   const inSight = controls.filter((control) => control.offsetParent && !control.disabled);
   return inSight.find((control) => control.type !== "radio") ?? inSight.find((control) => control.checked) ?? inSight[0];

@@ -46,26 +46,24 @@ function write(item, text) {
   }
 }
 
-// This tab's newest write to each item. One that is overtaken while it is being encrypted is dropped.
-const writes = new Map();
+export const readText = (name) => store.getItem(itemName(name));
+export const writeText = (name, text) => write(itemName(name), text);
+export const removeText = (name) => store.removeItem(itemName(name));
 
-export async function saveRecord(name, record) {
+// The oldest comes first.
+export function namesStartingWith(start) {
+  const items = oldestFirst().filter((item) => item.startsWith(itemName(start)));
+  return items.map((item) => item.slice(itemName("").length));
+}
+
+// Returns the record as a text to store, or null if it cannot be kept.
+export async function seal(record) {
   const json = JSON.stringify(record);
-  if (!user || json.length > MAX_CHARACTERS) return deleteRecord(name);
-  const item = itemName(name);
-  const newest = {};
-  writes.set(item, newest);
-  newest.text = `${Date.now()} ${await encrypt(json)}`;
-  if (writes.get(item) === newest) write(item, newest.text);
+  if (!user || json.length > MAX_CHARACTERS) return null;
+  return `${Date.now()} ${await encrypt(json)}`;
 }
 
-export function deleteRecord(name) {
-  writes.delete(itemName(name));
-  store.removeItem(itemName(name));
-}
-
-export async function loadRecord(name) {
-  const text = store.getItem(itemName(name));
+export async function unseal(text) {
   if (!text) return null;
   try {
     return JSON.parse(await decrypt(text.slice(text.indexOf(" ") + 1)));
@@ -74,12 +72,13 @@ export async function loadRecord(name) {
   }
 }
 
-// Another tab with the same page may have deleted a record that this one still needs.
-addEventListener("pagehide", () => {
-  for (const [item, { text }] of writes) {
-    if (text && !store.getItem(item)) write(item, text);
-  }
-});
+// For a record that all tabs share. Typed work goes through kept.js.
+export async function saveRecord(name, record) {
+  const text = await seal(record);
+  if (text) writeText(name, text);
+}
+
+export const loadRecord = (name) => unseal(readText(name));
 
 for (const item of oldestFirst()) {
   if (Date.now() - timeOf(item) > LIFETIME_MS) store.removeItem(item);

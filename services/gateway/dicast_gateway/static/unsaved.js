@@ -4,8 +4,8 @@
 // changed. Changed fields outlive a reload of their part, of the page or of the browser, and are sent together with
 // what was seen, by which the gateway merges them with other people's changes.
 import { asFieldValue, controlsOf, isSame, setField, valuesInMarkup, valuesOf } from "./fields.js";
+import { chooseCopy, deleteWork, loadWork, nextCopy, saveWork } from "./kept.js";
 import { $, $$, element, on, prepare } from "./page.js";
-import { deleteRecord, loadRecord, saveRecord } from "./storage.js";
 
 const FORMS = "form[method=post]";
 const states = new WeakMap();
@@ -99,8 +99,8 @@ function workIn(form) {
 
 // A script that adds, removes or fills controls calls this. Typing does so by itself.
 export function keep(form) {
-  if (changedNames(form).length) saveRecord(recordName(form), workIn(form));
-  else deleteRecord(recordName(form));
+  if (changedNames(form).length) saveWork(recordName(form), workIn(form));
+  else deleteWork(recordName(form));
 }
 
 export function markSent(form, values) {
@@ -110,7 +110,7 @@ export function markSent(form, values) {
 }
 
 export function markSaved(form) {
-  deleteRecord(recordName(form));
+  deleteWork(recordName(form));
   startFromHere(form);
 }
 
@@ -139,25 +139,47 @@ function restore(form, work) {
 }
 
 async function restoreKept(form) {
-  const work = await loadRecord(recordName(form));
+  const work = await loadWork(recordName(form));
   const dialog = form.closest("dialog");
   if (!work || dialog?.open) return;
   restore(form, work);
-  if (!changedNames(form).length) return deleteRecord(recordName(form));
-  if (!hasUnsavedWork(form)) return;
-  const button = element("button", { type: "button", className: "quiet" }, "Discard it");
-  const notice = element("p", { className: "notice restored", role: "status" }, "Your unsaved work is back. ", button);
-  ($(".body", form) ?? form).prepend(notice);
+  if (!changedNames(form).length) deleteWork(recordName(form));
+  const otherCopy = nextCopy(recordName(form));
+  if (!hasUnsavedWork(form) && !otherCopy) return;
+  ($(".body", form) ?? form).prepend(noticeOfRestored(form, otherCopy));
   dialog?.showModal();
 }
 
-on("click", ".restored button", ({ form }) => {
+function noticeOfRestored(form, otherCopy) {
+  const button = (label, onclick) => element("button", { type: "button", className: "quiet", onclick }, label);
+  const notice = element("p", { className: "notice restored", role: "status" });
+  if (changedNames(form).length) {
+    const news = hasUnsavedWork(form) ? "Your unsaved work is back. " : "This is what you last sent. ";
+    notice.append(news, button("Discard it", () => discardRestored(form)));
+  }
+  if (otherCopy) {
+    notice.append(" You typed another version in another tab. ", button("Show that one", () => showCopy(form, otherCopy)));
+  }
+  return notice;
+}
+
+function reloadWithoutAsking() {
+  isLeaving = true;
+  location.reload();
+}
+
+function discardRestored(form) {
   const dialog = form.closest("dialog");
   if (dialog) return dialog.close();
   markSaved(form);
-  isLeaving = true;
-  location.reload();
-});
+  reloadWithoutAsking();
+}
+
+// The version that is shown now stays kept. The choice comes last, since keeping it on the way out makes it this tab's own.
+function showCopy(form, name) {
+  addEventListener("pagehide", () => chooseCopy(recordName(form), name), { once: true });
+  reloadWithoutAsking();
+}
 
 function focusOn(form, { name, index, selectionStart, selectionEnd }) {
   const control = controlsOf(form, name)[index];
