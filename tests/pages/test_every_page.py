@@ -80,6 +80,7 @@ NOT_PAGES = {
     "/submissions/events": "a stream",
     f"{PROBLEM_PAGE}/statement/images/{{revision}}/{{name}}": "an image",
     f"{PROBLEM_PAGE}/tests/{{test}}/values": "data for a dialog",
+    f"{CONTEST_PAGE}/choices/students": "data for a list",
     f"{CONTEST_PAGE}/choices/teams": "data for a list",
     f"{CONTEST_PAGE}/choices/problems": "data for a list",
     "/submissions/{submission}/tests/{number}": "a row of details, which the walk opens",

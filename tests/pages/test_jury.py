@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_RUNTIME_ERROR
-from dicast.v1.user_pb2 import ROLE_TEACHER
+from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
 from tests.contests.playing import WRONG, from_now, solve
 from tests.pages.browsing import button, upload
 from tests.pages.questions import answer
@@ -27,6 +27,7 @@ def test_settings_outlast_other_changes_and_ask_before_they_open_the_problems(te
     teacher.remove_contest_problem(slug, slug)
     button(dialog, "Add").click()
     expect(page.locator("#toast")).to_contain_text("Added Sum as problem A")
+    expect(page.locator(f"#add-problem option[value='{slug}']")).to_have_count(0)
 
     teacher.update_draft(slug, title="Sums", **at(teacher, slug))
     teacher.publish(slug, **at(teacher, slug))
@@ -64,6 +65,7 @@ def test_a_juror_sees_a_colleagues_answer_and_ruling_and_chooses(teacher, studen
     button(dialog, "Keep mine").click()
     button(dialog, "Send").click()
     expect(team.locator("#overview")).to_contain_text("Look at your loop.")
+    expect(team.locator("#overview")).to_contain_text("This holds now:")
     assert not teacher.get_clarification(slug, asked).to_all
     button(page, "Withdraw…").click()
     dialog.get_by_label("Reason").fill("That was for another team.")
@@ -99,3 +101,19 @@ def test_a_juror_sees_a_colleagues_answer_and_ruling_and_chooses(teacher, studen
     button(dialog, "Save").click()
     expect(page.locator("#toast")).to_have_text("It now has Runtime error and 0 points.")
     assert student.get_submission(sent).judging.verdict == VERDICT_RUNTIME_ERROR
+    colleague.ignore_submission(sent)
+    expect(button(page, "Count it again…")).to_be_visible()
+
+    rejudge = teacher.create_rejudge(contest=slug).id
+    page.goto(f"/rejudges/{rejudge}")
+    expect(button(page, "Apply")).to_be_enabled()
+    expect(page.get_by_role("timer")).to_contain_text("Ends in")
+    colleague.discard_rejudge(rejudge)
+    expect(page.locator("#rejudge .tag")).to_have_text("Discarded")
+
+    teacher.create_user(f"{slug}-2", ROLE_STUDENT, display_name="Ольга Иванова")
+    page.goto(f"/contests/{slug}/teams")
+    button(page, "Add participants").click()
+    dialog.get_by_label("Usernames").fill(f"{student.name}, иван")
+    button(dialog, f"Ольга Иванова ({slug}-2)").click()
+    expect(dialog.get_by_label("Usernames")).to_have_value(f"{student.name} {slug}-2 ")

@@ -1,16 +1,21 @@
 """The options of lists that are too long to show whole, and are searched instead. See static/choosers.js."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from starlette.responses import Response
 
+from dicast.lifecycle import all_or_first_error
 from dicast.v1.contest_pb2 import Contest
 from dicast.v1.team_pb2 import Team
+from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER, User
 from dicast_gateway.pages.visit import Pages, Visit
 
 pages = Pages("/contests")
 TEAMS_SHOWN = 30
+STUDENTS_SHOWN = 30
 PROBLEMS_SEARCHED = 200
+MAX_LISTED_COLLEAGUES = 500
 
 
 class Choices(NamedTuple):
@@ -43,6 +48,28 @@ async def problem_choices(visit: Visit, contest: Contest, query: str = "") -> Ch
     taken = {each.problem for each in contest.problems}
     wanted = [each for each in found if each.published_version and each.slug not in taken]
     return Choices({each.slug: f"{each.title} ({each.slug})" for each in wanted}, bool(found.next_page_token))
+
+
+async def possible_colleagues(visit: Visit, taken: Collection[str]) -> list[User] | None:
+    """Returns None if the name has to be typed: only an admin may list teachers, and there can be too many."""
+    if (await visit.me()).role != ROLE_ADMIN:
+        return None
+    roles = (ROLE_TEACHER, ROLE_ADMIN, ROLE_SERVICE)
+    listings = await all_or_first_error(visit.api.list_users(role=role, limit=MAX_LISTED_COLLEAGUES) for role in roles)
+    if any(listing.next_page_token for listing in listings):
+        return None
+    return [user for listing in listings for user in listing if user.name not in taken and not user.disabled]
+
+
+@pages.get("/{contest}/choices/students")
+async def search_students(visit: Visit) -> Response:
+    found = await visit.api.list_users(visit.query("q"), role=ROLE_STUDENT, limit=STUDENTS_SHOWN)
+    options = {each.name: student_label(each) for each in found if not each.disabled}
+    return visit.part("parts/choices.html", choices=Choices(options, bool(found.next_page_token)))
+
+
+def student_label(student: User) -> str:
+    return f"{student.display_name} ({student.name})" if student.display_name else student.name
 
 
 @pages.get("/{contest}/choices/teams")

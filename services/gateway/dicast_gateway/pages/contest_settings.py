@@ -11,7 +11,7 @@ from dicast.contests import start_of
 from dicast.errors import Forbidden, Invalid, NotFound
 from dicast.v1.contest_pb2 import Contest, ContestProblem, ContestRule
 from dicast_gateway.pages.asking import after_asking
-from dicast_gateway.pages.choosers import problem_choices
+from dicast_gateway.pages.choosers import possible_colleagues, problem_choices
 from dicast_gateway.pages.contests import contest_page
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value
@@ -96,6 +96,7 @@ async def settings(visit: Visit) -> Response:
     return await contest_page(
         visit,
         "settings.html",
+        candidates=possible_colleagues(visit, contest.jury),
         contest=contest,
         choices=problem_choices(visit, contest),
         versions=visit.api.list_rejudge_versions(contest.slug),

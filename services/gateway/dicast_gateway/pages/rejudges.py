@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from dicast.rejudges import choice_in_words, misses_newest
 from dicast.v1.judging_pb2 import Verdict
+from dicast.v1.rejudge_pb2 import REJUDGE_STATE_READY
 from dicast.words import counted
 from dicast_gateway.pages.choosers import team_choices
 from dicast_gateway.pages.contests import contest_page
@@ -57,7 +58,9 @@ async def start(visit: Visit) -> Response:
 
 @pages.get("/rejudges/{rejudge}")
 async def review(visit: Visit) -> Response:
-    return await visit.page("rejudge.html", rejudge=visit.api.get_rejudge(visit.id_of("rejudge", 63)), **WORDS)
+    rejudge = await visit.api.get_rejudge(visit.id_of("rejudge", 63))
+    contest = visit.api.get_contest(rejudge.contest) if rejudge.contest else None
+    return await visit.page("rejudge.html", rejudge=rejudge, contest=contest, **WORDS)
 
 
 @pages.post("/rejudges/{rejudge}")
@@ -66,5 +69,8 @@ async def close(visit: Visit) -> Response:
     if "apply" not in visit.form:
         await visit.api.discard_rejudge(number)
         return visit.done("Discarded the rejudge. No result changed.")
+    rejudge = await visit.api.get_rejudge(number)
+    if rejudge.state == REJUDGE_STATE_READY and rejudge.changed:
+        visit.confirm(f"Change {counted(rejudge.changed, 'result')} at once? Only another rejudge can undo that.")
     applied = await visit.api.apply_rejudge(number)
     return visit.done(f"Applied the rejudge, with {counted(applied.changed, 'changed result')}.")

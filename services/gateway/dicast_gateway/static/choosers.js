@@ -3,6 +3,7 @@ import { $, $$, element, on, request } from "./app.js";
 
 const TYPING_PAUSE_MS = 200;
 const NO_MATCH = "Nothing matches";
+const BETWEEN_NAMES = /[\s,]+/;
 let typingTimer;
 
 const listOf = (box) => $("select", box.closest(".chooser"));
@@ -19,9 +20,16 @@ function showTyped(list, text, words) {
   showOptions(list, [new Option(words, text)], text);
 }
 
-async function optionsFor(box, text) {
-  const html = await request(`${box.dataset.search}?${new URLSearchParams({ q: text })}`, { type: "text" });
+async function optionsAt(address, text) {
+  const html = await request(`${address}?${new URLSearchParams({ q: text })}`, { type: "text" });
   return [...element("select", { innerHTML: html }).options];
+}
+
+const optionsFor = (box, text) => optionsAt(box.dataset.search, text);
+
+function pauseInTyping() {
+  clearTimeout(typingTimer);
+  return new Promise((resolve) => (typingTimer = setTimeout(resolve, TYPING_PAUSE_MS)));
 }
 
 async function search(box) {
@@ -42,8 +50,7 @@ on("input", "[data-search]", async (box) => {
   box.setCustomValidity("");
   if (text) showTyped(listOf(box), text, "Searching…");
   else showOptions(listOf(box), [], "");
-  clearTimeout(typingTimer);
-  await new Promise((resolve) => (typingTimer = setTimeout(resolve, TYPING_PAUSE_MS)));
+  await pauseInTyping();
   await search(box);
 });
 
@@ -76,6 +83,32 @@ on("restoring", "form", async (form, { detail: values }) => {
     list.append(option);
     option.text = (await optionsFor(box, kept)).find(({ value }) => value === kept)?.text ?? kept;
   }
+});
+
+// A field of several names gets a button for each account that matches the name being typed.
+async function suggest(field) {
+  const place = $(`[data-suggestions-for="${field.name}"]`, field.form);
+  if (!place) return;
+  await pauseInTyping();
+  const typed = field.value;
+  const names = typed.split(BETWEEN_NAMES);
+  const options = await optionsAt(place.dataset.source, names.pop());
+  if (field.value !== typed) return;
+  const offered = options.filter((option) => !names.includes(option.value));
+  place.replaceChildren(...offered.map(({ value, text, disabled }) => (
+    element("button", { type: "button", className: "quiet", value, textContent: text, disabled })
+  )));
+}
+
+for (const type of ["input", "focusin"]) on(type, "form:has([data-suggestions-for]) input", suggest);
+
+on("click", "[data-suggestions-for] button", (button) => {
+  const field = button.form.elements[button.parentElement.dataset.suggestionsFor];
+  const earlier = field.value.split(BETWEEN_NAMES).slice(0, -1).filter(Boolean);
+  field.value = `${[...earlier, button.value].join(" ")} `;
+  button.remove();
+  field.focus();
+  field.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
 // A list with data-newest offers the versions of the problem that its form has chosen.
