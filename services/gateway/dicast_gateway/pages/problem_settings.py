@@ -4,19 +4,17 @@ from starlette.responses import Response
 
 from dicast.drafts import NOTHING_CHANGED
 from dicast.feedback import full_feedback_in_words, students_version
-from dicast.lifecycle import all_or_first_error
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, Feedback, Problem
-from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_TEACHER, User
+from dicast_gateway.pages.choosers import possible_colleagues
 from dicast_gateway.pages.visit import Pages, Visit, for_editors
 
 pages = Pages("/library/problems/{problem}")
-MAX_LISTED_ACCOUNTS = 500
 
 
 @pages.get("/settings")
 async def settings(visit: Visit) -> Response:
     problem = await for_editors(visit)
-    candidates = possible_editors(visit, problem)
+    candidates = possible_colleagues(visit, {problem.owner, *problem.editors})
     interactive = is_interactive(visit, problem)
     return await visit.page("settings.html", problem=problem, candidates=candidates, interactive=interactive)
 
@@ -24,18 +22,6 @@ async def settings(visit: Visit) -> Response:
 async def is_interactive(visit: Visit, problem: Problem) -> bool:
     version = await visit.api.get_version(visit.slug, students_version(problem))
     return version.interactive
-
-
-async def possible_editors(visit: Visit, problem: Problem) -> list[User] | None:
-    """Returns None if the name has to be typed: only an admin may list teachers, and there can be too many."""
-    if (await visit.me()).role != ROLE_ADMIN:
-        return None
-    roles = (ROLE_TEACHER, ROLE_ADMIN, ROLE_SERVICE)
-    listings = await all_or_first_error(visit.api.list_users(role=role, limit=MAX_LISTED_ACCOUNTS) for role in roles)
-    if any(listing.next_page_token for listing in listings):
-        return None
-    editors = {problem.owner, *problem.editors}
-    return [user for listing in listings for user in listing if user.name not in editors and not user.disabled]
 
 
 @pages.post("/settings")
