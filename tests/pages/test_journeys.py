@@ -130,7 +130,7 @@ def test_settings_and_editors(visit, account, teacher, slug):
     page.get_by_label("Verdicts only").check()
     button(page, "Save").click()
     toast(page, "Saved")
-    page.get_by_label("A teacher's username").fill(colleague.name)
+    page.get_by_label("Another editor").fill(colleague.name)
     button(page, "Add editor").click()
     button(page, "Make owner…").click()
     button(page, "Make owner").click()
