@@ -143,3 +143,13 @@ def test_a_teacher_imports_a_package_and_keeps_a_language_that_no_node_has(teach
     button(page.locator("#rules"), "Save").click()
     expect(page.get_by_text("Saved in the draft.")).to_be_visible()
     assert {"java", "python", "ruby"} <= set(teacher.get_version(slug).languages)
+
+
+def test_a_package_without_solutions_is_imported_without_a_complaint(teacher, visit, slug):
+    page = visit(teacher, "/library")
+    button(page, "Import a package").click()
+    package = {name: text for name, text in LEGACY.items() if not name.startswith("submissions/")}
+    page.set_input_files("[name=package]", upload(f"{slug}.zip", zip_of(package)))
+    button(page, "Check package").click()
+    button(page, "Import").click()
+    expect(page.locator("#toast")).to_have_text("Imported Sum.")

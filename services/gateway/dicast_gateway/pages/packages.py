@@ -5,6 +5,7 @@ from starlette.responses import Response
 
 from dicast.errors import DicastError, Invalid, quoted
 from dicast.v1.package_pb2 import PackageReport
+from dicast.verification import to_verify
 from dicast_gateway.callers import check_teacher
 from dicast_gateway.pages.rendering import problem_url
 from dicast_gateway.pages.visit import Pages, Visit
@@ -43,6 +44,8 @@ async def import_package(visit: Visit) -> Response:
     if not made.has_draft:
         message = f"This is version {made.published_version} again, so the draft was discarded."
         return visit.done(message, location=problem_url(slug))
+    if not to_verify(await visit.api.get_version(slug)):
+        return visit.done(f"Imported {made.title}.", location=problem_url(slug))
     try:
         await visit.api.start_verification(slug)
     except DicastError as error:
