@@ -103,6 +103,8 @@ def test_two_new_orders_clash_and_cancel_discards(editor, teacher, slug):
 
 def test_an_image_is_replaced_or_missed_only_after_a_question(editor, teacher, slug):
     teacher.upload_image(slug, File(filename="a.gif", content=gif(1)), **at(teacher, slug))
+    editor.set_input_files("input[name=image]", upload("b.gif", gif(3)))
+    expect(editor.get_by_label("Statement")).to_have_value("One.\n\nTwo.\n\nThree.\n\n![](b.gif)")
     editor.get_by_label("Statement").fill("![](a.gif)")
     expect(editor.locator("#preview img")).to_have_js_property("naturalWidth", 1)
     with agreeing(editor) as questions:

@@ -35,8 +35,15 @@ preview();
 
 const imageNames = () => $$("#images li").map((item) => item.dataset.name);
 
+// Until the person has placed the cursor it stands at the very start, where an image would spoil a heading.
+let hasCursor = false;
+text.addEventListener("focus", () => (hasCursor = true));
+
 function insertImage(name) {
-  text.setRangeText(`![](${name})`, text.selectionStart, text.selectionEnd, "end");
+  const image = `![](${name})`;
+  const end = text.value.trimEnd().length;
+  if (hasCursor || !text.value) text.setRangeText(image, text.selectionStart, text.selectionEnd, "end");
+  else text.setRangeText(`\n\n${image}`, end, end, "end");
   text.focus();
   keep(form);
   previewSoon();
