@@ -13,7 +13,8 @@ from tests.pages.browsing import button, in_both_browsers, upload
 from tests.pages.questions import agreeing
 from tests.running import SUM_TESTS, at, published, stored, zip_of
 
-ZIP = zip_of({"1.in": "7 7\r\n", "1.out": "14\n", "2.in": "", "2.out": "", "x.txt": "", ".DS_Store": ""})
+CLUTTER = os.urandom(2 * KB)  # which makes the ZIP larger than any form without it
+ZIP = zip_of({"1.in": "7 7\r\n", "1.out": "14\n", "2.in": "", "2.out": "", "x.txt": "", ".DS_Store": CLUTTER})
 
 
 @pytest.fixture
@@ -216,6 +217,7 @@ def test_the_second_of_two_editors_is_told_and_keeps_their_text(visit, account, 
     button(dialog(second), "Add test").click()
     expect(dialog(second).get_by_role("alert")).to_contain_text("The tests changed in the meantime")
     expect(second.locator("#hidden-tests tbody tr")).to_have_count(2)
+    teacher.update_draft(slug, statement="This is no change to the tests.", **at(teacher, slug))
     saved(second, "Add test")
     assert stored(teacher, slug, 5, "input") == b"mine"
 
@@ -310,6 +312,9 @@ def test_a_conflict_sends_a_zip_back_to_be_checked_with_its_options(visit, teach
         button(page, "Check ZIP").click()
         expect(page.locator("#report")).to_contain_text("replace 4 hidden tests")
     assert "Test 5: added" in questions[0]
+    teacher.update_draft(slug, statement="This is no change to the tests.", **at(teacher, slug))
+    button(page, "Import 2 tests").click()
+    expect(page.locator("#toast")).to_contain_text("Imported 2 tests")
 
 
 def test_the_menu_and_dialogs_work_by_keyboard(visit, teacher, slug, path):

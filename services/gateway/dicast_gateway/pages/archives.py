@@ -5,7 +5,7 @@ from starlette.responses import Response
 from dicast.drafts import outcome_in_words
 from dicast.v1.archive_pb2 import ArchiveReport
 from dicast.words import counted
-from dicast_gateway.pages.seen_tests import FIELDS, confirm_unseen_changes
+from dicast_gateway.pages.seen_tests import FIELDS, confirm_unseen_changes, list_mark, revision_to_change
 from dicast_gateway.pages.testset import settings_of
 from dicast_gateway.pages.visit import Pages, Visit
 
@@ -17,8 +17,9 @@ async def check(visit: Visit) -> Response:
     form = visit.form
     archive = form.file("archive")
     replace = form.text("replace") == "yes"
+    listing = await visit.api.list_tests(visit.slug)
     if replace:
-        hidden = [test for test in (await visit.api.list_tests(visit.slug)).tests if not test.sample]
+        hidden = [test for test in listing.tests if not test.sample]
         confirm_unseen_changes(visit, hidden, FIELDS, "The ZIP would replace these too. Go on?")
     report = await visit.api.check_archive(
         visit.slug,
@@ -27,13 +28,16 @@ async def check(visit: Visit) -> Response:
         keep_line_endings="convert" not in form,
         settings=settings_of(form),
     )
-    return visit.done(html=visit.html("parts/report.html", report=report))
+    return visit.done(html=visit.html("parts/report.html", report=report, list_mark=list_mark(listing)))
 
 
 @pages.post("/import")
 async def import_tests(visit: Visit) -> Response:
-    """The tests must be as both the page and the report showed them, so the older of their revisions counts."""
-    revision = min(visit.revision, visit.form.required("checked_revision"))
+    """The tests must be as both the page and the report showed them."""
+    before = await visit.api.list_tests(visit.slug)
+    revision = revision_to_change(visit, before)
+    if visit.form.text("checked_list") != list_mark(before):
+        revision = min(revision, visit.form.required("checked_revision"))
     report = ArchiveReport(import_id=visit.form.text("import_id"), revision=revision)
     listing = await visit.api.import_tests(visit.slug, report)
     if listing.revision == revision:

@@ -1,13 +1,15 @@
-"""Keeps a change to many tests from hitting what a colleague has changed in them since the person chose them.
+"""Compares a problem's tests with those that the person saw.
 
-The revision alone does not: after a conflict the list is loaded again behind the open dialog, where nobody reads it.
+The revision alone does not tell. It also moves when a colleague saves the statement or a program. And after a conflict
+the list is loaded again behind the open dialog, where nobody reads it.
 """
 
 from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
+from dicast.digests import digest_of
 from dicast.limits import MAX_PACKAGE_TESTS
-from dicast.v1.test_pb2 import Test
+from dicast.v1.test_pb2 import Test, TestList
 from dicast.words import change_in_words
 from dicast_gateway.pages.forms import number_of
 from dicast_gateway.pages.visit import Visit
@@ -15,6 +17,22 @@ from dicast_gateway.pages.visit import Visit
 FIELDS = ("input", "output", "points", "time_limit_ms", "memory_limit_mb", "group")
 HASH_LENGTH = 8
 MAX_NAMED_TESTS = 8
+
+
+def list_mark(listing: TestList) -> str:
+    """Returns a word that changes with the tests and with a publish. The page sends it in the field `seen_list`."""
+    compared = TestList(tests=listing.tests, published_version=listing.published_version)
+    return digest_of(compared.SerializeToString(deterministic=True)).hash
+
+
+def revision_to_change(visit: Visit, listing: TestList) -> int:
+    """Returns the present revision if the tests are as the person saw them, or else the page's stale one.
+
+    The catalog must get the call either way: if it is a repeat after a lost reply, it gives the lost answer.
+    """
+    if visit.form.text("seen_list") == list_mark(listing):
+        return listing.revision
+    return visit.revision
 
 
 def marks_of(test: Test) -> list[str]:

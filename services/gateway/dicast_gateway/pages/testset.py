@@ -11,7 +11,7 @@ from dicast.v1.test_pb2 import TestChanges, TestList, TestSettings
 from dicast.verification import full_score
 from dicast.words import counted
 from dicast_gateway.pages.forms import Form
-from dicast_gateway.pages.seen_tests import FIELDS, confirm_unseen_changes, mark_of
+from dicast_gateway.pages.seen_tests import FIELDS, confirm_unseen_changes, list_mark, mark_of, revision_to_change
 from dicast_gateway.pages.visit import Pages, Visit, gathered
 
 pages = Pages("/library/problems/{problem}/tests")
@@ -26,7 +26,7 @@ async def tests(visit: Visit) -> Response:
     )
     listing = known["listing"]
     marks = {test.id: mark_of(test) for test in listing.tests} if known["problem"].editable else {}
-    return await visit.page("tests.html", **known, marks=marks, total=full_score(listing))
+    return await visit.page("tests.html", **known, marks=marks, list_mark=list_mark(listing), total=full_score(listing))
 
 
 @pages.get("/{test}/preview")
@@ -38,50 +38,51 @@ async def preview(visit: Visit) -> Response:
 @pages.post("/add")
 async def add(visit: Visit) -> Response:
     form = visit.form
+    revision = revision_to_change(visit, await visit.api.list_tests(visit.slug))
     draft = await visit.api.add_test(
         visit.slug,
         file_of(form, "input"),
         file_of(form, "output"),
-        revision=visit.revision,
+        revision=revision,
         settings=settings_of(form),
         keep_line_endings="convert" not in form,
     )
-    return done(visit, f"Added {draft.tests[-1].name}.", draft)
+    return visit.done(outcome_in_words(f"Added {draft.tests[-1].name}.", revision, draft))
 
 
 @pages.post("/settings")
 async def change_settings(visit: Visit) -> Response:
     fields = [field for field in (*SCALES, "group") if visit.form.text(f"{field}_how") in ("set", "inherit")]
     changes = changes_of(visit.form)
-    ids = await chosen_ids(visit, fields, "Apply yours in their place?")
-    draft = await visit.api.update_tests(visit.slug, ids, changes, revision=visit.revision)
-    return done(visit, f"Changed {counted(len(ids), 'test')}.", draft)
+    listing = await visit.api.list_tests(visit.slug)
+    revision = revision_to_change(visit, listing)
+    ids = chosen_ids(visit, listing, fields, "Apply yours in their place?")
+    draft = await visit.api.update_tests(visit.slug, ids, changes, revision=revision)
+    return visit.done(outcome_in_words(f"Changed {counted(len(ids), 'test')}.", revision, draft))
 
 
 @pages.post("/move")
 async def move(visit: Visit) -> Response:
     test = visit.form.required("tests")
-    draft = await visit.api.move_test(visit.slug, test, visit.form.required("offset"), revision=visit.revision)
+    revision = revision_to_change(visit, await visit.api.list_tests(visit.slug))
+    draft = await visit.api.move_test(visit.slug, test, visit.form.required("offset"), revision=revision)
     name = next((each.name for each in draft.tests if each.id == test), None)
-    return done(visit, f"It is now {name}." if name else "Moved it.", draft)
+    return visit.done(outcome_in_words(f"It is now {name}." if name else "Moved it.", revision, draft))
 
 
 @pages.post("/delete")
 async def delete(visit: Visit) -> Response:
-    ids = await chosen_ids(visit, FIELDS, "Delete them all the same?")
-    draft = await visit.api.delete_tests(visit.slug, ids, revision=visit.revision)
-    return done(visit, f"Deleted {counted(len(ids), 'test')}.", draft)
+    listing = await visit.api.list_tests(visit.slug)
+    revision = revision_to_change(visit, listing)
+    ids = chosen_ids(visit, listing, FIELDS, "Delete them all the same?")
+    draft = await visit.api.delete_tests(visit.slug, ids, revision=revision)
+    return visit.done(outcome_in_words(f"Deleted {counted(len(ids), 'test')}.", revision, draft))
 
 
-def done(visit: Visit, message: str, draft: TestList) -> Response:
-    return visit.done(outcome_in_words(message, visit.revision, draft))
-
-
-async def chosen_ids(visit: Visit, fields: Sequence[str], question: str) -> list[int]:
+def chosen_ids(visit: Visit, listing: TestList, fields: Sequence[str], question: str) -> list[int]:
     """Returns the chosen tests that still exist, once the person knows of colleagues' changes to these fields."""
     ids = visit.form.numbers("tests")
-    listing = await visit.api.list_tests(visit.slug)
-    if listing.revision != visit.revision:
+    if revision_to_change(visit, listing) != listing.revision:
         return ids  # and the catalog refuses the change
     chosen = set(ids)
     remaining = [test for test in listing.tests if test.id in chosen]

@@ -13,9 +13,10 @@ from dicast.lifecycle import all_or_first_error
 from dicast.limits import size_in_words
 from dicast.line_ends import as_tests_are_stored, with_line_ends_of
 from dicast.v1.files_pb2 import Digest, File
-from dicast.v1.test_pb2 import Test, TestChanges, TestPreview
+from dicast.v1.test_pb2 import Test, TestChanges, TestList, TestPreview
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value, as_sent
+from dicast_gateway.pages.seen_tests import revision_to_change
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
 
 pages = Pages("/library/problems/{problem}/tests")
@@ -60,7 +61,7 @@ class SavedFile:
 @pages.get("/{test}/values")
 async def values(visit: Visit) -> Response:
     """The box for line ends starts unticked if ticking it would change a text, so that opening converts nothing."""
-    preview = await saved_test(visit, visit.id_of("test"))
+    preview = await saved_test(visit, await visit.api.list_tests(visit.slug), visit.id_of("test"))
     files = await saved_files(visit, preview)
     shown = settings_of(preview.test) | {"convert": all(file.is_converted for file in files)}
     for file in files:
@@ -71,9 +72,11 @@ async def values(visit: Visit) -> Response:
 
 @pages.post("/edit")
 async def edit(visit: Visit) -> Response:
-    """It saves with the page's revision, so a colleague's change is shown before anything is saved on top of it."""
+    """A colleague's change to the tests is shown before anything is saved on top of it."""
     form = visit.form
-    preview = await saved_test(visit, form.required("tests"))
+    listing = await visit.api.list_tests(visit.slug)
+    revision = revision_to_change(visit, listing)
+    preview = await saved_test(visit, listing, form.required("tests"))
     converts = "convert" in form
     present = settings_of(preview.test)
     together = []
@@ -90,17 +93,16 @@ async def edit(visit: Visit) -> Response:
     draft = await visit.api.update_test(
         visit.slug,
         preview.test.id,
-        revision=visit.revision,
+        revision=revision,
         test_input=sent.get("input"),
         output=sent.get("output"),
         changes=changes_in(merged),
         keep_line_endings=not converts,
     )
-    return visit.done(outcome_in_words(f"Saved {preview.test.name}.", visit.revision, draft))
+    return visit.done(outcome_in_words(f"Saved {preview.test.name}.", revision, draft))
 
 
-async def saved_test(visit: Visit, test_id: int) -> TestPreview:
-    listing = await visit.api.list_tests(visit.slug)
+async def saved_test(visit: Visit, listing: TestList, test_id: int) -> TestPreview:
     if all(test.id != test_id for test in listing.tests):
         raise Conflict("The tests changed in the meantime: this one was deleted.", "revision")
     return await visit.api.preview_test(visit.slug, test_id)

@@ -14,6 +14,8 @@ const marksOf = (rows) => rows.map((row) => row.dataset.mark).join(" ");
 // The newest version can be changed, and the page must then follow it to the draft.
 if ($("#selection")) history.replaceState(null, "", location.pathname);
 
+on("sending", "form", (_, { detail: body }) => body.append("seen_list", page().listMark));
+
 // Previews
 
 on("click", ".tests .link", (button) => {
