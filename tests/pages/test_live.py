@@ -6,9 +6,9 @@ import re
 from playwright.sync_api import expect
 
 from dicast.v1.cluster_pb2 import NODE_STATE_DRAINED
-from dicast.v1.contest_pb2 import CONTEST_RULE_IOI
+from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC, CONTEST_RULE_IOI
 from dicast.v1.judging_pb2 import VERDICT_WRONG_ANSWER
-from tests.contests.playing import solve
+from tests.contests.playing import from_now, pass_time, solve
 from tests.pages.browsing import button
 from tests.running import RIGHT, SUM_TESTS, eventually, published, python
 
@@ -120,3 +120,15 @@ def test_a_stream_that_falls_silent_is_reported_and_opened_again(teacher, visit,
     page.unroute("**/events?*")
     expect(page.get_by_role("heading", level=1)).to_have_text("After it")
     expect(page.locator("#stale")).to_be_empty()
+
+
+def test_the_list_of_contests_follows_a_start(visit, stack, teacher, slug):
+    teacher.create_contest(slug, CONTEST_RULE_ICPC, 60, start_time=from_now(minutes=10))
+    page = visit(teacher, "/account")
+    page.clock.install()
+    page.goto("/contests")
+    state = page.locator("tr", has=page.locator(f"a[href$='/{slug}']")).locator(".tag")
+    expect(state).not_to_have_text("Running")
+    pass_time(stack, slug, 10)
+    page.clock.fast_forward("10:06")
+    expect(state).to_have_text("Running")

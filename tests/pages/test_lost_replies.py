@@ -204,7 +204,7 @@ def test_cancel_cancels_a_request_that_is_under_way_or_says_that_it_was_too_late
     package = {
         "package": upload(f"{slug}.zip", zip_of(LEGACY | {"data/secret/9.in": "1 2\r\n", "data/secret/9.ans": "3"}))
     }
-    page.goto(f"{link.url}/library")
+    page.goto(f"{link.url}/library?show=mine")
     cancel_while_held(fill_in(page, "package", package))
     expect(page.locator("dialog[open]")).to_have_count(0)
 

@@ -1,6 +1,8 @@
 """A contest as its teams see it: problems, submissions and the scoreboard."""
 
 import functools
+import random
+from collections.abc import Sequence
 from typing import Any
 
 from markupsafe import Markup
@@ -8,7 +10,7 @@ from starlette.responses import RedirectResponse, Response
 
 from dicast.contest_words import news_in_words
 from dicast.v1.clarification_pb2 import Clarification
-from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest, ContestUpdate
+from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, CONTEST_STATE_OVER, CONTEST_STATE_UPCOMING, Contest, ContestUpdate
 from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.scoreboard_pb2 import Scoreboard
 from dicast_gateway.pages.choosers import team_choices
@@ -18,6 +20,7 @@ from dicast_gateway.pages.texts import statement_of
 from dicast_gateway.pages.visit import PAGE_HEADERS, PAGE_SIZE, Pages, Visit, gathered
 
 pages = Pages("/contests")
+LONGEST_WAIT_SECONDS = 3600
 
 
 async def contest_page(visit: Visit, template: str, **context: Any) -> Response:
@@ -27,7 +30,18 @@ async def contest_page(visit: Visit, template: str, **context: Any) -> Response:
 
 @pages.get("")
 async def contests(visit: Visit) -> Response:
-    return await visit.page("contest/list.html", contests=visit.api.list_contests(**visit.paging))
+    found = await visit.api.list_contests(**visit.paging)
+    return await visit.page("contest/list.html", contests=found, refresh_seconds=seconds_until_change(found))
+
+
+def seconds_until_change(listed: Sequence[Contest]) -> int:
+    """Returns when the first of them will start or end, a little late by chance so that not all viewers ask at once."""
+    waits = [LONGEST_WAIT_SECONDS]
+    for contest in listed:
+        if contest.state != CONTEST_STATE_OVER:
+            change = contest.start_time if contest.state == CONTEST_STATE_UPCOMING else contest.end_time
+            waits.append(max(change.seconds - contest.now.seconds, 0) + random.randint(1, 5))
+    return min(waits)
 
 
 @pages.get("/{contest}")
