@@ -20,9 +20,9 @@ from benchmarks.abuses import Scene
 from benchmarks.cluster import cpu_seconds
 from benchmarks.timing import Step, report, seconds
 from dicast import Client
-from dicast.lifecycle import allow_many_connections
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
+from dicast_server.lifecycle import allow_many_connections
 from tests.running import RIGHT, SUM_TESTS, RunningStack, descendants, published
 
 SERVICES = ("gateway", "catalog", "testfiles", "judge-1")

@@ -17,11 +17,11 @@ from benchmarks.peer import BUSY
 from benchmarks.statements import log_statements
 from benchmarks.timing import in_turn, report, report_ratio, report_speedup, seconds
 from dicast import AsyncClient, Client
-from dicast.lifecycle import allow_many_connections
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER
 from dicast.v1.user_pb2 import Credentials
+from dicast_server.lifecycle import allow_many_connections
 from tests.contests.playing import enrolled, make_up_results, solve
 from tests.running import RIGHT, RunningStack, at, published
 

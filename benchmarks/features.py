@@ -12,11 +12,11 @@ from benchmarks.judge import ADD
 from benchmarks.timing import in_turn, seconds
 from benchmarks.workbooks import row_of
 from dicast import Client
-from dicast.expectations import EXPECTATIONS
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.files_pb2 import File
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Program
 from dicast.v1.test_pb2 import TestChanges
+from dicast_rules.expectations import EXPECTATIONS
 from tests.contests.playing import enrolled, make_up_results
 from tests.running import RunningStack, at, published
 from tests.workbooks.making import published_task, with_cells

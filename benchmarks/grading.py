@@ -12,7 +12,6 @@ from pathlib import Path
 
 from benchmarks.judge import ADD
 from benchmarks.timing import in_turn, report_ratio, report_speedup, seconds
-from dicast.digests import digest_of
 from dicast.internal.v1.job_pb2 import Job, Manifest
 from dicast.limits import MB
 from dicast.v1 import program_pb2 as api
@@ -22,6 +21,7 @@ from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.grading.grading import Grading
 from dicast_judge.grading.tokens import first_token_difference
 from dicast_judge.grading.toolchains import find_toolchains
+from dicast_rules.digests import digest_of
 from tests.running import dicast
 
 CHECKER = """#include <stdio.h>

@@ -13,7 +13,6 @@ import uvloop
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from dicast import queue
 from dicast.internal.v1.job_pb2 import Job, JobResult
 from dicast.v1.cluster_pb2 import NODE_STATE_READY, Node
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult
@@ -21,6 +20,7 @@ from dicast.v1.language_pb2 import Language
 from dicast_judge.grading.languages import read_table
 from dicast_judge.node.handling import keep_lease
 from dicast_judge.node.pulling import Puller
+from dicast_server import queue
 
 JOB_SECONDS, SLOTS = 4, 10
 LANGUAGES = [Language(id=each.id, suffixes=each.suffixes, max_memory_limit_mb=4096) for each in read_table().values()]

@@ -7,13 +7,13 @@ from pathlib import Path
 from benchmarks.judge import ADD
 from benchmarks.timing import in_turn, report, seconds
 from dicast import Client
-from dicast.digests import digest_of
 from dicast.internal.v1.job_pb2 import Job, Manifest
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.grading.grading import Grading
 from dicast_judge.grading.toolchains import find_toolchains
+from dicast_rules.digests import digest_of
 from tests.running import RunningStack, published
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import openpyxl
 
 from benchmarks.timing import in_turn, report_ratio, seconds
-from dicast.digests import digest_of
 from dicast.internal.v1.job_pb2 import Job, Manifest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast.v1.rule_pb2 import Rule
@@ -15,6 +14,7 @@ from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast.workbooks.rule_files import rows_of
 from dicast_judge.grading.grader import open_grader
 from dicast_judge.grading.grading import Grading
+from dicast_rules.digests import digest_of
 from tests.workbooks.making import with_cells
 
 ROWS, COLUMNS = 10_000, "ABCDEFGHI"

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import click
 
-from dicast.contests import ONLY_IF_REVERSIBLE
 from dicast.errors import Conflict, NotReady
 from dicast_cli.calls import Reply
 from dicast_cli.terminal import say
+from dicast_rules.contests import ONLY_IF_REVERSIBLE
 
 Result = TypeVar("Result")
 yes_option = click.option("--yes", is_flag=True, help="Do not ask before a change that cannot be undone.")

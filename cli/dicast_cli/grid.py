@@ -5,10 +5,10 @@ import shutil
 from dicast.api import as_json
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult
 from dicast.v1.verification_pb2 import VERIFICATION_STATE_PASSED, SolutionCheck, Verification
-from dicast.verification import is_partial
-from dicast.words import seconds, verdict_letter, verification_in_words
 from dicast_cli.terminal import Styled, say, say_json, say_table, styled
 from dicast_cli.verdicts import in_words, say_indented
+from dicast_rules.verification import is_partial
+from dicast_rules.wording.words import seconds, verdict_letter, verification_in_words
 
 MOST_INVALID = 20
 CELL_WIDTH = 9

@@ -1,7 +1,7 @@
 """Shows exchanges with an interactor."""
 
-from dicast.exchanges import LEGEND, NO_EXCHANGE
 from dicast_cli.terminal import say, say_block, styled
+from dicast_rules.exchanges import LEGEND, NO_EXCHANGE
 
 
 def show_exchange(name: str, exchange: str) -> None:

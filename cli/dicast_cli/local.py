@@ -8,14 +8,10 @@ from pathlib import Path
 from typing import IO
 
 from dicast import limits
-from dicast.digests import digest_of
 from dicast.errors import Invalid, NotReady, quoted
 from dicast.internal.v1.job_pb2 import Job
 from dicast.internal.v1.testfiles_pb2 import SizeLimits
 from dicast.localfiles import opened, unreadable
-from dicast.manifests import manifest_for, stopping
-from dicast.scoring import score
-from dicast.testsets import renumber, tests_in
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.submission_pb2 import RunKind
@@ -24,6 +20,10 @@ from dicast.v1.version_pb2 import Version
 from dicast_cli.terminal import say
 from dicast_judge.grading.grader import Grader
 from dicast_judge.grading.grading import Grading
+from dicast_rules.digests import digest_of
+from dicast_rules.manifests import manifest_for, stopping
+from dicast_rules.scoring import score
+from dicast_rules.testsets import renumber, tests_in
 from dicast_testfiles.checking import check_archive, check_entries, folder_entries
 
 # One's own machine needs no protecting, so these are only what fits in memory and in a message.

@@ -11,10 +11,10 @@ import click
 from dicast.addresses import CLIENT_FILE, read_settings
 from dicast.errors import NotReady
 from dicast.settings import default_data_folder
-from dicast.words import counted
 from dicast_catalog.cluster.backup import Contents, Progress
 from dicast_cli.stack.folder import CATALOG_FILE
 from dicast_cli.terminal import progress_bar, say, say_json
+from dicast_rules.wording.words import counted
 
 data_option = click.option(
     "--data",

@@ -1,13 +1,13 @@
 """Tests, ZIP reports and comparisons, in words."""
 
-from dicast.differences import changed_lines
 from dicast.limits import size_in_words
 from dicast.v1.archive_pb2 import ArchiveReport, ArchiveTest
 from dicast.v1.test_pb2 import TestList
 from dicast.v1.version_pb2 import Comparison
-from dicast.verification import full_score
-from dicast.words import changes_in_words, counted, limits_in_words, value_in_words, version_in_words
 from dicast_cli.terminal import complain, say, say_table, styled
+from dicast_rules.differences import changed_lines
+from dicast_rules.verification import full_score
+from dicast_rules.wording.words import changes_in_words, counted, limits_in_words, value_in_words, version_in_words
 
 
 def show_tests(listing: TestList) -> None:

@@ -15,9 +15,9 @@ from dicast.v1.judging_pb2 import (
     TestResult,
     Verdict,
 )
-from dicast.words import counted, verdict_in_words
 from dicast_cli.interaction import show_exchange
 from dicast_cli.terminal import Styled, progress_bar, say, say_block, say_json, say_table, styled
+from dicast_rules.wording.words import counted, verdict_in_words
 
 MOST_ROWS = 30
 

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dicast.digests import digest_of
 from dicast.errors import Invalid, NotFound, NotReady, Unavailable
 from dicast.limits import MB
+from dicast_rules.digests import digest_of
 from tests.running import SUM_TESTS, at, eventually, published, second_catalog, stored, zip_of
 
 PAIR = zip_of({"1.in": "1 1\n", "1.out": "2\n"})

@@ -3,11 +3,11 @@
 import pytest
 
 from dicast.errors import NotReady
-from dicast.images import images_shown_by
 from dicast.v1.files_pb2 import File
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Program
 from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.verification_pb2 import VERIFICATION_STATE_OUTDATED, VERIFICATION_STATE_PASSED
+from dicast_rules.images import images_shown_by
 from tests.running import RIGHT, at
 
 IMAGES = [File(filename=name, content=b"GIF89a") for name in ("a.gif", "b.gif")]

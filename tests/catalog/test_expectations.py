@@ -3,12 +3,12 @@
 import io
 import zipfile
 
-from dicast.expectations import EXPECTATIONS
 from dicast.v1 import program_pb2 as programs
 from dicast.v1 import test_pb2
 from dicast.v1.files_pb2 import File
 from dicast.v1.program_pb2 import Expectation, Program
 from dicast.v1.verification_pb2 import VERIFICATION_STATE_PASSED
+from dicast_rules.expectations import EXPECTATIONS
 from tests.running import at, published, python
 
 TESTS = [("1\n", "1\n"), ("2\n", "2\n")]

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dicast.errors import Conflict, Forbidden, Invalid, NotFound, NotReady
-from dicast.expectations import EXPECTATIONS
 from dicast.v1 import judging_pb2 as v
 from dicast.v1 import program_pb2 as api
 from dicast.v1 import verification_pb2 as states
@@ -16,6 +15,7 @@ from dicast.v1.submission_pb2 import RUN_KIND_EXCHANGE
 from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_TEACHER
 from dicast.v1.version_pb2 import Sample
+from dicast_rules.expectations import EXPECTATIONS
 from tests.running import RIGHT, at, eventually, json_lines, published, python, stored
 
 CHECKER, INTERACTOR, VALIDATOR, SOLUTION, INCLUDED = api.ProgramRole.values()[1:]

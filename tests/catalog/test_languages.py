@@ -6,13 +6,13 @@ import io
 import pytest
 
 from dicast.errors import Invalid, NotReady
-from dicast.source_languages import CODES
 from dicast.v1.cluster_pb2 import Node
 from dicast.v1.language_pb2 import Language
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.problems.language_rules import check_can_be_solved
 from dicast_judge.grading.languages import BUILT_IN, read_file
+from dicast_rules.source_languages import CODES
 from tests.running import at
 
 

@@ -4,7 +4,7 @@ import asyncpg
 import pytest
 
 from dicast.errors import NotReady
-from dicast_catalog.database import migrate
+from dicast_catalog.platform.database import migrate
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import time
 
 import pytest
 
-from dicast import queue
 from dicast.errors import Unavailable
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
+from dicast_server import queue
 from tests.running import DICAST, RIGHT, RunningStack, clean_environment, descendants, eventually, published
 
 SLEEPY = "import time; time.sleep(0.5); print(sum(map(int, input().split())))"

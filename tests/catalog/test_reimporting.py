@@ -11,8 +11,8 @@ from dicast.v1 import test_pb2
 from dicast.v1.files_pb2 import File
 from dicast.v1.program_pb2 import Group, Program, TokenRule
 from dicast.v1.version_pb2 import Sample
-from dicast.words import changes_in_words
 from dicast_catalog.problems.matching import predecessors
+from dicast_rules.wording.words import changes_in_words
 from tests.running import RIGHT, at, python, zip_of
 from tests.testfiles.packages.making import PNG
 

@@ -7,7 +7,7 @@ import pytest
 from dicast.errors import Invalid
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.user_pb2 import ROLE_SERVICE
-from dicast_catalog.searching import search_patterns
+from dicast_catalog.platform.searching import search_patterns
 from dicast_catalog.submissions.senders import FEW_SENDERS
 from tests.running import RIGHT, SUM_TESTS, published
 

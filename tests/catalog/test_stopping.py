@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from dicast.addresses import read_settings
-from dicast_catalog.database import open_database
+from dicast_catalog.platform.database import open_database
 
 DEAF = """
 import asyncio, contextlib, os, signal, time

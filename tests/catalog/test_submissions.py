@@ -4,11 +4,11 @@ import asyncpg
 import nats
 import pytest
 
-from dicast import queue
 from dicast.errors import Invalid, NotFound, NotReady
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.limits import MAX_SOURCE_BYTES
 from dicast.v1 import judging_pb2 as v
+from dicast_server import queue
 from tests.running import RIGHT, eventually, published, python
 
 

@@ -75,5 +75,5 @@ def test_a_mistake_gets_one_sentence(here, arguments, words):
 
 def test_it_imports_no_network_library(here):
     imports = dicast("judge", "tests", "wrong.py", PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "dicast.scoring" in imports
+    assert "dicast_rules.scoring" in imports
     assert not [name for name in ("grpc", "nats", "minio", "asyncio") if f" {name}\n" in imports]

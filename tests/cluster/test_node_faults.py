@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from dicast import queue
 from dicast.errors import NotReady
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.cluster_pb2 import NODE_STATE_ASIDE, NODE_STATE_READY, NODE_STATE_SILENT
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import JUDGING_STATE_RUNNING, VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
+from dicast_server import queue
 from tests.cluster.apart import doors, unshared
 from tests.running import RIGHT, eventually, named, published, python, replica
 

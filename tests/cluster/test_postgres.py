@@ -9,8 +9,8 @@ import pytest
 
 from dicast.errors import Invalid
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
-from dicast_catalog.connecting import sessions_last
-from dicast_catalog.database import database_url, open_database, own_connection
+from dicast_catalog.platform.connecting import sessions_last
+from dicast_catalog.platform.database import database_url, open_database, own_connection
 from tests.running import RIGHT, SUM_TESTS, RunningStack, dicast, eventually, published, second_catalog
 from tests.servers import certificate, pgbouncer
 

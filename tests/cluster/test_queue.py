@@ -8,11 +8,11 @@ import signal
 
 import nats
 
-from dicast import queue
 from dicast.addresses import read_settings
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast_judge.node.handling import CANNOT_ACKNOWLEDGE
 from dicast_judge.node.pulling import MAX_PATIENCE_SECONDS, Puller
+from dicast_server import queue
 from tests.running import RIGHT, eventually
 
 ROUTE = "unanswered"

@@ -9,12 +9,12 @@ import httpx
 import nats
 import pytest
 
-from dicast import queue
 from dicast.addresses import read_settings
 from dicast.errors import Invalid
 from dicast.logs import secrets_in
-from dicast_catalog.database import database_url
+from dicast_catalog.platform.database import database_url
 from dicast_cli.stack import installing
+from dicast_server import queue
 from tests.cluster.apart import relay_to
 from tests.running import RIGHT, RunningStack, dicast, eventually, free_address, json_lines, service, zip_of
 from tests.servers import certificate

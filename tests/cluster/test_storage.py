@@ -12,15 +12,15 @@ from unittest import mock
 import pytest
 
 from dicast.addresses import read_settings
-from dicast.blobs import connect_to_testfiles
-from dicast.digests import digest_of
 from dicast.errors import NotReady
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.cluster.collection import collect
-from dicast_catalog.database import database_url, open_database
+from dicast_catalog.platform.database import database_url, open_database
+from dicast_rules.digests import digest_of
+from dicast_server.blobs import connect_to_testfiles
 from dicast_testfiles import collecting
 from tests.running import DICAST, RIGHT, RunningStack, at, json_lines, published, python, stored, zip_of
 

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from dicast.budgets import Budget
 from dicast.errors import TooMuch
+from dicast_server.budgets import Budget
 
 
 def test_no_holder_gets_more_than_its_share_and_cancelled_claims_leak_nothing():

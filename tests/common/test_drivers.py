@@ -2,7 +2,7 @@
 
 import pytest
 
-from dicast.drivers import python_driver, unused_drivers, why_never_run
+from dicast_rules.drivers import python_driver, unused_drivers, why_never_run
 
 
 @pytest.mark.parametrize(

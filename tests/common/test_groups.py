@@ -4,10 +4,10 @@ from fractions import Fraction
 import pytest
 
 from dicast.internal.v1.job_pb2 import JobResult, Manifest
-from dicast.scoring import score, still_needed
 from dicast.v1 import judging_pb2 as v
 from dicast.v1.program_pb2 import GROUP_SCORING_MIN, GROUP_SCORING_SUM, Group
 from dicast.v1.test_pb2 import Test
+from dicast_rules.scoring import score, still_needed
 
 
 def result(number, fraction, failure=v.VERDICT_WRONG_ANSWER):

@@ -1,8 +1,8 @@
 import pytest
 
 from dicast.errors import Invalid, NotReady
-from dicast.languages import choose_language, suffix_for
 from dicast.v1.language_pb2 import Language
+from dicast_rules.languages import choose_language, suffix_for
 
 LANGUAGES = [Language(id="c", suffixes=[".c"]), Language(id="cpp", suffixes=[".cpp", ".C"]), Language(id="cpp20")]
 

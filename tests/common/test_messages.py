@@ -15,7 +15,7 @@ SEEN_ON_PAGES = ("common", "services/catalog", "services/testfiles", "services/g
 NEVER_ON_PAGES = {
     "common/dicast/addresses.py",  # a client that finds no server
     "common/dicast/settings.py",  # a service that cannot start
-    "common/dicast/times.py",  # the one form of a time that pages convert
+    "common/dicast_rules/wording/times.py",  # the one form of a time that pages convert
 }
 NOT_FOR_PAGES = re.compile(
     rf"""`dicast\b | \bdicast\ ({"|".join(COMMANDS)})\b  # a command

@@ -1,6 +1,6 @@
 import pytest
 
-from dicast.previews import preview
+from dicast_rules.previews import preview
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ import random
 import pytest
 
 from dicast.internal.v1.job_pb2 import JobResult, Manifest
-from dicast.scoring import score
 from dicast.v1 import judging_pb2 as v
 from dicast.v1 import test_pb2
+from dicast_rules.scoring import score
 
 AC, WA, TLE = v.VERDICT_ACCEPTED, v.VERDICT_WRONG_ANSWER, v.VERDICT_TIME_LIMIT_EXCEEDED
 

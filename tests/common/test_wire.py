@@ -4,12 +4,12 @@ import random
 
 import pytest
 
-from dicast import wire
 from dicast.errors import Invalid
 from dicast.limits import MAX_PACKAGE_TESTS, MAX_RULES_CELLS
 from dicast.v1.rule_pb2 import SetRulesRequest
 from dicast.v1.team_pb2 import AddParticipantsRequest
 from dicast.v1.version_pb2 import Sample, UpdateDraftRequest, Version
+from dicast_server import wire
 
 
 def parsed_size(message):

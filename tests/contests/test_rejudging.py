@@ -3,10 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dicast.digests import digest_of
 from dicast.errors import NotFound, NotReady
 from dicast.internal.v1.job_pb2 import Manifest
-from dicast.rejudges import choice_in_words
 from dicast.v1 import judging_pb2 as v
 from dicast.v1 import rejudge_pb2 as api
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI
@@ -14,6 +12,8 @@ from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, Group, TokenRule
 from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.user_pb2 import ROLE_TEACHER
 from dicast_catalog.rejudging.reuse import sources_of
+from dicast_rules.digests import digest_of
+from dicast_rules.wording.rejudges import choice_in_words
 from tests.contests.playing import WRONG, mend, pass_time, ranking, solve
 from tests.running import RIGHT, at, published, python, second_catalog
 

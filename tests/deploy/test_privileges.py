@@ -6,8 +6,8 @@ import subprocess
 import nats
 import pytest
 
-from dicast import queue
 from dicast_cli.stack import installing
+from dicast_server import queue
 from tests.deploy import files
 from tests.deploy.files import DEPLOY, SERVICES
 from tests.deploy.machine import ADDRESS

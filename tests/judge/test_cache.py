@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from dicast.blobs import Blobs
 from dicast.connection import Connection
 from dicast_judge.node.cache import BlobCache, CacheFault
+from dicast_server.blobs import Blobs
 
 
 @pytest.fixture

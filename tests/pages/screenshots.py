@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from dicast import Client
-from dicast.expectations import EXPECTATIONS
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC, CONTEST_RULE_IOI
 from dicast.v1.files_pb2 import File
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Group, Program, TokenRule
 from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
+from dicast_rules.expectations import EXPECTATIONS
 from tests.contests.playing import enrolled, make_up_results, pass_time
 from tests.pages.browsing import button, chromium, open_page, upload
 from tests.running import RunningStack, at, published, zip_of

@@ -3,12 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from dicast.line_ends import with_line_ends_of
 from dicast.v1.files_pb2 import File
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS
 from dicast.v1.user_pb2 import ROLE_TEACHER
 from dicast.v1.version_pb2 import Sample
 from dicast_gateway.pages.samples import woven
+from dicast_rules.line_ends import with_line_ends_of
 from tests.pages.browsing import button, upload
 from tests.pages.questions import agreeing, answer
 from tests.running import SUM_TESTS, at, published

@@ -7,13 +7,13 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from dicast.expectations import EXPECTATIONS
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.files_pb2 import File
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Program
 from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
 from dicast_gateway.pages.routes import MODULES
+from dicast_rules.expectations import EXPECTATIONS
 from tests.running import at, published
 from tests.workbooks.making import published_task
 

@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from dicast.digests import digest_of
 from dicast.limits import MB, size_limits
+from dicast_rules.digests import digest_of
 from dicast_testfiles.checking import check_archive
 from tests.running import zip_of
 

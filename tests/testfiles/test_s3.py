@@ -9,9 +9,9 @@ import minio.time
 import pytest
 import urllib3
 
-from dicast.digests import digest_of
 from dicast.errors import Invalid, Unavailable
 from dicast.limits import MB
+from dicast_rules.digests import digest_of
 from dicast_testfiles.bucket import Bucket
 from dicast_testfiles.s3 import s3_client
 from tests.running import dicast, free_address, replica

@@ -7,14 +7,14 @@ import urllib3
 from minio import Minio
 
 from dicast import uploads
-from dicast.blobs import Blobs
 from dicast.connection import Connection
-from dicast.digests import digest_of
 from dicast.errors import Corrupt, Forbidden, Invalid, NotFound, Unauthenticated
 from dicast.internal.v1.testfiles_pb2 import ReadBlobRequest, StageArchiveRequest, WriteBlobRequest
 from dicast.internal.v1.testfiles_pb2_grpc import BlobServiceStub, StagingServiceStub
 from dicast.limits import MB
 from dicast.v1.files_pb2 import Digest
+from dicast_rules.digests import digest_of
+from dicast_server.blobs import Blobs
 
 
 @pytest.fixture

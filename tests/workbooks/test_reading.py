@@ -6,7 +6,6 @@ import sys
 import openpyxl
 import pytest
 
-from dicast.digests import digest_of
 from dicast.internal.v1.job_pb2 import Job, Manifest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
@@ -14,6 +13,7 @@ from dicast.workbooks.rule_files import read_rules
 from dicast_judge.grading.grader import open_grader
 from dicast_judge.grading.grading import Grading
 from dicast_judge.workbooks import launching
+from dicast_rules.digests import digest_of
 from tests.running import zip_of
 from tests.workbooks.making import BUDGET, SAVED, with_cells, with_parts, workbook
 

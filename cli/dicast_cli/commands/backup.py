@@ -3,12 +3,12 @@ from pathlib import Path
 import click
 
 from dicast.localfiles import created
-from dicast.words import counted
 from dicast_catalog.cluster.backup import back_up
 from dicast_cli import stored
 from dicast_cli.calls import Reply, target
 from dicast_cli.options import json_option
 from dicast_cli.terminal import complain
+from dicast_rules.wording.words import counted
 
 
 @click.command(epilog="Example: dicast backup before-the-exam.zip")

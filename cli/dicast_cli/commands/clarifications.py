@@ -1,12 +1,12 @@
 import click
 
 from dicast.client import Client
-from dicast.contest_words import withdrawal_in_words
 from dicast.errors import Conflict, Invalid
 from dicast.v1.clarification_pb2 import Clarification
 from dicast_cli.asking import confirm_replacing
 from dicast_cli.calls import ID, Reply, local_time, team_option, with_client
 from dicast_cli.terminal import say, say_block, styled
+from dicast_rules.wording.contest_words import withdrawal_in_words
 
 contest_argument = click.argument("slug", metavar="CONTEST")
 problem_option = click.option("--problem", default="", metavar="LABEL", help="What it is about.")

@@ -8,13 +8,13 @@ import click
 from dicast.client import Client
 from dicast.errors import Invalid, quoted
 from dicast.v1.contest_pb2 import Contest, ContestRule
-from dicast.words import contest_state, length_in_words, limits_in_words, rule_in_words
 from dicast_cli import calls
 from dicast_cli.asking import after_asking, yes_option
 from dicast_cli.calls import NUMBER, Reply, enum_option, local_time, with_client
 from dicast_cli.commands import contest_board, contest_teams
 from dicast_cli.options import WholeNumber
 from dicast_cli.terminal import say, say_table, styled
+from dicast_rules.wording.words import contest_state, length_in_words, limits_in_words, rule_in_words
 
 
 def moment(_context: click.Context, _parameter: click.Parameter, text: str | None) -> datetime | None:

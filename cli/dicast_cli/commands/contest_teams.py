@@ -5,15 +5,15 @@ from typing import Any
 import click
 
 from dicast.client import Client
-from dicast.contest_words import enrolment_in_words
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import EmptyTeam
-from dicast.words import team_in_words
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, with_client
 from dicast_cli.options import WholeNumber
 from dicast_cli.rosters import import_accounts, roster_options
 from dicast_cli.terminal import say
+from dicast_rules.wording.contest_words import enrolment_in_words
+from dicast_rules.wording.words import team_in_words
 
 contest_argument = click.argument("slug", metavar="CONTEST")
 

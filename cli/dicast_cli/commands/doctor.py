@@ -5,7 +5,6 @@ import click
 from dicast.api import as_json
 from dicast.errors import NotReady
 from dicast.settings import cache_folder
-from dicast.words import counted
 from dicast_cli.options import json_option
 from dicast_cli.terminal import say, say_json, styled
 from dicast_judge.cores import physical_cores
@@ -13,6 +12,7 @@ from dicast_judge.grading.grader import open_grader
 from dicast_judge.grading.toolchains import find_toolchains
 from dicast_judge.noise import other_work, sources_of_noise
 from dicast_judge.sandbox.cgroups import SAMPLING
+from dicast_rules.wording.words import counted
 
 ISOLATION = "Programs run in their own user, mount, pid, network, IPC and UTS namespaces, under a seccomp allow-list."
 FOR_A_CGROUP = "For a cgroup, run as root, or in a systemd login session on cgroup v2 and Linux 5.19 or later."

@@ -9,9 +9,9 @@ import click
 from dicast.client import Client
 from dicast.errors import AlreadyExists
 from dicast.v1.version_pb2 import Sample
-from dicast.words import counted
 from dicast_cli.commands.submit import submit
 from dicast_cli.terminal import say
+from dicast_rules.wording.words import counted
 
 SLUG = "sum"
 SOLUTIONS = ("right.py", "wrong.py", "slow.py")

@@ -3,15 +3,15 @@ from typing import Any
 import click
 
 from dicast.client import Client
-from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid, NotFound, quoted
 from dicast.limits import MAX_GROUPS
 from dicast.v1.program_pb2 import Group, GroupScoring
 from dicast.v1.test_pb2 import TestChanges, TestList
-from dicast.words import counted, group_in_words
 from dicast_cli.calls import Reply, enum_option, revision_option, version_option, with_client
 from dicast_cli.options import DECIMAL
 from dicast_cli.selection import select
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.words import counted, group_in_words
 
 
 @click.group()

@@ -5,16 +5,12 @@ from pathlib import Path
 
 import click
 
-from dicast import verification
 from dicast.errors import Invalid, NotReady, quoted
 from dicast.internal.v1.job_pb2 import Job
-from dicast.languages import check_allowed, choose_language
 from dicast.localfiles import read_source
-from dicast.manifests import with_role
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR, Program
 from dicast.v1.submission_pb2 import RUN_KIND_UNSPECIFIED
 from dicast.v1.version_pb2 import Version
-from dicast.words import seconds
 from dicast_cli import local
 from dicast_cli.grid import show_verification
 from dicast_cli.options import WholeNumber, json_option, language_option, memory_limit_option, time_limit_option
@@ -24,6 +20,10 @@ from dicast_judge.cores import physical_cores
 from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.grading.languages import Entry, read_table
 from dicast_judge.grading.toolchains import Toolchain, language_of, located
+from dicast_rules import verification
+from dicast_rules.languages import check_allowed, choose_language
+from dicast_rules.manifests import with_role
+from dicast_rules.wording.words import seconds
 from dicast_testfiles.packages.detecting import is_package
 
 

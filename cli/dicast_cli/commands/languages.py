@@ -1,8 +1,8 @@
 import click
 
 from dicast.client import Client
-from dicast.words import language_settings
 from dicast_cli.calls import Reply, with_client
+from dicast_rules.wording.words import language_settings
 
 
 @click.command(epilog="Example: dicast languages")

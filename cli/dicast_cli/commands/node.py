@@ -4,8 +4,8 @@ import click
 
 from dicast.client import Client
 from dicast.v1.cluster_pb2 import NODE_STATE_ASIDE, NODE_STATE_DRAINING, NODE_STATE_READY
-from dicast.words import node_in_words
 from dicast_cli.calls import Reply, with_client
+from dicast_rules.wording.words import node_in_words
 
 
 @click.group()

@@ -6,16 +6,11 @@ import click
 
 from dicast.api import as_json
 from dicast.client import Client
-from dicast.drafts import outcome_in_words
 from dicast.errors import NotFound, NotReady
-from dicast.exchanges import shown_exchange
 from dicast.feedback import full_feedback_in_words, students_version
-from dicast.images import plain_name, removal_in_words
 from dicast.limits import MAX_STATEMENT_BYTES
-from dicast.replacements import upload_in_words
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_SPREADSHEET, Feedback, Problem, ProblemKind
 from dicast.v1.verification_pb2 import VERIFICATION_STATE_FAILED, VERIFICATION_STATE_PASSED, Verification
-from dicast.words import audience, counted, limits_in_words, verification_in_words, version_in_words
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, revision_option, version_option, with_client
 from dicast_cli.commands.problem_grading import COMMANDS
@@ -25,6 +20,11 @@ from dicast_cli.interaction import show_sample_exchange
 from dicast_cli.options import WholeNumber, memory_limit_option, time_limit_option
 from dicast_cli.tables import show_comparison
 from dicast_cli.terminal import say, say_block, say_json, styled
+from dicast_rules.exchanges import shown_exchange
+from dicast_rules.images import plain_name, removal_in_words
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.replacements import upload_in_words
+from dicast_rules.wording.words import audience, counted, limits_in_words, verification_in_words, version_in_words
 
 FEEDBACK_HELP = "What students see of hidden tests: the start of each file, or only verdicts."
 

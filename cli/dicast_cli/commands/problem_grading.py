@@ -6,19 +6,19 @@ from typing import Any, Literal
 import click
 
 from dicast.client import Client
-from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid, NotFound
-from dicast.images import plain_name
-from dicast.replacements import upload_in_words
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED
 from dicast.v1.program_pb2 import TokenRule
 from dicast.v1.verification_pb2 import Verification
-from dicast.words import comparison_in_words, package_in_words, seconds
 from dicast_cli import calls
 from dicast_cli.calls import Reply, revision_option, version_option, with_client
 from dicast_cli.grid import show_verification
 from dicast_cli.options import DECIMAL
 from dicast_cli.terminal import complain, if_interrupted, progress_bar, say, styled
+from dicast_rules.images import plain_name
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.replacements import upload_in_words
+from dicast_rules.wording.words import comparison_in_words, package_in_words, seconds
 
 
 @click.command(epilog="Example: dicast problem compare sum tokens --tolerance 1e-6")

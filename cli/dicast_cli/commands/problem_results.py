@@ -5,10 +5,10 @@ import click
 from dicast.client import Client
 from dicast.errors import Invalid
 from dicast.v1.submission_pb2 import Result
-from dicast.words import counted, verdict_in_words
 from dicast_cli import calls
 from dicast_cli.calls import Reply, with_client
 from dicast_cli.terminal import say
+from dicast_rules.wording.words import counted, verdict_in_words
 
 
 @click.command(epilog="Example: dicast problem results sum results.xlsx")

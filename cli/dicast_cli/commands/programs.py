@@ -4,16 +4,16 @@ from typing import Any
 import click
 
 from dicast.client import Client
-from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid
-from dicast.expectations import EXPECTATIONS
-from dicast.replacements import upload_in_words
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, PROGRAM_ROLE_SOLUTION, Program, ProgramRole, Protocol
-from dicast.verification import to_verify
-from dicast.words import program_in_words, role_in_words
 from dicast_cli import calls
 from dicast_cli.calls import Reply, enum_option, revision_option, version_option, with_client
 from dicast_cli.options import DECIMAL
+from dicast_rules.expectations import EXPECTATIONS
+from dicast_rules.verification import to_verify
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.replacements import upload_in_words
+from dicast_rules.wording.words import program_in_words, role_in_words
 
 ROLES = {role_in_words(role): role for role in ProgramRole.values()[1:]}
 role_argument = click.argument("role", type=click.Choice(list(ROLES)), callback=lambda _c, _p, word: ROLES[word])

@@ -4,13 +4,13 @@ import click
 
 from dicast.client import Client
 from dicast.errors import Invalid
-from dicast.rejudges import choice_in_words
 from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.rejudge_pb2 import REJUDGE_STATE_DISCARDED, REJUDGE_STATE_READY, Rejudge
-from dicast.words import counted, rejudge_in_words, rejudge_state
 from dicast_cli.calls import ID, NUMBER, Reply, contest_option, enum_option, local_time, team_option, with_client
 from dicast_cli.terminal import if_interrupted, progress_bar, say, say_table
 from dicast_cli.verdicts import outcome
+from dicast_rules.wording.rejudges import choice_in_words
+from dicast_rules.wording.words import counted, rejudge_in_words, rejudge_state
 
 id_argument = click.argument("number", metavar="ID", type=ID)
 

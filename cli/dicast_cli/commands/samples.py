@@ -3,14 +3,14 @@ from collections.abc import Callable
 import click
 
 from dicast.client import Client
-from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid
-from dicast.exchanges import LEGEND
 from dicast.limits import MAX_SAMPLE_BYTES
 from dicast.v1.version_pb2 import Sample
-from dicast.words import counted
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, revision_option, with_client
+from dicast_rules.exchanges import LEGEND
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.words import counted
 
 exchange_option = click.option(
     "--exchange",

@@ -2,9 +2,9 @@ import importlib
 
 import click
 
-from dicast.lifecycle import run_until_stopped
 from dicast.logs import start_logging
-from dicast.monitoring import monitored
+from dicast_server.lifecycle import run_until_stopped
+from dicast_server.monitoring import monitored
 
 MODULES = {
     "catalog": "dicast_catalog.service",

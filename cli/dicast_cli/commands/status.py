@@ -2,9 +2,9 @@ import click
 
 from dicast.client import Client
 from dicast.limits import size_in_words
-from dicast.words import duration, node_in_words
 from dicast_cli.calls import Reply, local_time, with_client
 from dicast_cli.terminal import say, say_table, styled
+from dicast_rules.wording.words import duration, node_in_words
 
 
 @click.command(epilog="Example: dicast status")

@@ -3,14 +3,10 @@ from typing import Any
 import click
 
 from dicast.client import Client
-from dicast.contest_words import ruling_in_words
 from dicast.errors import Conflict, Invalid
 from dicast.localfiles import created
-from dicast.previews import preview
-from dicast.rejudges import retry_in_words
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_UNSPECIFIED, Verdict
 from dicast.v1.submission_pb2 import Submission
-from dicast.words import origin_in_words, problem_name
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_cli.asking import confirm_replacing
 from dicast_cli.calls import (
@@ -31,6 +27,10 @@ from dicast_cli.interaction import show_exchange
 from dicast_cli.options import DECIMAL
 from dicast_cli.terminal import say, say_block
 from dicast_cli.verdicts import Verdicts, in_words, outcome, show_tests, show_texts
+from dicast_rules.previews import preview
+from dicast_rules.wording.contest_words import ruling_in_words
+from dicast_rules.wording.rejudges import retry_in_words
+from dicast_rules.wording.words import origin_in_words, problem_name
 
 reason_option = click.option("--reason", default="", metavar="TEXT", help="For the record.")
 

@@ -2,7 +2,6 @@ import click
 
 from dicast.client import Client
 from dicast.errors import DicastError
-from dicast.languages import choose_language
 from dicast.localfiles import read_source
 from dicast.v1.judging_pb2 import JUDGING_STATE_QUEUED
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
@@ -12,6 +11,7 @@ from dicast_cli.calls import Reply, contest_option, external_user_option, in_con
 from dicast_cli.options import language_option
 from dicast_cli.terminal import complain, if_interrupted
 from dicast_cli.verdicts import Verdicts
+from dicast_rules.languages import choose_language
 
 
 @click.command(epilog="Example: dicast submit sum solution.cpp")

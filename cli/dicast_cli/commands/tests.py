@@ -6,11 +6,9 @@ import click
 from dicast.api import as_json
 from dicast.client import Client
 from dicast.client.testsets import Side
-from dicast.drafts import outcome_in_words
 from dicast.limits import size_in_words
 from dicast.v1.archive_pb2 import ArchiveReport
 from dicast.v1.test_pb2 import TestChanges, TestList, TestSettings
-from dicast.words import counted
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, revision_option, version_option, with_client
 from dicast_cli.interaction import show_sample_exchange
@@ -18,6 +16,8 @@ from dicast_cli.options import WholeNumber, memory_limit_option, time_limit_opti
 from dicast_cli.selection import numbered, select
 from dicast_cli.tables import show_pairs, show_remarks, show_tests
 from dicast_cli.terminal import complain, say, say_block, say_json
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.words import counted
 
 Command = Callable[..., Any]
 keep_option = click.option("--keep-line-endings", is_flag=True, help="Leave CRLF and byte-order marks as they are.")

@@ -6,11 +6,11 @@ from dicast.addresses import known_settings
 from dicast.client import Client
 from dicast.errors import Invalid
 from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, ROLE_UNSPECIFIED, Role, User
-from dicast.words import counted
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, with_client, word_for
 from dicast_cli.rosters import ONCE, import_accounts, passwords_option, roster_options, saving_passwords, show_passwords
 from dicast_cli.terminal import say
+from dicast_rules.wording.words import counted
 
 
 @click.group()

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-from dicast import queue
 from dicast.errors import NotReady
 from dicast_cli.stack import installing
 from dicast_cli.stack.children import Child, Children
 from dicast_cli.stack.folder import HOST, DataFolder, is_listening, write_private
+from dicast_server import queue
 
 
 class Server(Protocol):

@@ -13,19 +13,19 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 
 from dicast import uploads
-from dicast.budgets import Budget
 from dicast.connection import DEADLINE_SECONDS
 from dicast.limits import KB, MAX_PACKAGE_BYTES
-from dicast.server import Admitted, Call
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts.authentication import authenticate, is_from_gateway
 from dicast_catalog.accounts.revocation import Revocations
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.background import logged
-from dicast_catalog.cluster.disk import Disk
-from dicast_catalog.database import Database
+from dicast_catalog.platform.background import logged
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.disk import Disk
 from dicast_catalog.receipts.rules import with_request_id
 from dicast_catalog.storage import StorageShares
+from dicast_server.budgets import Budget
+from dicast_server.server import Admitted, Call
 
 ENDLESS_METHODS = ("WatchResults", "WatchContest", "WatchContestEvents")
 BATCHED_METHODS = ("CreateSubmission", "CreateRun", "GetSubmission")

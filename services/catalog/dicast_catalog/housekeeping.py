@@ -5,10 +5,10 @@ import logging
 
 from dicast.connection import Connection
 from dicast.errors import DicastError, TooMuch
-from dicast_catalog.background import logged
 from dicast_catalog.cluster.collection import collect
-from dicast_catalog.database import Database
-from dicast_catalog.rates import Rate
+from dicast_catalog.platform.background import logged
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.rates import Rate
 from dicast_catalog.receipts import store as receipts
 
 EVERY_SECONDS = 600

@@ -4,12 +4,7 @@ import asyncio
 import contextlib
 
 from dicast.api import public_services
-from dicast.blobs import Blobs, connect_to_testfiles
-from dicast.lifecycle import allow_many_connections, switch_threads_often
 from dicast.limits import size_limits
-from dicast.monitoring import ready_while
-from dicast.queue import CATALOG, connect_to_nats
-from dicast.server import serving
 from dicast.settings import secret_setting, setting
 from dicast_catalog.accounts.methods import Users
 from dicast_catalog.accounts.revocation import Revocations
@@ -18,18 +13,17 @@ from dicast_catalog.accounts.signing_in import SignIns
 from dicast_catalog.accounts.token_methods import Tokens
 from dicast_catalog.accounts.token_store import set_admin_token
 from dicast_catalog.admission import Admission
-from dicast_catalog.cluster.disk import Disk
 from dicast_catalog.cluster.methods import Cluster
-from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.contests.clarification_methods import Clarifications
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.methods import Contests
 from dicast_catalog.contests.scoreboard_methods import Scoreboards
 from dicast_catalog.contests.team_methods import Teams
-from dicast_catalog.database import database_url, open_database
 from dicast_catalog.history.methods import History
-from dicast_catalog.history.news import News
 from dicast_catalog.housekeeping import keep_house
+from dicast_catalog.platform.database import database_url, open_database
+from dicast_catalog.platform.disk import Disk
+from dicast_catalog.platform.news import News
 from dicast_catalog.problems.archive_methods import Archives
 from dicast_catalog.problems.group_methods import Groups
 from dicast_catalog.problems.material_methods import Materials
@@ -39,16 +33,22 @@ from dicast_catalog.problems.staging import Staging
 from dicast_catalog.problems.testset_methods import Tests
 from dicast_catalog.problems.version_methods import Versions
 from dicast_catalog.problems.workbook_methods import Rules
+from dicast_catalog.queue.dispatch import Dispatcher
+from dicast_catalog.queue.overview import Overview
 from dicast_catalog.receipts.methods import Requests
 from dicast_catalog.receipts.once import with_receipts
 from dicast_catalog.rejudging.methods import Rejudges
 from dicast_catalog.rejudging.preparing import Preparer
-from dicast_catalog.submissions.dispatch import Dispatcher
 from dicast_catalog.submissions.intake import Intake
 from dicast_catalog.submissions.methods import Submissions
 from dicast_catalog.submissions.plans import Plans
 from dicast_catalog.submissions.waiting import Waiting
 from dicast_catalog.verification.methods import Verifications
+from dicast_server.blobs import Blobs, connect_to_testfiles
+from dicast_server.lifecycle import allow_many_connections, switch_threads_often
+from dicast_server.monitoring import ready_while
+from dicast_server.queue import CATALOG, connect_to_nats
+from dicast_server.server import serving
 
 
 async def serve() -> None:

@@ -5,8 +5,8 @@ from dicast.limits import KB, MB, size_in_words
 from dicast.settings import number_setting
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Database
-from dicast_catalog.rates import Expense, Rate
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.rates import Expense, Rate
 
 RUNS = "runs"
 SUBMISSIONS = "submissions"

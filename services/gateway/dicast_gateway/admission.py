@@ -8,11 +8,11 @@ from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dicast.budgets import Budget
 from dicast.connection import DEADLINE_SECONDS
 from dicast.errors import DicastError
 from dicast.limits import KB
 from dicast_gateway.callers import ACCOUNTS, account_of, check_tab_user, holder_of, token_key, token_of
+from dicast_server.budgets import Budget
 
 READS = Budget(share=6)
 """A GET keeps its turn until the client has taken the reply, so an account has only so many replies in memory."""

@@ -13,7 +13,6 @@ from typing import IO, NamedTuple
 
 from starlette.requests import Request
 
-from dicast.budgets import Budget
 from dicast.errors import Invalid, TooMuch, Unavailable
 from dicast.limits import KB, MAX_PACKAGE_BYTES, MB, size_in_words, too_large
 from dicast.v1.user_pb2 import ROLE_SERVICE
@@ -21,6 +20,7 @@ from dicast_gateway.admission import hold_until_reply
 from dicast_gateway.callers import account_of, token_of, user_of
 from dicast_gateway.connections import STALL_SECONDS, Progress
 from dicast_gateway.rest.json_bodies import count_of_marks
+from dicast_server.budgets import Budget
 
 SMALL_BYTES = 32 * KB
 OPEN_BYTES = 8 * KB

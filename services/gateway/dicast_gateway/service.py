@@ -16,9 +16,7 @@ from starlette.routing import Route
 from dicast.addresses import GRPC_ADDRESS_PATH
 from dicast.connection import GATEWAY_SECRET, Connection
 from dicast.errors import DicastError, Invalid, NotFound, quoted
-from dicast.lifecycle import allow_many_connections, switch_threads_often
 from dicast.limits import size_limits
-from dicast.monitoring import listen, ready_while
 from dicast.settings import secret_setting, setting
 from dicast.tls import own_certificate, service_address
 from dicast_gateway.admission import Admission
@@ -29,6 +27,8 @@ from dicast_gateway.pages.routes import page_routes
 from dicast_gateway.rest.openapi import openapi_document
 from dicast_gateway.rest.routes import error_response, rest_routes
 from dicast_gateway.workers.pool import worker_pool
+from dicast_server.lifecycle import allow_many_connections, switch_threads_often
+from dicast_server.monitoring import listen, ready_while
 
 TICKS_A_SECOND = 10
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from dicast.budgets import Budget
+from dicast_server.budgets import Budget
 
 Result = TypeVar("Result")
 THREAD_COUNT = 3

@@ -14,12 +14,12 @@ from typing import IO, BinaryIO, ParamSpec, TypeVar, cast
 import urllib3
 from minio.commonconfig import CopySource
 
-from dicast.digests import digest_of
 from dicast.errors import Corrupt, Invalid, NotFound
-from dicast.lifecycle import all_or_first_error, patiently
 from dicast.limits import MB
 from dicast.uploads import PIECE_BYTES
 from dicast.v1.files_pb2 import Digest
+from dicast_rules.digests import digest_of
+from dicast_server.lifecycle import all_or_first_error, patiently
 from dicast_testfiles.s3 import Connections, Misconfigured, bucket_name, s3_client, translated_errors
 
 BLOBS, ASIDE, OWNER = "blobs/", "aside/", "installation"

@@ -9,10 +9,10 @@ from dicast import logs
 from dicast.connection import SUBMISSION
 from dicast.errors import Forbidden, Unauthenticated
 from dicast.internal.v1 import testfiles_pb2
-from dicast.lifecycle import switch_threads_often
-from dicast.monitoring import ready_while
-from dicast.server import Admitted, Call, serving
 from dicast.settings import secret_setting, setting
+from dicast_server.lifecycle import switch_threads_often
+from dicast_server.monitoring import ready_while
+from dicast_server.server import Admitted, Call, serving
 from dicast_testfiles.bucket import Bucket
 from dicast_testfiles.methods import Blobs, Staging
 

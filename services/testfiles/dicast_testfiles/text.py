@@ -4,7 +4,7 @@ import codecs
 import re
 
 from dicast.errors import Invalid
-from dicast.line_ends import as_tests_are_stored, foreign_line_end
+from dicast_rules.line_ends import as_tests_are_stored, foreign_line_end
 
 # UTF-16 without a byte-order mark: every other byte of ASCII text is NUL.
 BARE_UTF16 = re.compile(rb"(?:[^\0]\0)+|(?:\0[^\0])+")

@@ -2,7 +2,7 @@
 
 import itertools
 
-from dicast.digests import digest_of
+from dicast_rules.digests import digest_of
 from dicast_testfiles.packages.reading import read_package
 from dicast_testfiles.packages.rules import digests_in
 from dicast_testfiles.packages.writing import package_files

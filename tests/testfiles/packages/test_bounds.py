@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from dicast.digests import digest_of
 from dicast.limits import MB
+from dicast_rules.digests import digest_of
 from dicast_testfiles.packages.large_files import converted
 from dicast_testfiles.packages.package import with_plain_line_ends
 from tests.running import stored, zip_of

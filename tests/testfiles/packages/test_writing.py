@@ -6,10 +6,10 @@ import sys
 import pytest
 import yaml
 
-from dicast.digests import digest_of
 from dicast.errors import NotReady
 from dicast.v1 import program_pb2 as programs
 from dicast.v1.version_pb2 import Version
+from dicast_rules.digests import digest_of
 from dicast_testfiles.packages.reading import completed
 from dicast_testfiles.packages.writing import package_files
 from tests.running import zip_of

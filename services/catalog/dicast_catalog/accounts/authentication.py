@@ -6,10 +6,10 @@ from urllib.parse import unquote
 
 from dicast.connection import CLIENT_ADDRESS, EXTERNAL_USER, GATEWAY_SECRET
 from dicast.errors import Reason, Unauthenticated
-from dicast.server import Call
 from dicast_catalog.accounts import token_store
 from dicast_catalog.accounts.rules import Caller, anonymous, on_behalf_of
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
+from dicast_server.server import Call
 
 OPEN_TO_ALL = (
     "GetContest",

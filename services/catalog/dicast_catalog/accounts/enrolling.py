@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import AsyncIterator, Sequence
 
 from dicast import uploads
-from dicast.budgets import Budget
 from dicast.errors import Conflict, Invalid, quoted
 from dicast.limits import KB
 from dicast.spreadsheets import password_file
@@ -16,9 +15,10 @@ from dicast_catalog.accounts.namesakes import Holders
 from dicast_catalog.accounts.roster import Choices, Roster, Student, abridged, refusal
 from dicast_catalog.accounts.roster_tables import MAX_BYTES
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.batches import batches
-from dicast_catalog.database import Sql
-from dicast_catalog.requests import checked_line
+from dicast_catalog.platform.batches import batches
+from dicast_catalog.platform.database import Sql
+from dicast_catalog.platform.requests import checked_line
+from dicast_server.budgets import Budget
 
 ImportRequest = ImportRosterRequest | ImportParticipantsRequest
 Answer = ImportRosterResponse | Enrolment

@@ -12,8 +12,8 @@ from dicast_catalog.accounts import enrolling, passwords, resetting, rules, stor
 from dicast_catalog.accounts.revocation import Revocations
 from dicast_catalog.accounts.rules import Account, Caller
 from dicast_catalog.accounts.signing_in import SignIns
-from dicast_catalog.database import Database, Sql
-from dicast_catalog.requests import Page, checked_request_id, fields_to_update
+from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.platform.requests import Page, checked_request_id, fields_to_update
 
 
 class Users:

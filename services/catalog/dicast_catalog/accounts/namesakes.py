@@ -10,7 +10,7 @@ from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts.roster import Student
 from dicast_catalog.accounts.roster_columns import letters_of
 from dicast_catalog.accounts.rules import Caller, checked_user
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.database import Sql
 
 
 class Holder(NamedTuple):

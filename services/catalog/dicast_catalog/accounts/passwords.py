@@ -11,7 +11,7 @@ from argon2 import PasswordHasher, extract_parameters
 from argon2.exceptions import VerificationError
 
 from dicast.errors import Invalid
-from dicast_catalog.batches import batches
+from dicast_catalog.platform.batches import batches
 
 SHORTEST, LONGEST = 8, 256
 # OWASP's setting for passwords that people choose.

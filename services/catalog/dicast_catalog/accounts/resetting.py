@@ -8,8 +8,8 @@ from dicast.v1.user_pb2 import ROLE_SERVICE, Credentials
 from dicast_catalog.accounts import passwords, rules, store, token_store
 from dicast_catalog.accounts.rules import Account, Caller
 from dicast_catalog.accounts.signing_in import forget_sign_ins
-from dicast_catalog.batches import batches
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.batches import batches
+from dicast_catalog.platform.database import Sql
 
 
 async def start_afresh(sql: Sql, accounts: Sequence[Account], password_hashes: Sequence[str | None]) -> None:

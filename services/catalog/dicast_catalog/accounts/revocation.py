@@ -12,8 +12,8 @@ from dicast.errors import DicastError, Unavailable
 from dicast_catalog.accounts import token_store
 from dicast_catalog.accounts.authentication import invalid_token
 from dicast_catalog.accounts.rules import Caller, token_hash
-from dicast_catalog.background import logged
-from dicast_catalog.database import Database
+from dicast_catalog.platform.background import logged
+from dicast_catalog.platform.database import Database
 
 SUBJECT = "dicast.revocations"
 RECHECK_SECONDS = 2

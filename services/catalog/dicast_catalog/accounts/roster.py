@@ -12,7 +12,6 @@ from typing import NamedTuple
 from dicast.errors import Invalid, quoted
 from dicast.limits import size_in_words
 from dicast.v1.user_pb2 import EMPTY_TEAM_ABOVE, EMPTY_TEAM_UNSPECIFIED, ROLE_STUDENT, RosterColumns, RosterLayout, User
-from dicast.words import counted
 from dicast.workbooks.kinds import OLE_START, ZIP_START, trouble_with
 from dicast_catalog.accounts.passwords import check_password
 from dicast_catalog.accounts.roster_columns import (
@@ -29,7 +28,8 @@ from dicast_catalog.accounts.roster_columns import (
 from dicast_catalog.accounts.roster_tables import MAX_BYTES, Row, Table, Unclear
 from dicast_catalog.accounts.roster_text import text_tables
 from dicast_catalog.accounts.rules import checked_user, fits_a_name
-from dicast_catalog.requests import checked_line
+from dicast_catalog.platform.requests import checked_line
+from dicast_rules.wording.words import counted
 
 MAX_STUDENTS = 50_000
 MAX_CHOSEN_PASSWORDS = 5000

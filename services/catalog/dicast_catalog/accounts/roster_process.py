@@ -20,9 +20,9 @@ from google.protobuf import json_format
 
 from dicast.errors import Invalid, TooMuch
 from dicast.limits import MB
-from dicast.process_limits import limit_growth
 from dicast.v1.user_pb2 import RosterLayout
 from dicast_catalog.accounts.roster import Choices, Roster, Student, read_layout, read_roster
+from dicast_server.process_limits import limit_growth
 
 CPU_SECONDS = 30
 WALL_SECONDS = 120

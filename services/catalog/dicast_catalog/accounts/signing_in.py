@@ -10,15 +10,15 @@ import hashlib
 import time
 from collections.abc import Sequence
 
-from dicast.budgets import Budget
 from dicast.connection import DEADLINE_SECONDS
 from dicast.errors import Invalid, TooMuch, Unauthenticated
 from dicast.v1.token_pb2 import SignInRequest, Token
 from dicast_catalog.accounts import passwords, rules, store, token_store
 from dicast_catalog.accounts.rules import Account
-from dicast_catalog.database import Database, Sql, one_row
-from dicast_catalog.rates import Rate
-from dicast_catalog.requests import checked_line
+from dicast_catalog.platform.database import Database, Sql, one_row
+from dicast_catalog.platform.rates import Rate
+from dicast_catalog.platform.requests import checked_line
+from dicast_server.budgets import Budget
 
 TOO_MANY = "There were too many wrong passwords for this account."
 WAYS_OUT = "or use a browser in which you have signed in before. A teacher or an admin can also reset the password."

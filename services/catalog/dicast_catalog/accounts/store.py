@@ -8,9 +8,9 @@ import asyncpg
 
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT, ListUsersRequest, User
 from dicast_catalog.accounts.rules import Account, Caller
-from dicast_catalog.database import Sql, at_most_one, one_row
-from dicast_catalog.requests import Page
-from dicast_catalog.searching import search_patterns
+from dicast_catalog.platform.database import Sql, at_most_one, one_row
+from dicast_catalog.platform.requests import Page
+from dicast_catalog.platform.searching import search_patterns
 
 
 def account(row: asyncpg.Record) -> Account:

@@ -10,8 +10,8 @@ from dicast_catalog.accounts import authentication, rules, store, token_store
 from dicast_catalog.accounts.revocation import Revocations
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.accounts.signing_in import SignIns
-from dicast_catalog.database import Database
-from dicast_catalog.requests import checked_line, checked_request_id
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.requests import checked_line, checked_request_id
 
 
 class Tokens:

@@ -6,7 +6,7 @@ import asyncpg
 
 from dicast.v1.token_pb2 import Token
 from dicast_catalog.accounts.rules import FIRST_ADMIN, MAX_TOKENS, Caller, new_token, token_hash
-from dicast_catalog.database import Sql, at_most_one, one_row
+from dicast_catalog.platform.database import Sql, at_most_one, one_row
 
 PLACES_KEPT = 20
 ALIVE = "(expires_at IS NULL OR expires_at > now())"

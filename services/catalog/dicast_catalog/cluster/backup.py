@@ -7,16 +7,16 @@ import zlib
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import IO, BinaryIO, NamedTuple, cast
 
-from dicast.blobs import Blobs, connect_to_testfiles
 from dicast.connection import Connection
-from dicast.digests import batches
 from dicast.errors import Corrupt, Invalid, NotFound, NotReady
-from dicast.lifecycle import all_or_first_error, patiently
 from dicast.v1.files_pb2 import Digest
-from dicast_catalog import schema
 from dicast_catalog.accounts.token_store import set_admin_token
 from dicast_catalog.cluster.collection import blobs_in_use
-from dicast_catalog.database import Transaction, database_url, own_connection
+from dicast_catalog.platform import schema
+from dicast_catalog.platform.database import Transaction, database_url, own_connection
+from dicast_rules.digests import batches
+from dicast_server.blobs import Blobs, connect_to_testfiles
+from dicast_server.lifecycle import all_or_first_error, patiently
 
 FORMAT = 1
 ABOUT_THIS_CLUSTER = ("installation", "nodes", "rates", "responses")

@@ -12,7 +12,7 @@ from dicast.internal.v1.testfiles_pb2 import CollectBlobsRequest, CollectBlobsRe
 from dicast.internal.v1.testfiles_pb2_grpc import StagingServiceStub
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.version_pb2 import Version
-from dicast_catalog.database import Database, Transaction
+from dicast_catalog.platform.database import Database, Transaction
 
 GRACE_SECONDS = 24 * 3600
 HASHES_A_MESSAGE = 10_000

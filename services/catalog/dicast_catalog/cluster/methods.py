@@ -4,11 +4,12 @@ from dicast.errors import NotFound, Reason, quoted
 from dicast.v1 import cluster_pb2 as api
 from dicast.v1.language_pb2 import ListLanguagesRequest, ListLanguagesResponse
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.cluster import rules, store
-from dicast_catalog.cluster.disk import Disk
-from dicast_catalog.cluster.overview import Overview
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.disk import Disk
 from dicast_catalog.problems import access
+from dicast_catalog.queue import node_rules as rules
+from dicast_catalog.queue import node_store as store
+from dicast_catalog.queue.overview import Overview
 
 
 class Cluster:

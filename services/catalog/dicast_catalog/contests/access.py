@@ -4,15 +4,15 @@ import contextlib
 import copy
 from collections.abc import AsyncIterator
 
-from dicast.contests import start_of
 from dicast.errors import NotFound, Unauthenticated, quoted
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS, Problem
 from dicast.v1.team_pb2 import Team
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import consequence_store, consequences, rules, store, team_store
 from dicast_catalog.contests.rules import Seat
-from dicast_catalog.database import Database, Sql
+from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.problems.rules import StoredProblem
+from dicast_rules.contests import start_of
 
 
 async def as_viewer(sql: Sql, caller: Caller, slug: str) -> Seat:

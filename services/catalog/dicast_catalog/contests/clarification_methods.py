@@ -13,10 +13,10 @@ from dicast_catalog.contests import access, clarification_rules, rules
 from dicast_catalog.contests import clarification_store as store
 from dicast_catalog.contests.live import EVERYONE, JURY, Live, LiveContests, changed_at
 from dicast_catalog.contests.rules import Seat
-from dicast_catalog.database import Database, Sql
-from dicast_catalog.history.store import note
-from dicast_catalog.rates import Rate
-from dicast_catalog.requests import Page, checked_request_id
+from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.platform.rates import Rate
+from dicast_catalog.platform.record import note
+from dicast_catalog.platform.requests import Page, checked_request_id
 
 QUESTIONS = Rate("questions", 20, 60, "Your team has asked many questions. Wait a minute before the next.")
 

@@ -7,7 +7,7 @@ import asyncpg
 
 from dicast.v1.clarification_pb2 import Clarification, Withdrawal
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.database import Sql
 
 # An event also names the team, so that whoever reads it learns whether that team has been removed.
 ANNOUNCE = "INSERT INTO events (contest_id, team_id, clarification_id) SELECT contest_id, team_id, id FROM"

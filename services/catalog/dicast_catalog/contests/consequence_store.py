@@ -3,7 +3,7 @@
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.consequences import Circumstances
 from dicast_catalog.contests.rules import Seat
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems.store import EDITABLE
 
 HAS_SUBMISSIONS = "SELECT EXISTS (SELECT FROM submissions WHERE contest_id = $1 AND team_id IS NOT NULL AND run = 0)"

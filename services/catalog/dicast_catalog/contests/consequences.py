@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from dicast.contests import ONLY_IF_REVERSIBLE, end_of, last_end, start_of
 from dicast.errors import NotReady
 from dicast.v1.contest_pb2 import Contest, ContestProblem
-from dicast.words import rule_in_words
 from dicast_catalog.contests.rules import find_problem, freeze_of
+from dicast_rules.contests import ONLY_IF_REVERSIBLE, end_of, last_end, start_of
+from dicast_rules.wording.words import rule_in_words
 
 ABOUT_NOW = timedelta(minutes=1)
 

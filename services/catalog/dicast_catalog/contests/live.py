@@ -13,7 +13,6 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from dicast.contests import start_of
 from dicast.errors import Unavailable
 from dicast.v1.clarification_pb2 import Clarification
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
@@ -22,9 +21,10 @@ from dicast_catalog.contests import clarification_rules, clarification_store, ru
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.contests.scores import Entrant, Terms
-from dicast_catalog.database import Database
-from dicast_catalog.history import store as history
-from dicast_catalog.history.news import RECHECK_SECONDS, News, Shared, wait_for
+from dicast_catalog.platform import record as history
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.news import RECHECK_SECONDS, News, Shared, wait_for
+from dicast_rules.contests import start_of
 
 # Topics. A team's id is one too.
 EVERYONE = ("everyone",)

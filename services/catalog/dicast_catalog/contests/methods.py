@@ -8,20 +8,20 @@ from dicast.v1 import contest_pb2 as api
 from dicast.v1.contest_pb2 import Contest, ContestProblem
 from dicast.v1.files_pb2 import File
 from dicast.v1.user_pb2 import ROLE_STUDENT
-from dicast.words import setting_in_words
 from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved
-from dicast_catalog.cluster import store as cluster_store
-from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.contests import access, clarification_store, consequences, rules, sources, store, team_store
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.watching import updates_for
-from dicast_catalog.database import Database, Sql
-from dicast_catalog.history.store import note
+from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.platform.record import note
+from dicast_catalog.platform.requests import Page, checked_request_id, fields_to_update
 from dicast_catalog.problems import access as problems
 from dicast_catalog.problems import version_store
 from dicast_catalog.problems.rules import check_not_archived
-from dicast_catalog.requests import Page, checked_request_id, fields_to_update
+from dicast_catalog.queue import node_store as cluster_store
+from dicast_catalog.queue.overview import Overview
+from dicast_rules.wording.words import setting_in_words
 
 
 class Contests:

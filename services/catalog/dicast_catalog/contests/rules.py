@@ -7,19 +7,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from dicast.contests import end_of, last_end, start_of
 from dicast.errors import Conflict, Forbidden, Invalid, NotFound, NotReady, Reason, quoted
 from dicast.internal.v1.job_pb2 import JobResult
-from dicast.manifests import manifest_of
-from dicast.scoring import tally
-from dicast.times import time_in_words
 from dicast.v1 import contest_pb2 as api
 from dicast.v1.contest_pb2 import Contest, ContestProblem
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import ROLE_ADMIN
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.requests import checked_line
+from dicast_catalog.platform.requests import checked_line
+from dicast_rules.contests import end_of, last_end, start_of
+from dicast_rules.manifests import manifest_of
+from dicast_rules.scoring import tally
+from dicast_rules.wording.times import time_in_words
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,35}")
 LABEL = re.compile(r"[A-Z][A-Z0-9]{0,7}")

@@ -15,9 +15,9 @@ from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.contests.running_scores import scores_from
-from dicast_catalog.database import Database
-from dicast_catalog.history.store import note
-from dicast_catalog.requests import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.record import note
+from dicast_catalog.platform.requests import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE
 from dicast_catalog.submissions import store as submissions
 
 ROWS_AT_ONCE = 200

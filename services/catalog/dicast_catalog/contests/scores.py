@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
-from dicast.contests import PENALTY_MINUTES
-from dicast.scoring import PLACES
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, VERDICT_JUDGE_ERROR
 from dicast.v1.team_pb2 import Team
+from dicast_rules.contests import PENALTY_MINUTES
+from dicast_rules.scoring import PLACES
 
 
 class Terms(NamedTuple):

@@ -4,7 +4,6 @@ from datetime import datetime
 
 import asyncpg
 
-from dicast.contests import last_end
 from dicast.v1.contest_pb2 import Contest
 from dicast.v1.judging_pb2 import VERDICT_JUDGE_ERROR
 from dicast.v1.rejudge_pb2 import REJUDGE_STATE_DISCARDED
@@ -12,8 +11,9 @@ from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.rules import Seat, label_order
-from dicast_catalog.database import Sql, at_most_one, one_row
-from dicast_catalog.requests import Page
+from dicast_catalog.platform.database import Sql, at_most_one, one_row
+from dicast_catalog.platform.requests import Page
+from dicast_rules.contests import last_end
 
 TEAM_FIELDS = ("name", "organization", "hidden", "disqualified", "extra_minutes", "removed")
 MEMBERS = "ARRAY(SELECT name FROM participants JOIN users ON id = user_id WHERE team_id = t.id ORDER BY 1) AS members"

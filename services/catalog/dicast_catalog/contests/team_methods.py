@@ -5,21 +5,21 @@ from collections.abc import AsyncIterator, Sequence
 from google.protobuf.empty_pb2 import Empty
 
 from dicast import uploads
-from dicast.contest_words import corrections_in_words
 from dicast.errors import Conflict, Invalid, NotFound, quoted
 from dicast.v1 import team_pb2 as api
 from dicast.v1.team_pb2 import Enrolment, OrganizationChange, Team
-from dicast.words import counted, setting_in_words
 from dicast_catalog.accounts import enrolling, roster
 from dicast_catalog.accounts.rules import Caller, check_keeps_accounts, resolved
-from dicast_catalog.batches import batches
 from dicast_catalog.contests import access, clarification_store, rules, team_rules, team_store
 from dicast_catalog.contests.team_rules import Joiner
-from dicast_catalog.database import Database, Sql
-from dicast_catalog.history.store import note
+from dicast_catalog.platform.batches import batches
+from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.platform.record import note
+from dicast_catalog.platform.requests import Page, fields_to_update
 from dicast_catalog.receipts import store as receipts
 from dicast_catalog.receipts.rules import numbered
-from dicast_catalog.requests import Page, fields_to_update
+from dicast_rules.wording.contest_words import corrections_in_words
+from dicast_rules.wording.words import counted, setting_in_words
 
 TEAMS_NAMED = 20
 

@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequen
 from typing import Any, NamedTuple
 
 from dicast.v1.team_pb2 import Team
-from dicast_catalog.batches import batches
 from dicast_catalog.contests.scores import Attempt, Entrant
 from dicast_catalog.contests.store import MEMBERS, TEAM, team_of
 from dicast_catalog.contests.team_rules import CHANGEABLE, Candidate
-from dicast_catalog.database import Sql
-from dicast_catalog.requests import Page
-from dicast_catalog.searching import search_patterns
+from dicast_catalog.platform.batches import batches
+from dicast_catalog.platform.database import Sql
+from dicast_catalog.platform.requests import Page
+from dicast_catalog.platform.searching import search_patterns
 
 WHOLE_TEAM = f"{TEAM}, {MEMBERS}, t.revision AS jurors_revision"
 TEAM_OF_MEMBER = """(SELECT team_id FROM participants

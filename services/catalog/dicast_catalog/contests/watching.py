@@ -7,8 +7,6 @@ from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from dicast.budgets import Budget
-from dicast.contests import last_end
 from dicast.v1.clarification_pb2 import ListClarificationsResponse
 from dicast.v1.contest_pb2 import ContestUpdate, Standing, WatchContestRequest
 from dicast_catalog.accounts.rules import Caller
@@ -17,8 +15,10 @@ from dicast_catalog.contests.clarification_methods import visible_to
 from dicast_catalog.contests.live import BOARD, EVERYONE, JURY, STANDINGS, Live, LiveContests
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.contests.scoreboard_methods import page_of
-from dicast_catalog.database import Database
-from dicast_catalog.history.news import wait_for
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.news import wait_for
+from dicast_rules.contests import last_end
+from dicast_server.budgets import Budget
 
 CLARIFICATIONS = 20
 RECHECK_SECONDS = 600

@@ -5,8 +5,6 @@ import re
 import time
 from collections.abc import AsyncIterator
 
-from dicast.budgets import Budget
-from dicast.contests import last_end
 from dicast.errors import Forbidden, Invalid
 from dicast.v1 import history_pb2 as api
 from dicast.v1.user_pb2 import ROLE_ADMIN
@@ -14,12 +12,14 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests import clarification_store, team_store
 from dicast_catalog.contests import rules as contest_rules
-from dicast_catalog.database import Database
-from dicast_catalog.history import store
-from dicast_catalog.history.news import PAUSE_SECONDS, News, wait_for
+from dicast_catalog.platform import record as store
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.news import PAUSE_SECONDS, News, wait_for
+from dicast_catalog.platform.requests import Page
 from dicast_catalog.problems import access as problems
-from dicast_catalog.requests import Page
 from dicast_catalog.submissions import store as submissions
+from dicast_rules.contests import last_end
+from dicast_server.budgets import Budget
 
 BATCH, HEARTBEAT_SECONDS = 1000, 25
 

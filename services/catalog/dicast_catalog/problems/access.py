@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from dicast.errors import Conflict, NotFound, quoted
 from dicast.limits import MAX_PACKAGE_TESTS
-from dicast.manifests import manifest_of
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.access import problem_as_member
-from dicast_catalog.database import Database, Sql
-from dicast_catalog.history.store import note
+from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.platform.record import note
 from dicast_catalog.problems import (
     exchange_rules,
     grading_rules,
@@ -24,6 +23,7 @@ from dicast_catalog.problems import (
 )
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
+from dicast_rules.manifests import manifest_of
 
 
 class Edit(NamedTuple):

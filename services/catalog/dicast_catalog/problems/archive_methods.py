@@ -5,15 +5,15 @@ from collections.abc import AsyncIterator
 
 from dicast import uploads
 from dicast.errors import Invalid, NotFound, NotReady, quoted
-from dicast.testsets import tests_in
 from dicast.v1.archive_pb2 import ArchiveReport, CheckArchiveRequest, ExportTestsRequest, ImportTestsRequest
 from dicast.v1.files_pb2 import File
 from dicast.v1.test_pb2 import TestList, TestSettings
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
 from dicast_catalog.problems import access, rules, testset_rules, version_store
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.problems.version_store import StagedImport
+from dicast_rules.testsets import tests_in
 
 
 class Archives:

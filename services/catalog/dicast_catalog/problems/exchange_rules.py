@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from dicast import exchanges
 from dicast.errors import Forbidden, Invalid
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.version_pb2 import Sample, Version
+from dicast_rules import exchanges
 
 
 def checked_exchange(text: str, number: int) -> str:

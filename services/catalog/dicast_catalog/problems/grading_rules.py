@@ -4,13 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dicast import limits
-from dicast.digests import digest_of
-from dicast.drivers import why_never_run
 from dicast.errors import Invalid, NotFound, NotReady, Reason, quoted
-from dicast.expectations import EXPECTATIONS, REJECTED
-from dicast.languages import choose_language
-from dicast.manifests import with_role
-from dicast.replacements import ONLY_ONE, takes_the_place_of
 from dicast.v1 import program_pb2 as api
 from dicast.v1.files_pb2 import File, StoredFile
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Verdict
@@ -18,8 +12,14 @@ from dicast.v1.language_pb2 import Language
 from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
 from dicast.v1.program_pb2 import Group, Program, ProgramRole, TimeRule, TokenRule
 from dicast.v1.version_pb2 import Version
-from dicast.words import role_in_words
-from dicast_catalog.requests import checked_line
+from dicast_catalog.platform.requests import checked_line
+from dicast_rules.digests import digest_of
+from dicast_rules.drivers import why_never_run
+from dicast_rules.expectations import EXPECTATIONS, REJECTED
+from dicast_rules.languages import choose_language
+from dicast_rules.manifests import with_role
+from dicast_rules.wording.replacements import ONLY_ONE, takes_the_place_of
+from dicast_rules.wording.words import role_in_words
 
 WITH_A_PROTOCOL = (*ONLY_ONE, api.PROGRAM_ROLE_VALIDATOR)
 MAX_GROUP_POINTS = 1_000_000

@@ -3,9 +3,9 @@
 from dicast.v1 import group_pb2 as api
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.requests import fields_to_update
 from dicast_catalog.problems import access, grading_rules, group_rules, version_rules
-from dicast_catalog.requests import fields_to_update
 
 
 class Groups:

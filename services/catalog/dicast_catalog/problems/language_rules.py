@@ -6,12 +6,12 @@
 from collections.abc import Sequence
 
 from dicast.errors import Invalid, NotReady, quoted
-from dicast.manifests import with_role
-from dicast.source_languages import CODES
 from dicast.v1.language_pb2 import Language
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR
 from dicast.v1.version_pb2 import Version
-from dicast.words import role_in_words
+from dicast_rules.manifests import with_role
+from dicast_rules.source_languages import CODES
+from dicast_rules.wording.words import role_in_words
 
 
 def check_chosen(wanted: Sequence[str], current: Sequence[str], known: Sequence[Language]) -> None:

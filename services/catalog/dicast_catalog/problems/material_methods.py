@@ -4,20 +4,20 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from dicast import uploads
-from dicast.blobs import Blobs
-from dicast.drivers import PYTHON, included_for, unused_drivers
 from dicast.errors import Invalid, quoted
-from dicast.images import plain_name
-from dicast.source_languages import is_source
 from dicast.v1 import material_pb2 as api
 from dicast.v1.files_pb2 import File, StoredFile
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.cluster.overview import Overview
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
 from dicast_catalog.problems import access, grading_rules, testset_rules, version_rules
 from dicast_catalog.problems.staging import Staging
+from dicast_catalog.queue.overview import Overview
+from dicast_rules.drivers import PYTHON, included_for, unused_drivers
+from dicast_rules.images import plain_name
+from dicast_rules.source_languages import is_source
+from dicast_server.blobs import Blobs
 
 
 class Materials:

@@ -1,19 +1,19 @@
 """ProblemService."""
 
-from dicast.blobs import Blobs
 from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
-from dicast.manifests import manifest_of
 from dicast.v1 import problem_pb2 as api
 from dicast.v1.problem_pb2 import Problem
-from dicast.words import audience, setting_in_words
 from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved
-from dicast_catalog.database import Database
-from dicast_catalog.history.store import note
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.record import note
+from dicast_catalog.platform.requests import Page, checked_line, checked_request_id, fields_to_update
 from dicast_catalog.problems import access, language_rules, rules, store, version_rules, version_store
-from dicast_catalog.requests import Page, checked_line, checked_request_id, fields_to_update
 from dicast_catalog.verification import store as verification_store
 from dicast_catalog.verification.methods import Verifications
+from dicast_rules.manifests import manifest_of
+from dicast_rules.wording.words import audience, setting_in_words
+from dicast_server.blobs import Blobs
 
 
 class Problems:

@@ -10,8 +10,8 @@ from dicast.v1.files_pb2 import File
 from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS, PROBLEM_KIND_PROGRAM, Problem
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Database, Sql
-from dicast_catalog.history.store import note
+from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.platform.record import note
 from dicast_catalog.problems import access, exchange_rules, language_rules, rules, store, testset_rules, version_store
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.verification import recording

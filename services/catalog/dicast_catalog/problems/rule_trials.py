@@ -3,7 +3,6 @@
 import asyncio
 from typing import NamedTuple
 
-from dicast.blobs import Blobs
 from dicast.errors import DicastError
 from dicast.v1.program_pb2 import Program
 from dicast.v1.submission_pb2 import RUN_KIND_ALL_TESTS
@@ -13,6 +12,7 @@ from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.problems.workbook_rules import warnings_about
 from dicast_catalog.submissions.intake import Errand
 from dicast_catalog.submissions.waiting import TRYING_SECONDS, Waiting
+from dicast_server.blobs import Blobs
 
 
 class RuleTrial(NamedTuple):

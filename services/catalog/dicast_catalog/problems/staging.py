@@ -7,12 +7,10 @@ from typing import TypeVar
 
 from dicast import uploads
 from dicast.connection import Connection
-from dicast.digests import digest_of
 from dicast.errors import Invalid
 from dicast.internal.v1 import testfiles_pb2 as internal
 from dicast.internal.v1.testfiles_pb2 import SizeLimits, UnpackArchiveRequest
 from dicast.internal.v1.testfiles_pb2_grpc import StagingServiceStub
-from dicast.lifecycle import all_or_first_error
 from dicast.limits import KB, MAX_PACKAGE_BYTES
 from dicast.v1.archive_pb2 import ArchiveReport, CheckArchiveRequest
 from dicast.v1.files_pb2 import Digest, File
@@ -20,8 +18,10 @@ from dicast.v1.material_pb2 import UploadAttachmentRequest
 from dicast.v1.package_pb2 import CheckPackageRequest, PackageReport
 from dicast.v1.test_pb2 import CreateTestRequest, Test, UpdateTestRequest
 from dicast.v1.version_pb2 import Version
+from dicast_catalog.platform.requests import checked_line
 from dicast_catalog.problems.turns import UploadTurns
-from dicast_catalog.requests import checked_line
+from dicast_rules.digests import digest_of
+from dicast_server.lifecycle import all_or_first_error
 
 UPLOADS_AT_ONCE = 3
 """Others wait unread, so memory does not grow with the number of teachers."""

@@ -6,10 +6,10 @@ from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_PROGRAM, ListProbl
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.store import closed
-from dicast_catalog.database import Sql, at_most_one, one_row
+from dicast_catalog.platform.database import Sql, at_most_one, one_row
+from dicast_catalog.platform.requests import Page
+from dicast_catalog.platform.searching import search_patterns
 from dicast_catalog.problems.rules import StoredProblem
-from dicast_catalog.requests import Page
-from dicast_catalog.searching import search_patterns
 
 # Conditions on the problem `p`, for the caller whose id and role are $1 and $2. A service's external users have its
 # id and a student's role, so they can solve its problems and not edit them.

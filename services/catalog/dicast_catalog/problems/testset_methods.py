@@ -5,24 +5,24 @@ from collections.abc import AsyncIterator
 from typing import Protocol
 
 from dicast import uploads
-from dicast.blobs import Blobs
 from dicast.errors import Conflict, Invalid
-from dicast.exchanges import shown_exchange
-from dicast.lifecycle import all_or_first_error
 from dicast.limits import PREVIEW_BYTES
-from dicast.testsets import new_test
 from dicast.v1 import test_pb2 as api
 from dicast.v1.files_pb2 import Digest, File
 from dicast.v1.test_pb2 import Test, TestList, TestPreview, TestText
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.requests import checked_request_id
 from dicast_catalog.problems import access, exchange_rules, testset_rules, version_store
 from dicast_catalog.problems.access import Edit
 from dicast_catalog.problems.rules import StoredProblem, check_editor
 from dicast_catalog.problems.staging import Staging
-from dicast_catalog.requests import checked_request_id
 from dicast_catalog.verification import recording
+from dicast_rules.exchanges import shown_exchange
+from dicast_rules.testsets import new_test
+from dicast_server.blobs import Blobs
+from dicast_server.lifecycle import all_or_first_error
 
 
 class Reading(Protocol):

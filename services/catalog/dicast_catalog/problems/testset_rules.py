@@ -6,14 +6,14 @@ from typing import Literal
 from dicast import limits
 from dicast.errors import Invalid, NotFound, NotReady, quoted
 from dicast.limits import MAX_POINTS
-from dicast.manifests import with_role
-from dicast.testsets import renumber
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR
 from dicast.v1.test_pb2 import Test, TestChanges, TestList, TestSettings, TestText
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.problems.matching import predecessors
+from dicast_rules.manifests import with_role
+from dicast_rules.testsets import renumber
 
 MAX_SHOWN_BYTES, MAX_EDITED_BYTES = 256 * limits.KB, 64 * limits.KB
 

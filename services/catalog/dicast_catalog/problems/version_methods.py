@@ -3,17 +3,17 @@
 from collections.abc import AsyncIterator, Sequence
 
 from dicast import uploads
-from dicast.blobs import Blobs
 from dicast.errors import NotReady, quoted
 from dicast.v1 import version_pb2 as api
 from dicast.v1.files_pb2 import File
 from dicast.v1.version_pb2 import Comparison, Sample, Version
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Database
-from dicast_catalog.history.store import note
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.record import note
+from dicast_catalog.platform.requests import Page, fields_to_update
 from dicast_catalog.problems import access, language_rules, testset_rules, version_rules, version_store
-from dicast_catalog.requests import Page, fields_to_update
 from dicast_catalog.verification import recording
+from dicast_server.blobs import Blobs
 
 
 class Versions:

@@ -8,9 +8,7 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
 from dicast import limits
-from dicast.digests import digest_of
 from dicast.errors import Invalid, NotFound, NotReady, Reason, quoted
-from dicast.images import IMAGE_START, missing_images, plain_name
 from dicast.limits import (
     MAX_IMAGE_BYTES,
     MAX_IMAGES,
@@ -19,18 +17,20 @@ from dicast.limits import (
     MAX_STATEMENT_BYTES,
     too_large,
 )
-from dicast.line_ends import as_tests_are_stored
-from dicast.manifests import with_role
 from dicast.v1.files_pb2 import File, StoredFile
 from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
 from dicast.v1.program_pb2 import ProgramRole
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Comparison, Sample, TestChange, Version
-from dicast.words import counted
+from dicast_catalog.platform.requests import checked_line
 from dicast_catalog.problems import exchange_rules, grading_rules
 from dicast_catalog.problems.rules import check_editor
 from dicast_catalog.problems.testset_rules import check_takes_tests, hide_from_non_editors, set_tests
-from dicast_catalog.requests import checked_line
+from dicast_rules.digests import digest_of
+from dicast_rules.images import IMAGE_START, missing_images, plain_name
+from dicast_rules.line_ends import as_tests_are_stored
+from dicast_rules.manifests import with_role
+from dicast_rules.wording.words import counted
 
 PLAIN_FIELDS = (
     "title",

@@ -3,7 +3,6 @@
 from datetime import UTC
 from typing import NamedTuple
 
-from dicast import verification
 from dicast.internal.v1.testfiles_pb2 import UnpackArchiveRequest
 from dicast.v1.cluster_pb2 import Node
 from dicast.v1.files_pb2 import Digest
@@ -12,8 +11,9 @@ from dicast.v1.test_pb2 import Test, TestList, TestSettings
 from dicast.v1.version_pb2 import Version
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Sql
-from dicast_catalog.requests import Page
+from dicast_catalog.platform.database import Sql
+from dicast_catalog.platform.requests import Page
+from dicast_rules import verification
 
 COPIED = ("number", "title", "time_limit_ms", "memory_limit_mb", "test_count")
 

@@ -5,18 +5,18 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 
 from dicast import uploads
-from dicast.blobs import Blobs
 from dicast.errors import DicastError, NotFound
-from dicast.images import plain_name
 from dicast.v1 import rule_pb2 as api
 from dicast.v1.files_pb2 import File, StoredFile
 from dicast.v1.rule_pb2 import RuleList
 from dicast.workbooks.kinds import check_workbook
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
 from dicast_catalog.problems import access, workbook_rules
 from dicast_catalog.problems.rule_trials import try_rules
 from dicast_catalog.submissions.waiting import Waiting
+from dicast_rules.images import plain_name
+from dicast_server.blobs import Blobs
 
 
 class Rules:

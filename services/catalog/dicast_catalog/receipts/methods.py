@@ -2,8 +2,8 @@
 
 from dicast.v1 import request_pb2 as api
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Database
-from dicast_catalog.rates import Rate
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.rates import Rate
 from dicast_catalog.receipts import rules, store
 
 SETTLING = Rate("settling", 2000, 0.1, "You are asking about too many requests. Wait a few seconds, and ask again.")

@@ -19,8 +19,8 @@ from google.protobuf.message_factory import GetMessageClass
 from dicast.errors import DicastError, Unavailable
 from dicast.limits import KB
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.background import logged
-from dicast_catalog.database import Database, Sql, ending_transactions_with
+from dicast_catalog.platform.background import logged
+from dicast_catalog.platform.database import Database, Sql, ending_transactions_with
 from dicast_catalog.receipts import rules, store
 
 Implementation = Callable[[Any, Caller], Awaitable[Message]]

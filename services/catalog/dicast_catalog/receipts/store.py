@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.database import Sql
 
 RECEIPTS_KEPT = 10_000
 RESPONSES_KEPT = 20

@@ -6,28 +6,28 @@ import itertools
 from collections.abc import AsyncIterator
 
 from dicast.errors import Forbidden, Invalid, NotFound, NotReady
-from dicast.languages import choose_language
 from dicast.v1 import rejudge_pb2 as api
 from dicast.v1.rejudge_pb2 import RankChange, Rejudge
 from dicast.v1.submission_pb2 import Submission
-from dicast.words import counted, rejudge_in_words, verdict_in_words
 from dicast_catalog.accounts.rules import Caller, resolved
-from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests import rules as contest_rules
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.rules import Seat
-from dicast_catalog.database import Database, Sql
-from dicast_catalog.history.store import note
+from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.platform.record import note
+from dicast_catalog.platform.requests import Page, checked_line, checked_request_id
 from dicast_catalog.problems import access as problems
+from dicast_catalog.queue.overview import Overview
 from dicast_catalog.rejudging import rules, store, versions
 from dicast_catalog.rejudging.preparing import Preparer
 from dicast_catalog.rejudging.store import StoredRejudge
-from dicast_catalog.requests import Page, checked_line, checked_request_id
 from dicast_catalog.submissions import store as submissions
 from dicast_catalog.submissions.plans import Plan
 from dicast_catalog.submissions.rules import check_can_be_judged
+from dicast_rules.languages import choose_language
+from dicast_rules.wording.words import counted, rejudge_in_words, verdict_in_words
 
 LONGEST_REASON = 500
 

@@ -3,24 +3,24 @@
 import asyncio
 from collections.abc import Callable
 
-from dicast.blobs import Blobs
 from dicast.internal.v1.job_pb2 import JobResult
-from dicast.scoring import still_needed
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_QUEUED, Judging
 from dicast.v1.rejudge_pb2 import Rejudge
 from dicast.v1.submission_pb2 import RUN_KIND_UNSPECIFIED
-from dicast_catalog.background import logged
-from dicast_catalog.cluster.overview import Overview
-from dicast_catalog.database import Database, Sql
-from dicast_catalog.history.news import wait_for
+from dicast_catalog.platform.background import logged
+from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.platform.news import wait_for
+from dicast_catalog.queue import job_store
+from dicast_catalog.queue.dispatch import SWEEP_SECONDS
+from dicast_catalog.queue.job_store import Pending
+from dicast_catalog.queue.overview import Overview
 from dicast_catalog.rejudging import reuse, store
 from dicast_catalog.rejudging.store import Waiting
-from dicast_catalog.submissions import job_store
-from dicast_catalog.submissions.dispatch import SWEEP_SECONDS
 from dicast_catalog.submissions.intake import with_source
-from dicast_catalog.submissions.job_store import Pending
 from dicast_catalog.submissions.plans import Plans
 from dicast_catalog.submissions.rules import reject_partial_score
+from dicast_rules.scoring import still_needed
+from dicast_server.blobs import Blobs
 
 AT_ONCE, MOST_JOBS = 50, 2000
 """A rejudge of any size adds about that many to the queue at a time."""

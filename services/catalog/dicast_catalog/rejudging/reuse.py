@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterable
 
 from dicast.internal.v1.job_pb2 import Manifest
-from dicast.scoring import limits_of, output_limit_of, worths
 from dicast.v1.judging_pb2 import VERDICT_JUDGE_ERROR, TestResult
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR
+from dicast_rules.scoring import limits_of, output_limit_of, worths
 
 
 def conditions_of(manifest: Manifest) -> list[Hashable]:

@@ -1,6 +1,5 @@
 """What a rejudge may ask for, and what the jury may rule."""
 
-from dicast.contest_words import ruling_in_words
 from dicast.errors import Conflict, Invalid, NotReady
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC, ContestRule
 from dicast.v1.judging_pb2 import (
@@ -12,7 +11,8 @@ from dicast.v1.judging_pb2 import (
     Verdict,
 )
 from dicast.v1.rejudge_pb2 import OverrideSubmissionRequest, Rejudge
-from dicast_catalog.requests import checked_line
+from dicast_catalog.platform.requests import checked_line
+from dicast_rules.wording.contest_words import ruling_in_words
 
 
 def checked(values: Rejudge) -> Rejudge:

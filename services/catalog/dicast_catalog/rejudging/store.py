@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import asyncpg
 
-from dicast import queue
 from dicast.errors import NotReady
 from dicast.internal.v1.job_pb2 import Job
 from dicast.v1 import rejudge_pb2 as api
@@ -14,10 +13,11 @@ from dicast.v1.rejudge_pb2 import Rejudge, RejudgeState, ResultChange
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.scores import Attempt
 from dicast_catalog.contests.team_store import ATTEMPT, ATTEMPT_JOINS, attempt_of
-from dicast_catalog.database import BULK_SECONDS, Sql
+from dicast_catalog.platform.database import BULK_SECONDS, Sql
+from dicast_catalog.platform.requests import Page
 from dicast_catalog.problems.store import EDITABLE
-from dicast_catalog.requests import Page
-from dicast_catalog.submissions.job_store import FINISHED, finished_values, tell_of_results
+from dicast_catalog.queue.job_store import FINISHED, finished_values, tell_of_results
+from dicast_server import queue
 
 SHOWN = 500
 PAIRS = """rejudged r JOIN submissions s ON s.id = r.submission_id JOIN judgings old ON old.id = r.old_judging_id

@@ -9,7 +9,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import rules as contest_rules
 from dicast_catalog.contests import store as contest_store
 from dicast_catalog.contests.rules import Seat
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems import access as problems
 from dicast_catalog.problems import version_store
 from dicast_catalog.problems.version_store import StoredVersion

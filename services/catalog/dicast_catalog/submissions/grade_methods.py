@@ -7,14 +7,14 @@ from dicast.spreadsheets import CsvWriter, Rows
 from dicast.v1 import submission_pb2 as api
 from dicast.v1.files_pb2 import File
 from dicast.v1.version_pb2 import Version
-from dicast.words import verdict_in_words
 from dicast.xlsx import Cell, XlsxWriter
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.requests import MAX_PAGE_SIZE, Page
+from dicast_catalog.platform.searching import search_patterns
 from dicast_catalog.problems import access
-from dicast_catalog.requests import MAX_PAGE_SIZE, Page
-from dicast_catalog.searching import search_patterns
 from dicast_catalog.submissions import grade_store, store
+from dicast_rules.wording.words import verdict_in_words
 
 RESULT_COLUMNS = (
     "username",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
 from dicast.v1.submission_pb2 import Result
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.database import Sql
 from dicast_catalog.submissions.senders import possible_sender
 from dicast_catalog.submissions.store import COLUMNS, SUMMARY, submission_of, summary_of
 

@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import asyncpg
 
-from dicast import logs, queue
-from dicast.blobs import Blobs
+from dicast import logs
 from dicast.errors import AlreadyExists, Conflict, DicastError, Forbidden, Invalid, NotReady, TooMuch, Unavailable
 from dicast.internal.v1.job_pb2 import Job, JobResult
-from dicast.languages import choose_language
 from dicast.limits import check_source
 from dicast.settings import number_setting
 from dicast.v1.files_pb2 import File
@@ -21,27 +19,30 @@ from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast.v1.program_pb2 import Program
 from dicast.v1.submission_pb2 import RUN_KIND_OWN_INPUT, CreateRunRequest, CreateSubmissionRequest, RunKind, Submission
 from dicast.v1.user_pb2 import ROLE_STUDENT
-from dicast.words import problem_name
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.cluster.disk import Disk
-from dicast_catalog.cluster.overview import Overview
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests.rules import check_takes_submission, stops_at_failure
-from dicast_catalog.database import Database, Sql
-from dicast_catalog.history.store import note
+from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.platform.disk import Disk
+from dicast_catalog.platform.rates import Rate, spend_both
+from dicast_catalog.platform.record import note
+from dicast_catalog.platform.requests import checked_line, checked_request_id
 from dicast_catalog.problems import access
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_rules import version_number
 from dicast_catalog.problems.version_store import StoredVersion
-from dicast_catalog.rates import Rate, spend_both
+from dicast_catalog.queue.dispatch import Dispatcher
+from dicast_catalog.queue.job_store import Pending
+from dicast_catalog.queue.overview import Overview
 from dicast_catalog.receipts.rules import cancelled
-from dicast_catalog.requests import checked_line, checked_request_id
 from dicast_catalog.storage import STAFF_FACTOR, StorageShares
 from dicast_catalog.submissions import rules, store
-from dicast_catalog.submissions.dispatch import Dispatcher
 from dicast_catalog.submissions.feedback import Readable
-from dicast_catalog.submissions.job_store import Pending
 from dicast_catalog.submissions.plans import Plan, Plans
+from dicast_rules.languages import choose_language
+from dicast_rules.wording.words import problem_name
+from dicast_server import queue
+from dicast_server.blobs import Blobs
 
 TOO_FAST = "You are sending solutions too fast. Wait a few seconds, and send this one again."
 MOST_CHANGES = 30

@@ -6,10 +6,7 @@ from collections.abc import AsyncIterator
 from google.protobuf.empty_pb2 import Empty
 from nats.aio.client import Client
 
-from dicast.blobs import Blobs
 from dicast.errors import Invalid, NotFound, NotReady
-from dicast.lifecycle import all_or_first_error
-from dicast.line_ends import as_tests_are_stored
 from dicast.v1 import submission_pb2 as api
 from dicast.v1.judging_pb2 import TestResult
 from dicast.v1.submission_pb2 import Submission
@@ -17,14 +14,17 @@ from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests.rules import problem_named
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.requests import Page
 from dicast_catalog.problems import access
-from dicast_catalog.requests import Page
 from dicast_catalog.submissions import rules, store
 from dicast_catalog.submissions.feedback import Readable
 from dicast_catalog.submissions.grade_methods import Grades
 from dicast_catalog.submissions.intake import Intake
 from dicast_catalog.submissions.watching import follow
+from dicast_rules.line_ends import as_tests_are_stored
+from dicast_server.blobs import Blobs
+from dicast_server.lifecycle import all_or_first_error
 
 
 class Submissions(Grades):

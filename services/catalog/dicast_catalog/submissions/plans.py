@@ -6,8 +6,6 @@ import time
 from collections.abc import Sequence
 
 from dicast.internal.v1.job_pb2 import Job, JobResult
-from dicast.manifests import manifest_for, stopping
-from dicast.scoring import limits_of, score, tally
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import (
     JUDGING_STATE_FINISHED,
@@ -18,9 +16,11 @@ from dicast.v1.judging_pb2 import (
     JudgingState,
 )
 from dicast.v1.submission_pb2 import RUN_KIND_OWN_INPUT, RUN_KIND_SAMPLES, RUN_KIND_UNSPECIFIED, RunKind
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems import version_store
 from dicast_catalog.problems.version_store import StoredVersion
+from dicast_rules.manifests import manifest_for, stopping
+from dicast_rules.scoring import limits_of, score, tally
 
 KEEP_SECONDS = 5
 

@@ -8,18 +8,20 @@ from google.protobuf.message import DecodeError
 from nats.aio.client import Client
 from prometheus_client import Counter, Histogram
 
-from dicast import logs, queue
-from dicast.blobs import Blobs
+from dicast import logs
 from dicast.errors import Corrupt, NotFound
 from dicast.internal.v1.job_pb2 import JobResult
-from dicast.scoring import skipped, still_needed
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_RUNNING, Judging, Verdict
-from dicast_catalog.cluster.overview import Overview
-from dicast_catalog.database import Database, Sql
+from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.queue import job_store
+from dicast_catalog.queue.job_store import Pending, Underway
+from dicast_catalog.queue.overview import Overview
 from dicast_catalog.storage import StorageShares
-from dicast_catalog.submissions import job_store, rules
-from dicast_catalog.submissions.job_store import Pending, Underway
+from dicast_catalog.submissions import rules
 from dicast_catalog.submissions.plans import Plan, Plans
+from dicast_rules.scoring import skipped, still_needed
+from dicast_server import queue
+from dicast_server.blobs import Blobs
 
 SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600, 1800)
 VERDICTS = Counter("dicast_verdicts", "Judgings that were finished.", ["verdict"])

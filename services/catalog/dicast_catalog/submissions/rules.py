@@ -6,9 +6,7 @@ from collections.abc import Sequence
 
 from dicast.errors import Invalid, NotReady, Reason, quoted
 from dicast.internal.v1.job_pb2 import Job, JobResult, Manifest
-from dicast.languages import check_allowed
 from dicast.limits import MAX_OWN_INPUT_BYTES, too_large
-from dicast.scoring import is_sound, still_needed
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER, Judging
 from dicast.v1.language_pb2 import Language
 from dicast.v1.problem_pb2 import Problem
@@ -22,11 +20,13 @@ from dicast.v1.submission_pb2 import (
     RunKind,
     Submission,
 )
-from dicast.words import role_in_words
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE, check_workbook
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.problems.rules import StoredProblem, check_not_archived
 from dicast_catalog.submissions.plans import Plan
+from dicast_rules.languages import check_allowed
+from dicast_rules.scoring import is_sound, still_needed
+from dicast_rules.wording.words import role_in_words
 
 MAX_FAILURES = 3
 MAX_ATTEMPTS = 100

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dicast.v1.user_pb2 import ROLE_SERVICE
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.database import Sql
 
 FEW_SENDERS = 500
 

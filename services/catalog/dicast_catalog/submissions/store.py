@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import asyncpg
 
-from dicast import queue
 from dicast.errors import NotFound
 from dicast.internal.v1.job_pb2 import Job
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
@@ -23,14 +22,15 @@ from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.contests.rules import Seat
 from dicast_catalog.contests.store import closed, on_jury
-from dicast_catalog.database import Sql, at_most_one, one_row
+from dicast_catalog.platform.database import Sql, at_most_one, one_row
+from dicast_catalog.platform.requests import Page
+from dicast_catalog.platform.searching import search_patterns
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.store import EDITABLE
-from dicast_catalog.requests import Page
-from dicast_catalog.searching import search_patterns
 from dicast_catalog.submissions.feedback import Readable
 from dicast_catalog.submissions.rules import PENDING_BEFORE_OVERFLOW
 from dicast_catalog.submissions.senders import possible_sender_ids, sent_by
+from dicast_server import queue
 
 # Conditions on the submission `s`, for the caller whose id, role and external user are $1, $2 and $3.
 OWN = f"""(s.user_id = $1 AND $3 IN ('', s.external_user) AND NOT s.draft AND NOT {closed("s.problem_id")})"""

@@ -9,7 +9,7 @@ from nats.aio.client import Client
 from dicast.errors import Conflict, Unavailable
 from dicast.v1.judging_pb2 import Judging
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Database, preparing
+from dicast_catalog.platform.database import Database, preparing
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.submissions import store as submissions

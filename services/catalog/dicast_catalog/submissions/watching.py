@@ -7,16 +7,17 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
 
-from dicast import queue
 from dicast.errors import Unavailable
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_RUNNING, TestResult
 from dicast.v1.submission_pb2 import Submission
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
 from dicast_catalog.problems.version_store import StoredVersion
-from dicast_catalog.submissions import job_store, store
+from dicast_catalog.queue import job_store
+from dicast_catalog.submissions import store
 from dicast_catalog.submissions.feedback import Readable
 from dicast_catalog.submissions.plans import Plan
+from dicast_server import queue
 
 RECHECK_SECONDS = 3
 """In case NATS drops the news that it is finished, or it is a run that has been discarded."""

@@ -4,8 +4,6 @@ import asyncio
 import contextlib
 from collections.abc import Sequence
 
-from dicast import queue, verification
-from dicast.blobs import Blobs
 from dicast.errors import Forbidden, NotFound, NotReady, quoted
 from dicast.v1 import submission_pb2 as runs
 from dicast.v1 import verification_pb2 as api
@@ -16,17 +14,20 @@ from dicast.v1.program_pb2 import Program
 from dicast.v1.test_pb2 import TestList
 from dicast.v1.version_pb2 import Sample, Version
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.cluster.overview import Overview
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
 from dicast_catalog.problems import access, testset_rules, version_rules
 from dicast_catalog.problems.rule_trials import try_rules
 from dicast_catalog.problems.rules import StoredProblem, check_not_archived
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.problems.version_store import StoredVersion
+from dicast_catalog.queue.overview import Overview
 from dicast_catalog.submissions import store as submissions
 from dicast_catalog.submissions.intake import Errand, Intake
 from dicast_catalog.submissions.waiting import TRYING_SECONDS, Waiting
 from dicast_catalog.verification import recording, rules, store
+from dicast_rules import verification
+from dicast_server import queue
+from dicast_server.blobs import Blobs
 
 
 class Verifications:

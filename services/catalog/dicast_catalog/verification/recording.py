@@ -4,19 +4,19 @@ import asyncio
 import contextlib
 
 from dicast.errors import Invalid, NotReady
-from dicast.manifests import with_role
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Program
 from dicast.v1.submission_pb2 import RUN_KIND_SAMPLES
 from dicast.v1.version_pb2 import Version
-from dicast.verification import full_score, should_be_perfect
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems.exchange_rules import take_recordings, unrecorded_numbers
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.submissions.intake import Errand
 from dicast_catalog.submissions.waiting import Waiting
 from dicast_catalog.verification import store
+from dicast_rules.manifests import with_role
+from dicast_rules.verification import full_score, should_be_perfect
 
 RECORDING_SECONDS = 30
 """How long publishing waits for exchanges. A sample that has none by then is published without."""

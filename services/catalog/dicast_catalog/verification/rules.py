@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from dicast.errors import Invalid, NotReady
 from dicast.internal.v1.testfiles_pb2 import SolutionOutcome
-from dicast.manifests import with_role
 from dicast.v1 import verification_pb2 as api
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, Judging
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR, PROGRAM_ROLE_SOLUTION, Program
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
-from dicast.verification import full_score, should_be_perfect, trouble_in
-from dicast.words import verdict_in_words, verification_in_words
 from dicast_catalog.problems import grading_rules, testset_rules
+from dicast_rules.manifests import with_role
+from dicast_rules.verification import full_score, should_be_perfect, trouble_in
+from dicast_rules.wording.words import verdict_in_words, verification_in_words
 
 
 def check_verified(found: api.Verification) -> None:

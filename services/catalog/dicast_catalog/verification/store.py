@@ -6,15 +6,15 @@ version with the same manifest.
 
 import asyncio
 
-from dicast import verification
-from dicast.digests import digest_of
-from dicast.manifests import manifest_of
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.program_pb2 import Program
 from dicast.v1.verification_pb2 import VERIFICATION_STATE_OUTDATED, Verification
 from dicast.v1.version_pb2 import Version
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.database import Sql
+from dicast_rules import verification
+from dicast_rules.digests import digest_of
+from dicast_rules.manifests import manifest_of
 
 OF_THE_PROBLEM = (
     f"submissions.problem_id = $1 AND draft AND contest_id IS NULL AND run IN {tuple(verification.RUNS.values())}"

@@ -6,8 +6,6 @@ from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from dicast.contest_words import withdrawal_in_words
-from dicast.contests import PENALTY_MINUTES, end_of, last_end, start_of
 from dicast.v1 import judging_pb2 as verdicts
 from dicast.v1.clarification_pb2 import Clarification, Withdrawal
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
@@ -16,7 +14,9 @@ from dicast.v1.language_pb2 import Language
 from dicast.v1.scoreboard_pb2 import ScoreboardCell, ScoreboardRow
 from dicast.v1.submission_pb2 import Submission
 from dicast.v1.team_pb2 import Team
-from dicast.words import verdict_in_words
+from dicast_rules.contests import PENALTY_MINUTES, end_of, last_end, start_of
+from dicast_rules.wording.contest_words import withdrawal_in_words
+from dicast_rules.wording.words import verdict_in_words
 
 Object = dict[str, Any]
 TYPES = {

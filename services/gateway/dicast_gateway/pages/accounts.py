@@ -10,11 +10,11 @@ from dicast.errors import Invalid, Unauthenticated
 from dicast.limits import MAX_RESETS
 from dicast.v1.token_pb2 import Token
 from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, Role, User
-from dicast.words import counted
 from dicast_gateway.callers import cookie_name
 from dicast_gateway.pages.merging import Value
 from dicast_gateway.pages.rosters import credentials
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
+from dicast_rules.wording.words import counted
 
 pages = Pages()
 DEVICE_COOKIE_SECONDS = 400 * 24 * 3600

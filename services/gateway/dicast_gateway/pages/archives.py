@@ -2,12 +2,12 @@
 
 from starlette.responses import Response
 
-from dicast.drafts import outcome_in_words
 from dicast.v1.archive_pb2 import ArchiveReport
-from dicast.words import counted
 from dicast_gateway.pages.seen_tests import FIELDS, confirm_unseen_changes, list_mark, revision_to_change
 from dicast_gateway.pages.testset import settings_of
 from dicast_gateway.pages.visit import Pages, Visit
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.words import counted
 
 pages = Pages("/library/problems/{problem}/tests/zip")
 

@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from dicast.contests import ONLY_IF_REVERSIBLE
 from dicast.errors import NotReady
 from dicast_gateway.pages.visit import Visit
+from dicast_rules.contests import ONLY_IF_REVERSIBLE
 
 Result = TypeVar("Result")
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from dicast.lifecycle import all_or_first_error
 from dicast.v1.contest_pb2 import Contest
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER, User
 from dicast_gateway.pages.visit import Pages, Visit
+from dicast_server.lifecycle import all_or_first_error
 
 pages = Pages("/contests")
 TEAMS_SHOWN = 30

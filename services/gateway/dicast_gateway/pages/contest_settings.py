@@ -6,8 +6,6 @@ from typing import Any
 
 from starlette.responses import Response
 
-from dicast.contest_words import changed_settings_in_words
-from dicast.contests import start_of
 from dicast.errors import Forbidden, Invalid, NotFound
 from dicast.v1.contest_pb2 import Contest, ContestProblem, ContestRule
 from dicast_gateway.pages.asking import after_asking
@@ -17,6 +15,8 @@ from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value
 from dicast_gateway.pages.rendering import contest_url
 from dicast_gateway.pages.visit import Pages, Visit
+from dicast_rules.contests import start_of
+from dicast_rules.wording.contest_words import changed_settings_in_words
 
 pages = Pages("/contests")
 NUMBERS = ("rule", "minutes", "freeze_minutes")

@@ -8,7 +8,6 @@ from typing import Any
 from markupsafe import Markup
 from starlette.responses import RedirectResponse, Response
 
-from dicast.contest_words import news_in_words
 from dicast.v1.clarification_pb2 import Clarification
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, CONTEST_STATE_OVER, CONTEST_STATE_UPCOMING, Contest, ContestUpdate
 from dicast.v1.judging_pb2 import Verdict
@@ -18,6 +17,7 @@ from dicast_gateway.pages.events import event, event_stream
 from dicast_gateway.pages.rendering import contest_url, mark_of, templates
 from dicast_gateway.pages.texts import statement_of
 from dicast_gateway.pages.visit import PAGE_HEADERS, PAGE_SIZE, Pages, Visit, gathered
+from dicast_rules.wording.contest_words import news_in_words
 
 pages = Pages("/contests")
 LONGEST_WAIT_SECONDS = 3600

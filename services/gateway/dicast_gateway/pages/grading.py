@@ -4,8 +4,6 @@ from typing import Literal
 
 from starlette.responses import Response
 
-from dicast.drafts import NOTHING_CHANGED, outcome_in_words
-from dicast.expectations import EXPECTATIONS
 from dicast.v1.program_pb2 import TokenRule
 from dicast.v1.version_pb2 import Version
 from dicast_gateway.pages.forms import Form
@@ -13,6 +11,8 @@ from dicast_gateway.pages.groups import group_fields
 from dicast_gateway.pages.merging import Value, shown_number, together_if_switched
 from dicast_gateway.pages.replacing import fingerprint
 from dicast_gateway.pages.visit import Pages, Visit, for_editors
+from dicast_rules.expectations import EXPECTATIONS
+from dicast_rules.wording.drafts import NOTHING_CHANGED, outcome_in_words
 
 pages = Pages("/library/problems/{problem}/grading")
 TOLERANCES: tuple[Literal["absolute_tolerance", "relative_tolerance"], ...] = (

@@ -2,15 +2,15 @@
 
 from starlette.responses import Response
 
-from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid, NotFound, quoted
 from dicast.v1.program_pb2 import GROUP_SCORING_MIN, Group, GroupScoring
 from dicast.v1.version_pb2 import Version
-from dicast.words import counted
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value, shown_number
 from dicast_gateway.pages.replacing import confirm_removing
 from dicast_gateway.pages.visit import Pages, Visit
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.words import counted
 
 pages = Pages("/library/problems/{problem}/grading/groups")
 

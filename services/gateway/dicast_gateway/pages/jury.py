@@ -4,12 +4,12 @@ from functools import partial
 
 from starlette.responses import Response
 
-from dicast.contest_words import changed_team_in_words, enrolment_in_words
 from dicast.v1.team_pb2 import Team
 from dicast_gateway.pages.asking import after_asking
 from dicast_gateway.pages.contests import contest_page
 from dicast_gateway.pages.merging import Value
 from dicast_gateway.pages.visit import PAGE_SIZE, Pages, Visit
+from dicast_rules.wording.contest_words import changed_team_in_words, enrolment_in_words
 
 pages = Pages("/contests")
 

@@ -9,7 +9,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from dicast.differences import changed_lines
+from dicast_rules.differences import changed_lines
 
 CHANGE_CLASSES = {"+": "added", "-": "differs"}
 

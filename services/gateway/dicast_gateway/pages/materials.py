@@ -2,16 +2,16 @@
 
 from starlette.responses import Response
 
-from dicast.drafts import outcome_in_words
 from dicast.errors import NotFound, quoted
-from dicast.expectations import EXPECTATIONS
-from dicast.images import plain_name
-from dicast.replacements import included_label, program_label, replaced_by, upload_in_words
 from dicast.v1.files_pb2 import File
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, PROGRAM_ROLE_SOLUTION, Program, ProgramRole, Protocol
 from dicast.v1.version_pb2 import Version
 from dicast_gateway.pages.replacing import confirm_removing, confirm_replacing, confirm_replacing_file
 from dicast_gateway.pages.visit import Pages, Visit
+from dicast_rules.expectations import EXPECTATIONS
+from dicast_rules.images import plain_name
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.replacements import included_label, program_label, replaced_by, upload_in_words
 
 pages = Pages("/library/problems/{problem}/grading")
 

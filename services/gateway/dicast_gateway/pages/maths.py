@@ -10,8 +10,8 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from dicast.formulas import CLOSERS, DISPLAY_OPENERS, OPENER, formula_at, with_pipes_hidden
 from dicast_gateway.pages.mathml import formula
+from dicast_rules.formulas import CLOSERS, DISPLAY_OPENERS, OPENER, formula_at, with_pipes_hidden
 
 HIDDEN_PIPE = "\0"
 """markdown-it has replaced every NUL of the text before this one is used."""

@@ -5,11 +5,11 @@ from starlette.responses import Response
 
 from dicast.errors import DicastError, Invalid, quoted
 from dicast.v1.package_pb2 import PackageReport
-from dicast.verification import to_verify
 from dicast_gateway.callers import check_teacher
 from dicast_gateway.pages.rendering import problem_url
 from dicast_gateway.pages.visit import Pages, Visit
 from dicast_gateway.rest.decoding import package_form
+from dicast_rules.verification import to_verify
 
 pages = Pages("/library/packages")
 

@@ -4,10 +4,10 @@ from starlette.responses import Response
 
 from dicast.errors import NotReady
 from dicast.v1.problem_pb2 import Problem
-from dicast.words import audience
 from dicast_gateway.pages.rendering import problem_url
 from dicast_gateway.pages.texts import changes_of, statement_of
 from dicast_gateway.pages.visit import Pages, Visit, gathered
+from dicast_rules.wording.words import audience
 
 pages = Pages("/library/problems/{problem}")
 

@@ -2,13 +2,13 @@
 
 from starlette.responses import Response
 
-from dicast.rejudges import choice_in_words, misses_newest
 from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.rejudge_pb2 import REJUDGE_STATE_READY
-from dicast.words import counted
 from dicast_gateway.pages.choosers import team_choices
 from dicast_gateway.pages.contests import contest_page
 from dicast_gateway.pages.visit import Pages, Visit
+from dicast_rules.wording.rejudges import choice_in_words, misses_newest
+from dicast_rules.wording.words import counted
 
 pages = Pages()
 WORDS = {"choice_in_words": choice_in_words, "misses_newest": misses_newest}

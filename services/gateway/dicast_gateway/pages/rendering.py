@@ -8,7 +8,6 @@ from urllib.parse import quote, urlencode
 import jinja2
 from starlette.requests import Request
 
-from dicast import exchanges, words
 from dicast.limits import size_in_words
 from dicast.v1 import (
     cluster_pb2,
@@ -23,10 +22,12 @@ from dicast.v1 import (
 )
 from dicast.v1.scoreboard_pb2 import ScoreboardRow
 from dicast.v1.test_pb2 import TestList
-from dicast.verification import is_partial
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast.workbooks.words import checks_in_words
 from dicast_gateway.pages.static_files import STATIC_URL, imported_by
+from dicast_rules import exchanges
+from dicast_rules.verification import is_partial
+from dicast_rules.wording import words
 
 MAX_COLSPAN = 1000
 """Browsers let no cell span more columns."""

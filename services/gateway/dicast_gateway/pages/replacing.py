@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from google.protobuf.message import Message
 
-from dicast.digests import digest_of
-from dicast.images import plain_name
 from dicast.v1.files_pb2 import File, StoredFile
 from dicast_gateway.pages.visit import Visit
+from dicast_rules.digests import digest_of
+from dicast_rules.images import plain_name
 
 
 def confirm_replacing(visit: Visit, replaced: Sequence[str], name: str) -> None:

@@ -2,11 +2,8 @@
 
 from starlette.responses import Response
 
-from dicast.drafts import outcome_in_words
 from dicast.errors import NotFound
-from dicast.replacements import model_in_words, model_labels
 from dicast.v1.rule_pb2 import Rule, RuleList
-from dicast.words import counted
 from dicast.workbooks.rule_files import typed_value, written_rules, written_value
 from dicast.workbooks.words import checks_in_words
 from dicast_gateway.callers import holder_of
@@ -16,6 +13,9 @@ from dicast_gateway.pages.replacing import confirm_removing, confirm_replacing, 
 from dicast_gateway.pages.visit import Pages, Visit
 from dicast_gateway.rest.routes import written
 from dicast_gateway.threads import in_thread
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.replacements import model_in_words, model_labels
+from dicast_rules.wording.words import counted
 
 pages = Pages("/library/problems/{problem}/rules")
 CHECK_FIELDS = ("sheet", "cell", "value", "tolerance", "model", "uses", "format", "formula")

@@ -4,9 +4,9 @@ from starlette.responses import Response
 
 from dicast.errors import Invalid
 from dicast.v1.judging_pb2 import Verdict
-from dicast.words import counted, verdict_in_words
 from dicast_gateway.pages.rendering import override_of
 from dicast_gateway.pages.visit import Pages, Visit
+from dicast_rules.wording.words import counted, verdict_in_words
 
 pages = Pages("/submissions/{submission}")
 

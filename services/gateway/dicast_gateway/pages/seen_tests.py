@@ -7,12 +7,12 @@ the list is loaded again behind the open dialog, where nobody reads it.
 from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
-from dicast.digests import digest_of
 from dicast.limits import MAX_PACKAGE_TESTS
 from dicast.v1.test_pb2 import Test, TestList
-from dicast.words import change_in_words
 from dicast_gateway.pages.forms import number_of
 from dicast_gateway.pages.visit import Visit
+from dicast_rules.digests import digest_of
+from dicast_rules.wording.words import change_in_words
 
 FIELDS = ("input", "output", "points", "time_limit_ms", "memory_limit_mb", "group")
 HASH_LENGTH = 8

@@ -4,11 +4,8 @@ from urllib.parse import quote
 
 from starlette.responses import RedirectResponse, Response
 
-from dicast.drafts import outcome_in_words
 from dicast.errors import Invalid
-from dicast.images import images_shown_by, plain_name, removal_in_words
 from dicast.limits import MAX_STATEMENT_BYTES, too_large
-from dicast.replacements import upload_in_words
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.version_pb2 import Version
 from dicast_gateway.pages.forms import Form
@@ -18,6 +15,9 @@ from dicast_gateway.pages.replacing import confirm_replacing_file
 from dicast_gateway.pages.samples import SampleMerge, refusals_beside_their_texts
 from dicast_gateway.pages.texts import preview_of
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit, for_editors, gathered
+from dicast_rules.images import images_shown_by, plain_name, removal_in_words
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.replacements import upload_in_words
 
 pages = Pages("/library/problems/{problem}/statement")
 

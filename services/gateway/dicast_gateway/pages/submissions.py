@@ -5,8 +5,6 @@ import contextlib
 from starlette.responses import Response
 
 from dicast.errors import Forbidden, NotFound
-from dicast.previews import preview
-from dicast.rejudges import retry_in_words
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, Judging, Verdict
 from dicast.v1.submission_pb2 import Submission
@@ -17,6 +15,8 @@ from dicast_gateway.pages.events import event, event_stream
 from dicast_gateway.pages.texts import source_of
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
 from dicast_gateway.pages.waiting import until_one_is_judged
+from dicast_rules.previews import preview
+from dicast_rules.wording.rejudges import retry_in_words
 
 pages = Pages()
 MOST_WAITING = 10

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from starlette.responses import Response
 
-from dicast.drafts import outcome_in_words
 from dicast.errors import NotFound
 from dicast.v1.files_pb2 import File
 from dicast.v1.test_pb2 import TestChanges, TestList, TestSettings
-from dicast.verification import full_score
-from dicast.words import counted
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.seen_tests import FIELDS, confirm_unseen_changes, list_mark, mark_of, revision_to_change
 from dicast_gateway.pages.visit import Pages, Visit, gathered
+from dicast_rules.verification import full_score
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.words import counted
 
 pages = Pages("/library/problems/{problem}/tests")
 SCALES = {"points": 1, "time_limit_ms": 1000, "memory_limit_mb": 1}

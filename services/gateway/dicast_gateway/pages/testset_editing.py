@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from starlette.responses import JSONResponse, Response
 
 from dicast.client.testsets import Side
-from dicast.digests import digest_of
-from dicast.drafts import outcome_in_words
 from dicast.errors import Conflict
-from dicast.lifecycle import all_or_first_error
 from dicast.limits import size_in_words
-from dicast.line_ends import as_tests_are_stored, with_line_ends_of
 from dicast.v1.files_pb2 import Digest, File
 from dicast.v1.test_pb2 import Test, TestChanges, TestList, TestPreview
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value, as_sent
 from dicast_gateway.pages.seen_tests import revision_to_change
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
+from dicast_rules.digests import digest_of
+from dicast_rules.line_ends import as_tests_are_stored, with_line_ends_of
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_server.lifecycle import all_or_first_error
 
 pages = Pages("/library/problems/{problem}/tests")
 SIDES: tuple[Side, Side] = ("input", "output")

@@ -2,10 +2,10 @@
 
 from starlette.responses import Response
 
-from dicast.drafts import outcome_in_words
-from dicast.words import counted
 from dicast_gateway.pages.rendering import problem_url
 from dicast_gateway.pages.visit import Pages, Visit, for_editors
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.words import counted
 
 pages = Pages("/library/problems/{problem}/grading")
 

@@ -12,7 +12,6 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from dicast.client import AsyncClient
 from dicast.errors import Conflict, Forbidden, NotFound, Unauthenticated
-from dicast.lifecycle import all_or_first_error
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.user_pb2 import User
 from dicast_gateway.callers import holder_of, remember_account
@@ -20,6 +19,7 @@ from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Merger, Value
 from dicast_gateway.pages.rendering import templates
 from dicast_gateway.rest.routes import HEADERS, written
+from dicast_server.lifecycle import all_or_first_error
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

@@ -5,8 +5,8 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 
 from dicast.client import AsyncClient
 from dicast.errors import NotFound
-from dicast.lifecycle import all_or_first_error
 from dicast.v1.submission_pb2 import Submission
+from dicast_server.lifecycle import all_or_first_error
 
 
 class Judged(Exception):

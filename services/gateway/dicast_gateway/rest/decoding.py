@@ -17,7 +17,6 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
-from dicast.budgets import Budget
 from dicast.errors import Invalid, quoted
 from dicast.limits import KB, MB
 from dicast.uploads import files_of
@@ -26,6 +25,7 @@ from dicast_gateway.bodies import Body, Limit, file_pieces, in_slices, no_room, 
 from dicast_gateway.rest.bindings import Binding, is_file
 from dicast_gateway.rest.json_bodies import check_text, parsed_json
 from dicast_gateway.threads import in_thread
+from dicast_server.budgets import Budget
 
 Files = dict[str, IO[bytes]]
 ONE_MESSAGE = Limit(4 * MB, "this request", "No text or solution may be that large.")

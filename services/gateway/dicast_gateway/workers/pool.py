@@ -18,10 +18,10 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from dicast.budgets import Budget
 from dicast.errors import Unavailable
 from dicast.limits import KB, MB
 from dicast_gateway.workers.jobs import LENGTH, TOO_COSTLY, Bounds, Job, framed
+from dicast_server.budgets import Budget
 
 QUICK = Bounds(cpu_ms=150, memory_bytes=32 * MB, output_bytes=512 * KB)
 SLOW = Bounds(cpu_ms=8000, memory_bytes=64 * MB, output_bytes=4 * MB)

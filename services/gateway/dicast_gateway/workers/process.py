@@ -16,11 +16,11 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from dicast.process_limits import limit_growth, set_limit
 from dicast_gateway.pages.line_edits import edits_as_json, paragraph_edits_as_json
 from dicast_gateway.pages.listings import changes, highlighted, lexer_for
 from dicast_gateway.pages.markup import rendered
 from dicast_gateway.workers.jobs import LENGTH, TOO_COSTLY, Bounds, Job, framed
+from dicast_server.process_limits import limit_growth, set_limit
 
 NICENESS = 5
 """Requests and judging come first. Much lower, and a busy machine would show no statements."""

@@ -4,11 +4,8 @@ import math
 import re
 from collections.abc import Callable
 
-from dicast import exchanges
 from dicast.internal.v1.job_pb2 import TASK_KEEP_OUTPUTS, TASK_RECORD, TASK_VALIDATE, TASK_VERIFY, Manifest
 from dicast.limits import KB, MB, PREVIEW_BYTES
-from dicast.previews import preview
-from dicast.scoring import MIN_OUTPUT_LIMIT, limits_of, output_limit_of, worths
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR, VERDICT_WRONG_ANSWER, TestResult
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR, PROTOCOL_KATTIS, Program, ProgramRole
@@ -21,6 +18,9 @@ from dicast_judge.grading.tokens import first_token_difference
 from dicast_judge.sandbox import spawner
 from dicast_judge.sandbox.box import Launch, Limits, Outcome
 from dicast_judge.sandbox.exchange import RECORD_BYTES, Exchange
+from dicast_rules import exchanges
+from dicast_rules.previews import preview
+from dicast_rules.scoring import MIN_OUTPUT_LIMIT, limits_of, output_limit_of, worths
 
 UNJUDGED_OUTPUT_BYTES = 64 * KB
 OWN_PROGRAM_TIME_MS = 10_000

@@ -8,11 +8,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import TypeVar
 
-from dicast.drivers import PYTHON, included_for, python_driver
 from dicast.internal.v1.job_pb2 import TASK_KEEP_OUTPUTS, TASK_VALIDATE, Job, JobResult, Manifest
-from dicast.manifests import stopping
-from dicast.scoring import still_needed
-from dicast.source_languages import is_source
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_RUNTIME_ERROR, TestResult
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
@@ -24,6 +20,10 @@ from dicast_judge.grading.slot import INCLUDED, Built, Slot, Sources
 from dicast_judge.grading.toolchains import Toolchain
 from dicast_judge.grading.workbooks import grade_workbook
 from dicast_judge.sandbox.errors import SandboxError
+from dicast_rules.drivers import PYTHON, included_for, python_driver
+from dicast_rules.manifests import stopping
+from dicast_rules.scoring import still_needed
+from dicast_rules.source_languages import is_source
 
 TRIES = 3
 # A turn is long enough that compiling again, on another node, costs little beside it.

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from dicast.limits import DEFAULT_MEMORY_LIMIT_MB, KB, MB, size_in_words
-from dicast.previews import preview
-from dicast.source_languages import code_of
 from dicast_judge.grading.endings import exit_in_words, limit_in_words
 from dicast_judge.grading.languages import Entry
 from dicast_judge.grading.memory import Allowance
@@ -20,6 +18,8 @@ from dicast_judge.sandbox.cgroups import Cgroups
 from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.sandbox.exchange import Exchange, converse
 from dicast_judge.workbooks.launching import reader_mounts
+from dicast_rules.previews import preview
+from dicast_rules.source_languages import code_of
 
 COMPILE_MEMORY_MB = 1024
 COMPILER_MESSAGE_BYTES = 16 * KB

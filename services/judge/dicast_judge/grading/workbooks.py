@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 
 from dicast.internal.v1.job_pb2 import JobResult, Manifest
 from dicast.limits import MB
-from dicast.previews import preview
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.language_pb2 import Language
 from dicast.v1.rule_pb2 import Rule
@@ -20,6 +19,7 @@ from dicast_judge.workbooks.checks import result_of
 from dicast_judge.workbooks.launching import reader_launch
 from dicast_judge.workbooks.report import Cell, Report, report_in, request_for
 from dicast_judge.workbooks.values import as_expected
+from dicast_rules.previews import preview
 
 MODELS_KEPT = 4
 models: dict[tuple[str, bytes], Report] = {}

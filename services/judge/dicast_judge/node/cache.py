@@ -10,12 +10,12 @@ from collections import Counter, OrderedDict
 from collections.abc import AsyncIterator, Iterable, Iterator
 from pathlib import Path
 
-from dicast.blobs import Blobs
-from dicast.digests import digest_of
 from dicast.errors import NotReady
-from dicast.lifecycle import all_or_first_error, patiently
 from dicast.settings import cache_folder, setting
 from dicast.v1.files_pb2 import Digest
+from dicast_rules.digests import digest_of
+from dicast_server.blobs import Blobs
+from dicast_server.lifecycle import all_or_first_error, patiently
 
 FETCHES_AT_ONCE, FETCH_PATIENCE_SECONDS = 8, 5
 # Opening a file costs more than a tiny test should, so those are also kept in memory.

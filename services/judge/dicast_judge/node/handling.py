@@ -8,19 +8,20 @@ import time
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from dicast import logs, queue
-from dicast.blobs import Blobs
+from dicast import logs
 from dicast.errors import DicastError, Unavailable
 from dicast.internal.v1.job_pb2 import Job, JobResult, Manifest
-from dicast.lifecycle import first_error, patiently
 from dicast.limits import MB
-from dicast.manifests import blobs_of
 from dicast.v1.files_pb2 import Digest
 from dicast_judge.grading.grader import Grader
 from dicast_judge.grading.grading import Grading
 from dicast_judge.grading.memory import Lacking
 from dicast_judge.node.cache import BlobCache
 from dicast_judge.node.troubles import Troubles
+from dicast_rules.manifests import blobs_of
+from dicast_server import queue
+from dicast_server.blobs import Blobs
+from dicast_server.lifecycle import first_error, patiently
 
 PROGRESS_SECONDS = 0.2
 PROGRESS_TESTS = 20

@@ -18,8 +18,8 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
 
-from dicast import queue
 from dicast.errors import Unavailable
+from dicast_server import queue
 
 SWEEP_SECONDS = 10
 LOWER_LANE_FIRST_EVERY = 6

@@ -9,14 +9,9 @@ import socket
 from nats.aio.client import Client
 from prometheus_client import Gauge
 
-from dicast import queue
-from dicast.blobs import Blobs, connect_to_testfiles
 from dicast.errors import DicastError, Invalid, NotReady, Unavailable
 from dicast.internal.v1.job_pb2 import Job, Manifest, Orders
-from dicast.lifecycle import patiently
 from dicast.limits import MB
-from dicast.manifests import blobs_of
-from dicast.monitoring import ready_while
 from dicast.settings import number_setting, setting
 from dicast.v1 import cluster_pb2
 from dicast.v1.files_pb2 import Digest
@@ -29,6 +24,11 @@ from dicast_judge.node.handling import CANNOT_ACKNOWLEDGE, Handler
 from dicast_judge.node.pulling import Puller
 from dicast_judge.node.troubles import WHOLE_NODE, Troubles
 from dicast_judge.sandbox.cgroups import SAMPLING
+from dicast_rules.manifests import blobs_of
+from dicast_server import queue
+from dicast_server.blobs import Blobs, connect_to_testfiles
+from dicast_server.lifecycle import patiently
+from dicast_server.monitoring import ready_while
 
 FINISH_SECONDS = 5
 ALONE_FROM_DELIVERY = 3

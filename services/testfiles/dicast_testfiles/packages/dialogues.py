@@ -5,7 +5,7 @@ No format specifies it. Authors show it with blank lines, in one of two ways.
 
 import itertools
 
-from dicast.exchanges import INTERACTOR_MARK, SOLUTION_MARK, joined
+from dicast_rules.exchanges import INTERACTOR_MARK, SOLUTION_MARK, joined
 
 
 def exchange_from_columns(read: str, written: str) -> str:

@@ -7,10 +7,10 @@ shown goes into the statement. An interactive problem's sample runs the interact
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dicast import exchanges
 from dicast.limits import KB, MAX_SAMPLE_BYTES, MAX_SAMPLES_BYTES
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Sample
+from dicast_rules import exchanges
 from dicast_testfiles.packages.dialogues import exchange_from_columns
 from dicast_testfiles.packages.markup import code_block
 from dicast_testfiles.packages.package import Package, decoded

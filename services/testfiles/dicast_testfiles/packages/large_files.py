@@ -10,8 +10,8 @@ from typing import IO
 
 from dicast.errors import Unavailable
 from dicast.limits import MB
-from dicast.line_ends import foreign_line_end
 from dicast.v1.files_pb2 import Digest
+from dicast_rules.line_ends import foreign_line_end
 
 LARGE_BYTES = 8 * MB
 

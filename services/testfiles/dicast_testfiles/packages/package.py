@@ -6,11 +6,11 @@ import posixpath
 from collections.abc import Callable
 from typing import IO
 
-from dicast.digests import digest_of
 from dicast.errors import Invalid, quoted
 from dicast.limits import KB, MB, too_large
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.version_pb2 import Version
+from dicast_rules.digests import digest_of
 from dicast_testfiles.packages import large_files
 from dicast_testfiles.packages.findings import Findings, Refused
 from dicast_testfiles.packages.tree import Tree

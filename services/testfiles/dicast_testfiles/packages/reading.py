@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from dicast.testsets import renumber
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.package_pb2 import PackageReport
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR
 from dicast.v1.version_pb2 import Version
+from dicast_rules.testsets import renumber
 from dicast_testfiles.packages.findings import Refused, shortened
 from dicast_testfiles.packages.kattis.problem import read_kattis
 from dicast_testfiles.packages.package import KeepLarge, Package

@@ -3,10 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from dicast import exchanges, limits
-from dicast.digests import digest_of
+from dicast import limits
 from dicast.errors import Invalid, quoted
-from dicast.line_ends import as_tests_are_stored
 from dicast.v1.files_pb2 import Digest, StoredFile
 from dicast.v1.program_pb2 import (
     PROGRAM_ROLE_CHECKER,
@@ -19,6 +17,9 @@ from dicast.v1.program_pb2 import (
     Program,
 )
 from dicast.v1.version_pb2 import Version
+from dicast_rules import exchanges
+from dicast_rules.digests import digest_of
+from dicast_rules.line_ends import as_tests_are_stored
 from dicast_testfiles.packages.findings import Refused, unsupported
 
 MAX_GROUP_POINTS, MAX_GROUP_NAME, MAX_PROGRAM_MS, MAX_MEMORY_MB, MAX_OUTPUT_MB = 1_000_000, 100, 60_000, 4096, 2048

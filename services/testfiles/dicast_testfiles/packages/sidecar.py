@@ -14,9 +14,7 @@ from typing import Any
 import msgspec
 from google.protobuf import json_format
 
-from dicast.exchanges import exported_exchange
 from dicast.limits import MB
-from dicast.manifests import with_role
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.program_pb2 import (
     PROGRAM_ROLE_INCLUDED,
@@ -26,6 +24,8 @@ from dicast.v1.program_pb2 import (
 )
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
+from dicast_rules.exchanges import exported_exchange
+from dicast_rules.manifests import with_role
 from dicast_testfiles.packages.findings import Refused
 from dicast_testfiles.packages.package import Package, decoded
 from dicast_testfiles.packages.rules import JUDGES, digests_in

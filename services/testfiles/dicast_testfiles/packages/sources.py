@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Mapping
 
-from dicast.drivers import why_never_run
 from dicast.errors import quoted
 from dicast.limits import MAX_PROGRAM_BYTES, MAX_PROGRAMS, too_large
-from dicast.source_languages import LANGUAGES
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
+from dicast_rules.drivers import why_never_run
+from dicast_rules.source_languages import LANGUAGES
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package, with_plain_line_ends
 from dicast_testfiles.packages.tree import name_of

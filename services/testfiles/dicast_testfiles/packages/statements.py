@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import unquote
 
 from dicast.errors import quoted
-from dicast.formulas import Formula, formulas_in
-from dicast.images import IMAGE_START, plain_name
 from dicast.limits import MAX_ATTACHMENTS, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_STATEMENT_BYTES, too_large
 from dicast.v1.files_pb2 import StoredFile
+from dicast_rules.formulas import Formula, formulas_in
+from dicast_rules.images import IMAGE_START, plain_name
 from dicast_testfiles.packages.findings import Refused
 from dicast_testfiles.packages.markup import code_block, code_span, escaped
 from dicast_testfiles.packages.package import Package

@@ -6,11 +6,11 @@ from functools import partial
 
 import msgspec
 
-from dicast.digests import batches, digest_of
 from dicast.errors import NotReady, quoted
 from dicast.internal.v1.testfiles_pb2 import SolutionOutcome
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.version_pb2 import Version
+from dicast_rules.digests import batches, digest_of
 from dicast_testfiles.packages.exporting.files import Files, Read, free, legal
 from dicast_testfiles.packages.exporting.layout import layout_of
 from dicast_testfiles.packages.findings import Refused

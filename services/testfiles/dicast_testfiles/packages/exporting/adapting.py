@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from dicast.errors import NotReady, quoted
-from dicast.source_languages import CODES
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.program_pb2 import Program
+from dicast_rules.source_languages import CODES
 from dicast_testfiles.packages import standalone
 from dicast_testfiles.packages.exporting.files import Files, Read, files_of
 

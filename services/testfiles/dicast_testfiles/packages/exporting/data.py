@@ -7,12 +7,12 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from dicast.errors import NotReady, quoted
-from dicast.exchanges import exported_exchange
-from dicast.testsets import renumber
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.program_pb2 import GROUP_SCORING_SUM, Group
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
+from dicast_rules.exchanges import exported_exchange
+from dicast_rules.testsets import renumber
 from dicast_testfiles.packages.exporting.files import Files, as_yaml, legal
 from dicast_testfiles.packages.exporting.judging import Judging
 

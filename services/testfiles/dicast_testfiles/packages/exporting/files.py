@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
-from dicast.source_languages import CODES, LANGUAGES, is_source
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.program_pb2 import Program
+from dicast_rules.source_languages import CODES, LANGUAGES, is_source
 from dicast_testfiles.packages.kattis.names import is_legal
 
 Files = dict[str, bytes | Digest]

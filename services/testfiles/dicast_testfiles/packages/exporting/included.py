@@ -1,11 +1,11 @@
 """The folder `include`."""
 
-from dicast.drivers import PYTHON, PythonDriver, included_for, python_driver
 from dicast.errors import NotReady, quoted
-from dicast.manifests import with_role
-from dicast.source_languages import CODES, LANGUAGES, code_of, is_source
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED
 from dicast.v1.version_pb2 import Version
+from dicast_rules.drivers import PYTHON, PythonDriver, included_for, python_driver
+from dicast_rules.manifests import with_role
+from dicast_rules.source_languages import CODES, LANGUAGES, code_of, is_source
 from dicast_testfiles.packages.exporting.files import Files, Read, legal
 
 KATTIS_DRIVER = "main.py"

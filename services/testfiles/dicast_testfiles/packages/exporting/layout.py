@@ -9,7 +9,6 @@ from typing import Any
 from dicast.errors import NotReady
 from dicast.internal.v1.testfiles_pb2 import SolutionOutcome
 from dicast.limits import KB, MAX_SOURCE_BYTES, MB
-from dicast.source_languages import CODES
 from dicast.v1.program_pb2 import (
     PROGRAM_ROLE_INTERACTOR,
     PROGRAM_ROLE_VALIDATOR,
@@ -17,6 +16,7 @@ from dicast.v1.program_pb2 import (
     Program,
 )
 from dicast.v1.version_pb2 import Version
+from dicast_rules.source_languages import CODES
 from dicast_testfiles.packages.exporting.adapting import Settings, adapted
 from dicast_testfiles.packages.exporting.data import DataWriter
 from dicast_testfiles.packages.exporting.files import Files, Read, as_yaml, files_of, free, legal, place

@@ -8,11 +8,11 @@ has `rejected` for that, but problemtools takes that folder for an error.
 from collections.abc import Collection, Sequence
 
 from dicast.internal.v1.testfiles_pb2 import SolutionOutcome
-from dicast.manifests import with_role
 from dicast.v1.judging_pb2 import VERDICT_OUTPUT_LIMIT_EXCEEDED
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Expectation
 from dicast.v1.version_pb2 import Version
-from dicast.verification import full_score, should_be_perfect
+from dicast_rules.manifests import with_role
+from dicast_rules.verification import full_score, should_be_perfect
 from dicast_testfiles.packages.exporting.data import SECRET_ONLY, Folder
 from dicast_testfiles.packages.exporting.files import Files, Read, files_of, place
 from dicast_testfiles.packages.exporting.included import driver_for

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from dicast.formulas import with_pipes_hidden
+from dicast_rules.formulas import with_pipes_hidden
 from dicast_testfiles.packages.statements import CODE, formulas_outside_code
 
 # Pandoc gives a wider table column widths that problemtools' LaTeX class does not understand.

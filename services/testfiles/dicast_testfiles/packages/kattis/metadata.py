@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from dicast.errors import quoted
 from dicast.limits import KB, MAX_PROGRAM_BYTES, MAX_SOURCE_BYTES
-from dicast.source_languages import LANGUAGES
 from dicast.v1.program_pb2 import TimeRule
+from dicast_rules.source_languages import LANGUAGES
 from dicast_testfiles.packages.fields import Fields, parsed
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package, one_line

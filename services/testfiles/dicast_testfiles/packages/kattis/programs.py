@@ -5,9 +5,9 @@ import re
 from typing import NamedTuple
 
 from dicast.errors import quoted
-from dicast.source_languages import LANGUAGES, is_source
 from dicast.v1.program_pb2 import PROGRAM_ROLE_VALIDATOR, PROTOCOL_KATTIS, Program
 from dicast.v1.test_pb2 import Test
+from dicast_rules.source_languages import LANGUAGES, is_source
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.kattis.metadata import Metadata
 from dicast_testfiles.packages.kattis.names import children, files_under

@@ -2,7 +2,7 @@
 
 import re
 
-from dicast.source_languages import is_source
+from dicast_rules.source_languages import is_source
 from dicast_testfiles.packages.findings import unsupported
 
 HERE = r"""(?:\./|"?\$\(dirname "?\$0"?\)"?/?)"""

@@ -5,9 +5,7 @@ import re
 from collections import defaultdict
 from xml.etree.ElementTree import Element
 
-from dicast.drivers import CAN_HAVE_A_DRIVER, PYTHON
 from dicast.errors import quoted
-from dicast.source_languages import CODES, is_source
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED as ACCEPTED
 from dicast.v1.judging_pb2 import VERDICT_MEMORY_LIMIT_EXCEEDED as MEMORY
 from dicast.v1.judging_pb2 import VERDICT_OUTPUT_LIMIT_EXCEEDED as OUTPUT
@@ -23,6 +21,8 @@ from dicast.v1.program_pb2 import (
     Expectation,
     Program,
 )
+from dicast_rules.drivers import CAN_HAVE_A_DRIVER, PYTHON
+from dicast_rules.source_languages import CODES, is_source
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package, one_line
 from dicast_testfiles.packages.polygon.descriptor import XML, path_in

@@ -8,7 +8,7 @@ from dicast.internal.v1.job_pb2 import Orders
 from dicast.v1.cluster_pb2 import NODE_STATE_SILENT, NODE_STATE_STOPPED, JudgeError, Node
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import VERDICT_JUDGE_ERROR
-from dicast_catalog.database import Sql
+from dicast_catalog.platform.database import Sql
 
 NODE = "content, drain, seen_at, seen_at < now() - interval '10 seconds' AS silent"
 

@@ -18,12 +18,12 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import Counter, Histogram
 
-from dicast import wire
 from dicast.connection import STATUS_DETAILS, bearer_token
 from dicast.errors import DicastError, Invalid, Unavailable
 from dicast.limits import KB
-from dicast.monitoring import cannot_listen
 from dicast.tls import own_certificate
+from dicast_server import wire
+from dicast_server.monitoring import cannot_listen
 
 Context = grpc.aio.ServicerContext[Any, Any]
 REQUEST_SECONDS = 120

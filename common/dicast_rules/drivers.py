@@ -11,11 +11,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from dicast.limits import MAX_SOURCE_BYTES
-from dicast.line_ends import as_tests_are_stored
-from dicast.manifests import with_role
-from dicast.source_languages import CODES, LANGUAGES, code_of, is_source
 from dicast.v1.files_pb2 import StoredFile
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
+from dicast_rules.line_ends import as_tests_are_stored
+from dicast_rules.manifests import with_role
+from dicast_rules.source_languages import CODES, LANGUAGES, code_of, is_source
 
 PYTHON = "python3"
 CAN_HAVE_A_DRIVER = ("c", "cpp", "java", PYTHON)

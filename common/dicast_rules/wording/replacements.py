@@ -6,7 +6,7 @@ from dicast.v1.files_pb2 import StoredFile
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INCLUDED, PROGRAM_ROLE_INTERACTOR, Program
 from dicast.v1.rule_pb2 import RuleList
 from dicast.v1.version_pb2 import Version
-from dicast.words import role_in_words
+from dicast_rules.wording.words import role_in_words
 
 ONLY_ONE = (PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR)
 """A version has at most one program of each of these roles."""

@@ -12,9 +12,9 @@ from nats.aio.client import Client
 
 from dicast import tls
 from dicast.errors import Invalid, Unavailable
-from dicast.lifecycle import patiently
 from dicast.limits import KB
 from dicast.settings import setting
+from dicast_server.lifecycle import patiently
 
 JOBS_STREAM, RESULTS_STREAM = "DICAST_JOBS", "DICAST_RESULTS"
 JOBS_SUBJECTS = "dicast.jobs.>"

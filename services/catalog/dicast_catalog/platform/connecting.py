@@ -9,7 +9,7 @@ from typing import TypeAlias
 import asyncpg
 
 from dicast.errors import Invalid
-from dicast_catalog.database_settings import MALFORMED, connect_arguments, role_of
+from dicast_catalog.platform.database_settings import MALFORMED, connect_arguments, role_of
 
 Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 REFUSALS = (

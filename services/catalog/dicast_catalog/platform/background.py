@@ -4,7 +4,7 @@ import logging
 from collections.abc import Awaitable
 
 from dicast.errors import Unavailable
-from dicast.queue import nats_errors
+from dicast_server.queue import nats_errors
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from dicast.limits import KB
-from dicast.previews import preview
 from dicast.v1.version_pb2 import Sample
+from dicast_rules.previews import preview
 
 INTERACTOR_MARK = "<"
 SOLUTION_MARK = ">"

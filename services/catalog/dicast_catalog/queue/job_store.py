@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import asyncpg
 
-from dicast import queue
 from dicast.internal.v1.job_pb2 import Job
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_ACCEPTED, Judging
 from dicast.v1.submission_pb2 import RunKind
-from dicast_catalog.database import Database, Sql, at_most_one, one_row
+from dicast_catalog.platform.database import Database, Sql, at_most_one, one_row
 from dicast_catalog.submissions.rules import PENDING_BEFORE_OVERFLOW
+from dicast_server import queue
 
 JOB = "jobs.content, jobs.attempt, jobs.submission_id, jobs.lane, jobs.route, jobs.sequence"
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from dicast.v1.history_pb2 import Action
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.database import Sql
-from dicast_catalog.requests import Page
+from dicast_catalog.platform.database import Sql
+from dicast_catalog.platform.requests import Page
 
 
 class Changed(NamedTuple):

@@ -8,9 +8,7 @@ from datetime import UTC
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from dicast.expectations import REJECTED
 from dicast.limits import size_in_words
-from dicast.times import time_in_words
 from dicast.v1.cluster_pb2 import NODE_STATE_ASIDE, NODE_STATE_READY, Node, NodeState
 from dicast.v1.contest_pb2 import Contest, ContestRule, ContestState
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Judging, Verdict
@@ -39,6 +37,8 @@ from dicast.v1.verification_pb2 import (
     Verification,
 )
 from dicast.v1.version_pb2 import Comparison, TestChange, Version
+from dicast_rules.expectations import REJECTED
+from dicast_rules.wording.times import time_in_words
 
 ONLY_NAMED = {"output": "expected output", "tokens": "comparison", "stop_at_failure": "whether a failure stops judging"}
 ONLY_NAMED |= dict.fromkeys(["input", "statement", "images", "attachments", "credit", "groups", "languages"], "")

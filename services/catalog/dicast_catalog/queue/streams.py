@@ -9,9 +9,9 @@ from nats.aio.client import Client
 from nats.js import api
 from nats.js.errors import APIError, NotFoundError
 
-from dicast import queue
 from dicast.internal.v1.job_pb2 import Job
 from dicast.settings import number_setting
+from dicast_server import queue
 
 RESULTS_DELIVERY, CATALOGS = "dicast.deliver.results", "catalog"
 RESULTS_AT_ONCE = 64

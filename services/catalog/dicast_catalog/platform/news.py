@@ -13,8 +13,8 @@ from typing import Any, Generic, TypeVar
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from dicast_catalog.background import logged
-from dicast_catalog.database import Database
+from dicast_catalog.platform.background import logged
+from dicast_catalog.platform.database import Database
 
 SUBJECT = "dicast.events"
 PAUSE_SECONDS, RECHECK_SECONDS = 0.05, 2

@@ -5,8 +5,9 @@ from prometheus_client import Gauge
 from dicast.v1.cluster_pb2 import Lane, Node
 from dicast.v1.language_pb2 import Language
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
-from dicast_catalog.cluster import rules, store
-from dicast_catalog.database import Database
+from dicast_catalog.platform.database import Database
+from dicast_catalog.queue import node_rules as rules
+from dicast_catalog.queue import node_store as store
 
 QUEUE_JOBS = Gauge("dicast_queue_jobs", "Jobs that are waiting or running, in the whole cluster.", ["lane"])
 QUEUE_OLDEST = Gauge("dicast_queue_oldest_seconds", "The age of the oldest of them.", ["lane"])

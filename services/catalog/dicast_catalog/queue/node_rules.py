@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from dicast import queue
 from dicast.errors import Forbidden
 from dicast.v1.cluster_pb2 import NODE_STATE_READY, Lane, Node
 from dicast.v1.language_pb2 import Language
 from dicast.v1.user_pb2 import ROLE_ADMIN
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.cluster.store import Backlog
+from dicast_catalog.queue.node_store import Backlog
+from dicast_server import queue
 
 LANGUAGES_OUTLAST_SECONDS = 30
 

@@ -12,11 +12,11 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, cast
 import asyncpg
 
 from dicast.errors import Invalid, Unavailable
-from dicast.lifecycle import patiently
 from dicast.settings import setting
-from dicast_catalog import schema
-from dicast_catalog.connecting import connected, sessions_last
-from dicast_catalog.database_settings import check_encrypted, connect_arguments
+from dicast_catalog.platform import schema
+from dicast_catalog.platform.connecting import connected, sessions_last
+from dicast_catalog.platform.database_settings import check_encrypted, connect_arguments
+from dicast_server.lifecycle import patiently
 
 QUERY_SECONDS, BULK_SECONDS = 15, 500
 LONG_WORK_SECONDS = 6 * 3600

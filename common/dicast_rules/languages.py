@@ -3,9 +3,9 @@ import re
 from collections.abc import Sequence
 
 from dicast.errors import Invalid, NotReady, quoted
-from dicast.source_languages import CODES, LANGUAGES
 from dicast.v1.language_pb2 import Language
 from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast_rules.source_languages import CODES, LANGUAGES
 
 
 def choose_language(languages: Sequence[Language], wanted: str, filename: str) -> Language:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from dicast.contests import start_of
-from dicast.times import time_in_words
 from dicast.v1.clarification_pb2 import Clarification, Withdrawal
 from dicast.v1.contest_pb2 import Contest
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.team_pb2 import Enrolment, Team
-from dicast.words import counted, length_in_words, rule_in_words, verdict_in_words
+from dicast_rules.contests import start_of
+from dicast_rules.wording.times import time_in_words
+from dicast_rules.wording.words import counted, length_in_words, rule_in_words, verdict_in_words
 
 
 def changed_settings_in_words(before: Contest, after: Contest) -> list[str]:

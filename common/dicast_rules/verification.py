@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping
 from dicast.errors import NotReady
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.limits import MAX_TIME_LIMIT_MS, MIN_TIME_LIMIT_MS
-from dicast.manifests import TOO_SLOW_FACTOR, manifest_of, with_role
-from dicast.scoring import PLACES, score
 from dicast.v1 import judging_pb2 as verdicts
 from dicast.v1 import verification_pb2 as api
 from dicast.v1.judging_pb2 import (
@@ -22,7 +20,9 @@ from dicast.v1.submission_pb2 import RUN_KIND_VALIDATION, RUN_KIND_VERIFICATION,
 from dicast.v1.test_pb2 import TestList
 from dicast.v1.verification_pb2 import Verification
 from dicast.v1.version_pb2 import Version
-from dicast.words import counted, expectation_in_words, seconds, verdict_in_words
+from dicast_rules.manifests import TOO_SLOW_FACTOR, manifest_of, with_role
+from dicast_rules.scoring import PLACES, score
+from dicast_rules.wording.words import counted, expectation_in_words, seconds, verdict_in_words
 
 ACCEPTED_FACTOR, RESOLUTION_MS = 2, 100
 RUNS: dict[int, RunKind.ValueType] = {

@@ -9,20 +9,21 @@ from google.protobuf.message import DecodeError
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from dicast import logs, queue
-from dicast.blobs import Blobs
+from dicast import logs
 from dicast.internal.v1.job_pb2 import JobResult
-from dicast.lifecycle import all_or_first_error, patiently
 from dicast.v1.cluster_pb2 import Node
-from dicast_catalog.background import logged
-from dicast_catalog.cluster import store as cluster_store
-from dicast_catalog.cluster.overview import Overview
-from dicast_catalog.database import Database
-from dicast_catalog.submissions import job_store
-from dicast_catalog.submissions.job_store import Pending
+from dicast_catalog.platform.background import logged
+from dicast_catalog.platform.database import Database
+from dicast_catalog.queue import job_store
+from dicast_catalog.queue import node_store as cluster_store
+from dicast_catalog.queue.job_store import Pending
+from dicast_catalog.queue.overview import Overview
+from dicast_catalog.queue.streams import CATALOGS, RESULTS_DELIVERY, Streams
 from dicast_catalog.submissions.plans import Plans
 from dicast_catalog.submissions.results import Results
-from dicast_catalog.submissions.streams import CATALOGS, RESULTS_DELIVERY, Streams
+from dicast_server import queue
+from dicast_server.blobs import Blobs
+from dicast_server.lifecycle import all_or_first_error, patiently
 
 SWEEP_SECONDS = 2
 RESEND_AT_ONCE = 200

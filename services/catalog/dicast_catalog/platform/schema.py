@@ -13,7 +13,7 @@ LOCK = int.from_bytes(b"dicast")
 
 @functools.cache
 def migrations() -> dict[int, str]:
-    files = (resources.files(__package__) / "migrations").iterdir()
+    files = (resources.files("dicast_catalog") / "migrations").iterdir()
     return dict(sorted((int(file.name.partition("_")[0]), file.read_text(encoding="utf-8")) for file in files))
 
 

@@ -5,16 +5,16 @@ from collections.abc import AsyncIterable, Iterable
 
 from dicast import uploads
 from dicast.connection import Connection
-from dicast.digests import digest_of
 from dicast.errors import Corrupt
 from dicast.internal.v1.testfiles_pb2 import ReadBlobRequest, WriteBlobRequest
 from dicast.internal.v1.testfiles_pb2_grpc import BlobServiceStub
-from dicast.lifecycle import all_or_first_error
 from dicast.limits import PREVIEW_BYTES
-from dicast.previews import preview
 from dicast.settings import secret_setting
 from dicast.tls import service_address
 from dicast.v1.files_pb2 import Digest, File
+from dicast_rules.digests import digest_of
+from dicast_rules.previews import preview
+from dicast_server.lifecycle import all_or_first_error
 
 WRITES_AT_ONCE = 4
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from dicast.errors import TooMuch
-from dicast_catalog.database import Sql, one_row
+from dicast_catalog.platform.database import Sql, one_row
 
 
 def spending(key: str, cost: str, room: str, condition: str = "true") -> str:

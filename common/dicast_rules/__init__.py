@@ -1,0 +1,1 @@
+"""The rules of judging that several services, or a service and the command line, must agree on."""

@@ -1,0 +1,1 @@
+"""The sentences that the pages, the command line and exports share."""

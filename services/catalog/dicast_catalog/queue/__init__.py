@@ -1,0 +1,1 @@
+"""Jobs, their way to the judge nodes, and those nodes."""
