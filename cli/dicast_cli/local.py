@@ -36,7 +36,8 @@ class Spool:
     """Files, as they would be stored, one after another in a file without a name."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._descriptor, self._size = file.fileno(), 0
+        self._descriptor = file.fileno()
+        self._size = 0
         self._offsets: dict[str, int] = {}
 
     def keep(self, content: bytes) -> Digest:

@@ -14,7 +14,8 @@ def select(tests: Sequence[Test], words: Iterable[str]) -> list[Test]:
         if word in ("hidden", "samples"):
             found = [test for test in tests if test.sample == (word == "samples")]
         elif numbers := re.fullmatch("([0-9]{1,9})(?:-([0-9]{1,9}))?", word):
-            first, last = int(numbers[1]), int(numbers[2] or numbers[1])
+            first = int(numbers[1])
+            last = int(numbers[2] or numbers[1])
             if last > len(tests):
                 raise Invalid(f"There is no test {last}: the problem has {len(tests)}. See `dicast tests list`.")
             found = list(tests[first - 1 : last]) if first else []

@@ -27,7 +27,8 @@ data_option = click.option(
 def use_settings_of(data: Path | None) -> None:
     if not data and os.environ.get("DICAST_DATABASE_URL"):
         return
-    folder, advice = data or default_data_folder(), "Name a folder with --data, or set the catalog's variables."
+    folder = data or default_data_folder()
+    advice = "Name a folder with --data, or set the catalog's variables."
     try:
         settings, url = read_settings(folder / CATALOG_FILE), read_settings(folder / CLIENT_FILE)["DICAST_URL"]
     except OSError:

@@ -61,7 +61,8 @@ def show_remarks(report: ArchiveReport) -> None:
 
 
 def show_comparison(comparison: Comparison) -> None:
-    before, after = comparison.before, comparison.after
+    before = comparison.before
+    after = comparison.after
     other = version_in_words(before.number, before.draft).lower() if before.number else "nothing"
     say(styled(f"{version_in_words(after.number, after.draft)}, against {other}:", bold=True))
     for line in changes_in_words(comparison) or ["Nothing differs."]:

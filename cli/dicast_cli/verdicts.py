@@ -26,7 +26,8 @@ class Verdicts:
     """One solution gets a table of its tests. Of several, each gets a line and its first failure."""
 
     def __init__(self, paths: tuple[str, ...], as_lines: bool) -> None:
-        self._several, self._as_lines = len(paths) > 1, as_lines
+        self._several = len(paths) > 1
+        self._as_lines = as_lines
         self._width = max(map(len, paths))
         self.exit_status = 0
 

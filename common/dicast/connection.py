@@ -18,9 +18,11 @@ from dicast.v1.files_pb2 import File
 
 Stub = TypeVar("Stub")
 STATUS_DETAILS = "grpc-status-details-bin"
-EXTERNAL_USER, SUBMISSION = "dicast-external-user", "dicast-submission"
+EXTERNAL_USER = "dicast-external-user"
+SUBMISSION = "dicast-submission"
 # The gateway passes on its client's address, and shows by its secret that it is the gateway.
-CLIENT_ADDRESS, GATEWAY_SECRET = "dicast-client-address", "dicast-gateway-secret"
+CLIENT_ADDRESS = "dicast-client-address"
+GATEWAY_SECRET = "dicast-gateway-secret"
 # For a whole call or watch, and for each pause in an upload or download. Keepalive finds a dead server in 20 s.
 DEADLINE_SECONDS = 600
 # The reply to an upload gets a second more for each of these, since the server then has to read what it was sent.
@@ -82,7 +84,8 @@ class Connection:
     def __init__(self, address: str, token: str, unreachable: str, *, may_be_slow: bool = False) -> None:
         trust = None
         if address.startswith(tls.SCHEME):
-            address, file = address.removeprefix(tls.SCHEME), tls.authorities()
+            address = address.removeprefix(tls.SCHEME)
+            file = tls.authorities()
             trust = grpc.ssl_channel_credentials(Path(file).read_bytes() if file else None)
         self._channel = open_channel(grpc.aio, address, trust, OPTIONS)
         self._download_channel = self._channel
@@ -128,7 +131,8 @@ class Connection:
         method = self._upload_channel.stream_unary(path, **codecs)
 
         async def response(requests: Any) -> Any:
-            loop, ended = asyncio.get_running_loop(), asyncio.Event()
+            loop = asyncio.get_running_loop()
+            ended = asyncio.Event()
 
             def on_end(_: object) -> None:
                 if not loop.is_closed():

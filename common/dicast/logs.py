@@ -15,13 +15,16 @@ submission = contextvars.ContextVar("submission", default=0)
 class Lines(logging.Formatter):
     def __init__(self, service: str, as_json: bool) -> None:
         super().__init__()
-        self._service, self._as_json, self._secrets = service, as_json, secrets_in(dict(os.environ))
+        self._service = service
+        self._as_json = as_json
+        self._secrets = secrets_in(dict(os.environ))
 
     def format(self, record: logging.LogRecord) -> str:
         message = super().format(record)
         for secret in self._secrets:  # a library's error can quote an address, password and all
             message = message.replace(secret, "[secret]")
-        time, about = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"), submission.get()
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        about = submission.get()
         if not self._as_json:
             return f"{time} {record.levelname} {f'submission={about} ' if about else ''}{message}"
         line = {"time": time, "level": record.levelname, "service": self._service, "message": message}

@@ -40,7 +40,8 @@ def download(filename: str, content: bytes) -> Iterator[File]:
 async def named(filename: str, pieces: AsyncIterable[File]) -> AsyncIterator[File]:
     """The name goes with the first piece, so that an error before any content is the whole answer."""
     async for piece in pieces:
-        piece.filename, filename = filename, ""
+        piece.filename = filename
+        filename = ""
         yield piece
     if filename:
         yield File(filename=filename)

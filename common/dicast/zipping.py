@@ -16,7 +16,8 @@ class Outlet(io.RawIOBase):
         return len(piece)
 
     def take(self) -> bytes:
-        written, self._pieces = b"".join(self._pieces), []
+        written = b"".join(self._pieces)
+        self._pieces = []
         return written
 
 
@@ -29,7 +30,8 @@ class Packer:
 
     def add(self, name: str, content: bytes, comment: bytes = b"") -> bytes:
         entry = zipfile.ZipInfo(name, time.localtime()[:6])
-        entry.external_attr, entry.comment = 0o644 << 16, comment
+        entry.external_attr = 0o644 << 16
+        entry.comment = comment
         self._archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=1)
         return self._outlet.take()
 

@@ -3,7 +3,8 @@ from collections.abc import Iterable
 
 from dicast.v1.files_pb2 import Digest
 
-BLOBS_AT_ONCE, BYTES_AT_ONCE = 16, 16 << 20
+BLOBS_AT_ONCE = 16
+BYTES_AT_ONCE = 16 << 20
 
 
 def digest_of(content: bytes) -> Digest:

@@ -43,7 +43,8 @@ def manifest_for(version: Version, run: RunKind.ValueType, own_input: Digest | N
     manifest = manifest_of(version)
     if run in (runs.RUN_KIND_UNSPECIFIED, runs.RUN_KIND_ALL_TESTS):
         return manifest
-    manifest.task, manifest.stop_at_failure = TASKS.get(run, job_pb2.TASK_UNSPECIFIED), False
+    manifest.task = TASKS.get(run, job_pb2.TASK_UNSPECIFIED)
+    manifest.stop_at_failure = False
     for group in manifest.groups:
         group.stop_at_failure = False
         group.ClearField("requires")
@@ -55,7 +56,8 @@ def manifest_for(version: Version, run: RunKind.ValueType, own_input: Digest | N
         manifest.ClearField("groups")
         del manifest.tests[len(version.samples) :]
         for test in manifest.tests:
-            test.points, test.group = 0, ""
+            test.points = 0
+            test.group = ""
     return manifest
 
 

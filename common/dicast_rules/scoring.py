@@ -26,13 +26,15 @@ MIN_OUTPUT_LIMIT = 16 * MB
 def score(manifest: Manifest, numbers: Sequence[int], result: JobResult) -> Judging:
     """The finished judging of the tests with these numbers."""
     judging = tally(manifest, numbers, result)
-    judging.state, judging.failure = JUDGING_STATE_FINISHED, result.failure
+    judging.state = JUDGING_STATE_FINISHED
+    judging.failure = result.failure
     if result.compile_error and not result.failure:
         judging.verdict = VERDICT_COMPILE_ERROR
     elif result.failure or not is_sound(numbers, result) or still_needed(manifest, numbers, result.tests):
         judging.verdict = VERDICT_JUDGE_ERROR
     elif broken := next((test for test in judging.tests if test.verdict == VERDICT_JUDGE_ERROR), None):
-        judging.verdict, judging.failure = VERDICT_JUDGE_ERROR, f"{broken.name}: {broken.judge_message}"
+        judging.verdict = VERDICT_JUDGE_ERROR
+        judging.failure = f"{broken.name}: {broken.judge_message}"
     else:
         judging.verdict = first_failure(judging.tests)
     return judging
@@ -41,14 +43,17 @@ def score(manifest: Manifest, numbers: Sequence[int], result: JobResult) -> Judg
 def tally(manifest: Manifest, numbers: Sequence[int], result: JobResult) -> Judging:
     """A judging with the points of the tests that have run so far, and no verdict."""
     judging = Judging(test_count=len(numbers), compiler_message=result.compiler_message)
-    counted, worth = set(numbers) - skipped(manifest, result.tests), worths(manifest)
+    counted = set(numbers) - skipped(manifest, result.tests)
+    worth = worths(manifest)
     judging.tests.extend(
         sorted((each for each in result.tests if each.number in counted), key=lambda each: each.number)
     )
     total = Decimal(0)
     for outcome in judging.tests:
         test = manifest.tests[outcome.number - 1]
-        outcome.name, outcome.sample, outcome.group = test.name, test.sample, test.group
+        outcome.name = test.name
+        outcome.sample = test.sample
+        outcome.group = test.group
         if not outcome.time_limit_ms:  # the node's say stands, because a language can have more than the test's
             outcome.time_limit_ms, outcome.memory_limit_mb = limits_of(manifest, test)
         if not test.group:
@@ -59,7 +64,8 @@ def tally(manifest: Manifest, numbers: Sequence[int], result: JobResult) -> Judg
         outcome_of_group, earned = tally_group(manifest, group, judging.tests, worth, passed.issuperset(group.requires))
         judging.groups.append(outcome_of_group)
         passed |= {group.name} if outcome_of_group.verdict == VERDICT_ACCEPTED else set()
-        total, most = total + earned, most + Decimal(str(group.points))
+        total = total + earned
+        most = most + Decimal(str(group.points))
     judging.score, judging.max_score = float(round(total, PLACES)), float(round(most, PLACES))
     return judging
 
@@ -91,10 +97,8 @@ def worths(manifest: Manifest) -> list[Decimal]:
     """What a perfect answer to each test is worth: its points, its share of its group's, or all of its group's."""
     found = [Decimal(test.points) for test in manifest.tests]
     for group in manifest.groups:
-        own, points = (
-            [at for at, test in enumerate(manifest.tests) if test.group == group.name],
-            Decimal(str(group.points)),
-        )
+        own = [at for at, test in enumerate(manifest.tests) if test.group == group.name]
+        points = Decimal(str(group.points))
         weight = sum(found[at] for at in own)
         for at in own:
             share = found[at] / weight if weight else Decimal(1) / len(own)
@@ -112,7 +116,8 @@ def skipped(manifest: Manifest, results: Iterable[TestResult]) -> set[int]:
     for group in manifest.groups:
         required[group.name] = set(group.requires).union(*(required[name] for name in group.requires))
         stoppers[group.name] = required[group.name] | ({group.name} if group.stop_at_failure else set())
-    left_out, failed_groups = set[int](), set[str]()
+    left_out = set[int]()
+    failed_groups = set[str]()
     for number in range(min(failures), len(manifest.tests) + 1):
         name = manifest.tests[number - 1].group
         if not failed_groups.isdisjoint(stoppers.get(name, ())):

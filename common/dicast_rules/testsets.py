@@ -31,4 +31,5 @@ def tests_in(report: ArchiveReport, settings: TestSettings) -> list[Test]:
 def renumber(tests: Iterable[Test]) -> None:
     for number, test in enumerate(tests, 1):
         noun = "Rule" if test.HasField("rule") else "Sample" if test.sample else "Test"
-        test.number, test.name = number, f"{noun} {number}"
+        test.number = number
+        test.name = f"{noun} {number}"

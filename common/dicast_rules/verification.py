@@ -24,7 +24,8 @@ from dicast_rules.manifests import TOO_SLOW_FACTOR, manifest_of, with_role
 from dicast_rules.scoring import PLACES, score
 from dicast_rules.wording.words import counted, expectation_in_words, seconds, verdict_in_words
 
-ACCEPTED_FACTOR, RESOLUTION_MS = 2, 100
+ACCEPTED_FACTOR = 2
+RESOLUTION_MS = 100
 RUNS: dict[int, RunKind.ValueType] = {
     PROGRAM_ROLE_SOLUTION: RUN_KIND_VERIFICATION,
     PROGRAM_ROLE_VALIDATOR: RUN_KIND_VALIDATION,
@@ -99,7 +100,8 @@ def check_solution(version: Version, program: Program, run: Judging) -> api.Solu
     if run.state == JUDGING_STATE_FINISHED:
         if run.tests and not run.failure:
             as_submitted = score(manifest_of(version), range(1, len(version.tests) + 1), JobResult(tests=run.tests))
-            check.judging.verdict, check.judging.score = as_submitted.verdict, as_submitted.score
+            check.judging.verdict = as_submitted.verdict
+            check.judging.score = as_submitted.score
             check.judging.ClearField("groups")
             check.judging.groups.extend(as_submitted.groups)
         check.fault = trouble_in(run) or unexpected(program.expectation, check.judging)
@@ -174,7 +176,8 @@ def suggested_limit(version: Version, judgings: Judgings) -> int:
         times := [plain_time(version, test) for run in runs for test in run.tests if has_usual_limit(version, test)]
     ):
         return 0
-    rule, step = version.time_rule, version.time_rule.resolution_ms or RESOLUTION_MS
+    rule = version.time_rule
+    step = version.time_rule.resolution_ms or RESOLUTION_MS
     limit = math.ceil(max(times) * (rule.accepted_factor or ACCEPTED_FACTOR) / step) * step
     return min(max(limit, step, MIN_TIME_LIMIT_MS), MAX_TIME_LIMIT_MS)
 
@@ -194,7 +197,8 @@ def settled_limit(version: Version, judgings: Judgings) -> int:
 
 
 def remarks_on_time(version: Version, judgings: Judgings, suggested: int) -> list[str]:
-    remarks, factor = [], version.time_rule.too_slow_factor or TOO_SLOW_FACTOR
+    remarks = []
+    factor = version.time_rule.too_slow_factor or TOO_SLOW_FACTOR
     if suggested > version.time_limit_ms:
         remarks.append(f"The time limit leaves too little margin. {seconds(suggested)} would leave enough.")
     for each in with_role(version.programs, PROGRAM_ROLE_SOLUTION):

@@ -81,7 +81,8 @@ async def all_or_first_error(work: Iterable[Coroutine[Any, Any, Result]]) -> lis
 
 async def patiently(attempt: Callable[[], Awaitable[Result]], seconds: float = 60) -> Result:
     """Tries again while a server is unavailable, for so long."""
-    deadline, pause = time.monotonic() + seconds, 0.05
+    deadline = time.monotonic() + seconds
+    pause = 0.05
     while True:
         try:
             return await attempt()

@@ -70,7 +70,8 @@ def monitored() -> Iterator[None]:
                 status, body = coming.result(ANSWER_SECONDS)
             except TimeoutError:
                 coming.cancel()
-                status, body = 503, b"It did not answer in time.\n"
+                status = 503
+                body = b"It did not answer in time.\n"
             self.send_response(status)
             self.send_header("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
             self.end_headers()

@@ -16,19 +16,22 @@ from dicast.limits import KB
 from dicast.settings import setting
 from dicast_server.lifecycle import patiently
 
-JOBS_STREAM, RESULTS_STREAM = "DICAST_JOBS", "DICAST_RESULTS"
+JOBS_STREAM = "DICAST_JOBS"
+RESULTS_STREAM = "DICAST_RESULTS"
 JOBS_SUBJECTS = "dicast.jobs.>"
 RESULTS_SUBJECT = "dicast.results"
 WAKE_SUBJECT = "dicast.wake"
 """The catalog says here which consumers have jobs, with spaces between their names."""
-ANNOUNCE_SUBJECT, ANNOUNCE_SECONDS = "dicast.nodes", 2
+ANNOUNCE_SUBJECT = "dicast.nodes"
+ANNOUNCE_SECONDS = 2
 CONTEST, PRACTICE, OVERFLOW, BACKGROUND = LANES = ("contest", "practice", "overflow", "background")
 """In the order in which nodes serve them."""
 LEASE_SECONDS = 10
 MAX_INLINE_BYTES = 192 * KB
 """A larger source or result travels as a blob, which keeps every message under 256 KB."""
 PULL_SUBJECTS = f"$JS.API.CONSUMER.MSG.NEXT.{JOBS_STREAM}"
-CATALOG, JUDGE = "catalog", "judge"
+CATALOG = "catalog"
+JUDGE = "judge"
 JUDGE_PERMISSIONS = {
     "publish": [
         f"{PULL_SUBJECTS}.*",
@@ -65,7 +68,8 @@ def progress_subject(submission_id: int) -> str:
 
 @contextlib.asynccontextmanager
 async def connect_to_nats(name: str) -> AsyncIterator[Client]:
-    urls, client = setting("NATS_URL").split(","), Client()
+    urls = setting("NATS_URL").split(",")
+    client = Client()
     if not all(re.fullmatch(r"\w+://([^/#?]*@)?[^/#?@]+/?", url) for url in urls):
         raise Invalid(
             "DICAST_NATS_URL must be like nats://USER:PASSWORD@HOST:PORT, with no /, #, ? or comma in the password."

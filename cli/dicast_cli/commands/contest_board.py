@@ -33,7 +33,8 @@ def scoreboard(client: Client, reply: Reply, slug: str, top: int | None, as_publ
     )
     if reply.as_lines:
         return reply.say(board)
-    contest, rows = client.get_contest(slug), list(board.rows)
+    contest = client.get_contest(slug)
+    rows = list(board.rows)
     by_points = contest.rule == CONTEST_RULE_IOI
     rows += [board.own_row] if board.own_row.position >= len(rows) > 0 else []
     totals = [">Score"] if by_points else [">Solved", ">Penalty"]

@@ -30,9 +30,15 @@ def doctor(as_lines: bool) -> int:
         with open_grader(1, cache_folder() / "blobs", find_toolchains()) as grader:
             languages, off = grader.warm_up()
             reader, reader_off = grader.warm_up_reader()
-            cgroup, errors = grader.cgroups.version if grader.cgroups else 0, []
+            cgroup = grader.cgroups.version if grader.cgroups else 0
+            errors = []
     except NotReady as refusal:
-        languages, off, reader, reader_off, cgroup, errors = [], [], [], [], 0, [str(refusal)]
+        languages = []
+        off = []
+        reader = []
+        reader_off = []
+        cgroup = 0
+        errors = [str(refusal)]
     if as_lines:
         found = {"isolated": not errors, "errors": errors, "cgroup_version": cgroup, "slots": physical_cores()}
         found |= {"reads_workbooks": bool(reader)}

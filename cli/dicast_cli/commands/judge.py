@@ -49,7 +49,8 @@ def judge(
     TESTS is a folder or a ZIP, whose files are paired as an import pairs them. The limits are 1 s and 256 MB unless
     given. Or it is a problem package, which has its own. With no solutions, the package is verified.
     """
-    table, sources = read_table(), [read_source(path) for path in solutions]
+    table = read_table()
+    sources = [read_source(path) for path in solutions]
     languages = [
         choose_language(list(map(language_of, table.values())), language, each.filename).id for each in sources
     ]
@@ -111,7 +112,8 @@ def run_own(
         (verification.RUNS[each.role], Job(language=each.language, program=each, stop_at_failure=stops(each)))
         for each in programs
     )
-    runs, judgings = local.Runs(grader, spool, version, jobs), {}
+    runs = local.Runs(grader, spool, version, jobs)
+    judgings = {}
     for each in programs:
         with progress_bar(each.name, len(version.tests), as_lines) as advance:
             judgings[int(each.role), each.name] = runs.next_judging(advance)

@@ -17,7 +17,8 @@ from dicast_cli.stack.disk import NO_ROOM, full_disk_advice, naming_a_full_disk
 from dicast_cli.stack.leftovers import lock_for_children
 
 HOST = "127.0.0.1"
-CATALOG_FILE, JUDGE_FILE = "catalog.env", "judge.env"
+CATALOG_FILE = "catalog.env"
+JUDGE_FILE = "judge.env"
 # Below the range that the kernel gives to outgoing connections, which could take a port while its server restarts.
 PORTS = range(20_000, 32_000)
 
@@ -26,7 +27,8 @@ class DataFolder:
     def __init__(self, path: Path, children_lock: IO[bytes]) -> None:
         self.children_lock = children_lock
         """Every process that works in the folder gets it as standard input."""
-        self.path, self.client_file = path, path / CLIENT_FILE
+        self.path = path
+        self.client_file = path / CLIENT_FILE
         self._file = path / "stack.json"
         self._kept: dict[str, str] = json.loads(self._file.read_text()) if self._file.exists() else {}
         self._ports: dict[str, int] = {}

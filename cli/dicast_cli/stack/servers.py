@@ -93,7 +93,8 @@ def without_root() -> list[str]:
 
 class Nats:
     def __init__(self, folder: DataFolder) -> None:
-        home, self._port = folder.subfolder("nats"), folder.port("nats")
+        home = folder.subfolder("nats")
+        self._port = folder.port("nats")
         passwords = {user: folder.secret(f"nats {user}") for user in (queue.CATALOG, queue.JUDGE)}
         users = [
             {"user": queue.CATALOG, "password": passwords[queue.CATALOG]},
@@ -116,7 +117,8 @@ class Nats:
 class Garage:
     def __init__(self, folder: DataFolder) -> None:
         self._home = folder.subfolder("s3")
-        self._port, self._control_port = folder.port("s3"), folder.port("s3 control")
+        self._port = folder.port("s3")
+        self._control_port = folder.port("s3 control")
         self._key = {"accessKeyId": f"GK{folder.secret('s3 key')[:24]}", "secretAccessKey": folder.secret("s3")}
         configuration = f"""
 metadata_dir = {json.dumps(str(self._home / "meta"), ensure_ascii=False)}

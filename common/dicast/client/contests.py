@@ -196,7 +196,8 @@ class ContestCalls(Calling):
 
     async def read_scoreboard(self, contest: str, *, as_public: bool = False) -> Scoreboard:
         """Every row."""
-        request, whole = boards.ReadScoreboardRequest(contest=contest, as_public=as_public), Scoreboard()
+        request = boards.ReadScoreboardRequest(contest=contest, as_public=as_public)
+        whole = Scoreboard()
         async for page in self._stub(ScoreboardServiceStub).ReadScoreboard(request):
             whole.ClearField("labels")
             whole.MergeFrom(page)

@@ -66,7 +66,8 @@ class GradingCalls(Calling):
 
     async def verify(self, problem: str, progress: Callable[[Verification], object] = lambda _: None) -> Verification:
         """Starts a verification and waits for it."""
-        found, pause = await self.start_verification(problem), 0.05
+        found = await self.start_verification(problem)
+        pause = 0.05
         while found.state == verifications.VERIFICATION_STATE_RUNNING:
             progress(found)
             await asyncio.sleep(pause := min(pause * 1.5, 1))

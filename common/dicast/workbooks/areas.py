@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from dicast.errors import Invalid, quoted
 
-LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
+LAST_ROW = 1_048_576
+LAST_COLUMN = 16_384
 CORNER = r"\$?([A-Z]{1,3})\$?([1-9][0-9]{0,6})"
 RANGE = re.compile(rf"{CORNER}(?: *: *{CORNER})?", re.IGNORECASE | re.ASCII)
 SHEET_NAME = re.compile(r"(?!')[^\[\]:*?/\\]{1,31}(?<!')")

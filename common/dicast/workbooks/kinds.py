@@ -9,7 +9,8 @@ from dicast.v1.files_pb2 import File
 WORKBOOK_LANGUAGE = "xlsx"
 """What a workbook has in place of a language. Nodes announce it, and jobs are routed by it."""
 SAVE_AS = 'Open it, save it as "Excel Workbook (.xlsx)", and send that.'
-ZIP_START, OLE_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+ZIP_START = b"PK\x03\x04"
+OLE_START = b"\xd0\xcf\x11\xe0"
 # OpenDocument puts its type first in the ZIP, uncompressed, for just this use.
 ODS_MARK = b"mimetypeapplication/vnd.oasis.opendocument"
 ENCRYPTED_MARK = "EncryptedPackage".encode("utf-16-le")
@@ -27,7 +28,8 @@ def is_meant_as_workbook(filename: str, start: bytes) -> bool:
 
 
 def check_workbook(file: File, field: str = "source") -> None:
-    subject, content = quoted(file.filename) if file.filename else "The file", file.content
+    subject = quoted(file.filename) if file.filename else "The file"
+    content = file.content
     if len(content) > MAX_WORKBOOK_BYTES:
         advice = "Remove pictures and sheets that the task does not need."
         raise Invalid(f"{too_large(subject, len(content), MAX_WORKBOOK_BYTES, 'a workbook')} {advice}", field)

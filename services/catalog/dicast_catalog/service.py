@@ -52,7 +52,9 @@ from dicast_server.server import serving
 
 
 async def serve() -> None:
-    limits, url, gateway_secret = size_limits(), database_url(), secret_setting("GATEWAY_SECRET")
+    limits = size_limits()
+    url = database_url()
+    gateway_secret = secret_setting("GATEWAY_SECRET")
     disk = Disk()
     allow_many_connections()
     switch_threads_often()

@@ -34,7 +34,8 @@ TICKS_A_SECOND = 10
 
 
 async def serve() -> None:
-    address, own = service_address("CATALOG", "127.0.0.1:8081"), setting("LISTEN", "127.0.0.1:8080")
+    address = service_address("CATALOG", "127.0.0.1:8081")
+    own = setting("LISTEN", "127.0.0.1:8080")
     certificate, key = own_certificate(own) or (None, None)
     secret = {GATEWAY_SECRET: secret_setting("GATEWAY_SECRET")}
     catalog = Connection(address, "", "The catalog is not answering. Try again in a moment.").with_metadata(secret)

@@ -12,7 +12,8 @@ def sources_of_noise(system: Path = Path("/sys")) -> list[str]:
     def values(pattern: str) -> set[str]:
         return {path.read_text().strip() for path in system.glob(pattern)}
 
-    cpu, found = "devices/system/cpu", []
+    cpu = "devices/system/cpu"
+    found = []
     if values(f"{cpu}/cpu[0-9]*/cpufreq/scaling_governor") - {"performance"}:
         found.append(
             "The processor changes speed with its load. Fix it with: sudo cpupower frequency-set -g performance"

@@ -22,11 +22,15 @@ from dicast_rules.digests import digest_of
 from dicast_server.lifecycle import all_or_first_error, patiently
 from dicast_testfiles.s3 import Connections, Misconfigured, bucket_name, s3_client, translated_errors
 
-BLOBS, ASIDE, OWNER = "blobs/", "aside/", "installation"
+BLOBS = "blobs/"
+ASIDE = "aside/"
+OWNER = "installation"
 PROBE = "probe"
 CONNECTIONS = 16
 # An import keeps many writes on their way, unless someone is waiting for reads, which would queue behind them in S3.
-BULK_CONNECTIONS, BULK_BESIDE_READS, READS_COUNT_FOR_SECONDS = 48, 4, 1
+BULK_CONNECTIONS = 48
+BULK_BESIDE_READS = 4
+READS_COUNT_FOR_SECONDS = 1
 BULK_BYTES = 12 * MB
 PART_BYTES = 8 * MB
 Arguments = ParamSpec("Arguments")

@@ -21,7 +21,8 @@ def collect(bucket: Bucket, installation: str, in_use: Collection[str], grace_se
         bucket.claim(installation)
     elif owner != installation:
         raise NotReady(f"The bucket holds another database's files. If that one is gone, delete the object `{OWNER}`.")
-    done, started = CollectBlobsResponse(), time.time()
+    done = CollectBlobsResponse()
+    started = time.time()
     for folder in (ASIDE, BLOBS):
         for name, written in bucket.listing(folder):
             if time.time() > started + MAX_SECONDS:

@@ -47,7 +47,9 @@ class Staging(Packages):
     def __init__(self, bucket: Bucket) -> None:
         super().__init__(bucket)
         # Others wait their turn unread, so memory does not grow with the number of teachers.
-        self._checking, self._unpacking, self._packing = asyncio.Lock(), asyncio.Lock(), asyncio.Semaphore(4)
+        self._checking = asyncio.Lock()
+        self._unpacking = asyncio.Lock()
+        self._packing = asyncio.Semaphore(4)
 
     async def StageText(self, stream: AsyncIterator[requests.StageTextRequest], _: str) -> Digest:
         request = await uploads.first(stream)
@@ -106,7 +108,8 @@ class Staging(Packages):
     async def CollectBlobs(
         self, stream: AsyncIterator[requests.CollectBlobsRequest], _: str
     ) -> requests.CollectBlobsResponse:
-        head, in_use = await uploads.first(stream), set[str]()
+        head = await uploads.first(stream)
+        in_use = set[str]()
         async for request in stream:
             in_use.update(request.in_use)
             if request.last:

@@ -22,7 +22,8 @@ class Packages:
     def __init__(self, bucket: Bucket) -> None:
         self._bucket = bucket
         # A package goes to disk, and then one file of one package is in memory at a time.
-        self._uploading, self._in_memory = asyncio.Semaphore(UPLOADS_AT_ONCE), asyncio.Lock()
+        self._uploading = asyncio.Semaphore(UPLOADS_AT_ONCE)
+        self._in_memory = asyncio.Lock()
 
     async def StagePackage(self, stream: AsyncIterator[StagePackageRequest], _: str) -> PackageReport:
         def read(path: str) -> PackageReport:
@@ -34,13 +35,15 @@ class Packages:
             return await asyncio.to_thread(read, f"/proc/self/fd/{file.fileno()}")
 
     async def PackPackage(self, request: PackPackageRequest, _: str) -> AsyncIterator[File]:
-        loop, packer = asyncio.get_running_loop(), Packer()
+        loop = asyncio.get_running_loop()
+        packer = Packer()
 
         def read_all(digests: list[Digest]) -> list[bytes]:
             return asyncio.run_coroutine_threadsafe(self._bucket.read_all(digests), loop).result()
 
         def pack_some() -> bytes:
-            parts, size = [], 0
+            parts = []
+            size = 0
             while size < uploads.PIECE_BYTES and (file := next(files, None)):
                 parts.append(zips.packed(packer, *file))
                 size += len(file[1]) + len(parts[-1])

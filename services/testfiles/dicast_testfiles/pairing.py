@@ -6,8 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-INPUT, OUTPUT = 0, 1
-IN, OUT = "(?:in|inp|input)", "(?:out|ans|a|ok|sol|res|output)"
+INPUT = 0
+OUTPUT = 1
+IN = "(?:in|inp|input)"
+OUT = "(?:out|ans|a|ok|sol|res|output)"
 TXT = r"(?:\.txt)?"
 NO_PAIRS = (
     "No two files make a test. Put an input and its expected output in one folder, with names such as "

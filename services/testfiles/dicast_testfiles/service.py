@@ -16,7 +16,8 @@ from dicast_server.server import Admitted, Call, serving
 from dicast_testfiles.bucket import Bucket
 from dicast_testfiles.methods import Blobs, Staging
 
-CATALOG, JUDGE = "catalog", "judge"
+CATALOG = "catalog"
+JUDGE = "judge"
 
 
 async def serve() -> None:

@@ -18,7 +18,8 @@ from dicast.zipping import Packer
 from dicast_rules.line_ends import foreign_line_end
 
 REPACK = "Pack the files again as a ZIP with standard settings."
-ENCRYPTED, UTF8_NAME = 0x1, 0x800
+ENCRYPTED = 0x1
+UTF8_NAME = 0x800
 EXACT = b"dicast: keep line endings"
 END_RECORD = struct.Struct("<4s4H2LH")
 CENTRAL_RECORD = struct.Struct("<4s16x2L3H12x")

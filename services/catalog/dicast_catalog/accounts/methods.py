@@ -24,7 +24,8 @@ class Users:
 
     async def CreateUser(self, request: api.CreateUserRequest, caller: Caller) -> Credentials:
         rules.check_keeps_accounts(caller)
-        user, request_id = rules.checked_user(request.user), checked_request_id(request.request_id)
+        user = rules.checked_user(request.user)
+        request_id = checked_request_id(request.request_id)
         rules.check_keeps_accounts(caller, user.role)
         password, password_hash = ("", None) if user.role == ROLE_SERVICE else (await passwords.made_up())[0]
         async with self._database.transaction() as sql:

@@ -13,7 +13,8 @@ from argon2.exceptions import VerificationError
 from dicast.errors import Invalid
 from dicast_catalog.platform.batches import batches
 
-SHORTEST, LONGEST = 8, 256
+SHORTEST = 8
+LONGEST = 256
 # OWASP's setting for passwords that people choose.
 FOR_CHOSEN = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 # A made-up password has 79 random bits, so its hash need not be slow, and a roster of thousands takes a second.

@@ -10,7 +10,8 @@ from dicast.errors import Forbidden, Invalid, NotFound, quoted
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER, ROLE_UNSPECIFIED, Role, User
 from dicast_catalog.platform.requests import checked_line
 
-ME, FIRST_ADMIN = "me", "admin"
+ME = "me"
+FIRST_ADMIN = "admin"
 EXTERNAL_ID = re.compile(r"[!-~]{1,128}")
 MAX_TOKENS = 100
 

@@ -26,14 +26,16 @@ class Tokens:
     async def CreateSignInCode(self, request: api.CreateSignInCodeRequest, caller: Caller) -> Token:
         if caller.role != ROLE_ADMIN:
             raise Forbidden("Only an admin can make a sign-in link.")
-        owner, code = await self._owner(caller, request.name), rules.new_token()
+        owner = await self._owner(caller, request.name)
+        code = rules.new_token()
         token = Token(secret=code)
         token.expire_time.FromDatetime(await store.set_code(self._database, owner, rules.token_hash(code)))
         return token
 
     async def CreateToken(self, request: api.CreateTokenRequest, caller: Caller) -> Token:
         owner = await self._owner(caller, request.name)
-        label, request_id = checked_line(request.label, "label", 100), checked_request_id(request.request_id)
+        label = checked_line(request.label, "label", 100)
+        request_id = checked_request_id(request.request_id)
         async with self._database.transaction() as sql:
             # Under the account's lock, or a token could outlive the reset or disabling that ended its maker.
             await store.find(sql, rules.resolved(caller, request.name), lock=True)

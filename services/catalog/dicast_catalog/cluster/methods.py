@@ -23,7 +23,8 @@ class Cluster:
 
     async def GetStatus(self, request: api.GetStatusRequest, caller: Caller) -> api.ClusterStatus:
         rules.check_admin(caller)
-        nodes, backlog = await store.nodes(self._database), await store.backlog(self._database)
+        nodes = await store.nodes(self._database)
+        backlog = await store.backlog(self._database)
         return api.ClusterStatus(
             nodes=nodes,
             lanes=rules.lanes_of(backlog),

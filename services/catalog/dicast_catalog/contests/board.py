@@ -29,7 +29,8 @@ class Board:
     """Teams are known by their ids in the database."""
 
     def __init__(self, terms: Terms, entrants: Mapping[int, Entrant]) -> None:
-        self.terms, self._entrants = terms, dict(entrants)
+        self.terms = terms
+        self._entrants = dict(entrants)
         self._places = {team: self._place_of(team, each) for team, each in entrants.items() if is_listed(each)}
         self._order: SortedList[Any] = SortedList(self._places.values())
         times: dict[int, list[float]] = {problem: [] for problem in terms.labels}
@@ -47,7 +48,8 @@ class Board:
             self._order.remove(old)
             for problem, time in old.solves:
                 self._solves[problem].remove(time)
-        self._entrants[team], self._pages = entrant, {}
+        self._entrants[team] = entrant
+        self._pages = {}
         if is_listed(entrant):
             self._order.add(self._places.setdefault(team, self._place_of(team, entrant)))
             for problem, time in self._places[team].solves:
@@ -56,7 +58,8 @@ class Board:
     def copy(self) -> Self:
         other = copy.copy(self)
         other._entrants, other._places, other._order = dict(self._entrants), dict(self._places), self._order.copy()
-        other._solves, other._pages = {problem: each.copy() for problem, each in self._solves.items()}, {}
+        other._solves = {problem: each.copy() for problem, each in self._solves.items()}
+        other._pages = {}
         return other
 
     def page(self, skip: int, size: int) -> tuple[int, Scoreboard]:
@@ -84,7 +87,8 @@ class Board:
 
     def ranks(self) -> Iterator[tuple[int, int]]:
         """Each team with its rank, from the top."""
-        last, rank = None, 0
+        last = None
+        rank = 0
         for position, place in enumerate(self._order, 1):
             last, rank = place.standing, rank if place.standing == last else position
             yield place.team, rank
@@ -107,9 +111,13 @@ class Board:
         )
 
     def _fill(self, row: ScoreboardRow, team: int, terms: Terms) -> None:
-        entrant, place = self._entrants[team], self._places.get(team)
-        row.team_id, row.team_name, row.organization = entrant.team.id, entrant.team.name, entrant.team.organization
-        cells, score = cells_of(terms, entrant), row.score
+        entrant = self._entrants[team]
+        place = self._places.get(team)
+        row.team_id = entrant.team.id
+        row.team_name = entrant.team.name
+        row.organization = entrant.team.organization
+        cells = cells_of(terms, entrant)
+        score = row.score
         score.num_solved, score.total_time, score.score, score.time = total_of(terms, cells.values())
         firsts = [problem for problem, time in place.solves if time == self._solves[problem][0]] if place else []
         for problem, label in terms.labels.items():

@@ -26,7 +26,8 @@ SUBMISSIONS_AT_ONCE = 1000
 
 class Scoreboards:
     def __init__(self, database: Database, live: LiveContests) -> None:
-        self._database, self._live = database, live
+        self._database = database
+        self._live = live
 
     async def GetScoreboard(self, request: api.GetScoreboardRequest, caller: Caller) -> Scoreboard:
         live = await self._live.of(seat := await access.as_viewer(self._database, caller, request.contest))

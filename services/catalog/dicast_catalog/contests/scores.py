@@ -168,7 +168,8 @@ def total_of(terms: Terms, cells: Iterable[Cell]) -> Total:
     solved = penalty = minute = 0
     scores = []
     for cell in cells:
-        solved, minute = solved + cell.solved, max(minute, cell.minute)
+        solved = solved + cell.solved
+        minute = max(minute, cell.minute)
         if terms.by_points:
             scores.append(cell.score)
         elif cell.solved:

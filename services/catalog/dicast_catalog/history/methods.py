@@ -21,7 +21,8 @@ from dicast_catalog.submissions import store as submissions
 from dicast_rules.contests import last_end
 from dicast_server.budgets import Budget
 
-BATCH, HEARTBEAT_SECONDS = 1000, 25
+BATCH = 1000
+HEARTBEAT_SECONDS = 25
 
 
 class History:
@@ -31,11 +32,15 @@ class History:
         self._turns = Budget(share=1)
 
     async def ListActions(self, request: api.ListActionsRequest, caller: Caller) -> api.ListActionsResponse:
-        column, value, page = "", 0, Page(request)
+        column = ""
+        value = 0
+        page = Page(request)
         if request.contest:
-            column, value = "contest_id", (await contests.as_jury(self._database, caller, request.contest)).id
+            column = "contest_id"
+            value = (await contests.as_jury(self._database, caller, request.contest)).id
         elif request.problem:
-            column, value = "problem_id", (await problems.as_editor(self._database, caller, request.problem)).id
+            column = "problem_id"
+            value = (await problems.as_editor(self._database, caller, request.problem)).id
         elif caller.role != ROLE_ADMIN:
             raise Forbidden("Only an admin can read the whole record. Name a contest or a problem.")
         actions, token = page.cut(await store.actions(self._database, column, value, page), lambda each: each.id)

@@ -18,7 +18,8 @@ from dicast_catalog.platform.connecting import connected, sessions_last
 from dicast_catalog.platform.database_settings import check_encrypted, connect_arguments
 from dicast_server.lifecycle import patiently
 
-QUERY_SECONDS, BULK_SECONDS = 15, 500
+QUERY_SECONDS = 15
+BULK_SECONDS = 500
 LONG_WORK_SECONDS = 6 * 3600
 MAX_BATCH = 100
 BUSY_CALLS, BUSY_SECONDS, GATHER_SECONDS = 120, 0.05, 0.003

@@ -17,7 +17,8 @@ from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database
 
 SUBJECT = "dicast.events"
-PAUSE_SECONDS, RECHECK_SECONDS = 0.05, 2
+PAUSE_SECONDS = 0.05
+RECHECK_SECONDS = 2
 Result = TypeVar("Result")
 
 
@@ -25,7 +26,8 @@ class Shared(Generic[Result]):
     """Work that many want done after they asked. All who ask while it is under way share its next run."""
 
     def __init__(self, work: Callable[[], Coroutine[Any, Any, Result]]) -> None:
-        self._work, self._turn = work, asyncio.Lock()
+        self._work = work
+        self._turn = asyncio.Lock()
         self._next: asyncio.Task[Result] | None = None
 
     async def __call__(self) -> Result:
@@ -40,7 +42,8 @@ class Shared(Generic[Result]):
 
 class News:
     def __init__(self, database: Database, nats: Client) -> None:
-        self._database, self._nats = database, nats
+        self._database = database
+        self._nats = nats
         self._listeners: set[asyncio.Event] = set()
         self._known = 0
         self.latest = Shared(self._number_events)

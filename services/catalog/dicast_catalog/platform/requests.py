@@ -10,7 +10,8 @@ from google.protobuf.message import Message
 from dicast.errors import Invalid, quoted
 
 Item = TypeVar("Item")
-DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE = 50, 500
+DEFAULT_PAGE_SIZE = 50
+MAX_PAGE_SIZE = 500
 LARGEST_ID = 2**63 - 1
 FIELD_WORDS = {
     "arguments": "argument",

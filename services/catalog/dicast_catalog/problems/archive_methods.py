@@ -18,7 +18,9 @@ from dicast_rules.testsets import tests_in
 
 class Archives:
     def __init__(self, database: Database, staging: Staging, max_tests: int) -> None:
-        self._database, self._staging, self._max_tests = database, staging, max_tests
+        self._database = database
+        self._staging = staging
+        self._max_tests = max_tests
 
     async def CheckArchive(self, stream: AsyncIterator[CheckArchiveRequest], caller: Caller) -> ArchiveReport:
         request = await uploads.first(stream)

@@ -22,7 +22,10 @@ from dicast_server.blobs import Blobs
 
 class Materials:
     def __init__(self, database: Database, blobs: Blobs, staging: Staging, overview: Overview) -> None:
-        self._database, self._blobs, self._staging, self._overview = database, blobs, staging, overview
+        self._database = database
+        self._blobs = blobs
+        self._staging = staging
+        self._overview = overview
 
     async def PutProgram(self, request: api.PutProgramRequest, caller: Caller) -> Version:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)

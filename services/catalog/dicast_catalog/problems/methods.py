@@ -18,11 +18,14 @@ from dicast_server.blobs import Blobs
 
 class Problems:
     def __init__(self, database: Database, blobs: Blobs, verifications: Verifications) -> None:
-        self._database, self._blobs, self._verifications = database, blobs, verifications
+        self._database = database
+        self._blobs = blobs
+        self._verifications = verifications
 
     async def CreateProblem(self, request: api.CreateProblemRequest, caller: Caller) -> Problem:
         rules.check_new(request.problem, caller)
-        slug, draft = request.problem.slug, version_rules.first_draft(request.problem)
+        slug = request.problem.slug
+        draft = version_rules.first_draft(request.problem)
         request_id = checked_request_id(request.request_id)
         async with self._database.transaction() as sql:
             if problem_id := await store.insert(sql, caller, request.problem, request_id):
@@ -43,7 +46,8 @@ class Problems:
 
     async def UpdateProblem(self, request: api.UpdateProblemRequest, caller: Caller) -> Problem:
         async with access.locked(self._database, caller, request.slug) as (sql, stored):
-            problem, values = stored.problem, request.problem
+            problem = stored.problem
+            values = request.problem
             fields = fields_to_update(request.update_mask, values, ("public", "feedback", "archived", "owner"))
             if "owner" in fields:
                 rules.check_owner(problem, caller)

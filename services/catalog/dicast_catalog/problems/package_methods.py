@@ -21,7 +21,8 @@ from dicast_catalog.verification.rules import outcomes_in
 
 class Packages:
     def __init__(self, database: Database, staging: Staging) -> None:
-        self._database, self._staging = database, staging
+        self._database = database
+        self._staging = staging
 
     async def CheckPackage(self, stream: AsyncIterator[api.CheckPackageRequest], caller: Caller) -> api.PackageReport:
         rules.check_may_create(caller)
@@ -49,7 +50,9 @@ class Packages:
             if not (problem_id := await store.insert(sql, caller, problem, None)):
                 message = f"A problem {quoted(request.slug)} exists already: choose another slug, or replace its draft."
                 raise AlreadyExists(message, "slug", reason=Reason.PROBLEM_EXISTS)
-            last_test_id, draft.number, draft.draft = testset_rules.settle(draft, 0), 1, True
+            last_test_id = testset_rules.settle(draft, 0)
+            draft.number = 1
+            draft.draft = True
             await version_store.save(sql, problem_id, draft)
             stored = await access.as_editor(sql, caller, request.slug)
             stored.last_test_id = last_test_id

@@ -30,7 +30,8 @@ TestUpload = TypeVar("TestUpload", CreateTestRequest, UpdateTestRequest)
 
 class Staging:
     def __init__(self, testfiles: Connection, limits: SizeLimits) -> None:
-        self._stub, self._limits = testfiles.stub(StagingServiceStub), limits
+        self._stub = testfiles.stub(StagingServiceStub)
+        self._limits = limits
         self._turns = UploadTurns(UPLOADS_AT_ONCE, bytes_a_second=100 * KB)
         self._package_turns = UploadTurns(UPLOADS_AT_ONCE, bytes_a_second=500 * KB)
 
@@ -81,7 +82,8 @@ class Staging:
         async with self._turns.take(rest) as paced:
             advice = "Split the tests over several ZIPs, and add each after the last."
             data = (await uploads.join(request, paced, self._limits.upload_bytes, advice)).get("archive", b"")
-            digest, keep = await asyncio.to_thread(digest_of, data), request.keep_line_endings
+            digest = await asyncio.to_thread(digest_of, data)
+            keep = request.keep_line_endings
             head = internal.StageArchiveRequest(digest=digest, keep_line_endings=keep, limits=self._limits)
             report = await self._stub.StageArchive(uploads.split(head, {"archive": io.BytesIO(data)}))
         return report, UnpackArchiveRequest(archive=digest, keep_line_endings=keep, limits=self._limits)

@@ -38,7 +38,10 @@ class Change(Protocol):
 
 class Tests:
     def __init__(self, database: Database, blobs: Blobs, staging: Staging, max_tests: int) -> None:
-        self._database, self._blobs, self._staging, self._max_tests = database, blobs, staging, max_tests
+        self._database = database
+        self._blobs = blobs
+        self._staging = staging
+        self._max_tests = max_tests
 
     async def ListTests(self, request: api.ListTestsRequest, caller: Caller) -> TestList:
         stored = await access.as_reader(self._database, caller, request.problem)

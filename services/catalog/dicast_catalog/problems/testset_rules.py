@@ -15,7 +15,8 @@ from dicast_catalog.problems.matching import predecessors
 from dicast_rules.manifests import with_role
 from dicast_rules.testsets import renumber
 
-MAX_SHOWN_BYTES, MAX_EDITED_BYTES = 256 * limits.KB, 64 * limits.KB
+MAX_SHOWN_BYTES = 256 * limits.KB
+MAX_EDITED_BYTES = 64 * limits.KB
 
 
 def check_takes_tests(problem: Problem) -> None:
@@ -107,7 +108,9 @@ def inheritance(changes: TestChanges) -> list[tuple[Literal["time_limit_ms", "me
 
 def move(draft: Version, test: Test, offset: int) -> None:
     check_hidden(test, "move")
-    first, last, target = len(draft.samples) + 1, len(draft.tests), test.number + offset
+    first = len(draft.samples) + 1
+    last = len(draft.tests)
+    target = test.number + offset
     if not first <= target <= last:
         raise Invalid(f"{test.name} cannot become number {target}: hidden tests are {first} to {last}.", "offset")
     tests = list(draft.tests)

@@ -18,7 +18,9 @@ from dicast_server.blobs import Blobs
 
 class Versions:
     def __init__(self, database: Database, blobs: Blobs, max_tests: int) -> None:
-        self._database, self._blobs, self._max_tests = database, blobs, max_tests
+        self._database = database
+        self._blobs = blobs
+        self._max_tests = max_tests
 
     async def GetVersion(self, request: api.GetVersionRequest, caller: Caller) -> Version:
         stored = await access.as_reader(self._database, caller, request.problem)
@@ -28,7 +30,8 @@ class Versions:
         return version_rules.shown(stored.problem, version)
 
     async def ListVersions(self, request: api.ListVersionsRequest, caller: Caller) -> api.ListVersionsResponse:
-        stored, page = await access.as_editor(self._database, caller, request.problem), Page(request)
+        stored = await access.as_editor(self._database, caller, request.problem)
+        page = Page(request)
         versions, token = page.cut(
             await version_store.summaries(self._database, stored.id, page), lambda each: each.number
         )

@@ -67,7 +67,8 @@ def first_draft(problem: Problem) -> Version:
         else limits.DEFAULT_MEMORY_LIMIT_MB,
     )
     draft = checked_values(problem, values, PLAIN_FIELDS)
-    draft.number, draft.draft = 1, True
+    draft.number = 1
+    draft.draft = True
     return draft
 
 
@@ -150,7 +151,8 @@ def update(draft: Version, values: Version, fields: Sequence[str]) -> None:
     for test in draft.tests if "groups" in fields else ():
         test.group = test.group if any(group.name == test.group for group in draft.groups) else ""
     if "samples" in fields:
-        known, tests = {test.id: test for test in draft.tests if test.sample}, []
+        known = {test.id: test for test in draft.tests if test.sample}
+        tests = []
         for sample in values.samples:
             if sample.test_id and sample.test_id not in known:
                 raise Invalid("One of these samples is no longer in the draft, or is given twice.", "samples")
@@ -191,7 +193,8 @@ def put_file(files: MutableSequence[StoredFile], new: StoredFile, kind: str) -> 
 
 def version_number(problem: Problem, wanted: str) -> int:
     """Which version a request's `version` field means."""
-    published, latest = problem.published_version, problem.published_version + problem.has_draft
+    published = problem.published_version
+    latest = problem.published_version + problem.has_draft
     number = {"": latest, "latest": latest, "published": published, "draft": published + 1}.get(wanted)
     if number is None:
         if not re.fullmatch("[0-9]{1,9}", wanted):
@@ -322,7 +325,8 @@ def longest_rise(numbers: Sequence[int]) -> set[int]:
         length = bisect.bisect(ends, number)
         ends[length : length + 1] = [number]
         previous[number] = ends[length - 1] if length else 0
-    rise, number = set(), ends[-1] if ends else 0
+    rise = set()
+    number = ends[-1] if ends else 0
     while number:
         rise.add(number)
         number = previous[number]

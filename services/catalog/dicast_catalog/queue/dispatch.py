@@ -42,7 +42,10 @@ class Dispatcher:
         overview: Overview,
         tasks: asyncio.TaskGroup,
     ) -> None:
-        self._database, self._nats, self._overview, self._tasks = database, nats, overview, tasks
+        self._database = database
+        self._nats = nats
+        self._overview = overview
+        self._tasks = tasks
         self._streams = Streams(nats)
         self._results = Results(database, nats, blobs, plans, overview, self.send_soon)
         self._with_news: set[str] = set()
@@ -75,7 +78,8 @@ class Dispatcher:
 
     async def _keep_waking(self) -> None:
         while await self._has_news.wait():
-            names, self._with_news = self._with_news, set()
+            names = self._with_news
+            self._with_news = set()
             self._has_news.clear()
             await logged(self._nats.publish(queue.WAKE_SUBJECT, " ".join(names).encode()))
             await asyncio.sleep(WAKE_PAUSE_SECONDS_A_NODE * len(self._overview.nodes))

@@ -42,7 +42,8 @@ class Underway(NamedTuple):
 
 def pending(row: asyncpg.Record) -> Pending:
     job = Job.FromString(row["content"])
-    job.attempt, job.submission_id = row["attempt"], row["submission_id"]
+    job.attempt = row["attempt"]
+    job.submission_id = row["submission_id"]
     return Pending(job, row["lane"], row["route"], row["sequence"])
 
 
@@ -150,12 +151,11 @@ async def save_progress(sql: Sql, judging_id: int, judging: Judging) -> None:
 async def release(sql: Sql, window: int, sender: str = "", route: str = "") -> list[Pending]:
     """Lets held jobs go, oldest first, until a sender (by default, each) has `window` out per lane and route."""
     if sender:
-        queues, arguments = (
-            "SELECT $2::text sender, $3::text AS route, unnest($4::text[]) lane",
-            [sender, route, queue.LANES],
-        )
+        queues = "SELECT $2::text sender, $3::text AS route, unnest($4::text[]) lane"
+        arguments = [sender, route, queue.LANES]
     else:
-        queues, arguments = "SELECT DISTINCT sender, route, lane FROM jobs WHERE held", []
+        queues = "SELECT DISTINCT sender, route, lane FROM jobs WHERE held"
+        arguments = []
     same = "(sender, lane, route) = (q.sender, q.lane, q.route)"
     rows = await sql.fetch(
         f"""WITH next AS MATERIALIZED (

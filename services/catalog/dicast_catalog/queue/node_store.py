@@ -24,7 +24,8 @@ def node_of(row: asyncpg.Record) -> Node:
     node = Node.FromString(row["content"])
     node.MergeFrom(Node(drain=row["drain"], seen_time=row["seen_at"]))
     if row["silent"] and node.state != NODE_STATE_STOPPED:
-        node.state, node.busy_slots = NODE_STATE_SILENT, 0
+        node.state = NODE_STATE_SILENT
+        node.busy_slots = 0
     return node
 
 

@@ -13,7 +13,8 @@ from dicast.internal.v1.job_pb2 import Job
 from dicast.settings import number_setting
 from dicast_server import queue
 
-RESULTS_DELIVERY, CATALOGS = "dicast.deliver.results", "catalog"
+RESULTS_DELIVERY = "dicast.deliver.results"
+CATALOGS = "catalog"
 RESULTS_AT_ONCE = 64
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,8 @@ class Streams:
     """Methods raise the errors of the NATS client."""
 
     def __init__(self, nats: Client) -> None:
-        self._jetstream, self._copies = nats.jetstream(timeout=3), number_setting("NATS_REPLICAS", 1, 5)
+        self._jetstream = nats.jetstream(timeout=3)
+        self._copies = number_setting("NATS_REPLICAS", 1, 5)
         self.identity = ""
         """Of the jobs stream. One that is made anew has another, which tells its jobs from lost ones."""
         self._consumers: set[str] = set()
@@ -56,7 +58,8 @@ class Streams:
 
     async def publish(self, job: Job, lane: str, route: str) -> int:
         """Returns the job's sequence. Publishing the same attempt again within two minutes adds nothing."""
-        subject, headers = queue.job_subject(lane, route), {"Nats-Msg-Id": f"{job.token}.{job.attempt}"}
+        subject = queue.job_subject(lane, route)
+        headers = {"Nats-Msg-Id": f"{job.token}.{job.attempt}"}
         stored = await self._jetstream.publish(subject, job.SerializeToString(), headers=headers)
         return stored.seq
 

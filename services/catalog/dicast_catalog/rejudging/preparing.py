@@ -30,7 +30,11 @@ class Preparer:
     def __init__(
         self, database: Database, blobs: Blobs, plans: Plans, overview: Overview, send: Callable[[Pending], None]
     ) -> None:
-        self._database, self._blobs, self._plans, self._overview, self._send = database, blobs, plans, overview, send
+        self._database = database
+        self._blobs = blobs
+        self._plans = plans
+        self._overview = overview
+        self._send = send
         self.has_work = asyncio.Event()
 
     async def keep_preparing(self) -> None:
@@ -45,7 +49,8 @@ class Preparer:
             batch, full = await store.waiting(sql, row["id"], AT_ONCE), Rejudge.FromString(row["content"]).full
             await self._prepare(sql, row["id"], batch, full, row["stops_at_failure"])
         self.has_work.set()
-        sender, window = store.sender_of(row["id"]), self._overview.window
+        sender = store.sender_of(row["id"])
+        window = self._overview.window
         for language in {each.language for each in batch}:
             for pending in await job_store.release(self._database, window, sender, language):
                 self._send(pending)
@@ -63,10 +68,12 @@ class Preparer:
                 sources[pair] = [] if full else reuse.sources_of(old_plan.manifest, plan.manifest)
             old = Judging.FromString(each.old)
             kept = JobResult(tests=reuse.kept_results(old.tests, sources[pair]), compiler_message=old.compiler_message)
-            job, state = None, JUDGING_STATE_FINISHED
+            job = None
+            state = JUDGING_STATE_FINISHED
             if needed := still_needed(plan.manifest, plan.numbers, kept.tests):
                 job = await with_source(plan.job(each.language, needed), each.source, self._blobs)
-                kept.compiler_message, state = "", JUDGING_STATE_QUEUED
+                kept.compiler_message = ""
+                state = JUDGING_STATE_QUEUED
             judging = plan.judging(kept, state)
             if stops:
                 reject_partial_score(judging)

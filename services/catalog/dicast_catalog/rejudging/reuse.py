@@ -47,10 +47,13 @@ def sources_of(old: Manifest, new: Manifest) -> list[int]:
 
 def kept_results(results: Iterable[TestResult], sources: list[int]) -> list[TestResult]:
     """Under their new numbers, and not yet scored."""
-    old, kept = {each.number: each for each in results if each.verdict != VERDICT_JUDGE_ERROR}, []
+    old = {each.number: each for each in results if each.verdict != VERDICT_JUDGE_ERROR}
+    kept = []
     for number, source in enumerate(sources, 1):
         if source in old:
             kept.append(result := TestResult())
             result.CopyFrom(old[source])
-            result.number, result.points, result.max_points = number, 0, 0
+            result.number = number
+            result.points = 0
+            result.max_points = 0
     return kept

@@ -70,8 +70,11 @@ class Intake:
     def __init__(
         self, database: Database, blobs: Blobs, plans: Plans, overview: Overview, dispatcher: Dispatcher, disk: Disk
     ) -> None:
-        self._database, self._blobs, self._dispatcher = database, blobs, dispatcher
-        self._plans, self._overview = plans, overview
+        self._database = database
+        self._blobs = blobs
+        self._dispatcher = dispatcher
+        self._plans = plans
+        self._overview = overview
         self._disk = disk
         self._shares = StorageShares(database)
         self._most_pending = number_setting("MAX_PENDING_PER_USER", 2000)
@@ -110,14 +113,17 @@ class Intake:
         rules.check_takes_submissions(stored.problem, draft)
         plan = await self._plan(stored, version_number(stored.problem, "draft" if draft else "published"), run)
         request_id = checked_request_id(request.request_id)
-        filename, source = checked_line(request.source.filename, "filename", 255), request.source.content
+        filename = checked_line(request.source.filename, "filename", 255)
+        source = request.source.content
         if stored.problem.kind == PROBLEM_KIND_SPREADSHEET:
             rules.check_workbook_request(request, run)
         else:
             check_source(filename, source)
         language = await self._language(stored, request.language, filename)
         submission = rules.new_submission(stored, caller, plan, language.id)
-        submission.draft, submission.source.filename, submission.source.content = draft, filename, source
+        submission.draft = draft
+        submission.source.filename = filename
+        submission.source.content = source
         try:
             if stored.seat and stored.entry:
                 check_takes_submission(stored.seat, stored.entry)
@@ -172,7 +178,9 @@ class Intake:
         before: Callable[[Sql], Awaitable[None]] | None = None,
     ) -> list[int]:
         """Stores all of them or none, and gives their ids."""
-        plans, jobs, rows = {(each.run, each.stops): Plan(found, each.run, each.stops) for each in errands}, [], []
+        plans = {(each.run, each.stops): Plan(found, each.run, each.stops) for each in errands}
+        jobs = []
+        rows = []
         for run, program, source, tests, _, stops in errands:
             plan = plans[run, stops]
             jobs.append(
@@ -186,7 +194,8 @@ class Intake:
                 await before(sql)
             for (run, program, source, tests, lane, stops), job in zip(errands, jobs, strict=True):
                 judging = plans[run, stops].judging(JobResult(), JUDGING_STATE_QUEUED, tests)
-                file, room = File(filename=program.name, content=source), self._room(f"{caller.sender} {lane}", lane)
+                file = File(filename=program.name, content=source)
+                room = self._room(f"{caller.sender} {lane}", lane)
                 made = Submission(run=run, draft=True, language=job.language, source=file, judging=judging)
                 rows.append(
                     accepted(await store.insert(sql, caller, stored, found.id, made, job, None, room, tests), room)

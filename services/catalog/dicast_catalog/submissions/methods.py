@@ -29,13 +29,17 @@ from dicast_server.lifecycle import all_or_first_error
 
 class Submissions(Grades):
     def __init__(self, database: Database, nats: Client, blobs: Blobs, intake: Intake) -> None:
-        self._database, self._nats, self._blobs, self._intake = database, nats, blobs, intake
+        self._database = database
+        self._nats = nats
+        self._blobs = blobs
+        self._intake = intake
 
     async def CreateSubmission(self, request: api.CreateSubmissionRequest, caller: Caller) -> Submission:
         return await self._answer(caller, await self._intake.take(request, caller, api.RUN_KIND_UNSPECIFIED))
 
     async def CreateRun(self, request: api.CreateRunRequest, caller: Caller) -> Submission:
-        kind, own_input = rules.kind_of_run(request), as_tests_are_stored(request.input.content)
+        kind = rules.kind_of_run(request)
+        own_input = as_tests_are_stored(request.input.content)
         return await self._answer(caller, await self._intake.take(request, caller, kind, request.draft, own_input))
 
     async def DeleteRun(self, request: api.DeleteRunRequest, caller: Caller) -> Empty:
@@ -50,7 +54,8 @@ class Submissions(Grades):
         return await self._answer(caller, request.submission)
 
     async def ListSubmissions(self, request: api.ListSubmissionsRequest, caller: Caller) -> api.ListSubmissionsResponse:
-        seat, page = None, Page(request)
+        seat = None
+        page = Page(request)
         if "." in request.problem:
             request.contest, request.problem = request.problem.split(".", 1)
         if request.contest:

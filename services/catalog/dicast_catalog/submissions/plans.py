@@ -35,7 +35,9 @@ class Plan:
         stops: bool = False,
         own_input: Digest | None = None,
     ) -> None:
-        self.stored, self.version, self.run = stored, stored.version, run
+        self.stored = stored
+        self.version = stored.version
+        self.run = run
         self.manifest = stopping(manifest_for(self.version, run, own_input), stops)
         self._all_or_nothing = stops and not run
         self.numbers = range(1, len(self.manifest.tests) + 1)
@@ -54,11 +56,9 @@ class Plan:
     def judging(self, result: JobResult, state: JudgingState.ValueType, numbers: Sequence[int] = ()) -> Judging:
         """By default, of all its tests."""
         judging = (score if state == JUDGING_STATE_FINISHED else tally)(self.manifest, numbers or self.numbers, result)
-        judging.state, judging.version, judging.stop_at_failure = (
-            state,
-            self.version.number,
-            self.manifest.stop_at_failure,
-        )
+        judging.state = state
+        judging.version = self.version.number
+        judging.stop_at_failure = self.manifest.stop_at_failure
         if self.run == RUN_KIND_OWN_INPUT and judging.tests and judging.tests[0].verdict == VERDICT_ACCEPTED:
             judging.verdict = judging.tests[0].verdict = VERDICT_UNSPECIFIED  # nobody has judged its output
         return judging

@@ -41,8 +41,12 @@ class Results:
         overview: Overview,
         send: Callable[[Pending], None],
     ) -> None:
-        self._database, self._nats, self._blobs = database, nats, blobs
-        self._plans, self._overview, self._send = plans, overview, send
+        self._database = database
+        self._nats = nats
+        self._blobs = blobs
+        self._plans = plans
+        self._overview = overview
+        self._send = send
         self._shares = StorageShares(database)
 
     async def take(self, result: JobResult) -> None:
@@ -81,7 +85,8 @@ class Results:
             await self._shares.charge_result(found.job.submission_id, judging.ByteSize())
 
     async def _try_again(self, found: Underway, result: JobResult) -> bool:
-        failed, attempt = not result.declined, found.job.attempt
+        failed = not result.declined
+        attempt = found.job.attempt
         log.warning("Attempt %s, on %s, ended: %s", attempt, result.node or "no node", result.failure)
         if result.hopeless or found.failures + failed >= rules.MAX_FAILURES or attempt >= rules.MAX_ATTEMPTS:
             return False

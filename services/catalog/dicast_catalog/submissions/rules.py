@@ -88,7 +88,9 @@ def new_submission(stored: StoredProblem, caller: Caller, plan: Plan, language: 
     if (seat := stored.seat) and stored.entry:
         if is_program:
             check_allowed(seat.contest.languages, language, "contest")
-        new.contest, new.label, new.problem = seat.contest.slug, stored.entry.label, stored.entry.problem
+        new.contest = seat.contest.slug
+        new.label = stored.entry.label
+        new.problem = stored.entry.problem
         new.team_id = seat.team.id if seat.team else ""
         new.team_name = seat.team.name if seat.team else ""
     return new
@@ -131,9 +133,11 @@ def reject_partial_score(judging: Judging) -> None:
 
 def parts_for(job: Job, left: Sequence[int], tests_per_job: int) -> list[Job]:
     """Jobs for the tests that a node handed back."""
-    size, parts = max(tests_per_job, math.ceil(len(left) / MAX_PARTS), 1), []
+    size = max(tests_per_job, math.ceil(len(left) / MAX_PARTS), 1)
+    parts = []
     for start in range(0, len(left), size):
         parts.append(part := Job())
         part.CopyFrom(job)
-        part.token, part.tests[:] = secrets.token_hex(16), left[start : start + size]
+        part.token = secrets.token_hex(16)
+        part.tests[:] = left[start : start + size]
     return parts

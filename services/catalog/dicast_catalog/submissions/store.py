@@ -129,7 +129,9 @@ async def insert(
     Its `id` is null if it is a repeat, if there is no room, if its request id was `cancelled`, or if it is not
     `admitted` because its contest or its team has changed since `stored` was read.
     """
-    source, judging, seat = submission.source, submission.judging, stored.seat
+    source = submission.source
+    judging = submission.judging
+    seat = stored.seat
     row = await one_row(
         *(sql, INSERT, *room),
         *(caller.id, caller.external, stored.id, submission.run, submission.draft, submission.language),

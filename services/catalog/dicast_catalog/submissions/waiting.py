@@ -23,7 +23,9 @@ TRYING_SECONDS = 10
 
 class Waiting:
     def __init__(self, database: Database, nats: Client, intake: Intake) -> None:
-        self._database, self._nats, self._intake = database, nats, intake
+        self._database = database
+        self._nats = nats
+        self._intake = intake
 
     @contextlib.asynccontextmanager
     async def judged(

@@ -32,7 +32,8 @@ async def follow(
     try:
         tokens: set[str] = set()
         tests: dict[int, TestResult] = {}
-        plan, last = None, None
+        plan = None
+        last = None
         while True:
             readable = await read()
             judging = readable.whole.judging

@@ -34,8 +34,12 @@ class Verifications:
     def __init__(
         self, database: Database, blobs: Blobs, staging: Staging, intake: Intake, waiting: Waiting, overview: Overview
     ) -> None:
-        self._database, self._blobs, self._waiting = database, blobs, waiting
-        self._staging, self._intake, self._overview = staging, intake, overview
+        self._database = database
+        self._blobs = blobs
+        self._waiting = waiting
+        self._staging = staging
+        self._intake = intake
+        self._overview = overview
 
     async def GetVerification(self, request: api.GetVerificationRequest, caller: Caller) -> api.Verification:
         stored, found = await self._newest(caller, request.problem)
@@ -98,7 +102,8 @@ class Verifications:
             }
         limit = verification.settled_limit(found.version, by_name)
         async with access.editing(self._database, caller, stored.problem.slug, stored.problem.revision) as edit:
-            edit.draft.time_limit_ms, edit.draft.time_rule.pending = limit, False
+            edit.draft.time_limit_ms = limit
+            edit.draft.time_rule.pending = False
 
     async def FillOutputs(self, request: api.FillOutputsRequest, caller: Caller) -> TestList:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)

@@ -34,7 +34,8 @@ class Feed:
         """The client knows no submission with a higher id."""
 
     def notifications(self, events: ContestEvents) -> Iterator[Notification]:
-        contest, state = events.contest, objects.state_of(events.contest)
+        contest = events.contest
+        state = objects.state_of(events.contest)
         yield from self._if_new("groups", objects.RANKED["id"], objects.RANKED)
         yield from self._if_new("contest", None, objects.contest_of(contest))
         for each in objects.JUDGEMENT_TYPES:

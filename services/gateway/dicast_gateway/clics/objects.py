@@ -233,7 +233,8 @@ def row_of(contest: Contest, row: ScoreboardRow) -> Object:
         found |= {"score": cell.score} if points else {"solved": cell.solved}
         return found | ({"time": minutes(cell.time)} if cell.score or (cell.solved and not points) else {})
 
-    points, total = by_points(contest), row.score
+    points = by_points(contest)
+    total = row.score
     score: Object = (
         {"score": total.score} if points else {"num_solved": total.num_solved, "total_time": minutes(total.total_time)}
     )

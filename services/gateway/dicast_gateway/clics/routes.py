@@ -132,7 +132,8 @@ async def collection(api: AsyncClient, request: Request) -> Object | list[Object
     if (kind := request.path_params["kind"]) not in COLLECTIONS:
         raise NotFound(f"There is no endpoint {quoted(kind)}. The endpoint `access` lists them.")
     found: dict[str | None, Object] = {}
-    feed, slug = Feed(await api.list_languages()), request.path_params["contest"]
+    feed = Feed(await api.list_languages())
+    slug = request.path_params["contest"]
 
     def take(events: ContestEvents) -> None:
         for each in feed.notifications(events):
@@ -181,7 +182,8 @@ async def files(api: AsyncClient, request: Request) -> Response:
 
 async def event_feed(api: AsyncClient, request: Request) -> Response:
     """It ends after `end_of_updates` or, with `stream=false`, once there is no more for now."""
-    token, until_now = request.query_params.get("since_token", ""), request.query_params.get("stream") == "false"
+    token = request.query_params.get("since_token", "")
+    until_now = request.query_params.get("stream") == "false"
     feed = Feed(await api.list_languages(), resumes=bool(token))
     batches = api.watch_contest_events(request.path_params["contest"], resume_token=token, until_now=until_now)
     # Before the status is sent, which an error here decides.

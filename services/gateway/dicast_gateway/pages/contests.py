@@ -56,7 +56,8 @@ async def problems(visit: Visit) -> Response:
 
 @pages.get("/{contest}/problems/{label}")
 async def problem(visit: Visit) -> Response:
-    api, name = visit.api, f"{visit.contest}.{visit.request.path_params['label']}"
+    api = visit.api
+    name = f"{visit.contest}.{visit.request.path_params['label']}"
     known = await gathered(
         me=visit.me(),
         contest=api.get_contest(visit.contest),

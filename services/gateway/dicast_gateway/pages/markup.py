@@ -14,7 +14,8 @@ from dicast_gateway.pages.maths import maths_plugin
 
 def image(_: Any, tokens: Sequence[Token], index: int, _options: Any, environment: dict[str, str]) -> str:
     """Only the problem's own images are shown. Any other would tell its server who is reading, so it is a link."""
-    source, description = str(tokens[index].attrs["src"]), escape(tokens[index].content)
+    source = str(tokens[index].attrs["src"])
+    description = escape(tokens[index].content)
     if "//" in source:
         return f'<a href="{escape(source)}">{description or escape(source)}</a>'
     return f'<img src="{environment.get("images", "")}/{quote(unquote(source), safe="")}" alt="{description}">'

@@ -141,7 +141,8 @@ async def problem_submissions(visit: Visit) -> Response:
         draft=bool(visit.query("draft")),
         **visit.paging,
     )
-    problem, languages = visit.api.get_problem(visit.slug), visit.api.list_languages()
+    problem = visit.api.get_problem(visit.slug)
+    languages = visit.api.list_languages()
     return await visit.page("submissions.html", problem=problem, submissions=found, languages=languages)
 
 

@@ -23,10 +23,12 @@ def first_difference(expected: bytes, output: bytes) -> Difference | None:
     """None if the output passes."""
     if expected == output:
         return None
-    expected, output = with_plain_line_ends(expected), with_plain_line_ends(output)
+    expected = with_plain_line_ends(expected)
+    output = with_plain_line_ends(output)
     if expected == output:
         return None
-    wanted, got = without_blanks(expected), without_blanks(output)
+    wanted = without_blanks(expected)
+    got = without_blanks(output)
     if wanted == got:
         return None
     same = common_prefix_length(wanted, got)
@@ -64,7 +66,8 @@ def without_blanks(text: bytes) -> bytes:
 
 
 def common_prefix_length(first: bytes, second: bytes) -> int:
-    length, shorter = 0, min(len(first), len(second))
+    length = 0
+    shorter = min(len(first), len(second))
     for step in (BLOCK_BYTES, 256, 1):
         while length + step <= shorter and first[length : length + step] == second[length : length + step]:
             length += step

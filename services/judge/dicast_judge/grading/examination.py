@@ -41,20 +41,25 @@ class Examination:
         read_blob: Callable[[Digest], bytes],
         write_blob: Callable[[bytes], Digest] | None,
     ) -> None:
-        self._manifest, self.built, self._subject = manifest, built, subject
+        self._manifest = manifest
+        self.built = built
+        self._subject = subject
         self.examiners = examiners
-        self._read_blob, self._write_blob = read_blob, write_blob
+        self._read_blob = read_blob
+        self._write_blob = write_blob
         self._worths = worths(manifest) if examiners else []
         self._output_limit = output_limit_of(manifest)
         self._overtime = manifest.overtime_factor if manifest.task == TASK_VERIFY else 1
 
     def result_of(self, slot: Slot, number: int) -> TestResult:
-        test, task = self._manifest.tests[number - 1], self._manifest.task
+        test = self._manifest.tests[number - 1]
+        task = self._manifest.task
         test_input = self._read_blob(test.input)
         if task == TASK_VALIDATE:
             return self._validate(slot, test, test_input)
         entry, (time_ms, memory_mb) = self.built.toolchain.entry, limits_of(self._manifest, test)
-        time_ms, memory_mb = round(time_ms * entry.time_factor), memory_mb + entry.extra_memory_mb
+        time_ms = round(time_ms * entry.time_factor)
+        memory_mb = memory_mb + entry.extra_memory_mb
         limits = run_limits(time_ms, memory_mb, self._output_limit)
         launch = self.built.launch(limits if self._overtime == 1 else with_overtime(limits, self._overtime))
         if PROGRAM_ROLE_INTERACTOR in self.examiners:

@@ -49,9 +49,11 @@ class Grader:
     """A slot compiles a job and runs its tests. With no job of its own, it runs the tests of other slots' jobs."""
 
     def __init__(self, slots: int, cgroups: Cgroups | None, toolchains: dict[str, Toolchain], cache: Path) -> None:
-        self.cgroups, self.toolchains = cgroups, toolchains
+        self.cgroups = cgroups
+        self.toolchains = toolchains
         self._programs = Programs()
-        self.memory, mounts = Allowance(memory_for_programs()), mounts_for(toolchains.values())
+        self.memory = Allowance(memory_for_programs())
+        mounts = mounts_for(toolchains.values())
         self._preparations = Preparations(cache, cgroups, mounts)
         self.slots = [Slot(cgroups, mounts, self._preparations, self.memory) for _ in range(slots)]
         self.busy_slots = 0
@@ -79,7 +81,8 @@ class Grader:
     def warm_up(self) -> tuple[list[Language], list[str]]:
         """Before any job: the languages that pass their self-test, and why each of the others is off."""
         installed = [each for each in self.toolchains.values() if not each.missing]
-        languages, off = [], []
+        languages = []
+        off = []
         for trial in [self._ask(functools.partial(self._try_out, each)) for each in installed]:
             try:
                 languages.append(trial.result())

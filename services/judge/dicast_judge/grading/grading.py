@@ -27,7 +27,9 @@ from dicast_rules.source_languages import is_source
 
 TRIES = 3
 # A turn is long enough that compiling again, on another node, costs little beside it.
-MIN_TURN_SECONDS, MAX_TURN_SECONDS, COMPILES_PER_TURN = 2, 8, 4
+MIN_TURN_SECONDS = 2
+MAX_TURN_SECONDS = 8
+COMPILES_PER_TURN = 4
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
@@ -47,14 +49,18 @@ class Grading:
         write_blob: Callable[[bytes], Digest] | None = None,
         takes_turns: bool = False,
     ) -> None:
-        self.job, self._manifest, self._takes_turns = job, stopping(manifest, job.stop_at_failure), takes_turns
-        self._read_blob, self._write_blob = read_blob, write_blob
+        self.job = job
+        self._manifest = stopping(manifest, job.stop_at_failure)
+        self._takes_turns = takes_turns
+        self._read_blob = read_blob
+        self._write_blob = write_blob
         self.tests_done: list[TestResult] = []
         self.done: Future[JobResult] = Future()
         self.done.set_running_or_notify_cancel()
         self.error: Exception | None = None
         """What made it fail."""
-        self._left, self._running = deque(job.tests), 0
+        self._left = deque(job.tests)
+        self._running = 0
         self._compiler_message = ""
         self._lock = threading.Lock()
         self._turn = self._started = self._test_seconds = 0.0
@@ -72,9 +78,11 @@ class Grading:
             return built, message
 
         if self.job.language == WORKBOOK_LANGUAGE:
-            workbook, numbers = self._sources().main, self.job.tests
+            workbook = self._sources().main
+            numbers = self.job.tests
             return self._end(retrying(lambda: grade_workbook(slot, workbook, self._manifest, numbers, self._read_blob)))
-        started, examiners = time.monotonic(), {}
+        started = time.monotonic()
+        examiners = {}
         solution = self._sources()
         included: dict[str, bytes] = {}
         sources = solution
@@ -99,7 +107,8 @@ class Grading:
         self._examination = Examination(
             self._manifest, built, self.job.program, examiners, self._read_blob, self._write_blob
         )
-        self._started, self._programs = time.monotonic(), programs
+        self._started = time.monotonic()
+        self._programs = programs
         return None
 
     def _sources(self) -> Sources:
@@ -128,7 +137,9 @@ class Grading:
             return self._left.popleft()
 
     def run_test(self, slot: Slot, number: int) -> None:
-        started, date, examination = time.monotonic(), time.time(), self._examination
+        started = time.monotonic()
+        date = time.time()
+        examination = self._examination
         result = retrying(lambda: examination.result_of(slot, number))
         used = (examination.built, *(built for _, built in examination.examiners.values()))
         if result.verdict != VERDICT_ACCEPTED and slot.restore_prepared(used, date):

@@ -72,7 +72,8 @@ def read_table() -> dict[str, Entry]:
     """The languages that are enabled, with the operator's additions first, so that their suffixes win."""
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "dicast/languages.toml")
     own = setting("LANGUAGES", str(usual) if os.path.exists(usual) else "")
-    built_in, changes = read_file(BUILT_IN), read_file(Path(own)) if own else {}
+    built_in = read_file(BUILT_IN)
+    changes = read_file(Path(own)) if own else {}
     names = [*(name for name in changes if name not in built_in), *built_in]
     table = {name: built_in.get(name, {}) | changes.get(name, {}) for name in names}
     entries = []

@@ -30,7 +30,8 @@ class BrokenToolchain(Exception):
 
 class Preparations:
     def __init__(self, cache: Path, cgroups: Cgroups | None, mounts: Mapping[str, str]) -> None:
-        self.folder, self._remade = cache / "prepared", 0
+        self.folder = cache / "prepared"
+        self._remade = 0
         self._built: dict[str, Path] = {}
         self.identity()
         self.box = Box(cgroups, mounts, for_compilers=True, room_bytes=2048 * MB)
@@ -59,7 +60,8 @@ class Preparations:
     def ensure(self, toolchain: Toolchain, recipe: Prepared) -> str:
         """The folder, as programs see it. It is built again when the table or the compiler has changed."""
         inputs = {Path(path).name: Path(path).read_bytes() for path in recipe.inputs}
-        argv, environment = toolchain.command(recipe.build, {}), toolchain.environment(toolchain.memory_values(1024))
+        argv = toolchain.command(recipe.build, {})
+        environment = toolchain.environment(toolchain.memory_values(1024))
         family = f"{toolchain.entry.id}-{short_hash(toolchain.paths, argv, environment, inputs)}"
         stamps = [(each.st_size, each.st_mtime_ns) for each in map(os.stat, toolchain.paths.values()) if is_file(each)]
         target = self.folder / f"{family}-{short_hash(stamps)}"

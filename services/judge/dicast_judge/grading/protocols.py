@@ -11,9 +11,12 @@ from dicast_judge.sandbox.box import Limits, Outcome, input_path
 from dicast_judge.sandbox.spawner import STDERR_TAIL
 from dicast_rules.previews import preview
 
-KATTIS_ACCEPTS, KATTIS_REJECTS = 42, 43
+KATTIS_ACCEPTS = 42
+KATTIS_REJECTS = 43
 FEEDBACK = ("judgemessage.txt", "teammessage.txt", "score.txt", "score_multiplier.txt")
-TESTLIB_REJECTS, TESTLIB_POINTS, TESTLIB_PARTIAL_BASES = (1, 2, 4, 8), 7, (0, 50)
+TESTLIB_REJECTS = (1, 2, 4, 8)
+TESTLIB_POINTS = 7
+TESTLIB_PARTIAL_BASES = (0, 50)
 UNCAUGHT = re.compile(
     rb"(?m)^(Traceback \(most recent|Exception in thread |Unhandled Exception:|panic: |\s*(at |from )?/box/\S+:\d)"
 )
@@ -82,7 +85,8 @@ def kattis_ruling(outcome: Outcome, full_marks: float) -> TestResult | None:
 
 
 def testlib_ruling(outcome: Outcome, full_marks: float) -> TestResult | None:
-    code, said = outcome.exit_code, outcome.stderr
+    code = outcome.exit_code
+    said = outcome.stderr
     # A partial score's exit code can be any of the others. Only the very start of the message tells, because the rest
     # can quote the solution.
     partial = re.match(rb"partially correct \((\d{1,3})\)", said) if len(said) < STDERR_TAIL else None

@@ -60,7 +60,8 @@ class Built:
         if limits not in self._launches:
             toolchain = self.toolchain
             values = {"prepared": self._prepared, **toolchain.memory_values(limits.memory_bytes // MB)}
-            argv, environment = toolchain.command(toolchain.entry.run, values), toolchain.environment(values)
+            argv = toolchain.command(toolchain.entry.run, values)
+            environment = toolchain.environment(values)
             data = self._data if self.has_others else None
             self._launches[limits] = Launch(argv, self.files, limits, environment, data=data)
         return self._launches[limits]
@@ -70,7 +71,9 @@ class Slot:
     def __init__(
         self, cgroups: Cgroups | None, mounts: Mapping[str, str], preparations: Preparations, memory: Allowance
     ) -> None:
-        self._preparations, self._seen, self.memory = preparations, preparations.identity(), memory
+        self._preparations = preparations
+        self._seen = preparations.identity()
+        self.memory = memory
         mounts = {**mounts, MOUNT_POINT: str(preparations.folder)}
         self.compilers = Box(cgroups, mounts, for_compilers=True)
         self.solutions = Box(cgroups, mounts)
@@ -83,7 +86,8 @@ class Slot:
     def compile(self, toolchain: Toolchain, sources: Sources) -> tuple[Built | None, str]:
         """The program, unless the compiler refused the source, and the compiler's message."""
         self._close_if_cleared()
-        entry, source = toolchain.entry, sources.main.removeprefix(codecs.BOM_UTF8)
+        entry = toolchain.entry
+        source = sources.main.removeprefix(codecs.BOM_UTF8)
         files = {INCLUDED * (name == entry.source) + name: content for name, content in sources.others.items()}
         files[entry.source], (prepared, more) = source, self._prepare(toolchain, source)
         if not entry.compile:
@@ -113,7 +117,8 @@ class Slot:
         return lacked
 
     def _close_if_cleared(self) -> bool:
-        seen, self._seen = self._seen, self._preparations.identity()
+        seen = self._seen
+        self._seen = self._preparations.identity()
         for box in self.boxes if seen != self._seen else ():
             box.close()
         return seen != self._seen

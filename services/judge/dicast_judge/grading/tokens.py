@@ -12,18 +12,21 @@ from dicast.v1.program_pb2 import TokenRule
 from dicast_judge.grading.compare import Difference, common_prefix_length
 
 BLOCK_BYTES = 64 * 1024
-SPACE, WORD = re.compile(rb"\s"), re.compile(rb"\S+")
+SPACE = re.compile(rb"\s")
+WORD = re.compile(rb"\S+")
 NUMBER = re.compile(rb"[+-]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][+-]?+\d++)?+")
 
 
 def first_token_difference(expected: bytes, output: bytes, rule: TokenRule) -> Difference | None:
     """None if the output passes."""
     if rule.ignore_case and expected != output:
-        expected, output = expected.lower(), output.lower()
+        expected = expected.lower()
+        output = output.lower()
     if expected == output:
         return None
     if (index := first_unequal_word(expected, output, rule)) is not None:
-        line, expected_line = line_of_word(output, index), line_of_word(expected, index)
+        line = line_of_word(output, index)
+        expected_line = line_of_word(expected, index)
         if not line:
             message = (
                 f"The output ends too early: word {index + 1} is missing." if index else "The program printed nothing."
@@ -40,18 +43,25 @@ def first_token_difference(expected: bytes, output: bytes, rule: TokenRule) -> D
 
 def first_unequal_word(expected: bytes, output: bytes, rule: TokenRule) -> int | None:
     """A block at a time, since a list of all the words would be ten times the size of the text."""
-    wanted_blocks, got_blocks = blocks_of_words(expected), blocks_of_words(output)
-    wanted, got, before = list[bytes](), list[bytes](), 0
+    wanted_blocks = blocks_of_words(expected)
+    got_blocks = blocks_of_words(output)
+    wanted = list[bytes]()
+    got = list[bytes]()
+    before = 0
     while True:
-        wanted, got = wanted or next(wanted_blocks, []), got or next(got_blocks, [])
+        wanted = wanted or next(wanted_blocks, [])
+        got = got or next(got_blocks, [])
         if not (count := min(len(wanted), len(got))):
             return before if wanted or got else None
-        left, right = wanted[:count], got[:count]
+        left = wanted[:count]
+        right = got[:count]
         if left != right and not all_near(left, right, rule):
             for at, pair in enumerate(zip(left, right, strict=True)):
                 if pair[0] != pair[1] and not is_near(*pair, rule):
                     return before + at
-        wanted, got, before = wanted[count:], got[count:], before + count
+        wanted = wanted[count:]
+        got = got[count:]
+        before = before + count
 
 
 def blocks_of_words(text: bytes) -> Iterator[list[bytes]]:
@@ -74,7 +84,8 @@ def all_near(wanted: list[bytes], got: list[bytes], rule: TokenRule) -> bool:
         return False
     if not math.isfinite(sum(errors)):
         return False
-    absolute, relative = rule.absolute_tolerance, rule.relative_tolerance
+    absolute = rule.absolute_tolerance
+    relative = rule.relative_tolerance
     return max(errors) < absolute or all(
         error < absolute or error < relative * abs(number) for error, number in zip(errors, numbers, strict=True)
     )

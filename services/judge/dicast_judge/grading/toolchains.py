@@ -18,7 +18,8 @@ from dicast_judge.sandbox.box import SYSTEM_FOLDERS
 
 # Never a whole prefix, which may be /usr/local or somebody's home.
 PARTS_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "*-linux-gnu")
-MIN_HEAP_MB, MAX_STACK_MB = 8, 1024
+MIN_HEAP_MB = 8
+MAX_STACK_MB = 1024
 # From the tzdata library, since a host may have none, and nodes must not differ.
 TIME_ZONES = {"/usr/share/zoneinfo": str(importlib.resources.files("tzdata") / "zoneinfo")}
 
@@ -39,7 +40,8 @@ class Toolchain(NamedTuple):
 
     def memory_values(self, megabytes: int) -> dict[str, int]:
         """For runtimes that must be told the limit, or they would keep garbage past it or give up before it."""
-        heap, stack = max(megabytes - self.entry.runtime_mb, MIN_HEAP_MB), min(megabytes, MAX_STACK_MB)
+        heap = max(megabytes - self.entry.runtime_mb, MIN_HEAP_MB)
+        stack = min(megabytes, MAX_STACK_MB)
         return {"heap_mb": heap, "stack_kb": stack << 10, "stack_bytes": stack << 20}
 
     def how_to_install(self) -> str:

@@ -86,7 +86,8 @@ def prove_reader(slot: Slot) -> Language:
     # Slow to import. Doing so also leaves its bytecode on disk, which the sandbox can read but could not write.
     import openpyxl
 
-    book, rules = openpyxl.Workbook(), [Rule(cell="A1")]
+    book = openpyxl.Workbook()
+    rules = [Rule(cell="A1")]
     book.worksheets[0].append([42])
     book.save(saved := io.BytesIO())
     launch = reader_launch(request_for(rules), slot.memory.total)
@@ -94,7 +95,9 @@ def prove_reader(slot: Slot) -> Language:
         outcome = slot.run(slot.workbooks, launch, saved.getvalue())
         report = report_in(outcome.stdout, rules)
         if report and [cell.value for cells in report.areas for cell in cells or ()] == [42]:
-            name, version, most = "Excel workbook", f"openpyxl {openpyxl.__version__}", slot.memory.total // MB
+            name = "Excel workbook"
+            version = f"openpyxl {openpyxl.__version__}"
+            most = slot.memory.total // MB
             return Language(id=WORKBOOK_LANGUAGE, name=name, version=version, time_factor=1, max_memory_limit_mb=most)
         reason = f"{limit_in_words(outcome, launch.limits)} {preview(outcome.stderr[-300:] or outcome.stdout)}"
     except SandboxError as error:

@@ -17,9 +17,11 @@ from dicast_rules.digests import digest_of
 from dicast_server.blobs import Blobs
 from dicast_server.lifecycle import all_or_first_error, patiently
 
-FETCHES_AT_ONCE, FETCH_PATIENCE_SECONDS = 8, 5
+FETCHES_AT_ONCE = 8
+FETCH_PATIENCE_SECONDS = 5
 # Opening a file costs more than a tiny test should, so those are also kept in memory.
-TINY_BYTES, MAX_TINY_BLOBS = 2048, 16_000
+TINY_BYTES = 2048
+MAX_TINY_BLOBS = 16_000
 
 
 class CacheFault(Exception):
@@ -49,7 +51,9 @@ class BlobCache:
     """Keeps at most `capacity` bytes beyond what running jobs need, dropping the least recently used."""
 
     def __init__(self, folder: Path, capacity: int, blobs: Blobs) -> None:
-        self._folder, self._capacity, self._blobs = folder, capacity, blobs
+        self._folder = folder
+        self._capacity = capacity
+        self._blobs = blobs
         found = sorted((each for each in os.scandir(folder) if each.is_file()), key=lambda entry: entry.stat().st_mtime)
         self._sizes = OrderedDict((entry.name, entry.stat().st_size) for entry in found)
         self._total = sum(self._sizes.values())
@@ -120,7 +124,8 @@ class BlobCache:
                 self._evict(0)
                 raise
             self._total += len(content) - self._sizes.get(digest.hash, 0)
-            self._sizes[digest.hash], self._verified[digest.hash] = len(content), stamp
+            self._sizes[digest.hash] = len(content)
+            self._verified[digest.hash] = stamp
 
     def _write(self, name: str, content: bytes) -> tuple[int, int]:
         try:

@@ -39,8 +39,12 @@ class Handler:
     def __init__(
         self, name: str, nats: Client, grader: Grader, blobs: Blobs, cache: BlobCache, troubles: Troubles
     ) -> None:
-        self._name, self._nats, self._grader = name, nats, grader
-        self._blobs, self._cache, self._troubles = blobs, cache, troubles
+        self._name = name
+        self._nats = nats
+        self._grader = grader
+        self._blobs = blobs
+        self._cache = cache
+        self._troubles = troubles
         self._jetstream = nats.jetstream()
         self._gradings: set[Grading] = set()
         self.cannot_acknowledge = False
@@ -52,7 +56,8 @@ class Handler:
 
     async def handle(self, message: Msg, after: set[asyncio.Task[None]]) -> None:
         """The result is stored in NATS before the job is acknowledged, so a crash in between only repeats work."""
-        job, started = Job.FromString(message.data), time.monotonic()
+        job = Job.FromString(message.data)
+        started = time.monotonic()
         logs.submission.set(job.submission_id)
 
         async def answer(result: JobResult, patience: float) -> None:
@@ -141,7 +146,9 @@ class Handler:
 
     async def _follow(self, grading: Grading) -> JobResult:
         """Passes on progress, as best it can, until the result is there."""
-        done, job, sent = asyncio.wrap_future(grading.done), grading.job, 0
+        done = asyncio.wrap_future(grading.done)
+        job = grading.job
+        sent = 0
         self._gradings.add(grading)
         try:
             while (await asyncio.wait([done], timeout=PROGRESS_SECONDS))[1]:

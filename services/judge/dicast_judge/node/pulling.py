@@ -59,7 +59,9 @@ class Inbox:
 class Puller:
     def __init__(self, nats: Client, languages: Callable[[], list[str]], memory_mb: int) -> None:
         """`languages` gives those that the node takes just now."""
-        self._nats, self._languages, self._memory_mb = nats, languages, memory_mb
+        self._nats = nats
+        self._languages = languages
+        self._memory_mb = memory_mb
         self._promising: set[str] = set()
         self._woken = asyncio.Event()
         self._next_sweep = 0.0
@@ -101,7 +103,8 @@ class Puller:
     def _choose(self) -> str | None:
         """Lane by lane, and in a lane the route that has waited longest for its turn."""
         rounds, turn = divmod(self._jobs_taken + 1, LOWER_LANE_FIRST_EVERY)
-        lanes, languages = list(queue.LANES), self._languages()
+        lanes = list(queue.LANES)
+        languages = self._languages()
         if not turn:
             lanes.insert(0, lanes.pop(1 + rounds % (len(lanes) - 1)))
         choices = (

@@ -40,7 +40,8 @@ log = logging.getLogger(__name__)
 
 
 async def serve() -> None:
-    capacity, slots = number_setting("BLOB_CACHE_MB", 4096) * MB, number_setting("SLOTS", physical_cores(), 1024)
+    capacity = number_setting("BLOB_CACHE_MB", 4096) * MB
+    slots = number_setting("SLOTS", physical_cores(), 1024)
     async with contextlib.AsyncExitStack() as resources:
         testfiles = connect_to_testfiles("JUDGE_SECRET")
         resources.push_async_callback(testfiles.close)
@@ -54,7 +55,8 @@ async def serve() -> None:
         if not languages:
             raise NotReady(" ".join(["No language works.", *off]))
         reader, reader_off = await asyncio.to_thread(grader.warm_up_reader)
-        languages, off = languages + reader, off + reader_off
+        languages = languages + reader
+        off = off + reader_off
         await patiently(lambda: blobs.write(b""))  # so that a wrong address or secret shows now
         nats = await resources.enter_async_context(queue.connect_to_nats(queue.JUDGE))
         tasks = await resources.enter_async_context(asyncio.TaskGroup())
@@ -73,8 +75,12 @@ class Node:
         cache: BlobCache,
         tasks: asyncio.TaskGroup,
     ) -> None:
-        self._name, self._languages, self._nats = name, languages, nats
-        self._grader, self._cache, self._tasks = grader, cache, tasks
+        self._name = name
+        self._languages = languages
+        self._nats = nats
+        self._grader = grader
+        self._cache = cache
+        self._tasks = tasks
         self._changed = asyncio.Event()
         self._troubles = Troubles(grader, cache, tasks, self._changed)
         self._handler = Handler(name, nats, grader, blobs, cache, self._troubles)
@@ -123,7 +129,8 @@ class Node:
                 for job in (await asyncio.wait(self._jobs, timeout=seconds))[1]:
                     job.cancel()
         last = self._described()
-        last.state, last.busy_slots = cluster_pb2.NODE_STATE_STOPPED, 0
+        last.state = cluster_pb2.NODE_STATE_STOPPED
+        last.busy_slots = 0
         with contextlib.suppress(Unavailable), queue.nats_errors():
             await self._nats.publish(queue.ANNOUNCE_SUBJECT, last.SerializeToString())
 

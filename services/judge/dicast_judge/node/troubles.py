@@ -18,7 +18,10 @@ log = logging.getLogger(__name__)
 
 class Troubles:
     def __init__(self, grader: Grader, cache: BlobCache, tasks: asyncio.TaskGroup, changed: asyncio.Event) -> None:
-        self._grader, self._cache, self._tasks, self._changed = grader, cache, tasks, changed
+        self._grader = grader
+        self._cache = cache
+        self._tasks = tasks
+        self._changed = changed
         self.reasons: dict[str, str] = {}
         """By language, or under WHOLE_NODE."""
 

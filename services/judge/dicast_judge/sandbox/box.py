@@ -29,7 +29,11 @@ WATCH_FROM_BYTES = 64 * 1024
 SYSTEM_FOLDERS = ["/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include"]
 ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "HOME": "/tmp"}
 # F_SEAL_WRITE would also refuse a shared mapping for reading, before Linux 6.7.
-F_ADD_SEALS, F_SEAL_SEAL, F_SEAL_SHRINK, F_SEAL_GROW, F_SEAL_FUTURE_WRITE = 1033, 1, 2, 4, 16
+F_ADD_SEALS = 1033
+F_SEAL_SEAL = 1
+F_SEAL_SHRINK = 2
+F_SEAL_GROW = 4
+F_SEAL_FUTURE_WRITE = 16
 SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE
 GRACE_SECONDS = 30
 FIRST_INPUT = 100
@@ -104,7 +108,9 @@ class Box:
         for_compilers: bool = False,
         room_bytes: int = FOLDER_BYTES,
     ) -> None:
-        self._cgroups, self._for_compilers, self._room_bytes = cgroups, for_compilers, room_bytes
+        self._cgroups = cgroups
+        self._for_compilers = for_compilers
+        self._room_bytes = room_bytes
         self._mounts = {folder: folder for folder in SYSTEM_FOLDERS if os.path.isdir(folder)} | dict(mounts)
         self._resources: contextlib.ExitStack | None = None
         self._group: MemoryGroup | None = None
@@ -175,7 +181,8 @@ class Box:
 
     def files(self) -> dict[str, bytes]:
         """The plain files that the last run left in its folder. Its processes are dead, so none can change."""
-        found, budget = {}, self._room_bytes
+        found = {}
+        budget = self._room_bytes
         for entry in os.scandir(self._folder):
             if entry.is_file(follow_symlinks=False):
                 with open(entry.name, "rb", opener=self._open_in_folder) as file:
@@ -207,7 +214,9 @@ class Box:
     def close(self) -> None:
         if self._resources:
             self._resources.close()
-        self._resources, self._loaded, self._spent = None, None, False
+        self._resources = None
+        self._loaded = None
+        self._spent = False
         self._drop_group()
         if self._watcher is not None:
             os.close(self._watcher)
@@ -294,7 +303,8 @@ class Box:
         self._control.sendmsg([request], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)])
 
     def _receive(self) -> Outcome:
-        limits, group = self._limits, self._group
+        limits = self._limits
+        group = self._group
         while (message := self._control.recv(spawner.MAX_MESSAGE)) in NEWS:
             pass
         reply = decode(message)
@@ -302,7 +312,9 @@ class Box:
         self._spent = not clean
         out_of_memory = memory_bytes > limits.memory_bytes
         if group:
-            peak, leftover, out_of_memory = group.peak_bytes(), group.leftover_bytes, group.killed_for_memory()
+            peak = group.peak_bytes()
+            leftover = group.leftover_bytes
+            out_of_memory = group.killed_for_memory()
             # Some of the leftover may have gone before the peak. Within that doubt, page faults give the figure.
             memory_bytes = min(max(memory_bytes, peak - leftover), peak)
             if out_of_memory or not group.reset():
@@ -337,7 +349,8 @@ class Box:
         return self._group
 
     def _drop_group(self) -> None:
-        group, self._group = self._group, None
+        group = self._group
+        self._group = None
         if group:
             group.close()
 
@@ -365,7 +378,8 @@ def sealed_copy(content: bytes) -> int:
     """A file that a program can seek, map and reopen but never change, and whose pages are not charged to it."""
     descriptor = -1
     try:
-        descriptor, written = memory_file(), 0
+        descriptor = memory_file()
+        written = 0
         while written < len(content):
             written += os.pwrite(descriptor, content[written:], written)
         fcntl.fcntl(descriptor, F_ADD_SEALS, SEALS)

@@ -20,7 +20,8 @@ class Cgroups:
     """Where this process may make groups. `home` is the group that its spawners live in between runs."""
 
     def __init__(self, version: int, parent: Path, home: Path) -> None:
-        self.version, self.parent = version, parent
+        self.version = version
+        self.parent = parent
         # On v1, moving one thread through `tasks` avoids a machine-wide lock.
         self.members = "tasks" if version == 1 else "cgroup.procs"
         self.home_fd = os.open(home / self.members, os.O_WRONLY)
@@ -49,11 +50,15 @@ class MemoryGroup:
                 self._set("memory.limit_in_bytes", limit_bytes)
                 self._set("memory.swappiness", 0)
                 self._set_if_swap_is_counted("memory.memsw.limit_in_bytes", limit_bytes)
-                peak, current, events = "memory.max_usage_in_bytes", "memory.usage_in_bytes", "memory.oom_control"
+                peak = "memory.max_usage_in_bytes"
+                current = "memory.usage_in_bytes"
+                events = "memory.oom_control"
             else:
                 self._set("memory.max", limit_bytes)
                 self._set_if_swap_is_counted("memory.swap.max", 0)
-                peak, current, events = "memory.peak", "memory.current", "memory.events"
+                peak = "memory.peak"
+                current = "memory.current"
+                events = "memory.events"
             # memory.peak is read-only before Linux 6.12.
             self.resettable = bool((self._path / peak).stat().st_mode & 0o200)
             self._peak = hold(peak, os.O_RDWR if self.resettable else os.O_RDONLY)
@@ -157,7 +162,10 @@ def _own_group(controller: str = "memory") -> tuple[int, Path]:
     version, group = (1, groups[controller]) if controller in groups else (2, groups.get("", ""))
     for line in Path("/proc/self/mountinfo").read_text().splitlines():
         fields = line.split()
-        root, mount_point, kind, options = fields[3], fields[4], fields[-3], fields[-1].split(",")
+        root = fields[3]
+        mount_point = fields[4]
+        kind = fields[-3]
+        options = fields[-1].split(",")
         fits = kind == "cgroup2" if version == 2 else kind == "cgroup" and controller in options
         if fits and Path(group).is_relative_to(root):
             return version, Path(mount_point) / Path(group).relative_to(root)

@@ -27,14 +27,19 @@ PAGE_BYTES = resource.getpagesize()
 ROOMY_STACK = min(8 << 30, os.sysconf("SC_PHYS_PAGES") // 2 * PAGE_BYTES)
 WAIT_FOR_ALL = 0x40000000  # __WALL
 DESCRIPTOR_SPACE = socket.CMSG_SPACE(16 * 4)
-SAMPLE_MEMORY_MS, SAMPLE_TIME_MS = 5, 20
+SAMPLE_MEMORY_MS = 5
+SAMPLE_TIME_MS = 20
 # A program that has waited this many times its wall limit for a core cannot be timed on this machine just now.
 STARVED_AFTER = 10
 # If the spawner has itself not run for this long, the machine or the container was paused.
 PAUSED_AFTER_SECONDS = 0.25
 
 # Why the spawner stopped a program.
-TIME, WALL_TIME, MEMORY, OUTPUT, STARVED = "time", "wall time", "memory", "output", "starved"
+TIME = "time"
+WALL_TIME = "wall time"
+MEMORY = "memory"
+OUTPUT = "output"
+STARVED = "starved"
 STOPPED = "stopped"
 MAX_KEPT_BYTES = 64 << 20
 # What the spawner tells the host while a program runs whose streams are pipes to another program.
@@ -75,7 +80,8 @@ def main(control_fd: int, output_fd: int) -> None:
 
 
 def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
-    stack_limit, present_folder = 0, ""
+    stack_limit = 0
+    present_folder = ""
     scratch = Scratch()
     while True:
         run = Run(control.fileno(), output_fd, merge_stderr)  # while the host is busy with the last result
@@ -140,7 +146,8 @@ class Closings:
 
 class Run:
     def __init__(self, control: int, output_fd: int, merge_stderr: bool) -> None:
-        self.control, self.output_fd = control, output_fd
+        self.control = control
+        self.output_fd = output_fd
         # Made here, so that the program's uid owns them and it can open /dev/stdout.
         self.stdout, self.stdout_end = os.pipe()
         self.stderr, self.stderr_end = os.pipe()
@@ -153,12 +160,14 @@ class Run:
         self.included_bytes = 0
         self.output_size = 0
         self.stderr_tail = b""
-        self.status, self.read_disk = 0, False
+        self.status = 0
+        self.read_disk = False
         self.reaped_cpu = 0.0
         self.max_rss = self.touched_bytes = self.sampled_peak = self.last_sample = self.mapped_peak = 0
 
     def start(self, argv: list[str], environment: dict[str, str], cgroup: list[int]) -> None:
-        self.started, self.sample_memory = time.monotonic(), not cgroup
+        self.started = time.monotonic()
+        self.sample_memory = not cgroup
         # The child is born in the memory group. The spawner leaves at once, or it could be killed in the child's place.
         if cgroup:
             os.write(cgroup[0], b"0")

@@ -71,7 +71,8 @@ def format_fault(cell: Cell, wanted: str) -> str:
 def success_in_words(rule: Rule, cells: list[Cell], from_1904: bool) -> str:
     if rule.sheet:
         return f"There is a sheet {quoted(rule.sheet)}."
-    is_one, parts = len(cells) == 1, []
+    is_one = len(cells) == 1
+    parts = []
     if rule.value or rule.model:
         parts.append(content_in_words(cells[0], from_1904) if is_one else "has the expected value")
     if rule.formula or rule.uses:

@@ -9,7 +9,9 @@ from dicast.limits import MB
 from dicast_judge.sandbox.box import SYSTEM_FOLDERS, Launch, Limits, input_path
 
 PACKAGES = "/packages"
-READING_SECONDS, READING_MEMORY_BYTES, REPORT_BYTES = 20, 512 * MB, 64 * MB
+READING_SECONDS = 20
+READING_MEMORY_BYTES = 512 * MB
+REPORT_BYTES = 64 * MB
 START = f"import sys; sys.path.append('{PACKAGES}'); from reader.main import main; main(sys.argv[1])"
 NO_FILES: dict[str, bytes] = {}
 # Outside any virtual environment, which may lie beside the operator's secrets.

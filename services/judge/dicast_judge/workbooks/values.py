@@ -11,9 +11,12 @@ from dicast.v1.rule_pb2 import CellValue
 from dicast_judge.workbooks.formats import kinds_of
 from dicast_judge.workbooks.report import Cell
 
-DAY_ZERO, DAY = datetime.datetime(1899, 12, 30), datetime.timedelta(days=1)
+DAY_ZERO = datetime.datetime(1899, 12, 30)
+DAY = datetime.timedelta(days=1)
 DAYS_TO_1904 = 1462
-USUAL_TOLERANCE, USUAL_SHARE, HALF_A_SECOND = 1e-9, 1e-6, 0.5 / 86_400
+USUAL_TOLERANCE = 1e-9
+USUAL_SHARE = 1e-6
+HALF_A_SECOND = 0.5 / 86_400
 RELATIVE_NOISE = 1e-13
 """A file keeps 15 digits, and a long sum can spoil the last two."""
 

@@ -10,7 +10,8 @@ from dicast.errors import quoted
 from dicast_testfiles.packages.findings import Findings, Refused
 from dicast_testfiles.packages.package import well_formed
 
-MAX_DEPTH, MAX_EXPANDED = 20, 1_000_000
+MAX_DEPTH = 20
+MAX_EXPANDED = 1_000_000
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -21,7 +22,8 @@ class Fields:
         if not isinstance(values, dict | None):
             subject = f"{quoted(path)}: {quoted(above.rstrip('.'))}" if above else quoted(path)
             raise Refused(f"{subject} must be a map, with lines such as `key: value`.")
-        self.path, self._above = path, above
+        self.path = path
+        self._above = above
         self.values: dict[str, Any] = {key: value for key, value in (values or {}).items() if value is not None}
 
     def __contains__(self, key: str) -> bool:
@@ -95,7 +97,9 @@ class Builder:
     """Counts what aliases stand for, since a few lines of them can stand for gigabytes."""
 
     def __init__(self, path: str, events: Iterator[yaml.Event]) -> None:
-        self._path, self._events, self._size = path, events, 0
+        self._path = path
+        self._events = events
+        self._size = 0
         self._anchors: dict[str, tuple[Any, int]] = {}
 
     def value(self, event: Any, depth: int) -> Any:

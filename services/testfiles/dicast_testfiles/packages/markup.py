@@ -18,5 +18,6 @@ def code_block(text: str) -> str:
 
 
 def code_span(text: str) -> str:
-    fence, padding = fence_for(text, 1), " " * ("`" in text[:1] + text[-1:])
+    fence = fence_for(text, 1)
+    padding = " " * ("`" in text[:1] + text[-1:])
     return f"{fence}{padding}{text}{padding}{fence}" if text else ""

@@ -22,7 +22,11 @@ from dicast_rules.digests import digest_of
 from dicast_rules.line_ends import as_tests_are_stored
 from dicast_testfiles.packages.findings import Refused, unsupported
 
-MAX_GROUP_POINTS, MAX_GROUP_NAME, MAX_PROGRAM_MS, MAX_MEMORY_MB, MAX_OUTPUT_MB = 1_000_000, 100, 60_000, 4096, 2048
+MAX_GROUP_POINTS = 1_000_000
+MAX_GROUP_NAME = 100
+MAX_PROGRAM_MS = 60_000
+MAX_MEMORY_MB = 4096
+MAX_OUTPUT_MB = 2048
 MAX_ARGUMENTS_BYTES = limits.MB
 JUDGES = (PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR)
 
@@ -59,7 +63,8 @@ def general_checks(version: Version) -> Iterator[tuple[bool, str]]:
     yield "\0" not in version.statement, "its statement must be plain text"
     yield in_range(version.time_limit_ms, version.memory_limit_mb), "its limits must be in range"
     yield 0 <= version.output_limit_mb <= MAX_OUTPUT_MB, f"its output limit must be at most {MAX_OUTPUT_MB} MB"
-    rule, tokens = version.time_rule, version.tokens
+    rule = version.time_rule
+    tokens = version.tokens
     numbers = [rule.accepted_factor, rule.too_slow_factor, rule.resolution_ms]
     numbers += [tokens.absolute_tolerance, tokens.relative_tolerance, *(each.full_marks for each in version.programs)]
     yield all(0 <= number < math.inf for number in numbers), "factors and tolerances must not be negative"

@@ -30,7 +30,9 @@ from dicast_testfiles.packages.findings import Refused
 from dicast_testfiles.packages.package import Package, decoded
 from dicast_testfiles.packages.rules import JUDGES, digests_in
 
-SIDECAR, SPARE_FOLDER, MAX_SIDECAR_BYTES = "dicast.json", "dicast", 16 * MB
+SIDECAR = "dicast.json"
+SPARE_FOLDER = "dicast"
+MAX_SIDECAR_BYTES = 16 * MB
 MAX_TOKENS = 400_000
 """Twice what the largest export needs. Each can become an object of 100 bytes, in a step that nothing interrupts."""
 JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{,]')
@@ -77,7 +79,9 @@ def only(version: Version, parts: Iterable[str]) -> Version:
     chosen = Version(**values, programs=[program for program in version.programs if program.role in roles])
     chosen.programs.sort(key=lambda program: program.role)
     for test in chosen.tests:
-        test.id, test.number, test.name = 0, 0, ""
+        test.id = 0
+        test.number = 0
+        test.name = ""
     for sample in chosen.samples:
         sample.test_id = 0
     return chosen

@@ -15,7 +15,8 @@ from dicast_testfiles.packages.markup import code_block, code_span, escaped
 from dicast_testfiles.packages.package import Package
 from dicast_testfiles.packages.tree import name_of
 
-SHOWN_SUFFIXES, OTHER_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp"), (".pdf", ".svg", ".eps")
+SHOWN_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+OTHER_SUFFIXES = (".pdf", ".svg", ".eps")
 CODE = r"^(?P<fence>`{3,20}+|~{3,20}+)(?s:.*?)(?:^(?P=fence)|\Z)|`[^`\n]{1,500}+`"
 MARKDOWN_PARTS = re.compile(
     rf"{CODE}"
@@ -32,7 +33,8 @@ class Figures:
     """Finds the files that a statement refers to, in its folder."""
 
     def __init__(self, package: Package, folder: str) -> None:
-        self._package, self._folder = package, folder
+        self._package = package
+        self._folder = folder
         self._names: dict[str, tuple[str, bool]] = {}
 
     def find(self, reference: str, suffixes: Sequence[str]) -> str | None:
@@ -73,7 +75,8 @@ class Figures:
         return self._names[path]
 
     def _store(self, path: str) -> tuple[str, bool]:
-        package, images = self._package, self._package.version.images
+        package = self._package
+        images = self._package.version.images
         small = package.tree.files[path].size <= MAX_IMAGE_BYTES
         if small and len(images) < MAX_IMAGES and IMAGE_START.match(content := package.tree.read(path)):
             return images.add(name=free_name(path, images), digest=package.keep(content)).name, True
@@ -92,7 +95,8 @@ def attach(package: Package, path: str, name: str = "") -> str:
 
 
 def free_name(path: str, files: Sequence[StoredFile]) -> str:
-    name, taken = plain_name(name_of(path)) or "file", {file.name for file in files}
+    name = plain_name(name_of(path)) or "file"
+    taken = {file.name for file in files}
     return next(each for each in (name, *(f"{n}-{name}" for n in range(2, len(taken) + 3))) if each not in taken)
 
 

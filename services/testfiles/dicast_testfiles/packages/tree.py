@@ -15,7 +15,10 @@ from dicast_testfiles.packages.detecting import ZipSource, top_folders
 from dicast_testfiles.packages.findings import Refused, some
 from dicast_testfiles.zips import DAMAGE, REPACK, Entry, entries_of
 
-MAX_FILES, MAX_DEPTH, MAX_PATH, MAX_LINK_STEPS = 50_000, 20, 1000, 100
+MAX_FILES = 50_000
+MAX_DEPTH = 20
+MAX_PATH = 1000
+MAX_LINK_STEPS = 100
 CLUTTER = frozenset(["__macosx", ".git", ".svn", ".ds_store", "thumbs.db", "desktop.ini", "__pycache__"])
 ANY_FILE = "a file of a package"
 TOO_MANY = f"The package has more than {MAX_FILES:,} files and folders, which is the limit. Pack only the problem."
@@ -79,7 +82,8 @@ class Tree:
             raise Refused(f"{quoted(shown)} is more than {MAX_DEPTH} folders deep. Move its files up.")
         self._folders[shown] = []
         for name in sorted(self._names[trail[-1]]):
-            path, own = joined(shown, name), joined(trail[-1], name)
+            path = joined(shown, name)
+            own = joined(trail[-1], name)
             if len(self.files) + len(self._folders) > MAX_FILES:
                 raise Refused(TOO_MANY)
             self._folders[shown].append(path)
@@ -96,7 +100,8 @@ class Tree:
                 )
 
     def _resolved(self, folder: str, name: str) -> str | None:
-        waiting, here = [name], folder
+        waiting = [name]
+        here = folder
         for _ in range(MAX_LINK_STEPS):
             if not waiting:
                 return here
@@ -169,7 +174,8 @@ def zip_entries(source: Path, stack: contextlib.ExitStack) -> list[Entry]:
 
 def folder_entries(top: Path) -> list[Entry]:
     """Links are not followed, and what is neither a file nor a link, such as a pipe, is passed over."""
-    entries, folders = [], [(str(top), "")]
+    entries = []
+    folders = [(str(top), "")]
     for folder, above in folders:
         with os.scandir(folder) as items:
             for item in (each for each in items if not is_clutter(each.name)):

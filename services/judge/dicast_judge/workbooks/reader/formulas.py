@@ -32,7 +32,8 @@ def understood(text: str, names_of_cells: Collection[str] = ()) -> Formula:
         text = "".join(piece[1:-1].replace('""', '"') for piece in re.findall(STRING, wrapped[1]))
         if text == GOOGLE_SPILL:
             return Formula([], True)
-    functions, refers = set(), False
+    functions = set()
+    refers = False
     for table, lines, word, after in TOKEN.findall(text):
         if after.endswith("("):
             functions.add(function_name(word))

@@ -67,11 +67,15 @@ class Sheet:
         return found
 
     def _add(self, cell: Element, parsed: dict[str, Any]) -> None:
-        row, column, value, formula = parsed["row"], parsed["column"], self._plain(parsed["value"]), None
+        row = parsed["row"]
+        column = parsed["column"]
+        value = self._plain(parsed["value"])
+        formula = None
         if value is None and cell.get("t") == "str" and cell.find(VALUE_TAG) is not None:
             value = ""
         if (element := cell.find(FORMULA_TAG)) is not None:
-            formula, kind = element.text or "", element.get("t")
+            formula = element.text or ""
+            kind = element.get("t")
             self.results.add(value)
             if kind == "shared" and formula:
                 self._shared[element.get("si")] = formula

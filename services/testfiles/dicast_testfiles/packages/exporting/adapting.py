@@ -41,7 +41,8 @@ class Settings(NamedTuple):
 
 def adapted(program: Program, settings: Settings, read: Read, checker: Program | None = None) -> Files:
     """`checker` runs after the program, which is then an interactor."""
-    files, code = files_of(program), CODES.get(program.language)
+    files = files_of(program)
+    code = CODES.get(program.language)
     second = files_of(checker) if checker else {}
     if not files or second is None or code not in ("c", "cpp", "python3"):
         raise NotReady(
@@ -70,7 +71,8 @@ def adapted(program: Program, settings: Settings, read: Read, checker: Program |
 
 
 def in_python(files: Files, checker: Files, settings: Settings) -> Files:
-    files, checker = with_entry(files, "adapted.py"), with_entry(checker, "adapted_checker.py")
+    files = with_entry(files, "adapted.py")
+    checker = with_entry(checker, "adapted_checker.py")
     values = settings._asdict() | {"entry": "adapted.py", "checker": "adapted_checker.py" if checker else "adapted.py"}
     adapter = standalone.source("adapter.py").replace(b"Any] = {}", f"Any] = {values!r}".encode())
     return joined({"main.py": adapter}, joined(files, checker))

@@ -16,7 +16,9 @@ from dicast_rules.testsets import renumber
 from dicast_testfiles.packages.exporting.files import Files, as_yaml, legal
 from dicast_testfiles.packages.exporting.judging import Judging
 
-STRICT, LEAST, LENIENT = "first_error", "first_error min", "first_error accept_if_any_accepted"
+STRICT = "first_error"
+LEAST = "first_error min"
+LENIENT = "first_error accept_if_any_accepted"
 SECRET_ONLY = "ignore_sample"
 
 
@@ -58,7 +60,8 @@ class DataWriter:
         return dict(self._files("data", top))
 
     def top_folder(self) -> Folder:
-        stops, scored = self._version.stop_at_failure, self._judging.scored
+        stops = self._version.stop_at_failure
+        scored = self._judging.scored
         samples, hidden = ([test for test in self._tests if test.sample == kind] for kind in (True, False))
         secret = self._scored() if scored else self._folder("secret", STRICT, stops, hidden, 0)
         folders = [self._folder("sample", STRICT, stops, samples, 0), secret] if samples else [secret]
@@ -81,7 +84,8 @@ class DataWriter:
         return [test for test in self._tests if test.group in names]
 
     def _group(self, group: Group) -> Folder:
-        tests, stops = self._members(group.name), group.stop_at_failure or self._version.stop_at_failure
+        tests = self._members(group.name)
+        stops = group.stop_at_failure or self._version.stop_at_failure
         if group.scoring == GROUP_SCORING_SUM:
             weights = [test.points for test in tests] if any(test.points for test in tests) else [1] * len(tests)
             own = self._shared(group.name, stops, tests, [group.points * each / sum(weights) for each in weights])

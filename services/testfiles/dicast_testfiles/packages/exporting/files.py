@@ -25,7 +25,8 @@ def legal(name: str) -> str:
 
 
 def free(folder: str, name: str, taken: Container[str]) -> str:
-    path, number = f"{folder}/{name}", 1
+    path = f"{folder}/{name}"
+    number = 1
     while path in taken:
         number += 1
         path = f"{folder}/{number}-{name}"
@@ -55,10 +56,8 @@ def place(layout: Files, folder: str, name: str, files: Files, entry_name: str =
     if not others and not entry_name and f"{folder}/{entry}" not in taken:
         layout[f"{folder}/{entry}"] = files[entry]
         return
-    top, suffix = (
-        free(folder, legal(posixpath.splitext(posixpath.basename(name))[0]), taken),
-        posixpath.splitext(entry)[1],
-    )
+    top = free(folder, legal(posixpath.splitext(posixpath.basename(name))[0]), taken)
+    suffix = posixpath.splitext(entry)[1]
     if not entry_name and suffix in (".py", ".js", ".rb", ".rs", ".pas") and others and f"main{suffix}" not in files:
         entry_name = f"main{suffix}"
     layout |= {f"{top}/{each}": files[each] for each in others}

@@ -46,7 +46,8 @@ def layout_of(slug: str, version: Version, read: Read, outcomes: Sequence[Soluti
 
 
 def add_statement(layout: Files, version: Version) -> None:
-    layout[STATEMENT], names = b"", {}
+    layout[STATEMENT] = b""
+    names = {}
     for image in version.images:
         layout[path := free("statement", legal(image.name), layout)] = image.digest
         names[image.name] = name_of(path)
@@ -76,7 +77,9 @@ def metadata_of(slug: str, version: Version, scored: bool) -> dict[str, Any]:
 
 def limits_of(version: Version) -> dict[str, Any]:
     """The format has one time and one memory limit, so a test gets the largest that any has."""
-    rule, tests, judges = version.time_rule, version.tests, programs_of(version, *JUDGES)
+    rule = version.time_rule
+    tests = version.tests
+    judges = programs_of(version, *JUDGES)
     milliseconds = max(test.time_limit_ms or version.time_limit_ms for test in tests)
     resolution = rule.resolution_ms or 100
     limits = {

@@ -24,7 +24,8 @@ TOLERANCES = {
 
 def read_comparison(package: Package, metadata: Metadata, tests: list[Test]) -> bool:
     """Returns whether a validator gives scores."""
-    validation, flags = metadata.fields.words("validation"), metadata.fields.words("validator_flags")
+    validation = metadata.fields.words("validation")
+    flags = metadata.fields.words("validator_flags")
     if validation[:1] not in ([], ["default"], ["custom"]):
         raise metadata.fields.wrong("validation", "`default`, or `custom` with `score` or `interactive` if wanted")
     paths = validator_paths(package)
@@ -44,7 +45,8 @@ def read_comparison(package: Package, metadata: Metadata, tests: list[Test]) -> 
         raise unsupported(paths[1], "several output validators", "Merge them into one.")
     language, files = sources_of(package, metadata, paths[0])
     limits = metadata.fields.part("limits")
-    milliseconds, megabytes = limits.number("validation_time", 0) * 1000, limits.number("validation_memory", 0)
+    milliseconds = limits.number("validation_time", 0) * 1000
+    megabytes = limits.number("validation_memory", 0)
     if milliseconds > MAX_PROGRAM_MS or megabytes > MAX_MEMORY_MB:
         package.note_conversion(YAML, f"a validator gets at most 60 s and {MAX_MEMORY_MB} MB")
     program = Program(
@@ -85,7 +87,8 @@ def use_default_validator(package: Package, flags: list[str], tests: list[Test])
 
 
 def token_rule(flags: list[str], label: str) -> TokenRule:
-    rule, words = TokenRule(ignore_case=True), iter(flags)
+    rule = TokenRule(ignore_case=True)
+    words = iter(flags)
     for word in words:
         if word == "case_sensitive":
             rule.ignore_case = False

@@ -54,13 +54,15 @@ class DataReader:
     """Finds the tests without reading their files."""
 
     def __init__(self, package: Package, metadata: Metadata) -> None:
-        self._package, self._metadata = package, metadata
+        self._package = package
+        self._metadata = metadata
         self._others: list[str] = []
         self._outside: list[str] = []
         self._size = 0
 
     def read(self) -> Folder:
-        package, tree = self._package, self._package.tree
+        package = self._package
+        tree = self._package.tree
         paths = [path for top in ("data/sample", "data/secret") for path in tree.under(top)]
         check_test_count("data", sum(path.endswith(".in") for path in paths))
         package.errors += [tree.broken[path] for path in ("data", *paths) if path in tree.broken]
@@ -76,11 +78,13 @@ class DataReader:
         return data
 
     def _folder(self, path: str, above: Fields) -> Folder:
-        package, files = self._package, self._package.tree.files
+        package = self._package
+        files = self._package.tree.files
         own = self._settings(next((f"{path}/{name}" for name in SETTINGS_FILES if f"{path}/{name}" in files), path))
         folder = Folder(path, own, inherited(above, own))
         for child in sorted(children(package, path), key=lambda each: each.removesuffix(".in")):
-            name, stem = name_of(child), posixpath.splitext(child)[0]
+            name = name_of(child)
+            stem = posixpath.splitext(child)[0]
             with package.attempt():
                 if name in SETTINGS_FILES or (path.startswith("data/sample") and name.endswith(SHOWN_SUFFIXES)):
                     continue

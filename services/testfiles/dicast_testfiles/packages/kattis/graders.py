@@ -78,7 +78,8 @@ class Grading:
 
     def _loose(self, folder: Folder, items: list[Item], scale: float) -> list[Group]:
         """For tests that lie in the folder itself."""
-        tests, mark = [item for item in items if isinstance(item, Test)], self._mark(folder)
+        tests = [item for item in items if isinstance(item, Test)]
+        mark = self._mark(folder)
         name = tests[0].label.removeprefix("secret/") if folder.folders else folder.group_name
         self._scales |= {(mark, mark * scale)} if mark else set()
         return [grouped(tests, name, round(mark * scale * len(tests), 9), GROUP_SCORING_SUM, stops(folder))]

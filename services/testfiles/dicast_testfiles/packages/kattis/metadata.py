@@ -12,14 +12,19 @@ from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package, one_line
 from dicast_testfiles.packages.rules import set_limits
 
-YAML, INI, TIME_LIMIT = "problem.yaml", "domjudge-problem.ini", ".timelimit"
+YAML = "problem.yaml"
+INI = "domjudge-problem.ini"
+TIME_LIMIT = ".timelimit"
 VERSIONS = ("legacy", "legacy-icpc", "2023-07-draft", "2023-07", "2025-09-draft", "2025-09", "draft")
 TYPES = ("pass-fail", "scoring", "interactive", "multi-pass", "submit-answer")
 USED = """problem_format_version type name uuid author credits source source_url license rights_owner limits validation
     validator_flags grading scoring languages allow_file_writing constants"""
 USED_LIMITS = """time_limit time_multiplier time_safety_margin time_multipliers time_resolution memory output code
     validation_time validation_memory"""
-PENDING_MS, DEFAULT_MEMORY_MB, TIGHT_CODE_KB, MAX_CONSTANT = 20_000, 2048, 64, 1000
+PENDING_MS = 20_000
+DEFAULT_MEMORY_MB = 2048
+TIGHT_CODE_KB = 64
+MAX_CONSTANT = 1000
 CONSTANT = re.compile(rb"\{\{(\w{1,100}(?:\.\w{1,100})?)\}\}")
 INI_LINE = re.compile(r"""^[ \t]*+(\w++)[ \t]*+=[ \t]*+(?:"([^"]*+)"|'([^']*+)'|([^;\n]*+))""", re.MULTILINE)
 
@@ -78,7 +83,8 @@ def constants_in(fields: Fields) -> dict[str, str]:
 
 
 def read_limits(package: Package, metadata: Metadata) -> None:
-    limits, version = metadata.fields.part("limits"), package.version
+    limits = metadata.fields.part("limits")
+    version = package.version
     limits.leave_out_others(package, USED_LIMITS.split())
     path, seconds = given_time_limit(package, metadata)
     set_limits(version, YAML, PENDING_MS, limits.number("memory", DEFAULT_MEMORY_MB))
@@ -125,7 +131,8 @@ def credit_of(fields: Fields) -> str:
     given = fields.values.get("credits", fields.values.get("author"))
     authors = names_in(given.get("authors") if isinstance(given, dict) else given)
     source = " ".join(filter(None, [names_in(fields.values.get("source")), fields.text("source_url")]))
-    licence, owner = fields.text("license", "unknown"), fields.text("rights_owner")
+    licence = fields.text("license", "unknown")
+    owner = fields.text("rights_owner")
     parts = [
         authors and f"By {authors}",
         source,

@@ -44,7 +44,8 @@ def read_kattis(package: Package) -> None:
 
 
 def check_top(package: Package) -> None:
-    tree, folders = package.tree, FOLDERS.split()
+    tree = package.tree
+    folders = FOLDERS.split()
     used = {*folders, YAML, INI, SIDECAR, SPARE_FOLDER, *statement_paths(package)}
     others = [path for path in tree.children("") if path not in used and not path.startswith(".")]
     package.leave_out(others, "dicast has no use for it")

@@ -46,7 +46,8 @@ def sources_of(package: Package, metadata: Metadata, path: str, code: str = "", 
         raise unsupported(path, "programs in several languages at once")
     if not codes or codes[0] not in LANGUAGES or not files:
         raise unsupported(path, "the language of this program", "Translate it to C++ or Python 3.")
-    code, language = codes[0], LANGUAGES[codes[0]]
+    code = codes[0]
+    language = LANGUAGES[codes[0]]
     names = [name for name in files if is_source(name, code)] or list(files)
     if len(names) > 1 and not language.several:
         raise unsupported(path, "several source files in this language")

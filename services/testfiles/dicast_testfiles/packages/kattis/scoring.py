@@ -12,7 +12,8 @@ from dicast_testfiles.packages.rules import JUDGES
 
 
 def read_scoring(package: Package, metadata: Metadata, data: Folder, checker_scores: bool) -> None:
-    version, keys = package.version, {key for folder in data.walk() for key in folder.own.values}
+    version = package.version
+    keys = {key for folder in data.walk() for key in folder.own.values}
     for folder in data.walk():
         check_default_grader(folder)
     if not metadata.scoring:
@@ -88,7 +89,8 @@ def merged_maximum(secret: Folder, parts: list[Folder]) -> float:
     """When `secret` is pass-fail or takes the least of its groups, they act as one."""
     if aggregation(secret) == "pass-fail":
         return maximum(secret)
-    kinds, points = {aggregation(part) for part in parts}, {maximum(part) for part in parts}
+    kinds = {aggregation(part) for part in parts}
+    points = {maximum(part) for part in parts}
     if "sum" in kinds or (len(points) > 1 and "min" in kinds):
         raise unsupported(secret.own.path, "the least of groups that give partial scores on different scales")
     return min(points)

@@ -15,7 +15,8 @@ DEFINITION = re.compile(r"-D(\w+)(?:=([\w.]+))?")
 def without_scripts(path: str, files: dict[str, bytes]) -> dict[str, bytes]:
     if "build" not in files and "run" not in files:
         return files
-    build, run = commands(files.get("build", b"")), commands(files.get("run", b""))
+    build = commands(files.get("build", b""))
+    run = commands(files.get("run", b""))
     sources = [name for name in files if is_source(name, "cpp")]
     start = START.fullmatch(run[0]) if len(run) == 1 else None
     definitions = None

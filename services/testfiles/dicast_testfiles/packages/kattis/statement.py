@@ -52,7 +52,8 @@ def text_of(package: Package, metadata: Metadata, path: str) -> tuple[str, str]:
         return "", ""
     if path.endswith((".pdf", ".html")):
         return from_pdf(package, path), ""
-    text, figures = package.text(path), Figures(package, posixpath.dirname(path))
+    text = package.text(path)
+    figures = Figures(package, posixpath.dirname(path))
     if path.endswith(".txt"):
         return code_block(text) + "\n", ""
     if path.endswith(".md"):

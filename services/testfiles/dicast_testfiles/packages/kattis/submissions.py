@@ -15,7 +15,8 @@ from dicast_testfiles.packages.package import Package
 from dicast_testfiles.packages.sources import add_program, check_room
 
 SETTINGS = "submissions/submissions.yaml"
-MAX_PATTERNS, MAX_SOLUTIONS = 1000, 1000
+MAX_PATTERNS = 1000
+MAX_SOLUTIONS = 1000
 MAX_PATTERN_CHARACTERS = 40_000
 # The format has no verdicts for memory or output. Its tools make the first a crash, and differ on the second.
 VERDICTS = {
@@ -73,7 +74,8 @@ def read_submissions(package: Package, metadata: Metadata) -> None:
 
 
 def add_solution(package: Package, metadata: Metadata, name: str, matching: dict[str, Fields]) -> None:
-    path, folder = f"submissions/{name}", name.partition("/")[0]
+    path = f"submissions/{name}"
+    folder = name.partition("/")[0]
     defaults = (LEGACY_FOLDERS if metadata.legacy else FOLDERS).get(folder, {})
     rules = [Fields(SETTINGS, defaults | matching.pop(folder, Fields(SETTINGS, None)).values), *matching.values()]
     code, entry = (next((rule.text(key) for rule in rules[::-1] if key in rule), "") for key in USED_KEYS[:2])
@@ -95,7 +97,9 @@ def tagged_verdicts(files: Collection[bytes]) -> list[str]:
 
 def expectation_of(rules: list[Fields]) -> Expectation:
     """Every rule must hold. Of several `required`, an expectation has room for the narrowest."""
-    expectation, permitted, demands = Expectation(), set(VERDICTS), []
+    expectation = Expectation()
+    permitted = set(VERDICTS)
+    demands = []
     for rule in rules:
         use = rule.text("use_for_time_limit").lower()
         permitted &= verdicts_in(rule, "permitted") - ({"TLE"} if use == "lower" else set())
@@ -145,5 +149,6 @@ def expanded(pattern: str, patterns: int) -> list[str]:
 
 def matches(pattern: str, name: str) -> bool:
     """A pattern that matches a folder matches all that is in it."""
-    wanted, parts = pattern.rstrip("/").split("/"), name.split("/")
+    wanted = pattern.rstrip("/").split("/")
+    parts = name.split("/")
     return len(wanted) <= len(parts) and all(map(fnmatch.fnmatchcase, parts, wanted))

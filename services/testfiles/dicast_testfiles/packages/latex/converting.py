@@ -12,7 +12,9 @@ from dicast_testfiles.packages.latex.maths import formula
 from dicast_testfiles.packages.latex.tokens import Budget, Stream, TooComplex, split, tokens_of
 from dicast_testfiles.packages.markup import code_block, escaped
 
-MAX_DEPTH, MAX_COLUMNS, STEPS_PER_FILE = 50, 50, 10_000
+MAX_DEPTH = 50
+MAX_COLUMNS = 50
+STEPS_PER_FILE = 10_000
 FORMULA_ENDS = {"$": "$", "$$$": "$$$", r"\(": r"\)", "$$": "$$", r"\[": r"\]"}
 VERBATIM_BLOCK = re.compile(
     r"\\begin\{(\w+)\*?\}(?:\[[^\]]*\])?(?:(?<=minted\})\{\w*\})?(.*?)(?:\\end\{\1\*?\})?", re.DOTALL
@@ -26,12 +28,15 @@ class Converter:
     ) -> None:
         self.title = ""
         self.unknown: set[str] = set()
-        self._figure, self._included = figure, included
+        self._figure = figure
+        self._included = included
         self._budget = Budget()
         self._macros = Macros(constants, self._budget)
-        self._depth, self._literal = 0, False
+        self._depth = 0
+        self._literal = False
         self._footnotes: list[str] = []
-        self._floats, self._counts = "Figure", {"Figure": 0, "Table": 0}
+        self._floats = "Figure"
+        self._counts = {"Figure": 0, "Table": 0}
         self._labels: dict[str, str] = {}
 
     def document(self, source: str) -> str:
@@ -43,8 +48,11 @@ class Converter:
         """Literal text is for code and names: nothing in it is escaped, and `--` stays two hyphens."""
         if self._depth > MAX_DEPTH:
             raise TooComplex
-        stream, pieces, was_literal = Stream(tokens, self._budget), ["\n"], self._literal
-        self._depth, self._literal = self._depth + 1, literal or was_literal
+        stream = Stream(tokens, self._budget)
+        pieces = ["\n"]
+        was_literal = self._literal
+        self._depth = self._depth + 1
+        self._literal = literal or was_literal
         while token := stream.take():
             if token == " " and pieces[-1][-1] in ("\n", BREAK) and len(pieces) > 1:
                 continue
@@ -52,7 +60,8 @@ class Converter:
                 if not self._literal and (pieces[-1][-1] in ("\n", BREAK) or pieces == ["\n", " "]):
                     piece = harmless_at_line_start(piece, stream)
                 pieces.append(piece)
-        self._depth, self._literal = self._depth - 1, was_literal
+        self._depth = self._depth - 1
+        self._literal = was_literal
         return "".join(pieces[1:])
 
     def _plain(self, tokens: list[str]) -> str:
@@ -75,7 +84,8 @@ class Converter:
     def _formula(self, start: str, stream: Stream) -> str:
         if start != "$":
             return self._maths(stream.until(FORMULA_ENDS[start]), display=start in ("$$", r"\["))
-        tokens, depth = [], 0
+        tokens = []
+        depth = 0
         while (token := stream.take()) and token != "\n" and (depth > 0 or not token.startswith("$")):
             depth += (token == "{") - (token == "}")
             tokens.append(token)
@@ -203,13 +213,15 @@ class Converter:
     def _environment(self, full_name: str, stream: Stream) -> str:
         if self._macros.expand_environment(full_name, stream):
             return ""
-        name, body = full_name.rstrip("*"), Stream(stream.environment(), self._budget)
+        name = full_name.rstrip("*")
+        body = Stream(stream.environment(), self._budget)
         if name in vocabulary.TABLES:
             body.drop(vocabulary.TABLES.get(full_name, vocabulary.TABLES[name]))
             return self._table(body.until())
         if name in vocabulary.FORMULAS:
             body.drop("{" * (name == "alignat"))
-            tokens, kind = body.until(), vocabulary.FORMULAS[name]
+            tokens = body.until()
+            kind = vocabulary.FORMULAS[name]
             if kind:
                 tokens = [r"\begin", "{", kind, "}", *tokens, r"\end", "{", kind, "}"]
             return self._maths(tokens, display=name != "math")
@@ -235,7 +247,8 @@ class Converter:
         before, *pieces = split(tokens, r"\item")
         opening = Stream(before, self._budget)
         opening.option()
-        introduction, items = self._text(opening.until()), []
+        introduction = self._text(opening.until())
+        items = []
         for number, piece in enumerate(pieces, 1):
             item = Stream(piece, self._budget)
             label = styled(self._text(item.option() or []), BOLD)
@@ -246,7 +259,8 @@ class Converter:
     def _table(self, tokens: list[str]) -> str:
         rows = []
         for line in split(tokens, "\\\\", r"\tabularnewline"):
-            stream, row = Stream(line, self._budget), []
+            stream = Stream(line, self._budget)
+            row = []
             stream.drop("[" * (stream.peek() == "["))
             for cell in split(stream.until(), "&"):
                 span = re.search(r"\\multicolumn\{(\d\d?)\}", "".join(cell))

@@ -18,7 +18,8 @@ class Macro(NamedTuple):
 
 class Macros:
     def __init__(self, constants: Mapping[str, str], budget: Budget) -> None:
-        self._constants, self._budget = constants, budget
+        self._constants = constants
+        self._budget = budget
         self._known: dict[str, Macro] = {}
 
     def expand(self, token: str, stream: Stream) -> bool:
@@ -66,7 +67,8 @@ class Macros:
             self._known[name] = macro
 
     def _definition(self, stream: Stream) -> Macro:
-        count, default = "".join(stream.option() or []).strip(), stream.option()
+        count = "".join(stream.option() or []).strip()
+        default = stream.option()
         while stream.skip("\n"):
             pass
         return Macro(stream.argument(), int(count) if count in list("123456789") else 0, default)

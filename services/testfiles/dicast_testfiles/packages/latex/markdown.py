@@ -8,12 +8,17 @@ import re
 
 from dicast_testfiles.packages.markup import code_span
 
-BOLD, ITALIC, STRUCK, MATHS, CODE = "\ue000\ue001", "\ue002\ue003", "\ue004\ue005", "\ue006\ue007", "\ue008\ue009"
+BOLD = "\ue000\ue001"
+ITALIC = "\ue002\ue003"
+STRUCK = "\ue004\ue005"
+MATHS = "\ue006\ue007"
+CODE = "\ue008\ue009"
 BREAK, INDENT, LINE, BLOCK = "\ue00a", "\ue00b", "\ue00c", "\ue00d"
 """A line break; a space and a line end that must stay; and the start of a paragraph that no span may enclose."""
 MARKS = {BOLD: "**", ITALIC: "*", STRUCK: "~~", MATHS: "$"}
 PRIVATE = re.compile("[\ue000-\ue00f]")
-OPENERS, CLOSERS = BOLD[0] + ITALIC[0] + STRUCK[0], BOLD[1] + ITALIC[1] + STRUCK[1]
+OPENERS = BOLD[0] + ITALIC[0] + STRUCK[0]
+CLOSERS = BOLD[1] + ITALIC[1] + STRUCK[1]
 
 
 def paragraphs(text: str) -> list[str]:

@@ -34,7 +34,8 @@ TEXTS = (r"\text", r"\texttt", r"\textit", r"\textbf")
 
 def formula(stream: Stream, macros: Macros) -> str:
     pieces: list[str] = []
-    opened, inner = [""], False
+    opened = [""]
+    inner = False
     while token := stream.take():
         if macros.expand(token, stream):
             continue

@@ -68,7 +68,8 @@ class Stream:
 
     def until(self, *ends: str) -> list[str]:
         """Up to the first of these that is outside braces, which is dropped."""
-        tokens, depth = [], 0
+        tokens = []
+        depth = 0
         while (token := self.take()) and (depth > 0 or token not in ends):
             depth += (token == "{") - (token == "}")
             tokens.append(token)
@@ -99,7 +100,8 @@ class Stream:
 
     def environment(self) -> list[str]:
         """Up to the \\end of the one that has just begun."""
-        tokens, depth = [], 0
+        tokens = []
+        depth = 0
         while (token := self.take()) and (depth or token != r"\end"):
             depth += (token == r"\begin") - (token == r"\end")
             tokens.append(token)

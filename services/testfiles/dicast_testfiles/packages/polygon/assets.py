@@ -103,7 +103,8 @@ def language_of(kind: str) -> str:
 
 def add_asset(package: Package, element: Element, program: Program, resources: list[str]) -> None:
     source = source_of(element)
-    path, kind = path_in(source), source.get("type", "")
+    path = path_in(source)
+    kind = source.get("type", "")
     check_room(package, path)
     if not (language := language_of(kind)):
         raise unsupported(path, f"the language {quoted(kind)}", "Translate it to C++ or Python 3.")
@@ -114,7 +115,8 @@ def add_asset(package: Package, element: Element, program: Program, resources: l
         raise unsupported(path, "testlib for Java", "Translate it to C++.")
     used = [each for each in resources if each in package.tree.files and uses(files[name_of(path)], language, each)]
     files |= read_files(package, path, [each for each in used if name_of(each) not in files])
-    program.name, program.language = one_line(name_of(path), 255), language
+    program.name = one_line(name_of(path), 255)
+    program.language = language
     add_program(package, path, program, files)
 
 

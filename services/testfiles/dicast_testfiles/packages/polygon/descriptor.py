@@ -10,13 +10,17 @@ from dicast_testfiles.packages.fields import number_in
 from dicast_testfiles.packages.findings import Refused
 from dicast_testfiles.packages.package import Package
 
-XML, MAX_BYTES, MAX_DEPTH = "problem.xml", 4 * MB, 20
+XML = "problem.xml"
+MAX_BYTES = 4 * MB
+MAX_DEPTH = 20
 MAX_TAGS = 50_000
 MAX_ATTRIBUTES = 60_000
 
 
 def read_descriptor(package: Package) -> Element:
-    builder, parser, depth = TreeBuilder(), expat.ParserCreate("utf-8"), 0
+    builder = TreeBuilder()
+    parser = expat.ParserCreate("utf-8")
+    depth = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth
@@ -32,7 +36,9 @@ def read_descriptor(package: Package) -> Element:
     def refuse_doctype(*_: object) -> None:
         raise Refused(f'"{XML}" has a DOCTYPE, which Polygon never writes. Remove it.')
 
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
+    parser.CharacterDataHandler = builder.data
     parser.StartDoctypeDeclHandler = refuse_doctype
     text = package.text(XML, MAX_BYTES).lstrip()
     # Counted first, since expat reads all the attributes of a tag in one step.

@@ -16,7 +16,8 @@ HEADINGS = {
     "english": ("", "Input", "Output", "Interaction", "Scoring", "Note"),
     "russian": ("", "Входные данные", "Выходные данные", "Протокол взаимодействия", "Система оценки", "Примечание"),
 }
-TEX, PDF = "application/x-tex", "application/pdf"
+TEX = "application/x-tex"
+PDF = "application/pdf"
 
 
 def read_statement(package: Package, problem: Element, testset: Testset, interactive: bool) -> None:
@@ -74,7 +75,8 @@ def from_sections(package: Package, properties: dict[str, str], language: str, e
 def examples_of(package: Package, testset: Testset, folders: list[str], interactive: bool) -> list[Example]:
     examples = []
     for number, index in enumerate(testset.shown, 1):
-        test, own = testset.tests[index], (testset.inputs[index], testset.answers[index])
+        test = testset.tests[index]
+        own = (testset.inputs[index], testset.answers[index])
         given, wanted = (
             next((path for each in folders if (path := f"{each}/example.{number:02}{end}") in package.tree.files), "")
             for end in ("", ".a")

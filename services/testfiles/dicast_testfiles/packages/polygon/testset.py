@@ -19,14 +19,16 @@ UNGROUPED = "other tests"
 
 class Testset:
     def __init__(self, package: Package, element: Element) -> None:
-        self._package, self._element = package, element
+        self._package = package
+        self._element = element
         self._entries = element.findall("tests/test")
         count = len(self._entries) or int(number(element.findtext("test-count", "0"), "test-count"))
         check_test_count(XML, count)
         if not count:
             raise Refused(f'"{XML}" lists no tests. Add some in Polygon, and make the package again.')
         self._entries = self._entries or [Element("test")] * count
-        self.inputs, self.answers = self._paths("input-path-pattern"), self._paths("answer-path-pattern")
+        self.inputs = self._paths("input-path-pattern")
+        self.answers = self._paths("answer-path-pattern")
         self.tests = [Test(label=path) for path in self.inputs]
         self.shown = [index for index, entry in enumerate(self._entries) if entry.get("sample") == "true"]
 
@@ -70,11 +72,13 @@ class Testset:
             return
         groups = {}
         for name, indexes in members.items():
-            own, tests = [points[index] for index in indexes], [self.tests[index] for index in indexes]
+            own = [points[index] for index in indexes]
+            tests = [self.tests[index] for index in indexes]
             group = group_of(name or UNGROUPED, declared.get(name, Element("group")), own)
             weights = weights_for(group, own)
             for test, weight in zip(tests, weights, strict=True):
-                test.points, test.group = weight, group.name if name or weights != own else ""
+                test.points = weight
+                test.group = group.name if name or weights != own else ""
             if tests[0].group:
                 groups[group.name] = group
         self._package.version.groups.extend(in_order(groups))

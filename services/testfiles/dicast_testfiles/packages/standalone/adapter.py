@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any
 
 SETTINGS: dict[str, Any] = {}
-ACCEPTED, REJECTED, BROKEN, POINTS = 42, 43, 1, 7
+ACCEPTED = 42
+REJECTED = 43
+BROKEN = 1
+POINTS = 7
 
 
 def run(name: str, *arguments: object, **streams: Any) -> int:
@@ -28,7 +31,9 @@ def score_for(points: float, worth: float) -> float:
 def kattis(given: str, answer: str, feedback: Path, worth: float, flags: list[str]) -> int:
     if (code := run(SETTINGS["entry"], given, answer, f"{feedback}/", *flags)) != ACCEPTED:
         return code
-    multiplier, points, score = feedback / "score_multiplier.txt", feedback / "score.txt", worth
+    multiplier = feedback / "score_multiplier.txt"
+    points = feedback / "score.txt"
+    score = worth
     if multiplier.exists():
         score = float(multiplier.read_text()) * worth
         multiplier.unlink()
@@ -38,7 +43,9 @@ def kattis(given: str, answer: str, feedback: Path, worth: float, flags: list[st
 
 
 def testlib(given: str, answer: str, feedback: Path, worth: float, flags: list[str]) -> int:
-    output, messages, code = feedback / "output", feedback / "judgemessage.txt", 0
+    output = feedback / "output"
+    messages = feedback / "judgemessage.txt"
+    code = 0
     output.write_bytes(b"" if SETTINGS["interacts"] else sys.stdin.buffer.read())
     if SETTINGS["interacts"]:
         with messages.open("wb") as file:

@@ -22,10 +22,12 @@ def agree(answer: bytes, output: bytes, flags: list[str]) -> bool:
         return error <= absolute or (relative >= 0 and error <= relative * abs(float(wanted)))
 
     if "case_sensitive" not in flags:
-        answer, output = answer.lower(), output.lower()
+        answer = answer.lower()
+        output = output.lower()
     if "space_change_sensitive" in flags and re.split(rb"\S+", answer) != re.split(rb"\S+", output):
         return False
-    words, given = answer.split(), output.split()
+    words = answer.split()
+    given = output.split()
     return len(words) == len(given) and all(word == given[at] or near(word, given[at]) for at, word in enumerate(words))
 
 
