@@ -9,10 +9,11 @@ from dicast.errors import NotFound, quoted
 from dicast.v1 import clarification_pb2 as api
 from dicast.v1.clarification_pb2 import Clarification
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import access, clarification_rules, rules
+from dicast_catalog.contests import clarification_rules, rules
 from dicast_catalog.contests import clarification_store as store
+from dicast_catalog.contests.access import as_jury, as_member, locked, team_named
 from dicast_catalog.contests.live import EVERYONE, JURY, Live, LiveContests, changed_at
-from dicast_catalog.contests.rules import Seat
+from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.rates import Rate
 from dicast_catalog.platform.record import note
@@ -27,65 +28,65 @@ class Clarifications:
         self._live = live
 
     async def CreateClarification(self, request: api.CreateClarificationRequest, caller: Caller) -> Clarification:
-        seat = await access.as_member(self._database, caller, request.contest)
+        access = await as_member(self._database, caller, request.contest)
         text = clarification_rules.checked_text(request.text, "text")
-        new = Clarification(answer=text, to_all=True) if seat.on_jury else Clarification(question=text)
-        new.problem = rules.problem_named(seat, request.problem).problem if request.problem else ""
+        new = Clarification(answer=text, to_all=True) if access.on_jury else Clarification(question=text)
+        new.problem = rules.problem_named(access, request.problem).problem if request.problem else ""
         request_id = checked_request_id(request.request_id)
-        if not seat.on_jury:
-            await QUESTIONS.spend(self._database, str(seat.team_id))
+        if not access.on_jury:
+            await QUESTIONS.spend(self._database, str(access.team_id))
         async with self._database.transaction() as sql:
-            made = await store.insert(sql, caller, seat.id, seat.team_id, new, request_id)
-            if seat.on_jury:
-                await note(sql, caller, f"Made announcement {made}.", contest_id=seat.id)
-            [found] = await store.find(sql, seat.id, [made])
+            made = await store.insert(sql, caller, access.id, access.team_id, new, request_id)
+            if access.on_jury:
+                await note(sql, caller, f"Made announcement {made}.", contest_id=access.id)
+            [found] = await store.find(sql, access.id, [made])
         self._database.has_new_events.set()
-        return found if seat.on_jury else clarification_rules.for_own_team(found)
+        return found if access.on_jury else clarification_rules.for_own_team(found)
 
     async def GetClarification(self, request: api.GetClarificationRequest, caller: Caller) -> Clarification:
-        seat = await access.as_jury(self._database, caller, request.contest)
-        return await found_or_refuse(self._database, seat, request.clarification)
+        access = await as_jury(self._database, caller, request.contest)
+        return await found_or_refuse(self._database, access, request.clarification)
 
     async def AnswerClarification(self, request: api.AnswerClarificationRequest, caller: Caller) -> Clarification:
-        async with access.locked(self._database, caller, request.contest) as (sql, seat):
-            found = await found_or_refuse(sql, seat, request.clarification)
+        async with locked(self._database, caller, request.contest) as (sql, access):
+            found = await found_or_refuse(sql, access, request.clarification)
             replaced = found.answer
-            if clarification_rules.answer(found, request, caller.name, seat.now):
-                await store.save(sql, caller, found, seat.now)
+            if clarification_rules.answer(found, request, caller.name, access.now):
+                await store.save(sql, caller, found, access.now)
                 text = f"Answered {found.id} to {audience_of(found)}."
                 if replaced not in ("", found.answer):
                     text += f" That replaced {quoted(replaced)}."
-                await note(sql, caller, text, contest_id=seat.id)
-            return await found_or_refuse(sql, seat, found.id)
+                await note(sql, caller, text, contest_id=access.id)
+            return await found_or_refuse(sql, access, found.id)
 
     async def WithdrawClarification(self, request: api.WithdrawClarificationRequest, caller: Caller) -> Clarification:
-        async with access.locked(self._database, caller, request.contest) as (sql, seat):
-            found = await found_or_refuse(sql, seat, request.clarification)
+        async with locked(self._database, caller, request.contest) as (sql, access):
+            found = await found_or_refuse(sql, access, request.clarification)
             what = "the answer to question" if found.question else "announcement"
             text = f"Withdrew {what} {found.id}, which went to {audience_of(found)}: {quoted(found.answer)}."
-            if clarification_rules.withdraw(found, request, seat.now):
-                await store.save(sql, caller, found, seat.now)
-                await note(sql, caller, f"{text} {request.reason}".strip(), contest_id=seat.id)
-            return await found_or_refuse(sql, seat, found.id)
+            if clarification_rules.withdraw(found, request, access.now):
+                await store.save(sql, caller, found, access.now)
+                await note(sql, caller, f"{text} {request.reason}".strip(), contest_id=access.id)
+            return await found_or_refuse(sql, access, found.id)
 
     async def ListClarifications(
         self, request: api.ListClarificationsRequest, caller: Caller
     ) -> api.ListClarificationsResponse:
-        seat = await access.as_member(self._database, caller, request.contest)
+        access = await as_member(self._database, caller, request.contest)
         page = Page(request)
         below = page.below
-        wanted = (each for each in visible_to(seat, await self._live.of(seat)) if changed_at(each) < below)
+        wanted = (each for each in visible_to(access, await self._live.of(access)) if changed_at(each) < below)
         if request.unanswered:
             wanted = (each for each in wanted if clarification_rules.waits_for_answer(each))
         if request.team:
-            _, team = await access.team_named(self._database, seat, request.team, "team")
+            _, team = await team_named(self._database, access, request.team, "team")
             wanted = (each for each in wanted if each.team_id == team.id)
         found, token = page.cut(list(itertools.islice(wanted, page.limit)), changed_at)
         return api.ListClarificationsResponse(clarifications=found, next_page_token=token)
 
 
-async def found_or_refuse(sql: Sql, seat: Seat, number: int) -> Clarification:
-    if found := await store.find(sql, seat.id, [number]):
+async def found_or_refuse(sql: Sql, access: ContestAccess, number: int) -> Clarification:
+    if found := await store.find(sql, access.id, [number]):
         return found[0]
     raise NotFound(f"This contest has no clarification {number}.", "clarification")
 
@@ -94,14 +95,14 @@ def audience_of(found: Clarification) -> str:
     return "all" if found.to_all else f"{found.team_name} only"
 
 
-def visible_to(seat: Seat, live: Live) -> Iterator[Clarification]:
+def visible_to(access: ContestAccess, live: Live) -> Iterator[Clarification]:
     """The last changed first."""
-    if seat.on_jury:
+    if access.on_jury:
         return reversed(live.clarifications[JURY].values())
-    own = live.clarifications.get(seat.team.id, {}) if seat.team else {}
+    own = live.clarifications.get(access.team.id, {}) if access.team else {}
     others = (each for each in reversed(live.clarifications[EVERYONE].values()) if each.id not in own)
     found = heapq.merge(reversed(own.values()), others, key=changed_at, reverse=True)
-    return found if seat.has_started else map(without_problem, found)
+    return found if access.has_started else map(without_problem, found)
 
 
 def without_problem(clarification: Clarification) -> Clarification:

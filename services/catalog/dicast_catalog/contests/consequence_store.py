@@ -2,14 +2,14 @@
 
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.consequences import Circumstances
-from dicast_catalog.contests.rules import Seat
+from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems.store import EDITABLE
 
 HAS_SUBMISSIONS = "SELECT EXISTS (SELECT FROM submissions WHERE contest_id = $1 AND team_id IS NOT NULL AND run = 0)"
 
 
-async def circumstances_of(sql: Sql, caller: Caller, seat: Seat) -> Circumstances:
+async def circumstances_of(sql: Sql, caller: Caller, access: ContestAccess) -> Circumstances:
     """Reads them for the problems that the contest had before the change, which is not saved yet."""
     rows = await sql.fetch(
         f"""SELECT p.slug, {EDITABLE} AS edited, p.public AND NOT EXISTS (
@@ -18,11 +18,11 @@ async def circumstances_of(sql: Sql, caller: Caller, seat: Seat) -> Circumstance
             FROM contest_problems own JOIN problems p ON p.id = own.problem_id WHERE own.contest_id = $3""",
         caller.id,
         caller.role,
-        seat.id,
+        access.id,
     )
     return Circumstances(
-        now=seat.now,
-        has_submissions=await sql.fetchval(HAS_SUBMISSIONS, seat.id),
+        now=access.now,
+        has_submissions=await sql.fetchval(HAS_SUBMISSIONS, access.id),
         public_problems={row["slug"] for row in rows if row["public"]},
         edited_problems={row["slug"] for row in rows if row["edited"]},
     )

@@ -19,7 +19,7 @@ from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
 from dicast.v1.scoreboard_pb2 import ScoreboardRow
 from dicast_catalog.contests import clarification_rules, clarification_store, rules, store, team_store
 from dicast_catalog.contests.board import Board
-from dicast_catalog.contests.rules import Seat
+from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.scores import Entrant, Terms
 from dicast_catalog.platform import record as history
 from dicast_catalog.platform.database import Database
@@ -62,13 +62,13 @@ class Live:
         self.catch_up = Shared(self._catch_up)
         self.used = time.monotonic()
 
-    def board_for(self, seat: Seat, as_public: bool) -> Board:
-        return self.true_board if seat.on_jury and not as_public else self.public_board
+    def board_for(self, access: ContestAccess, as_public: bool) -> Board:
+        return self.true_board if access.on_jury and not as_public else self.public_board
 
-    def own_row(self, seat: Seat) -> ScoreboardRow | None:
-        if seat.team_id is None or seat.team_id not in self.entrants:
+    def own_row(self, access: ContestAccess) -> ScoreboardRow | None:
+        if access.team_id is None or access.team_id not in self.entrants:
             return None
-        return self.public_board.row(seat.team_id, self.true_board.terms)
+        return self.public_board.row(access.team_id, self.true_board.terms)
 
     @contextlib.contextmanager
     def watching(self, topics: Iterable[Hashable]) -> Iterator[asyncio.Event]:
@@ -193,11 +193,11 @@ class LiveContests:
         self._tasks = tasks
         self._kept: dict[int, Live] = {}
 
-    async def of(self, seat: Seat) -> Live:
+    async def of(self, access: ContestAccess) -> Live:
         """With all that was committed before this call, on any replica."""
-        if not (live := self._kept.get(seat.id)):
-            live = self._kept[seat.id] = Live(self._database, self._news, seat.id)
-            self._tasks.create_task(self._keep(seat.id, live))
+        if not (live := self._kept.get(access.id)):
+            live = self._kept[access.id] = Live(self._database, self._news, access.id)
+            self._tasks.create_task(self._keep(access.id, live))
         live.used = time.monotonic()
         await live.catch_up()
         return live

@@ -10,7 +10,8 @@ from dicast.v1.files_pb2 import File
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved
-from dicast_catalog.contests import access, clarification_store, consequences, rules, sources, store, team_store
+from dicast_catalog.contests import clarification_store, consequences, rules, sources, store, team_store
+from dicast_catalog.contests.access import as_jury, as_viewer, locked, locked_against_submissions
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.watching import updates_for
 from dicast_catalog.platform.database import Database, Sql
@@ -54,37 +55,37 @@ class Contests:
                 await note(sql, caller, f"Created the contest.{listed}", contest_id=contest_id)
             elif not await store.was_made_by(sql, slug, caller, request_id):
                 raise AlreadyExists(f"A contest {quoted(slug)} exists already: choose another slug.", "slug")
-            return rules.shown(await access.as_jury(sql, caller, slug))
+            return rules.shown(await as_jury(sql, caller, slug))
 
     async def GetContest(self, request: api.GetContestRequest, caller: Caller) -> Contest:
-        return rules.shown(await access.as_viewer(self._database, caller, request.contest))
+        return rules.shown(await as_viewer(self._database, caller, request.contest))
 
     async def ListContests(self, request: api.ListContestsRequest, caller: Caller) -> api.ListContestsResponse:
         page = Page(request)
-        seats, token = page.cut(await store.search(self._database, caller, page), lambda each: each.id)
-        return api.ListContestsResponse(contests=map(rules.shown, seats), next_page_token=token)
+        visible, token = page.cut(await store.search(self._database, caller, page), lambda each: each.id)
+        return api.ListContestsResponse(contests=map(rules.shown, visible), next_page_token=token)
 
     async def UpdateContest(self, request: api.UpdateContestRequest, caller: Caller) -> Contest:
-        change = access.locked_against_submissions(self._database, caller, request.slug, request.only_if_reversible)
-        async with change as (sql, seat):
-            rules.check_revision(seat, request)
+        change = locked_against_submissions(self._database, caller, request.slug, request.only_if_reversible)
+        async with change as (sql, access):
+            rules.check_revision(access, request)
             fields = fields_to_update(request.update_mask, request.contest, rules.SETTINGS + rules.AFTERWARDS)
-            known = set(seat.contest.languages)
-            changed = rules.update(seat, request.contest, fields, await store.last_submitted(sql, seat.id))
-            self._check_languages([each for each in seat.contest.languages if each not in known])
+            known = set(access.contest.languages)
+            changed = rules.update(access, request.contest, fields, await store.last_submitted(sql, access.id))
+            self._check_languages([each for each in access.contest.languages if each not in known])
             if "languages" in changed:
-                await check_common_languages(sql, seat.contest, seat.contest.problems, "languages")
-            if "final" in changed and seat.contest.final:
-                await check_settled(sql, seat)
+                await check_common_languages(sql, access.contest, access.contest.problems, "languages")
+            if "final" in changed and access.contest.final:
+                await check_settled(sql, access)
             if changed:
-                await note(sql, caller, f"Set {setting_in_words(seat.contest, changed)}.", contest_id=seat.id)
-        return rules.shown(seat)
+                await note(sql, caller, f"Set {setting_in_words(access.contest, changed)}.", contest_id=access.id)
+        return rules.shown(access)
 
     async def PutContestProblem(self, request: api.PutContestProblemRequest, caller: Caller) -> Contest:
-        change = access.locked_against_submissions(self._database, caller, request.contest, request.only_if_reversible)
-        async with change as (sql, seat):
-            contest = seat.contest
-            rules.check_revision(seat, request)
+        change = locked_against_submissions(self._database, caller, request.contest, request.only_if_reversible)
+        async with change as (sql, access):
+            contest = access.contest
+            rules.check_revision(access, request)
             rules.check_not_final(contest)
             problem = rules.find_problem(contest, request.problem) or rules.add_problem(contest, request.problem)
             before = copy.deepcopy(problem)
@@ -96,66 +97,66 @@ class Contests:
             if request.version or is_new:
                 await pin(sql, caller, problem, request.version)
             rules.relabel(contest, problem, request.label or before.label)
-            if problem.label != before.label and await store.last_submitted(sql, seat.id, problem.problem):
+            if problem.label != before.label and await store.last_submitted(sql, access.id, problem.problem):
                 raise NotReady(f"A team has submitted to problem {before.label}, so it keeps its label.", "label")
             if request.HasField("withdrawn"):
                 problem.withdrawn = request.withdrawn
             if is_new or request.version or before.withdrawn:
                 await check_common_languages(sql, contest, [problem], "problem")
             if (problem.withdrawn, problem.max_score) != (before.withdrawn, before.max_score):
-                await store.announce_submissions(sql, seat.id, problem.problem)
+                await store.announce_submissions(sql, access.id, problem.problem)
             if is_new or (problem.withdrawn, problem.label) != (before.withdrawn, before.label):
-                await clarification_store.announce_about(sql, seat.id, problem.problem)
+                await clarification_store.announce_about(sql, access.id, problem.problem)
             if problem != before:
-                await note(sql, caller, f"{problem_in_words(problem)}.", contest_id=seat.id)
-        return rules.shown(seat)
+                await note(sql, caller, f"{problem_in_words(problem)}.", contest_id=access.id)
+        return rules.shown(access)
 
     async def RemoveContestProblem(self, request: api.RemoveContestProblemRequest, caller: Caller) -> Contest:
-        change = access.locked_against_submissions(self._database, caller, request.contest, request.only_if_reversible)
-        async with change as (sql, seat):
-            rules.check_not_final(seat.contest)
-            problem = rules.problem_named(seat, request.problem)
-            if await store.last_submitted(sql, seat.id, problem.problem):
+        change = locked_against_submissions(self._database, caller, request.contest, request.only_if_reversible)
+        async with change as (sql, access):
+            rules.check_not_final(access.contest)
+            problem = rules.problem_named(access, request.problem)
+            if await store.last_submitted(sql, access.id, problem.problem):
                 raise NotReady(f"A team has submitted to problem {problem.label}. Withdraw it instead.", "problem")
-            await note(sql, caller, f"Removed problem {problem.label}, {problem.problem}.", contest_id=seat.id)
-            await clarification_store.announce_about(sql, seat.id, problem.problem)
-            seat.contest.problems.remove(problem)
-        return rules.shown(seat)
+            await note(sql, caller, f"Removed problem {problem.label}, {problem.problem}.", contest_id=access.id)
+            await clarification_store.announce_about(sql, access.id, problem.problem)
+            access.contest.problems.remove(problem)
+        return rules.shown(access)
 
     async def AddJuror(self, request: api.AddJurorRequest, caller: Caller) -> Contest:
-        async with access.locked(self._database, caller, request.contest, request.only_if_reversible) as (sql, seat):
-            rules.check_owner(seat, caller)
+        async with locked(self._database, caller, request.contest, request.only_if_reversible) as (sql, access):
+            rules.check_owner(access, caller)
             if not (account := await accounts.find(sql, name := resolved(caller, request.user))):
                 raise NotFound(f"There is no account {quoted(name)}.", "user")
             # Whoever created a student can reset their password, and would get the tests with it.
             if account.user.role == ROLE_STUDENT:
                 raise Invalid(f"{quoted(name)} is a student. An admin can make them a teacher first.", "user")
-            if await team_store.of_member(sql, seat.id, name):
+            if await team_store.of_member(sql, access.id, name):
                 raise Invalid(f"{quoted(name)} takes part in this contest, and cannot also judge it.", "user")
-            if name not in seat.contest.jury:
-                if len(seat.contest.jury) >= rules.MAX_JURY:
+            if name not in access.contest.jury:
+                if len(access.contest.jury) >= rules.MAX_JURY:
                     raise NotReady(f"A jury can have {rules.MAX_JURY} members.")
-                seat.contest.jury.append(name)
-                await note(sql, caller, f"Put {name} on the jury.", contest_id=seat.id)
-        return rules.shown(seat)
+                access.contest.jury.append(name)
+                await note(sql, caller, f"Put {name} on the jury.", contest_id=access.id)
+        return rules.shown(access)
 
     async def RemoveJuror(self, request: api.RemoveJurorRequest, caller: Caller) -> Contest:
-        async with access.locked(self._database, caller, request.contest) as (sql, seat):
-            rules.check_owner(seat, caller)
-            if (name := resolved(caller, request.user)) == seat.contest.owner:
+        async with locked(self._database, caller, request.contest) as (sql, access):
+            rules.check_owner(access, caller)
+            if (name := resolved(caller, request.user)) == access.contest.owner:
                 raise Invalid(f"{name} owns the contest, and stays on its jury.", "user")
-            if name not in seat.contest.jury:
+            if name not in access.contest.jury:
                 raise NotFound(f"{quoted(name)} is not on the jury.", "user")
-            seat.contest.jury.remove(name)
-            await note(sql, caller, f"Took {name} off the jury.", contest_id=seat.id)
-        return rules.shown(seat)
+            access.contest.jury.remove(name)
+            await note(sql, caller, f"Took {name} off the jury.", contest_id=access.id)
+        return rules.shown(access)
 
     def WatchContest(self, request: api.WatchContestRequest, caller: Caller) -> AsyncIterator[api.ContestUpdate]:
         return updates_for(self._database, self._live, request, caller)
 
     async def ExportSources(self, request: api.ExportSourcesRequest, caller: Caller) -> AsyncIterator[File]:
-        seat = await access.as_jury(self._database, caller, request.contest)
-        async for piece in sources.download(self._database, seat.id, request.contest, self._overview.languages):
+        access = await as_jury(self._database, caller, request.contest)
+        async for piece in sources.download(self._database, access.id, request.contest, self._overview.languages):
             yield piece
 
     def _check_languages(self, wanted: Sequence[str]) -> None:
@@ -164,10 +165,10 @@ class Contests:
             raise Invalid(f"No judge node has {quoted(unknown[0])}. They have: {', '.join(offered)}.", "languages")
 
 
-async def check_settled(sql: Sql, seat: rules.Seat) -> None:
-    if await store.is_unsettled(sql, seat.id):
+async def check_settled(sql: Sql, access: rules.ContestAccess) -> None:
+    if await store.is_unsettled(sql, access.id):
         raise NotReady("Some submissions are pending or have a Judge error, or a rejudge is open. Settle those first.")
-    if slugs := await store.judged_on_other_tests(sql, seat.id, seat.contest):
+    if slugs := await store.judged_on_other_tests(sql, access.id, access.contest):
         cause = f"Some submissions to {', '.join(slugs)} were judged on other tests or limits than the contest has now."
         raise NotReady(f"{cause} Rejudge them, and apply that or, to let the results stand, discard it.")
 

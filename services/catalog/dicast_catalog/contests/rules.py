@@ -40,8 +40,8 @@ AFTERWARDS = ("reopened", "final")
 
 
 @dataclass
-class Seat:
-    """A contest, whole, and what the caller is in it."""
+class ContestAccess:
+    """A whole contest, and the caller's part in it: juror, member of a team, or onlooker."""
 
     id: int
     contest: Contest
@@ -71,53 +71,53 @@ def freeze_of(contest: Contest) -> datetime | None:
     return end_of(contest, -contest.freeze_minutes) if hides else None
 
 
-def is_frozen(seat: Seat) -> bool:
-    freeze = freeze_of(seat.contest)
-    return freeze is not None and seat.now >= freeze
+def is_frozen(access: ContestAccess) -> bool:
+    freeze = freeze_of(access.contest)
+    return freeze is not None and access.now >= freeze
 
 
-def seconds_to_next_change(seat: Seat) -> float:
-    moments = (start_of(seat.contest), freeze_of(seat.contest), seat.end, last_end(seat.contest))
-    return min(((each - seat.now).total_seconds() for each in moments if each and each > seat.now), default=1e9)
+def seconds_to_next_change(access: ContestAccess) -> float:
+    moments = (start_of(access.contest), freeze_of(access.contest), access.end, last_end(access.contest))
+    return min(((each - access.now).total_seconds() for each in moments if each and each > access.now), default=1e9)
 
 
-def shown(seat: Seat) -> Contest:
-    contest = Contest(frozen=is_frozen(seat), on_jury=seat.on_jury, team=seat.team)
-    contest.now.FromDatetime(seat.now)
-    contest.end_time.FromDatetime(seat.end)
-    contest.MergeFrom(seat.contest)
-    contest.state = api.CONTEST_STATE_RUNNING if seat.now < seat.end else api.CONTEST_STATE_OVER
-    if not seat.has_started:
+def shown(access: ContestAccess) -> Contest:
+    contest = Contest(frozen=is_frozen(access), on_jury=access.on_jury, team=access.team)
+    contest.now.FromDatetime(access.now)
+    contest.end_time.FromDatetime(access.end)
+    contest.MergeFrom(access.contest)
+    contest.state = api.CONTEST_STATE_RUNNING if access.now < access.end else api.CONTEST_STATE_OVER
+    if not access.has_started:
         contest.state = api.CONTEST_STATE_UPCOMING
-    if seat.on_jury:
-        contest.revision = seat.revision
+    if access.on_jury:
+        contest.revision = access.revision
     else:
         contest.ClearField("jury")
-        if not seat.has_started:
+        if not access.has_started:
             contest.ClearField("problems")
-    if not seat.is_member:
+    if not access.is_member:
         for each in contest.problems:
             each.CopyFrom(ContestProblem(label=each.label, withdrawn=each.withdrawn))
     return contest
 
 
-def check_jury(seat: Seat) -> None:
-    if not seat.on_jury:
-        raise Forbidden(f"Only the jury of {quoted(seat.contest.slug)} can do this.")
+def check_jury(access: ContestAccess) -> None:
+    if not access.on_jury:
+        raise Forbidden(f"Only the jury of {quoted(access.contest.slug)} can do this.")
 
 
-def check_member(seat: Seat) -> None:
-    if not seat.is_member:
-        raise Forbidden(f"You are not in {quoted(seat.contest.slug)}. Ask its organiser, {seat.contest.owner}.")
+def check_member(access: ContestAccess) -> None:
+    if not access.is_member:
+        raise Forbidden(f"You are not in {quoted(access.contest.slug)}. Ask its organiser, {access.contest.owner}.")
 
 
-def check_owner(seat: Seat, caller: Caller) -> None:
-    if caller.role != ROLE_ADMIN and caller.name != seat.contest.owner:
-        raise Forbidden(f"Only an admin or the contest's owner, {seat.contest.owner}, can choose its jury.")
+def check_owner(access: ContestAccess, caller: Caller) -> None:
+    if caller.role != ROLE_ADMIN and caller.name != access.contest.owner:
+        raise Forbidden(f"Only an admin or the contest's owner, {access.contest.owner}, can choose its jury.")
 
 
-def check_revision(seat: Seat, request: api.UpdateContestRequest | api.PutContestProblemRequest) -> None:
-    if request.HasField("revision") and request.revision != seat.revision:
+def check_revision(access: ContestAccess, request: api.UpdateContestRequest | api.PutContestProblemRequest) -> None:
+    if request.HasField("revision") and request.revision != access.revision:
         raise Conflict("The contest changed in the meantime, so nothing was saved. Look at it again.", "revision")
 
 
@@ -127,9 +127,9 @@ def check_not_final(contest: Contest) -> None:
         raise NotReady(message, reason=Reason.RESULTS_FINAL, metadata={"contest": contest.slug})
 
 
-def check_over(seat: Seat, what: str) -> None:
-    if seat.now < last_end(seat.contest):
-        raise NotReady(f"{what} once the contest is over for every team, at {time_in_words(last_end(seat.contest))}.")
+def check_over(access: ContestAccess, what: str) -> None:
+    if access.now < last_end(access.contest):
+        raise NotReady(f"{what} once the contest is over for every team, at {time_in_words(last_end(access.contest))}.")
 
 
 def check_can_go_on(contest: Contest) -> None:
@@ -137,15 +137,15 @@ def check_can_go_on(contest: Contest) -> None:
         raise NotReady("The contest's times cannot change once it is revealed, reopened or final.")
 
 
-def check_takes_submission(seat: Seat, problem: ContestProblem) -> None:
+def check_takes_submission(access: ContestAccess, problem: ContestProblem) -> None:
     """The jury's are trials, which are taken at any time and count for nobody."""
-    if seat.on_jury or not seat.team:
+    if access.on_jury or not access.team:
         return
-    if seat.team.disqualified:
+    if access.team.disqualified:
         raise Forbidden("Your team is disqualified, and cannot submit. Speak to the jury.")
-    if seat.now >= seat.end:
-        raise NotReady(f"The contest ended at {time_in_words(seat.end)}, so this solution was not stored.")
-    if seat.contest.final:
+    if access.now >= access.end:
+        raise NotReady(f"The contest ended at {time_in_words(access.end)}, so this solution was not stored.")
+    if access.contest.final:
         raise NotReady("The contest's results are final, so this solution was not stored.")
     if problem.withdrawn:
         raise NotReady(f"Problem {problem.label} is withdrawn, and takes no submissions.", "problem")
@@ -156,20 +156,20 @@ def find_problem(contest: Contest, name: str) -> ContestProblem | None:
     return next((each for each in contest.problems if name in (each.label, each.problem)), None)
 
 
-def problem_named(seat: Seat, name: str) -> ContestProblem:
-    check_member(seat)
-    if not seat.on_jury and not seat.has_started:
+def problem_named(access: ContestAccess, name: str) -> ContestProblem:
+    check_member(access)
+    if not access.on_jury and not access.has_started:
         raise NotReady(
-            f"The contest starts at {time_in_words(start_of(seat.contest))}. Its problems open then.", "problem"
+            f"The contest starts at {time_in_words(start_of(access.contest))}. Its problems open then.", "problem"
         )
-    if found := find_problem(seat.contest, name) or find_problem(seat.contest, name.upper()):
+    if found := find_problem(access.contest, name) or find_problem(access.contest, name.upper()):
         return found
-    labels = ", ".join(each.label for each in seat.contest.problems) or "none"
-    raise NotFound(f"{quoted(seat.contest.slug)} has no problem {quoted(name)}. It has: {labels}.", "problem")
+    labels = ", ".join(each.label for each in access.contest.problems) or "none"
+    raise NotFound(f"{quoted(access.contest.slug)} has no problem {quoted(name)}. It has: {labels}.", "problem")
 
 
-def stops_at_failure(seat: Seat | None) -> bool:
-    return seat is not None and seat.contest.rule == api.CONTEST_RULE_ICPC
+def stops_at_failure(access: ContestAccess | None) -> bool:
+    return access is not None and access.contest.rule == api.CONTEST_RULE_ICPC
 
 
 def new_contest(values: Contest, caller: Caller, now: datetime) -> Contest:
@@ -201,10 +201,10 @@ def take(contest: Contest, values: Contest, fields: Sequence[str]) -> None:
         raise Invalid("The freeze lasts from 0 minutes to the length of the contest.", "freeze_minutes")
 
 
-def update(seat: Seat, values: Contest, fields: Sequence[str], last_submitted: datetime | None) -> list[str]:
+def update(access: ContestAccess, values: Contest, fields: Sequence[str], last_submitted: datetime | None) -> list[str]:
     """Gives the fields that changed."""
-    contest = seat.contest
-    before = Contest.FromString(seat.contest.SerializeToString())
+    contest = access.contest
+    before = Contest.FromString(access.contest.SerializeToString())
     changed = [field for field in fields if getattr(values, field) != getattr(before, field)]
     if {"start_time", "minutes", "freeze_minutes"}.intersection(changed):
         check_can_go_on(contest)
@@ -213,7 +213,7 @@ def update(seat: Seat, values: Contest, fields: Sequence[str], last_submitted: d
     if last_submitted and (fixed := [field for field in ("start_time", "rule") if field in changed]):
         raise NotReady("A team has submitted, so the start and the rule cannot change.", fixed[0])
     # Or the freeze would move with the end, and show what has happened since.
-    if is_frozen(seat) and "minutes" in changed and not {"freeze_minutes", "start_time"}.intersection(changed):
+    if is_frozen(access) and "minutes" in changed and not {"freeze_minutes", "start_time"}.intersection(changed):
         if (freeze := contest.freeze_minutes + values.minutes - contest.minutes) <= 0:
             raise NotReady("The scoreboard is frozen, so the end must be after the freeze began.", "minutes")
         values.freeze_minutes = freeze
@@ -222,12 +222,12 @@ def update(seat: Seat, values: Contest, fields: Sequence[str], last_submitted: d
     if last_submitted and "minutes" in changed and end_of(contest) <= last_submitted:
         raise NotReady("A team has submitted after that, so the contest cannot end so early.", "minutes")
     if contest.reopened and "reopened" in changed:
-        check_over(seat, "The problems can be reopened")
+        check_over(access, "The problems can be reopened")
     if "final" in changed:
         contest.ClearField("final_time")
         if contest.final:
-            check_over(seat, "The results can be made final")
-            contest.final_time.FromDatetime(seat.now)
+            check_over(access, "The results can be made final")
+            contest.final_time.FromDatetime(access.now)
     return changed
 
 

@@ -10,7 +10,7 @@ from dicast.v1.rejudge_pb2 import REJUDGE_STATE_DISCARDED
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests.rules import Seat, label_order
+from dicast_catalog.contests.rules import ContestAccess, label_order
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.requests import Page
 from dicast_rules.contests import last_end
@@ -38,13 +38,13 @@ def closed(problem_id: str, contest_id: str = "") -> str:
             {f"AND keeper.end_at > {own_end}" if contest_id else ""})"""
 
 
-SEATS = f"""
+SELECT_ACCESS = f"""
     SELECT c.id, c.content, now(), {on_jury("c.id")} AS on_jury, t.id AS team_id, {TEAM},
         c.revision, t.revision AS team_revision
     FROM contests c LEFT JOIN participants m ON (m.contest_id, m.user_id) = (c.id, $1)
         LEFT JOIN teams t ON t.id = m.team_id
     WHERE (c.public OR t.id IS NOT NULL OR {on_jury("c.id")})"""
-WITH_SLUG = at_most_one(f"{SEATS} AND c.slug = $3")
+WITH_SLUG = at_most_one(f"{SELECT_ACCESS} AND c.slug = $3")
 PROBLEM = at_most_one(
     f"""SELECT id, kind, {closed("p.id", "$3::bigint")} AND NOT {on_jury("$3::bigint")} AS closed
         FROM problems p WHERE slug = $4"""
@@ -56,22 +56,24 @@ def team_of(row: asyncpg.Record) -> Team:
     return Team(id=row["handle"], members=row.get("members"), revision=row.get("jurors_revision", 0), **fields)
 
 
-def seat_of(row: asyncpg.Record) -> Seat:
+def access_of(row: asyncpg.Record) -> ContestAccess:
     plays = row["team_id"] and not row["on_jury"]  # someone can be made an admin after joining a team
     team_id, team = (row["team_id"], team_of(row)) if plays else (None, None)
     revision = row["revision"] + (row["team_revision"] if plays else 0)
-    return Seat(row["id"], Contest.FromString(row["content"]), row["now"], row["on_jury"], team_id, team, revision)
+    return ContestAccess(
+        row["id"], Contest.FromString(row["content"]), row["now"], row["on_jury"], team_id, team, revision
+    )
 
 
-async def find(sql: Sql, caller: Caller, slug: str) -> Seat | None:
+async def find(sql: Sql, caller: Caller, slug: str) -> ContestAccess | None:
     """None also if the caller may not see it."""
     row = await one_row(sql, WITH_SLUG, caller.id, caller.role, slug)
-    return seat_of(row) if row else None
+    return access_of(row) if row else None
 
 
-async def search(sql: Sql, caller: Caller, page: Page) -> list[Seat]:
-    query = f"{SEATS} AND c.id < $3 ORDER BY c.id DESC LIMIT $4"
-    return list(map(seat_of, await sql.fetch(query, caller.id, caller.role, page.below, page.limit)))
+async def search(sql: Sql, caller: Caller, page: Page) -> list[ContestAccess]:
+    query = f"{SELECT_ACCESS} AND c.id < $3 ORDER BY c.id DESC LIMIT $4"
+    return list(map(access_of, await sql.fetch(query, caller.id, caller.role, page.below, page.limit)))
 
 
 async def problem_in(sql: Sql, caller: Caller, contest_id: int, slug: str) -> asyncpg.Record:

@@ -36,12 +36,12 @@ class Candidate(NamedTuple):
 
 
 class Plan:
-    """The teams and seats that adding people to a contest makes. It takes the existing teams first."""
+    """The teams and memberships that adding people to a contest makes. It takes the existing teams first."""
 
     def __init__(self) -> None:
         self.teams: dict[str, Team] = {}
         """The teams that get members, by id."""
-        self.seats: dict[int, str] = {}
+        self.memberships: dict[int, str] = {}
         """The id of each new participant's team."""
         self.usernames: list[str] = []
         self.already_in: set[int] = set()
@@ -95,9 +95,9 @@ class Plan:
         if account.team:
             self.already_in.add(account.id)
             self._recognized.add(team.id)
-        elif account.id not in self.seats:
+        elif account.id not in self.memberships:
             self.teams[team.id] = first
-            self.seats[account.id] = team.id
+            self.memberships[account.id] = team.id
             self.usernames.append(joiner.name)
 
     def new_teams(self) -> list[Team]:

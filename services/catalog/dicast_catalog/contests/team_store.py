@@ -50,7 +50,7 @@ async def existing(sql: Sql, contest_id: int) -> AsyncIterator[Team]:
             yield team_of(row)
 
 
-async def enrol(sql: Sql, contest_id: int, teams: Collection[Team], seats: Mapping[int, str]) -> None:
+async def enrol(sql: Sql, contest_id: int, teams: Collection[Team], memberships: Mapping[int, str]) -> None:
     """A team that exists stays as it is, and one that was removed comes back with the names that it is given now."""
     await sql.fetch(
         """WITH team AS (
@@ -63,11 +63,11 @@ async def enrol(sql: Sql, contest_id: int, teams: Collection[Team], seats: Mappi
                RETURNING id, handle
            ), event AS (INSERT INTO events (contest_id, team_id) SELECT $1, id FROM team)
            INSERT INTO participants SELECT $1, user_id, team.id
-           FROM unnest($5::bigint[], $6::text[]) seat(user_id, handle) JOIN team USING (handle)""",
+           FROM unnest($5::bigint[], $6::text[]) membership(user_id, handle) JOIN team USING (handle)""",
         contest_id,
         *([getattr(each, field) for each in teams] for field in ("id", "name", "organization")),
-        list(seats),
-        list(seats.values()),
+        list(memberships),
+        list(memberships.values()),
     )
 
 

@@ -10,10 +10,11 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from dicast.v1.clarification_pb2 import ListClarificationsResponse
 from dicast.v1.contest_pb2 import ContestUpdate, Standing, WatchContestRequest
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import access, rules
+from dicast_catalog.contests import rules
+from dicast_catalog.contests.access import as_viewer
 from dicast_catalog.contests.clarification_methods import visible_to
 from dicast_catalog.contests.live import BOARD, EVERYONE, JURY, STANDINGS, Live, LiveContests
-from dicast_catalog.contests.rules import Seat
+from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.scoreboard_methods import page_of
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.news import wait_for
@@ -32,20 +33,20 @@ async def updates_for(
 ) -> AsyncGenerator[ContestUpdate]:
     """The database is asked again when the contest or the viewer's team changes, and seldom otherwise."""
     sent: dict[str, object] = {}
-    seat = await access.as_viewer(database, caller, request.contest)
+    access = await as_viewer(database, caller, request.contest)
     while True:
-        live = await contests.of(seat)
-        team_id = seat.team_id
+        live = await contests.of(access)
+        team_id = access.team_id
         changes = live.changes[team_id]
-        seat = await access.as_viewer(database, caller, request.contest)
-        due = time.monotonic() + min(rules.seconds_to_next_change(seat), RECHECK_SECONDS)
-        with live.watching(topics_of(seat, request)) as woken:
+        access = await as_viewer(database, caller, request.contest)
+        due = time.monotonic() + min(rules.seconds_to_next_change(access), RECHECK_SECONDS)
+        with live.watching(topics_of(access, request)) as woken:
             while True:
                 async with board_turns.hold(caller.share_holder) as turn:
-                    if (seat.contest, seat.team_id, changes) != (live.contest, team_id, live.changes[team_id]):
+                    if (access.contest, access.team_id, changes) != (live.contest, team_id, live.changes[team_id]):
                         break
                     started = time.thread_time()
-                    current = parts_of(seat, live, request)
+                    current = parts_of(access, live, request)
                     if (spent := time.thread_time() - started) > COSTLY_SECONDS:
                         turn.pause_seconds = 3 * spent
                 parts = {name: part for name, part in current.items() if part[0] != sent.get(name)}
@@ -57,39 +58,44 @@ async def updates_for(
                     break
 
 
-def topics_of(seat: Seat, request: WatchContestRequest) -> list[Hashable]:
+def topics_of(access: ContestAccess, request: WatchContestRequest) -> list[Hashable]:
     topics: list[Hashable] = [EVERYONE]
-    if seat.on_jury:
+    if access.on_jury:
         topics.append(JURY)
-    elif seat.team:
-        topics.append(seat.team.id)
+    elif access.team:
+        topics.append(access.team.id)
     if request.page_size:
         topics.append(BOARD)
-    elif request.with_standing and seat.team:
+    elif request.with_standing and access.team:
         topics.append(STANDINGS)
     return topics
 
 
-def parts_of(seat: Seat, live: Live, request: WatchContestRequest) -> dict[str, tuple[object, Any]]:
+def parts_of(access: ContestAccess, live: Live, request: WatchContestRequest) -> dict[str, tuple[object, Any]]:
     """For each, something that is equal as long as it has not changed, and how to get it."""
-    moment = seat.has_started, rules.is_frozen(seat), seat.now >= seat.end, seat.now >= last_end(seat.contest)
+    moment = (
+        access.has_started,
+        rules.is_frozen(access),
+        access.now >= access.end,
+        access.now >= last_end(access.contest),
+    )
     parts: dict[str, tuple[object, Any]] = {
-        "contest": ((seat.contest, seat.team, seat.on_jury, moment), lambda: rules.shown(seat))
+        "contest": ((access.contest, access.team, access.on_jury, moment), lambda: rules.shown(access))
     }
-    if seat.is_member:
-        newest = list(itertools.islice(visible_to(seat, live), CLARIFICATIONS))
+    if access.is_member:
+        newest = list(itertools.islice(visible_to(access, live), CLARIFICATIONS))
         parts["clarifications"] = newest, lambda: ListClarificationsResponse(clarifications=newest)
     if request.page_size:
-        mark, page = page_of(seat, live.board_for(seat, request.as_public), request.skip, request.page_size)
+        mark, page = page_of(access, live.board_for(access, request.as_public), request.skip, request.page_size)
         parts["scoreboard"] = mark, lambda: page
-        if seat.has_started and (own := live.own_row(seat)):
+        if access.has_started and (own := live.own_row(access)):
             parts["own_row"] = own, lambda: own
-    if request.with_standing and seat.team_id:
-        rank = live.public_board.rank_of(seat.team_id) if seat.has_started else 0
+    if request.with_standing and access.team_id:
+        rank = live.public_board.rank_of(access.team_id) if access.has_started else 0
         standing = Standing(rank=rank, team_count=len(live.public_board))
         parts["standing"] = standing, lambda: standing
-    if request.with_submissions and seat.team_id in live.read_times:
+    if request.with_submissions and access.team_id in live.read_times:
         read_time = Timestamp()
-        read_time.FromNanoseconds(live.read_times[seat.team_id])
+        read_time.FromNanoseconds(live.read_times[access.team_id])
         parts["submissions_update_time"] = read_time, lambda: read_time
     return parts

@@ -52,9 +52,9 @@ class History:
         if "." in request.problem:
             request.contest, request.problem = request.problem.split(".", 1)
         if request.contest:
-            seat = await contests.as_member(self._database, caller, request.contest)
-            contest_id = seat.id
-            request.problem = request.problem and contest_rules.problem_named(seat, request.problem).problem
+            access = await contests.as_member(self._database, caller, request.contest)
+            contest_id = access.id
+            request.problem = request.problem and contest_rules.problem_named(access, request.problem).problem
         elif request.problem:
             await problems.as_reader(self._database, caller, request.problem)
         with self._news.listening() as heard:
@@ -84,25 +84,25 @@ class History:
         database = self._database
         sent = -float("inf")
         last = None
-        seat = await contests.as_jury(database, caller, request.contest)
+        access = await contests.as_jury(database, caller, request.contest)
         with self._news.listening() as heard:
             prefix, after = await self._position_of(request.resume_token)
             while True:
-                async with self._next_batch(caller, seat.id, after, request.until_now) as (until, caught_up):
-                    seat = await contests.as_jury(database, caller, request.contest)
+                async with self._next_batch(caller, access.id, after, request.until_now) as (until, caught_up):
+                    access = await contests.as_jury(database, caller, request.contest)
                     # The contest was read after the batch's end. If it has changed since, its events must come first.
                     if caught_up and (latest := await self._news.latest()) != until:
-                        caught_up = not (await store.changed_in(database, seat.id, until, latest)).contest
-                    changed = await store.changed_in(database, seat.id, after, until)
+                        caught_up = not (await store.changed_in(database, access.id, until, latest)).contest
+                    changed = await store.changed_in(database, access.id, after, until)
                     batch = api.ContestEvents(
-                        contest=contest_rules.shown(seat),
+                        contest=contest_rules.shown(access),
                         teams=await team_store.with_ids(database, changed.teams),
                         submissions=await submissions.summaries(database, caller, changed.submissions),
-                        clarifications=await clarification_store.find(database, seat.id, changed.clarifications),
+                        clarifications=await clarification_store.find(database, access.id, changed.clarifications),
                         resume_token=f"{prefix}{until}",
                         caught_up=caught_up,
                     )
-                state = (batch.contest.state, batch.contest.frozen, seat.now >= last_end(seat.contest), caught_up)
+                state = (batch.contest.state, batch.contest.frozen, access.now >= last_end(access.contest), caught_up)
                 if any(changed) or state != last or time.monotonic() - sent >= HEARTBEAT_SECONDS:
                     sent = time.monotonic()
                     last = state
@@ -112,7 +112,7 @@ class History:
                     if request.until_now:
                         return
                     quiet = sent + HEARTBEAT_SECONDS - time.monotonic()
-                    await wait_for(heard, min(quiet, contest_rules.seconds_to_next_change(seat)))
+                    await wait_for(heard, min(quiet, contest_rules.seconds_to_next_change(access)))
 
     @contextlib.asynccontextmanager
     async def _next_batch(

@@ -8,7 +8,7 @@ from dicast.v1.contest_pb2 import ContestProblem
 from dicast.v1.problem_pb2 import Feedback, Problem, ProblemKind
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.accounts.rules import Account, Caller
-from dicast_catalog.contests.rules import Seat
+from dicast_catalog.contests.rules import ContestAccess
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
@@ -19,9 +19,9 @@ class StoredProblem:
     last_test_id: int
     problem: Problem
     """As the caller who asked for it may see it."""
-    seat: Seat | None = None
+    contest_access: ContestAccess | None = None
     entry: ContestProblem | None = None
-    """With `seat`, if it was reached through a contest."""
+    """With `contest_access`, if it was reached through a contest."""
 
 
 def check_editor(problem: Problem) -> None:

@@ -14,7 +14,7 @@ from dicast_catalog.contests import access as contests
 from dicast_catalog.contests import rules as contest_rules
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.live import LiveContests
-from dicast_catalog.contests.rules import Seat
+from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
 from dicast_catalog.platform.requests import Page, checked_line, checked_request_id
@@ -43,19 +43,19 @@ class Rejudges:
         wanted = rules.checked(request.rejudge)
         request_id = checked_request_id(request.request_id)
         wanted.user = resolved(caller, wanted.user)
-        async with self._in_charge(caller, wanted) as (sql, seat):
-            if seat and wanted.team:
-                _, team = await contests.team_named(sql, seat, wanted.team, "team")
+        async with self._in_charge(caller, wanted) as (sql, access):
+            if access and wanted.team:
+                _, team = await contests.team_named(sql, access, wanted.team, "team")
                 wanted.team = team.id
                 wanted.team_name = team.name
-            targets = await versions.targets_of(sql, caller, wanted, seat)
+            targets = await versions.targets_of(sql, caller, wanted, access)
             wanted.versions.extend(each.choice for each in targets)
             problem_id = None
             if wanted.problem:
                 wanted.problem = targets[0].choice.problem
                 problem_id = targets[0].problem_id
-            new = StoredRejudge(wanted, seat.id if seat else None, problem_id)
-            stops = contest_rules.stops_at_failure(seat)
+            new = StoredRejudge(wanted, access.id if access else None, problem_id)
+            stops = contest_rules.stops_at_failure(access)
             rejudge_id, is_new = await store.insert(sql, caller, new, stops, request_id)
             if is_new:
                 await self._choose(sql, rejudge_id, new, targets)
@@ -88,18 +88,18 @@ class Rejudges:
     async def ListRejudgeVersions(
         self, request: api.ListRejudgeVersionsRequest, caller: Caller
     ) -> api.ListRejudgeVersionsResponse:
-        seat = await contests.as_jury(self._database, caller, request.contest)
-        choices = await versions.choices_in(self._database, caller, seat, request.problem, newest=True)
+        access = await contests.as_jury(self._database, caller, request.contest)
+        choices = await versions.choices_in(self._database, caller, access, request.problem, newest=True)
         return api.ListRejudgeVersionsResponse(versions=choices)
 
     async def ApplyRejudge(self, request: api.ApplyRejudgeRequest, caller: Caller) -> Rejudge:
-        async with self._closing(caller, request.rejudge, "Applied") as (sql, seat, rejudge):
+        async with self._closing(caller, request.rejudge, "Applied") as (sql, access, rejudge):
             if rejudge.state != api.REJUDGE_STATE_READY:
                 raise NotReady(f"Only {rejudge.judged} of its {rejudge.submissions} submissions are judged. Wait.")
-            if seat and (moves := versions.moves_of(seat, rejudge)):
-                await versions.apply_and_move(sql, seat, rejudge, moves)
+            if access and (moves := versions.moves_of(access, rejudge)):
+                await versions.apply_and_move(sql, access, rejudge, moves)
                 moved = ", ".join(f"{each.problem} to version {each.version}" for each in moves)
-                await note(sql, caller, f"Moved {moved}.", contest_id=seat.id)
+                await note(sql, caller, f"Moved {moved}.", contest_id=access.id)
             else:
                 await store.apply(sql, rejudge.id)
         self._preparer.has_work.set()
@@ -118,25 +118,29 @@ class Rejudges:
                 given += f" and {counted(request.score, 'point')}"
             done = f"Gave {given} to"
         reason = checked_line(request.reason, "reason", LONGEST_REASON)
-        async with self._ruling(caller, request.submission) as (sql, seat):
+        async with self._ruling(caller, request.submission) as (sql, access):
             judging_id, own = await store.judges_own(sql, request.submission)
             current = (await store.judgings_of(sql, request.submission))[0]
-            ruled = rules.overridden(own, request, seat.contest.rule) if request.verdict else own
+            ruled = rules.overridden(own, request, access.contest.rule) if request.verdict else own
             if not rules.is_in_force(current, ruled, reason):
                 rules.check_has_seen(current, request, caller.name)
                 if request.verdict:
                     judging_id = await store.add_override(sql, caller, judging_id, ruled, reason)
                 await store.rule(sql, request.submission, "judging_id", judging_id)
-                await note(sql, caller, f"{done} submission {request.submission}. {reason}".strip(), contest_id=seat.id)
+                await note(
+                    sql, caller, f"{done} submission {request.submission}. {reason}".strip(), contest_id=access.id
+                )
         return (await submissions.readable(self._database, caller, request.submission)).shown()
 
     async def IgnoreSubmission(self, request: api.IgnoreSubmissionRequest, caller: Caller) -> Submission:
         done = "Stopped ignoring" if request.undo else "Ignored"
         reason = checked_line(request.reason, "reason", LONGEST_REASON)
-        async with self._ruling(caller, request.submission) as (sql, seat):
+        async with self._ruling(caller, request.submission) as (sql, access):
             if await store.is_ignored(sql, request.submission) == request.undo:
                 await store.rule(sql, request.submission, "ignored", not request.undo)
-                await note(sql, caller, f"{done} submission {request.submission}. {reason}".strip(), contest_id=seat.id)
+                await note(
+                    sql, caller, f"{done} submission {request.submission}. {reason}".strip(), contest_id=access.id
+                )
         return (await submissions.readable(self._database, caller, request.submission)).shown()
 
     async def ListJudgings(self, request: api.ListJudgingsRequest, caller: Caller) -> api.ListJudgingsResponse:
@@ -154,9 +158,9 @@ class Rejudges:
                 check_can_be_judged(target.choice.problem, Plan(target.stored), language, offered)
 
     async def _rank_changes(self, caller: Caller, rejudge: Rejudge) -> list[RankChange]:
-        seat = await contests.as_jury(self._database, caller, rejudge.contest)
-        maxima = await versions.maxima_after(self._database, seat, rejudge)
-        live = await self._live.of(seat)
+        access = await contests.as_jury(self._database, caller, rejudge.contest)
+        maxima = await versions.maxima_after(self._database, access, rejudge)
+        live = await self._live.of(access)
         replacements = await store.new_attempts(self._database, rejudge.id)
         before = dict(live.true_board.ranks())
         terms = live.true_board.terms
@@ -188,35 +192,37 @@ class Rejudges:
         return found
 
     @contextlib.asynccontextmanager
-    async def _in_charge(self, caller: Caller, rejudge: Rejudge) -> AsyncIterator[tuple[Sql, Seat | None]]:
+    async def _in_charge(self, caller: Caller, rejudge: Rejudge) -> AsyncIterator[tuple[Sql, ContestAccess | None]]:
         if rejudge.contest:
-            async with contests.locked(self._database, caller, rejudge.contest) as (sql, seat):
-                contest_rules.check_not_final(seat.contest)
-                yield sql, seat
+            async with contests.locked(self._database, caller, rejudge.contest) as (sql, access):
+                contest_rules.check_not_final(access.contest)
+                yield sql, access
         else:
             async with problems.locked(self._database, caller, rejudge.problem) as (sql, _):
                 yield sql, None
             self._database.has_new_events.set()
 
     @contextlib.asynccontextmanager
-    async def _closing(self, caller: Caller, number: int, done: str) -> AsyncIterator[tuple[Sql, Seat | None, Rejudge]]:
+    async def _closing(
+        self, caller: Caller, number: int, done: str
+    ) -> AsyncIterator[tuple[Sql, ContestAccess | None, Rejudge]]:
         found = await self._readable(caller, number)
-        async with self._in_charge(caller, found.rejudge) as (sql, seat):
+        async with self._in_charge(caller, found.rejudge) as (sql, access):
             rejudge = (await found_or_refuse(sql, number, lock=True)).rejudge
             if rejudge.state in (api.REJUDGE_STATE_APPLIED, api.REJUDGE_STATE_DISCARDED):
                 raise NotReady(f"Rejudge {number} was applied or discarded already.")
-            yield sql, seat, rejudge
+            yield sql, access, rejudge
             text = f"{done} rejudge {number}, with {counted(rejudge.changed, 'changed result')}."
             await note(sql, caller, text, contest_id=found.contest_id, problem_id=found.problem_id)
 
     @contextlib.asynccontextmanager
-    async def _ruling(self, caller: Caller, submission_id: int) -> AsyncIterator[tuple[Sql, Seat]]:
+    async def _ruling(self, caller: Caller, submission_id: int) -> AsyncIterator[tuple[Sql, ContestAccess]]:
         submission = (await submissions.readable(self._database, caller, submission_id)).whole
         if not submission.contest or submission.run:
             raise Invalid("Only a submission in a contest can be overridden or ignored.", "submission")
-        async with contests.locked(self._database, caller, submission.contest) as (sql, seat):
-            contest_rules.check_not_final(seat.contest)
-            yield sql, seat
+        async with contests.locked(self._database, caller, submission.contest) as (sql, access):
+            contest_rules.check_not_final(access.contest)
+            yield sql, access
 
 
 async def found_or_refuse(sql: Sql, rejudge_id: int, lock: bool = False) -> StoredRejudge:

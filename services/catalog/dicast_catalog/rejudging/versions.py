@@ -8,7 +8,7 @@ from dicast.v1.rejudge_pb2 import Rejudge, RejudgeVersion
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import rules as contest_rules
 from dicast_catalog.contests import store as contest_store
-from dicast_catalog.contests.rules import Seat
+from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems import access as problems
 from dicast_catalog.problems import version_store
@@ -25,16 +25,16 @@ class Target(NamedTuple):
     choice: RejudgeVersion
 
 
-async def targets_of(sql: Sql, caller: Caller, wanted: Rejudge, seat: Seat | None) -> list[Target]:
-    if not seat:
+async def targets_of(sql: Sql, caller: Caller, wanted: Rejudge, access: ContestAccess | None) -> list[Target]:
+    if not access:
         return [await library_target(sql, caller, wanted)]
     targets = []
-    for choice in await choices_in(sql, caller, seat, wanted.problem, wanted.newest):
+    for choice in await choices_in(sql, caller, access, wanted.problem, wanted.newest):
         if wanted.version and wanted.version != choice.contest_version:
             # Only its editors can choose a version that the contest does not have.
             await library_target(sql, caller, Rejudge(problem=choice.problem, version=wanted.version))
         choice.version = wanted.version or choice.version
-        targets.append(await contest_target(sql, seat, choice))
+        targets.append(await contest_target(sql, access, choice))
     return targets
 
 
@@ -48,18 +48,18 @@ async def library_target(sql: Sql, caller: Caller, wanted: Rejudge) -> Target:
     return Target(stored.id, found, choice)
 
 
-async def contest_target(sql: Sql, seat: Seat, choice: RejudgeVersion) -> Target:
-    _, ids = await contest_store.with_problem_ids(sql, seat.id)
+async def contest_target(sql: Sql, access: ContestAccess, choice: RejudgeVersion) -> Target:
+    _, ids = await contest_store.with_problem_ids(sql, access.id)
     found = await version_store.find(sql, ids[choice.problem], choice.version)
     assert found
     return Target(ids[choice.problem], found, choice)
 
 
-async def choices_in(sql: Sql, caller: Caller, seat: Seat, name: str, newest: bool) -> list[RejudgeVersion]:
+async def choices_in(sql: Sql, caller: Caller, access: ContestAccess, name: str, newest: bool) -> list[RejudgeVersion]:
     """Returns the version for that problem or, without a name, for each that is not withdrawn."""
-    entries: list[ContestProblem] = [each for each in seat.contest.problems if not each.withdrawn]
+    entries: list[ContestProblem] = [each for each in access.contest.problems if not each.withdrawn]
     if name:
-        entries = [contest_rules.problem_named(seat, name)]
+        entries = [contest_rules.problem_named(access, name)]
     published = await store.newest_versions(sql, caller, [each.problem for each in entries])
     choices = []
     for entry in entries:
@@ -76,9 +76,9 @@ async def choices_in(sql: Sql, caller: Caller, seat: Seat, name: str, newest: bo
     return choices
 
 
-def moves_of(seat: Seat, rejudge: Rejudge) -> list[RejudgeVersion]:
+def moves_of(access: ContestAccess, rejudge: Rejudge) -> list[RejudgeVersion]:
     """Returns the versions that applying the rejudge gives the contest. Only one named by number can be older."""
-    pinned = {each.problem: each.version for each in seat.contest.problems}
+    pinned = {each.problem: each.version for each in access.contest.problems}
     if rejudge.version:
         if pinned.get(rejudge.problem, rejudge.version) == rejudge.version:
             return []
@@ -90,33 +90,33 @@ def moves_of(seat: Seat, rejudge: Rejudge) -> list[RejudgeVersion]:
     ]
 
 
-async def maxima_after(sql: Sql, seat: Seat, rejudge: Rejudge) -> dict[int, float]:
+async def maxima_after(sql: Sql, access: ContestAccess, rejudge: Rejudge) -> dict[int, float]:
     """Returns, by problem id, the points of each version that applying the rejudge gives the contest."""
     maxima = {}
-    for move in moves_of(seat, rejudge):
-        target = await contest_target(sql, seat, move)
+    for move in moves_of(access, rejudge):
+        target = await contest_target(sql, access, move)
         maxima[target.problem_id] = Plan(target.stored).queued.max_score
     return maxima
 
 
-async def apply_and_move(sql: Sql, seat: Seat, rejudge: Rejudge, moves: list[RejudgeVersion]) -> None:
+async def apply_and_move(sql: Sql, access: ContestAccess, rejudge: Rejudge, moves: list[RejudgeVersion]) -> None:
     """Moves the contest to these versions, and starts a sequel for whatever that leaves on others.
 
     An editor chose them, so any juror can apply them.
     """
     # Before any submission's row is locked: a repeated request waits for that row while it holds the shared lock.
-    await contest_store.hold_back_submissions(sql, seat.id)
+    await contest_store.hold_back_submissions(sql, access.id)
     await store.apply(sql, rejudge.id)
     sequel = Rejudge(contest=rejudge.contest, problem=rejudge.problem, version=rejudge.version)
     version_ids = []
     for move in moves:
-        target = await contest_target(sql, seat, move)
-        entry = contest_rules.problem_named(seat, move.problem)
+        target = await contest_target(sql, access, move)
+        entry = contest_rules.problem_named(access, move.problem)
         old_maximum = entry.max_score
-        contest_rules.check_common_language(seat.contest, entry, target.stored.version)
+        contest_rules.check_common_language(access.contest, entry, target.stored.version)
         contest_rules.pin(entry, target.stored.version)
         if entry.max_score != old_maximum:
-            await contest_store.announce_submissions(sql, seat.id, entry.problem)
+            await contest_store.announce_submissions(sql, access.id, entry.problem)
         sequel.versions.add(
             problem=entry.problem, label=entry.label, version=move.version, contest_version=move.version
         )

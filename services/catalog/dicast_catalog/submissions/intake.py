@@ -125,8 +125,8 @@ class Intake:
         submission.source.filename = filename
         submission.source.content = source
         try:
-            if stored.seat and stored.entry:
-                check_takes_submission(stored.seat, stored.entry)
+            if stored.contest_access and stored.entry:
+                check_takes_submission(stored.contest_access, stored.entry)
             if spends_rate:
                 await self._spend(caller, submission, len(source) + len(own_input))
             if run == RUN_KIND_OWN_INPUT:
@@ -220,19 +220,25 @@ class Intake:
                     f"The verdict of submission {failed.id} is not Judge error, so there is nothing to retry."
                 )
             text = f"Retried submission {failed.id} on version {plan.version.number}."
-            await note(sql, caller, text, contest_id=stored.seat.id if stored.seat else None, problem_id=stored.id)
+            await note(
+                sql,
+                caller,
+                text,
+                contest_id=stored.contest_access.id if stored.contest_access else None,
+                problem_id=stored.id,
+            )
         job.submission_id = failed.id
         self._dispatcher.send_soon(Pending(job, lane, job.language))
 
     @contextlib.asynccontextmanager
     async def _on_same_version(self, caller: Caller, stored: StoredProblem) -> AsyncIterator[Sql]:
         """Gives a transaction in which the problem's contest, if it has one, cannot have moved to another version."""
-        if not stored.seat:
+        if not stored.contest_access:
             async with self._database.transaction() as sql:
                 yield sql
             return
-        async with contests.locked(self._database, caller, stored.seat.contest.slug) as (sql, seat):
-            if seat.revision != stored.seat.revision:
+        async with contests.locked(self._database, caller, stored.contest_access.contest.slug) as (sql, contest_access):
+            if contest_access.revision != stored.contest_access.revision:
                 raise Conflict("The contest changed in the meantime. Retry the submission again.")
             yield sql
 
@@ -250,7 +256,7 @@ class Intake:
             self._dispatcher.send_soon(Pending(job, row["lane"], job.language))
 
     async def _plan(self, stored: StoredProblem, number: int, run: RunKind.ValueType) -> Plan:
-        stops = not run and stops_at_failure(stored.seat)
+        stops = not run and stops_at_failure(stored.contest_access)
         if plan := await self._plans.find(stored.id, number, run, stops):
             return plan
         raise Conflict("The draft was discarded in the meantime. Reload the problem.")

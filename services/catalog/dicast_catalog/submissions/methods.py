@@ -54,21 +54,21 @@ class Submissions(Grades):
         return await self._answer(caller, request.submission)
 
     async def ListSubmissions(self, request: api.ListSubmissionsRequest, caller: Caller) -> api.ListSubmissionsResponse:
-        seat = None
+        contest_access = None
         page = Page(request)
         if "." in request.problem:
             request.contest, request.problem = request.problem.split(".", 1)
         if request.contest:
-            seat = await contests.as_member(self._database, caller, request.contest)
-            request.problem = request.problem and problem_named(seat, request.problem).problem
-        team_id = seat.team_id if seat else None
+            contest_access = await contests.as_member(self._database, caller, request.contest)
+            request.problem = request.problem and problem_named(contest_access, request.problem).problem
+        team_id = contest_access.team_id if contest_access else None
         if request.team:
-            if not seat:
+            if not contest_access:
                 raise Invalid("A team is in a contest. Name that too.", "team")
-            team_id, _ = await contests.team_named(self._database, seat, request.team, "team")
-        found = await store.search(self._database, caller, request, seat, team_id, page)
+            team_id, _ = await contests.team_named(self._database, contest_access, request.team, "team")
+        found = await store.search(self._database, caller, request, contest_access, team_id, page)
         submissions, token = page.cut(found, lambda each: each.id)
-        if request.problem and not submissions and not seat:  # a mistyped slug is an error, not an empty list
+        if request.problem and not submissions and not contest_access:  # a mistyped slug is an error, not an empty list
             await access.as_reader(self._database, caller, request.problem)
         return api.ListSubmissionsResponse(submissions=submissions, next_page_token=token)
 

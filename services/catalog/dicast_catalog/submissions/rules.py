@@ -85,14 +85,14 @@ def new_submission(stored: StoredProblem, caller: Caller, plan: Plan, language: 
         language=language,
         judging=plan.queued,
     )
-    if (seat := stored.seat) and stored.entry:
+    if (contest_access := stored.contest_access) and stored.entry:
         if is_program:
-            check_allowed(seat.contest.languages, language, "contest")
-        new.contest = seat.contest.slug
+            check_allowed(contest_access.contest.languages, language, "contest")
+        new.contest = contest_access.contest.slug
         new.label = stored.entry.label
         new.problem = stored.entry.problem
-        new.team_id = seat.team.id if seat.team else ""
-        new.team_name = seat.team.name if seat.team else ""
+        new.team_id = contest_access.team.id if contest_access.team else ""
+        new.team_name = contest_access.team.name if contest_access.team else ""
     return new
 
 

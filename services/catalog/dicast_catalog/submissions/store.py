@@ -20,7 +20,7 @@ from dicast.v1.submission_pb2 import RUN_KIND_ALL_TESTS, RUN_KIND_EXCHANGE, List
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller, resolved
-from dicast_catalog.contests.rules import Seat
+from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.store import closed, on_jury
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.requests import Page
@@ -131,17 +131,17 @@ async def insert(
     """
     source = submission.source
     judging = submission.judging
-    seat = stored.seat
+    contest_access = stored.contest_access
     row = await one_row(
         *(sql, INSERT, *room),
         *(caller.id, caller.external, stored.id, submission.run, submission.draft, submission.language),
         *(source.filename, source.content, request_id),
         *(version_id, judging.SerializeToString(), judging.max_score, judging.test_count, only_tests),
         *(job.token, job.SerializeToString()),
-        *((seat.id, seat.team_id, seat.now) if seat else (None, None, None)),
-        seat.revision if seat else None,
+        *((contest_access.id, contest_access.team_id, contest_access.now) if contest_access else (None, None, None)),
+        contest_access.revision if contest_access else None,
         caller.request_id if request_id else "",
-        lock=seat.id if seat else None,
+        lock=contest_access.id if contest_access else None,
     )
     assert row
     return row
@@ -179,7 +179,7 @@ async def id_of_request(
            AND (problem_id, run, draft, language, source) = ($4, $5, $6, $7, $8)
            AND contest_id IS NOT DISTINCT FROM $9""",
         *(caller.id, caller.external, request_id, stored.id, sent.run, sent.draft, sent.language, sent.source.content),
-        stored.seat.id if stored.seat else None,
+        stored.contest_access.id if stored.contest_access else None,
     )
     return found
 
@@ -201,9 +201,14 @@ async def readable(sql: Sql, caller: Caller, submission_id: int, with_source: bo
 
 
 async def search(
-    sql: Sql, caller: Caller, request: ListSubmissionsRequest, seat: Seat | None, team_id: int | None, page: Page
+    sql: Sql,
+    caller: Caller,
+    request: ListSubmissionsRequest,
+    contest_access: ContestAccess | None,
+    team_id: int | None,
+    page: Page,
 ) -> list[Submission]:
-    """With `team_id`, which is of a team in the seat's contest, it finds only that team's."""
+    """With `team_id`, which is of a team in that contest, it finds only that team's."""
     arguments: list[object] = [caller.id, caller.role, caller.external, page.below, page.limit]
     is_student = caller.role == ROLE_STUDENT
     # The judgings have the indexes for these two filters.
@@ -211,9 +216,11 @@ async def search(
     table, key = ("j", "j.submission_id") if by_judging else ("s", "s.id")
     kinds = f"s.draft AND s.run <= {RUN_KIND_ALL_TESTS}" if request.draft else "NOT s.draft AND s.run = 0"
     conditions = [f"{key} < $4", kinds, READABLE]
-    if not seat:
+    if not contest_access:
         conditions.append("s.contest_id IS NULL" if request.problem else "s.user_id = $1")
-    if is_student and request.problem and not seat:  # READABLE says as much, but in a way that no index serves
+    if (
+        is_student and request.problem and not contest_access
+    ):  # READABLE says as much, but in a way that no index serves
         conditions += ["s.user_id = $1", *["s.external_user = $3"] * bool(caller.external)]
     if patterns := search_patterns(request.query):
         arguments.append(patterns)
@@ -226,7 +233,7 @@ async def search(
     for condition, value in {
         f"{table}.problem_id = (SELECT id FROM problems WHERE slug = {{}})": request.problem,
         "s.team_id = {}": team_id,
-        "s.contest_id = {}": seat.id if seat and not team_id else None,
+        "s.contest_id = {}": contest_access.id if contest_access and not team_id else None,
         "s.user_id = (SELECT id FROM users WHERE name = {})": resolved(caller, request.user),
         "s.external_user = {}": request.external_user,
         "j.verdict = {}::integer": request.verdict,
