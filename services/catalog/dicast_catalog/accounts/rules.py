@@ -44,6 +44,10 @@ class Caller(NamedTuple):
         """The account, or else the address, whose share of the catalog's time the call uses."""
         return self.id or self.address
 
+    def as_parameters(self) -> dict[str, object]:
+        """Returns the values by which shared SQL fragments know the caller."""
+        return {"caller_id": self.id, "caller_role": self.role, "external_user": self.external}
+
 
 def anonymous(address: str) -> Caller:
     """Returns the caller who signs in, or looks at a public scoreboard without a token."""

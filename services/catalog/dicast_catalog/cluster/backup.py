@@ -13,7 +13,7 @@ from dicast.v1.files_pb2 import Digest
 from dicast_catalog.accounts.token_store import set_admin_token
 from dicast_catalog.cluster.collection import blobs_in_use
 from dicast_catalog.platform import schema
-from dicast_catalog.platform.database import Transaction, database_url, own_connection
+from dicast_catalog.platform.database import RawConnection, Transaction, database_url, own_connection
 from dicast_rules.digests import batches
 from dicast_server.blobs import Blobs, connect_to_testfiles
 from dicast_server.lifecycle import all_or_first_error, patiently
@@ -35,7 +35,7 @@ class Contents(NamedTuple):
 
 
 @contextlib.asynccontextmanager
-async def connections() -> AsyncIterator[tuple[Transaction, Connection]]:
+async def connections() -> AsyncIterator[tuple[RawConnection, Connection]]:
     async with own_connection(database_url()) as database, contextlib.AsyncExitStack() as resources:
         resources.push_async_callback((testfiles := connect_to_testfiles("CATALOG_SECRET")).close)
         try:
@@ -104,7 +104,7 @@ async def restore_blobs(archive: zipfile.ZipFile, blobs: Blobs, progress: Progre
     return len(digests)
 
 
-async def restore_tables(archive: zipfile.ZipFile, database: Transaction, level: int) -> None:
+async def restore_tables(archive: zipfile.ZipFile, database: RawConnection, level: int) -> None:
     """Into the schema that the backup was made from, which is then migrated like any other."""
     everything = ", ".join(schema.tables(max(schema.migrations())))
     await database.execute(f"LOCK {everything}")
@@ -124,10 +124,10 @@ async def restore_tables(archive: zipfile.ZipFile, database: Transaction, level:
     await database.executemany("INSERT INTO nodes (name, content) VALUES ($1, $2)", map(tuple, nodes))
     await database.execute("UPDATE installation SET id = $1", installation)
     if admin_token:
-        await set_admin_token(database, admin_token)
+        await set_admin_token(Transaction(database), admin_token)
 
 
-async def check_empty(database: Transaction) -> None:
+async def check_empty(database: RawConnection) -> None:
     if not await database.fetchval("SELECT to_regclass('migrations')::text"):
         raise NotReady("The catalog has never run on this database. Start it, and then restore.")
     held = await contents_of(database, 0)
@@ -135,7 +135,7 @@ async def check_empty(database: Transaction) -> None:
         raise NotReady("This stack has problems, contests or users, which restoring would destroy. Use an empty one.")
 
 
-async def contents_of(database: Transaction, files: int) -> Contents:
+async def contents_of(database: RawConnection, files: int) -> Contents:
     [row] = await database.fetch(
         """SELECT (SELECT count(*) FROM problems), (SELECT count(*) FROM submissions WHERE run = 0),
                (SELECT count(*) FROM users)"""

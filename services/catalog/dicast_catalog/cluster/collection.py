@@ -12,7 +12,7 @@ from dicast.internal.v1.testfiles_pb2 import CollectBlobsRequest, CollectBlobsRe
 from dicast.internal.v1.testfiles_pb2_grpc import StagingServiceStub
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.version_pb2 import Version
-from dicast_catalog.platform.database import Database, Transaction
+from dicast_catalog.platform.database import Database, RawConnection
 
 GRACE_SECONDS = 24 * 3600
 HASHES_A_MESSAGE = 10_000
@@ -25,7 +25,7 @@ NAMING_BLOBS: dict[str, type[Message]] = {
 }
 
 
-async def blobs_in_use(snapshot: Transaction) -> dict[str, int]:
+async def blobs_in_use(snapshot: RawConnection) -> dict[str, int]:
     """Sizes by hash."""
     found = {}
     for query, kind in NAMING_BLOBS.items():

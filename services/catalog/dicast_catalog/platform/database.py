@@ -5,9 +5,10 @@ import contextlib
 import contextvars
 import logging
 import time
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, cast
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import asyncpg
 
@@ -16,6 +17,7 @@ from dicast.settings import setting
 from dicast_catalog.platform import schema
 from dicast_catalog.platform.connecting import connected, sessions_last
 from dicast_catalog.platform.database_settings import check_encrypted, connect_arguments
+from dicast_catalog.platform.parameters import bind
 from dicast_server.lifecycle import patiently
 
 QUERY_SECONDS = 15
@@ -45,8 +47,7 @@ OUTAGES = (
     asyncpg.InvalidAuthorizationSpecificationError,  # when its password is changed under a running catalog
     asyncpg.TargetServerAttributeNotMatched,  # during a failover, when no host is the primary
 )
-Transaction: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
-Call = tuple[tuple[Any, ...], asyncio.Future[asyncpg.Record]]
+RawConnection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 log = logging.getLogger(__name__)
 
 
@@ -57,12 +58,44 @@ class BatchKey(NamedTuple):
     lock: int | None
 
 
-class Sql(Protocol):
-    """A transaction, or the database, where each query is its own transaction."""
+class Call(NamedTuple):
+    """One caller's part of a batch."""
 
-    async def fetch(self, query: str, /, *arguments: object, timeout: float | None = None) -> list[asyncpg.Record]: ...
-    async def fetchrow(self, query: str, /, *arguments: object) -> asyncpg.Record | None: ...
-    async def fetchval(self, query: str, /, *arguments: object) -> Any: ...
+    order: Any
+    values: tuple[object, ...]
+    answer: asyncio.Future[asyncpg.Record]
+
+
+class Sql(ABC):
+    """A transaction, or the database, where each query is its own transaction.
+
+    `$name` in a query takes the keyword argument of that name. No parameter can be called `timeout` or `lock`.
+    """
+
+    @abstractmethod
+    async def fetch(
+        self, query: str, /, *positional: object, timeout: Any = None, **named: object
+    ) -> list[asyncpg.Record]:
+        """Returns all rows. `timeout` is in seconds."""
+
+    async def fetchrow(self, query: str, /, *positional: object, **named: object) -> asyncpg.Record | None:
+        rows = await self.fetch(query, *positional, **named)
+        return rows[0] if rows else None
+
+    async def fetchval(self, query: str, /, *positional: object, **named: object) -> Any:
+        row = await self.fetchrow(query, *positional, **named)
+        return row[0] if row else None
+
+
+class Transaction(Sql):
+    def __init__(self, connection: RawConnection) -> None:
+        self._connection = connection
+
+    async def fetch(
+        self, query: str, /, *positional: object, timeout: Any = None, **named: object
+    ) -> list[asyncpg.Record]:
+        statement = bind(query, positional, named)
+        return await self._connection.fetch(statement.text, *statement.values, timeout=timeout)
 
 
 class LastStatement(NamedTuple):
@@ -90,7 +123,7 @@ def preparing() -> contextlib.AbstractContextManager[None]:
     return ending_transactions_with(None)
 
 
-class Database:
+class Database(Sql):
     def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]", has_sessions: bool) -> None:
         self._pool = pool
         self._has_sessions = has_sessions
@@ -101,56 +134,58 @@ class Database:
         self._senders: dict[BatchKey, asyncio.Task[None]] = {}
         self._recent_calls: deque[float] = deque([0.0], BUSY_CALLS)
 
-    async def fetch(self, query: str, /, *arguments: object, timeout: float | None = None) -> list[asyncpg.Record]:
+    async def fetch(
+        self, query: str, /, *positional: object, timeout: Any = None, **named: object
+    ) -> list[asyncpg.Record]:
+        statement = bind(query, positional, named)
         async with self._for_one_query() as connection:
-            return await connection.fetch(query, *arguments, timeout=timeout)
-
-    async def fetchrow(self, query: str, /, *arguments: object) -> asyncpg.Record | None:
-        return next(iter(await self.fetch(query, *arguments)), None)
-
-    async def fetchval(self, query: str, /, *arguments: object) -> Any:
-        row = await self.fetchrow(query, *arguments)
-        return row[0] if row else None
+            return await connection.fetch(statement.text, *statement.values, timeout=timeout)
 
     @contextlib.asynccontextmanager
     async def transaction(self) -> AsyncIterator[Sql]:
-        async with self._transaction() as sql:
+        async with self._transaction() as connection:
+            sql = Transaction(connection)
             yield sql
             if (last := last_statement.get()) and last.task is asyncio.current_task():
                 await last.run(sql)
 
-    def snapshot(self) -> contextlib.AbstractAsyncContextManager[Transaction]:
+    def snapshot(self) -> contextlib.AbstractAsyncContextManager[RawConnection]:
         return self._transaction(isolation="repeatable_read", readonly=True)
 
-    def _for_one_query(self) -> contextlib.AbstractAsyncContextManager[Transaction]:
+    def _for_one_query(self) -> contextlib.AbstractAsyncContextManager[RawConnection]:
         return self._connection() if self._has_sessions else self._transaction()
 
     @contextlib.asynccontextmanager
-    async def _transaction(self, **options: Any) -> AsyncIterator[Transaction]:
+    async def _transaction(self, **options: Any) -> AsyncIterator[RawConnection]:
         async with self._connection() as connection, connection.transaction(**options):
             if not self._has_sessions:
                 await connection.execute(set_commands("LOCAL"))
             yield connection
 
     @contextlib.asynccontextmanager
-    async def _connection(self) -> AsyncIterator[Transaction]:
+    async def _connection(self) -> AsyncIterator[RawConnection]:
         with translated_errors():
             try:
                 async with self._pool.acquire(timeout=QUERY_SECONDS) as connection:
-                    yield cast(Transaction, connection)
+                    yield cast(RawConnection, connection)
             except asyncpg.ReadOnlySQLTransactionError:
                 await self._pool.expire_connections()  # they would stay read-only, or on the old primary
                 raise
 
-    async def together(self, query: str, /, *arguments: Any, lock: int | None = None) -> asyncpg.Record | None:
+    async def together(
+        self, query: str, /, *positional: object, lock: Any = None, **named: object
+    ) -> asyncpg.Record | None:
         """For busy queries. Calls that come while one is under way share the next round trip and commit.
 
         The query must give exactly one row, whose first column is null if there is nothing. If it can wait for a
         lock, `lock` says which, so that it delays no call that needs another, and no batch holds two.
+        A batch runs in the order of each call's first argument, so give the key of the row that it locks first.
         """
+        statement = bind(query, positional, named)
+        order = positional[0] if positional else next(iter(named.values()))
         answer: asyncio.Future[asyncpg.Record] = asyncio.get_running_loop().create_future()
-        key = BatchKey(query, lock)
-        self._waiting.setdefault(key, []).append((arguments, answer))
+        key = BatchKey(statement.text, lock)
+        self._waiting.setdefault(key, []).append(Call(order, statement.values, answer))
         self._recent_calls.append(time.monotonic())
         if key not in self._senders:
             self._senders[key] = asyncio.create_task(self._send_batches(key), context=contextvars.Context())
@@ -166,7 +201,7 @@ class Database:
                 batch = waiting[:MAX_BATCH]
                 del waiting[:MAX_BATCH]
                 # In one order everywhere, or two replicas could each hold a row that the other needs.
-                await self._send(key.query, sorted(batch, key=lambda call: call[0][0]))
+                await self._send(key.query, sorted(batch, key=lambda call: call.order))
         finally:
             del self._senders[key]
             del self._waiting[key]
@@ -174,16 +209,16 @@ class Database:
     async def _send(self, query: str, batch: list[Call]) -> None:
         try:
             async with self._for_one_query() as connection:
-                rows = await connection.fetchmany(query, [arguments for arguments, _ in batch])
-            for (_, answer), row in zip(batch, rows, strict=True):
-                if not answer.done():
-                    answer.set_result(row)
+                rows = await connection.fetchmany(query, [call.values for call in batch])
+            for call, row in zip(batch, rows, strict=True):
+                if not call.answer.done():
+                    call.answer.set_result(row)
         except Exception as error:  # noqa: BLE001
             for call in batch:
                 if len(batch) > 1 and not isinstance(error, Unavailable):
                     await self._send(query, [call])  # one caller's mistake must not be the others'
-                elif not call[1].done():
-                    call[1].set_exception(error)
+                elif not call.answer.done():
+                    call.answer.set_exception(error)
 
 
 def at_most_one(query: str) -> str:
@@ -191,11 +226,13 @@ def at_most_one(query: str) -> str:
     return f"SELECT found.* FROM (SELECT) one LEFT JOIN ({query}) found ON true"
 
 
-async def one_row(sql: Sql, query: str, *arguments: object, lock: int | None = None) -> asyncpg.Record | None:
+async def one_row(
+    sql: Sql, query: str, /, *positional: object, lock: Any = None, **named: object
+) -> asyncpg.Record | None:
     """`together`, unless it is part of a transaction."""
     if isinstance(sql, Database):
-        return await sql.together(query, *arguments, lock=lock)
-    row = await sql.fetchrow(query, *arguments)
+        return await sql.together(query, *positional, lock=lock, **named)
+    row = await sql.fetchrow(query, *positional, **named)
     return None if not row or row[0] is None else row
 
 
@@ -210,7 +247,7 @@ async def open_database(url: str) -> AsyncIterator[Database]:
     async def keep_session(_: object) -> None:
         """A session's settings never change, so the pool's query to reset them is spared."""
 
-    async def set_up(connection: Transaction) -> None:
+    async def set_up(connection: RawConnection) -> None:
         if has_sessions:
             await connection.execute(set_commands("SESSION"))
         # asyncpg decodes an array inside a record only once it has met that type as a column.
@@ -246,7 +283,7 @@ def set_commands(scope: Literal["SESSION", "LOCAL"]) -> str:
 
 
 @contextlib.asynccontextmanager
-async def own_connection(url: str) -> AsyncIterator[Transaction]:
+async def own_connection(url: str) -> AsyncIterator[RawConnection]:
     """For long work."""
     with translated_errors():
         async with connected(url, LONG_WORK_SECONDS) as connection:
