@@ -64,7 +64,8 @@ def first_root(root: Path, kernel: Path, arguments: list[str]) -> bytes:
     busybox = shutil.copy(next(unpacked("busybox-static").glob("**/bin/busybox")), root / "bin")
     for pattern in ("virtio*", "9p*", "netfs", "fscache", "overlay"):
         for module in kernel.rglob(f"{pattern}.ko*"):
-            (target := root / "lib/modules" / next(kernel.glob("**/lib/modules/*")).name).mkdir(0o755, True, True)
+            target = root / "lib/modules" / next(kernel.glob("**/lib/modules/*")).name
+            target.mkdir(0o755, parents=True, exist_ok=True)
             shutil.copy(module, target)
     pytest = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--timeout=0", "--color=no", *arguments]
     values = {

@@ -45,7 +45,8 @@ class Spool:
         if digest.hash not in self._offsets:
             if os.write(self._descriptor, content) != len(content):
                 raise NotReady(f"There is no room for the tests in {tempfile.gettempdir()}. Free some, or set TMPDIR.")
-            self._offsets[digest.hash], self._size = self._size, self._size + len(content)
+            self._offsets[digest.hash] = self._size
+            self._size += len(content)
         return digest
 
     def read(self, digest: Digest) -> bytes:

@@ -39,8 +39,9 @@ def milliseconds(_context: click.Context, _parameter: click.Parameter, seconds: 
         return None
     if not abs(seconds) < 1e6:
         raise Invalid(f"A time limit is a number of seconds, not {seconds}.")
-    check_time_limit(value := round(seconds * 1000))
-    return value
+    milliseconds = round(seconds * 1000)
+    check_time_limit(milliseconds)
+    return milliseconds
 
 
 def megabytes(_context: click.Context, _parameter: click.Parameter, value: float | None) -> int | None:

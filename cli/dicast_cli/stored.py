@@ -30,7 +30,8 @@ def use_settings_of(data: Path | None) -> None:
     folder = data or default_data_folder()
     advice = "Name a folder with --data, or set the catalog's variables."
     try:
-        settings, url = read_settings(folder / CATALOG_FILE), read_settings(folder / CLIENT_FILE)["DICAST_URL"]
+        settings = read_settings(folder / CATALOG_FILE)
+        url = read_settings(folder / CLIENT_FILE)["DICAST_URL"]
     except OSError:
         raise NotReady(f"No stack is running in {folder}. Start `dicast up` there. {advice}") from None
     if not data and os.environ.get("DICAST_URL", url).rstrip("/") != url:

@@ -2,7 +2,7 @@
 
 from dicast.limits import size_in_words
 from dicast.v1.archive_pb2 import ArchiveReport, ArchiveTest
-from dicast.v1.test_pb2 import TestList
+from dicast.v1.test_pb2 import Test, TestList
 from dicast.v1.version_pb2 import Comparison
 from dicast_cli.terminal import complain, say, say_table, styled
 from dicast_rules.differences import changed_lines
@@ -11,27 +11,37 @@ from dicast_rules.wording.words import changes_in_words, counted, limits_in_word
 
 
 def show_tests(listing: TestList) -> None:
-    head = f"{version_in_words(listing.version, listing.draft)}: {counted(len(listing.tests), 'test')}."
-    live = (
-        f"Students are solving version {listing.published_version}."
-        if listing.published_version
-        else "Nothing is published."
-    )
-    say(styled(head, bold=True), *[live] * (listing.version != listing.published_version))
+    version = version_in_words(listing.version, listing.draft)
+    head = styled(f"{version}: {counted(len(listing.tests), 'test')}.", bold=True)
+    if listing.version == listing.published_version:
+        say(head)
+    elif listing.published_version:
+        say(head, f"Students are solving version {listing.published_version}.")
+    else:
+        say(head, "Nothing is published.")
     say(f"They are worth {counted(full_score(listing), 'point')} in all.")
     limits = limits_in_words(listing.time_limit_ms, listing.memory_limit_mb)
     say(f"Problem limits: {limits}, for tests without their own.")
-    rows = [
-        (
-            *(test.number, test.name, size_in_words(test.input.size), size_in_words(test.output.size), test.points),
-            *(value_in_words(test, "time_limit_ms"), value_in_words(test, "memory_limit_mb")),
-            *[test.group] * bool(listing.groups),
-        )
-        for test in listing.tests
+    header = [">#", "Name", ">Input", ">Expected", ">Points", ">Time", ">Memory"]
+    if listing.groups:
+        header.append("Group")
+    if listing.tests:
+        say_table(header, [row_of(test, with_group=bool(listing.groups)) for test in listing.tests])
+
+
+def row_of(test: Test, with_group: bool) -> list[object]:
+    row: list[object] = [
+        test.number,
+        test.name,
+        size_in_words(test.input.size),
+        size_in_words(test.output.size),
+        test.points,
+        value_in_words(test, "time_limit_ms"),
+        value_in_words(test, "memory_limit_mb"),
     ]
-    if rows:
-        header = [">#", "Name", ">Input", ">Expected", ">Points", ">Time", ">Memory", *["Group"] * bool(listing.groups)]
-        say_table(header, rows)
+    if with_group:
+        row.append(test.group)
+    return row
 
 
 def show_pairs(report: ArchiveReport) -> None:

@@ -52,17 +52,26 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: s
     """A heading that starts with `>` has its column aligned to the right."""
     cells = [[styled(name.lstrip(">"), dim=True) for name in header], *rows]
     texts = [[safe(cell).replace("\n", "\\n").replace("\t", " ") for cell in row] for row in cells]
-    lengths = [[len(click.unstyle(text)) for text in row] for row in texts]
+    lengths = [[width_of(text) for text in row] for row in texts]
     widths = [max(column) for column in zip(*lengths, strict=True)]
-    lines = [
-        indent
-        + "  ".join(
-            " " * (width - length) + text if name.startswith(">") else text + " " * (width - length)
-            for name, width, text, length in zip(header, widths, row, row_lengths, strict=True)
-        ).rstrip()
-        for row, row_lengths in zip(texts, lengths, strict=True)
-    ]
+    lines = []
+    for row, row_lengths in zip(texts, lengths, strict=True):
+        padded = []
+        for name, width, text, length in zip(header, widths, row, row_lengths, strict=True):
+            padding = " " * (width - length)
+            padded.append(padding + text if name.startswith(">") else text + padding)
+        lines.append(indent + "  ".join(padded).rstrip())
     click.echo("\n".join(lines))
+
+
+def width_of(text: str) -> int:
+    """Returns how many columns of a terminal the text takes."""
+    plain = click.unstyle(text)
+    if plain.isascii():
+        return len(plain)
+    import wcwidth  # it takes a tenth of a command's time to import
+
+    return wcwidth.width(plain)
 
 
 @contextlib.contextmanager

@@ -16,7 +16,7 @@ from dicast.v1.judging_pb2 import (
     Verdict,
 )
 from dicast_cli.interaction import show_exchange
-from dicast_cli.terminal import Styled, progress_bar, say, say_block, say_json, say_table, styled
+from dicast_cli.terminal import Styled, progress_bar, say, say_block, say_json, say_table, styled, width_of
 from dicast_rules.wording.words import counted, verdict_in_words
 
 MOST_ROWS = 30
@@ -28,7 +28,7 @@ class Verdicts:
     def __init__(self, paths: tuple[str, ...], as_lines: bool) -> None:
         self._several = len(paths) > 1
         self._as_lines = as_lines
-        self._width = max(map(len, paths))
+        self._width = max(map(width_of, paths))
         self.exit_status = 0
 
     def progress(self, path: str, total: int) -> AbstractContextManager[Callable[..., None]]:
@@ -40,7 +40,7 @@ class Verdicts:
         if self._as_lines:
             return say_json({"file": path, **more, **as_json(judging)})
         failed = [test for test in judging.tests if test.verdict != VERDICT_ACCEPTED]
-        say(path.ljust(self._width), "", result_in_words(judging, 21), "", summary(judging))
+        say(path + " " * (self._width - width_of(path)), "", result_in_words(judging, 21), "", summary(judging))
         if judging.verdict == VERDICT_JUDGE_ERROR:
             say("  Judging failed, which says nothing about this solution.")
             say_indented(judging.failure)
@@ -64,9 +64,9 @@ class Verdicts:
 
 def summary(judging: Judging) -> str:
     parts = [f"{judging.score:g}/{judging.max_score:g} points"] if judging.max_score else []
-    if measured := [test for test in judging.tests if test.HasField("time_ms")]:
-        memory = size_in_words(max(test.memory_kb for test in measured) * KB)
-        parts += [f"{max(test.time_ms for test in measured)} ms", memory] * (len(measured) == len(judging.tests))
+    if judging.tests and all(test.HasField("time_ms") for test in judging.tests):
+        parts.append(f"{max(test.time_ms for test in judging.tests)} ms")
+        parts.append(size_in_words(max(test.memory_kb for test in judging.tests) * KB))
     return "  ".join(parts)
 
 
@@ -79,7 +79,10 @@ def group_row(group: GroupResult) -> list[str]:
 
 
 def reason(test: TestResult) -> str:
-    return (test.message or test.judge_message * (test.fraction < 1)).partition("\n")[0][:200]
+    message = test.message
+    if not message and test.fraction < 1:
+        message = test.judge_message
+    return message.partition("\n")[0][:200]
 
 
 def is_rule(test: TestResult) -> bool:
@@ -94,7 +97,7 @@ def show_rules(results: list[TestResult]) -> None:
 
 
 def with_hint(result: TestResult) -> str:
-    return result.message + f" Hint: {result.hint}" * bool(result.hint)
+    return f"{result.message} Hint: {result.hint}" if result.hint else result.message
 
 
 def show_tests(tests: list[TestResult]) -> None:

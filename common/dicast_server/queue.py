@@ -24,8 +24,12 @@ WAKE_SUBJECT = "dicast.wake"
 """The catalog says here which consumers have jobs, with spaces between their names."""
 ANNOUNCE_SUBJECT = "dicast.nodes"
 ANNOUNCE_SECONDS = 2
-CONTEST, PRACTICE, OVERFLOW, BACKGROUND = LANES = ("contest", "practice", "overflow", "background")
-"""In the order in which nodes serve them."""
+CONTEST = "contest"
+PRACTICE = "practice"
+OVERFLOW = "overflow"
+BACKGROUND = "background"
+LANES = (CONTEST, PRACTICE, OVERFLOW, BACKGROUND)
+"""Nodes serve the lanes in this order."""
 LEASE_SECONDS = 10
 MAX_INLINE_BYTES = 192 * KB
 """A larger source or result travels as a blob, which keeps every message under 256 KB."""

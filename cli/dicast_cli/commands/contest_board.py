@@ -63,7 +63,9 @@ def reveal(client: Client, reply: Reply, slug: str, yes: bool, everything: bool)
 
 
 def result_in_words(cell: ScoreboardCell) -> str:
-    return "solved" if cell.solved else f"has {cell.score:g} points on" if cell.score else "did not solve"
+    if cell.solved:
+        return "solved"
+    return f"has {cell.score:g} points on" if cell.score else "did not solve"
 
 
 def cells(row: ScoreboardRow, by_points: bool) -> list[object]:
@@ -75,9 +77,17 @@ def cell_in_words(cell: ScoreboardCell, by_points: bool) -> Styled:
     text = ""
     if cell.num_judged:
         text = f"{cell.score:g}" if by_points else f"{cell.num_judged}/{cell.time if cell.solved else '-'}"
-    text += "*" * cell.first_to_solve + f" {cell.num_pending}?" * bool(cell.num_pending)
-    colour = "green" if cell.solved else "yellow" if cell.num_pending or cell.score else "red"
-    return styled(text.strip(), colour) if text else styled("·", dim=True)
+    if cell.first_to_solve:
+        text += "*"
+    if cell.num_pending:
+        text += f" {cell.num_pending}?"
+    return styled(text.strip(), colour_of(cell)) if text else styled("·", dim=True)
+
+
+def colour_of(cell: ScoreboardCell) -> str:
+    if cell.solved:
+        return "green"
+    return "yellow" if cell.num_pending or cell.score else "red"
 
 
 COMMANDS = (scoreboard, reveal)

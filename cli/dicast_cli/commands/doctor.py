@@ -48,8 +48,10 @@ def doctor(as_lines: bool) -> int:
     elif errors:
         section("Sandbox", [], errors, "red")
     else:
-        memory = [f"Memory is limited by cgroup v{cgroup}."] * bool(cgroup)
-        section("Sandbox", [ISOLATION, *memory], [f"{SAMPLING} {FOR_A_CGROUP}"] * (not cgroup))
+        if cgroup:
+            section("Sandbox", [ISOLATION, f"Memory is limited by cgroup v{cgroup}."], [])
+        else:
+            section("Sandbox", [ISOLATION], [f"{SAMPLING} {FOR_A_CGROUP}"])
         section(
             "Languages", [f"{each.name} ({each.id}) passes its self-test: {each.version}" for each in languages], off
         )

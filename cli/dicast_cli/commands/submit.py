@@ -59,6 +59,7 @@ def follow(client: Client, verdicts: Verdicts, path: str, submission: Submission
     goes_on = if_interrupted(f"Judging goes on. To see the result: dicast submissions show {submission.id}")
     with goes_on, verdicts.progress(path, submission.judging.test_count) as advance:
         for update in client.watch(submission.id):
-            advance(len(update.judging.tests), "waiting for a judge" * (update.judging.state == JUDGING_STATE_QUEUED))
+            remark = "waiting for a judge" if update.judging.state == JUDGING_STATE_QUEUED else ""
+            advance(len(update.judging.tests), remark)
     verdicts.show(path, update.judging, id=str(update.id), language=update.language)
     return update

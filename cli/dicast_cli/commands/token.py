@@ -34,7 +34,7 @@ def list_tokens(client: Client, reply: Reply, user: str) -> None:
             each.label,
             local_time(each.create_time),
             local_time(each.expire_time),
-            "in use" * each.current,
+            "in use" if each.current else "",
         ),
         "There are no tokens.",
     )

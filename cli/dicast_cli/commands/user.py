@@ -66,7 +66,8 @@ def show(client: Client, reply: Reply, name: str) -> None:
 def set_user(client: Client, reply: Reply, name: str, **values: Any) -> None:
     """Change an account."""
     calls.check_something_given(values)
-    show_users(reply, [changed := client.update_user(name, **values)])
+    changed = client.update_user(name, **values)
+    show_users(reply, [changed])
     if values["role"] and not changed.has_password and changed.role != ROLE_SERVICE:
         say(f"The account has no password now. Give it one: dicast user reset-password {changed.name}", aside=True)
 
@@ -115,6 +116,6 @@ def show_users(reply: Reply, users: list[User]) -> None:
     reply.table(
         users,
         ["Username", "Role", "Name", ""],
-        lambda each: (each.name, word_for(Role, each.role), each.display_name, "disabled" * each.disabled),
+        lambda each: (each.name, word_for(Role, each.role), each.display_name, "disabled" if each.disabled else ""),
         "No account was found.",
     )

@@ -24,7 +24,9 @@ def running_stack(path: Path, port: int, judges: int, slots: int | None) -> Iter
         folder.client_file.unlink(missing_ok=True)  # it appears once everything answers
         if port:
             folder.claim_port("gateway", port)
-        postgres, nats, garage = Postgres(folder), Nats(folder), Garage(folder)
+        postgres = Postgres(folder)
+        nats = Nats(folder)
+        garage = Garage(folder)
         servers: list[Server] = [postgres, nats, garage]
         children.start(*(server.child for server in servers))
         for server in servers:
@@ -62,10 +64,10 @@ def services_of(
     as_catalog = {"DICAST_CATALOG_SECRET": folder.secret("catalog")}
     as_judge = {"DICAST_JUDGE_SECRET": folder.secret("judge")}
     as_gateway = {"DICAST_GATEWAY_SECRET": folder.secret("gateway")}
-    write_settings(
-        folder.path / CATALOG_FILE, catalog := postgres.settings | nats.settings | testfiles | as_catalog | as_gateway
-    )
-    write_settings(folder.path / JUDGE_FILE, node := nats.judge_settings | testfiles | as_judge)
+    catalog = postgres.settings | nats.settings | testfiles | as_catalog | as_gateway
+    write_settings(folder.path / CATALOG_FILE, catalog)
+    node = nats.judge_settings | testfiles | as_judge
+    write_settings(folder.path / JUDGE_FILE, node)
     node |= {"DICAST_SLOTS": str(slots)}
     return [
         service("testfiles", garage.settings | as_catalog | as_judge),

@@ -104,7 +104,8 @@ class Calling:
                         yield message
                 return
             except Unavailable as outage:
-                await self._pause_or_raise(outage, broken_since := broken_since or time.monotonic())
+                broken_since = broken_since or time.monotonic()
+                await self._pause_or_raise(outage, broken_since)
 
     async def _pause_or_raise(self, outage: Unavailable, since: float) -> None:
         if not self._has_answered.is_set() or time.monotonic() - since >= self._patience:

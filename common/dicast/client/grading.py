@@ -70,7 +70,8 @@ class GradingCalls(Calling):
         pause = 0.05
         while found.state == verifications.VERIFICATION_STATE_RUNNING:
             progress(found)
-            await asyncio.sleep(pause := min(pause * 1.5, 1))
+            pause = min(pause * 1.5, 1)
+            await asyncio.sleep(pause)
             found = await self.get_verification(problem)
         return found
 

@@ -49,7 +49,8 @@ class HistoryCalls(Calling):
         pause = 0.02
         while (found := await self.get_rejudge(rejudge)).state == api.REJUDGE_STATE_RUNNING:
             progress(found)
-            await asyncio.sleep(pause := min(pause * 1.1, 1))
+            pause = min(pause * 1.1, 1)
+            await asyncio.sleep(pause)
         return found
 
     async def list_rejudges(

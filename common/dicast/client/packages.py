@@ -49,7 +49,8 @@ def pack_folder(folder: Path, target: IO[bytes]) -> None:
             for path in (Path(above, name) for name in folders + files):
                 name = os.fsencode(path.relative_to(folder)).decode(errors="replace")
                 if path.is_symlink():
-                    (link := zipfile.ZipInfo(name)).external_attr = stat.S_IFLNK << 16
+                    link = zipfile.ZipInfo(name)
+                    link.external_attr = stat.S_IFLNK << 16
                     archive.writestr(link, os.fsencode(os.readlink(path)))
                 elif path.is_file():
                     archive.write(path, name)

@@ -35,9 +35,10 @@ class Area(NamedTuple):
         return self.height * self.width
 
     def cell_name(self, position: int) -> str:
-        """Of its cell at this position, counted from 0 along the rows."""
+        """Returns the name of its cell at this position, counted from 0 along the rows."""
         row, column = divmod(position, self.width)
-        return f"{self.sheet}{'!' * bool(self.sheet)}{column_letters(self.left + column)}{self.top + row}"
+        cell = f"{column_letters(self.left + column)}{self.top + row}"
+        return f"{self.sheet}!{cell}" if self.sheet else cell
 
 
 def area_of(text: str) -> Area:

@@ -8,13 +8,20 @@ LONGEST_VALUE = 60
 
 def checks_in_words(rule: Rule) -> str:
     value = written_value(rule)
-    parts = [
-        rule.sheet and "exists",
-        value and f"is {value if len(value) <= LONGEST_VALUE else value[:LONGEST_VALUE] + '…'}",
-        "equals the model" * rule.model,
-    ]
-    within = f", within {rule.tolerance:g}" * rule.HasField("tolerance")
-    parts = [part + within for part in parts if part]
-    parts += [f"calls {rule.uses}" if rule.uses else "has a formula" * rule.formula]
-    parts += [rule.format and f"has the format {rule.format}"]
-    return "; ".join(filter(None, parts))
+    if len(value) > LONGEST_VALUE:
+        value = value[:LONGEST_VALUE] + "…"
+    within = f", within {rule.tolerance:g}" if rule.HasField("tolerance") else ""
+    parts = []
+    if rule.sheet:
+        parts.append("exists")
+    if value:
+        parts.append(f"is {value}{within}")
+    if rule.model:
+        parts.append(f"equals the model{within}")
+    if rule.uses:
+        parts.append(f"calls {rule.uses}")
+    elif rule.formula:
+        parts.append("has a formula")
+    if rule.format:
+        parts.append(f"has the format {rule.format}")
+    return "; ".join(parts)

@@ -55,8 +55,10 @@ def seconds(milliseconds: int) -> str:
 
 
 def duration(total: int) -> str:
-    """Of seconds, roughly."""
-    return f"{total} s" if total < 120 else f"{total // 60} min" if total < 7200 else f"{total // 3600} h"
+    """Returns a number of seconds roughly, in a unit that fits."""
+    if total < 120:
+        return f"{total} s"
+    return f"{total // 60} min" if total < 7200 else f"{total // 3600} h"
 
 
 def node_in_words(node: Node) -> str:
@@ -72,17 +74,23 @@ def limits_in_words(time_limit_ms: int, memory_limit_mb: int) -> str:
 
 
 def language_settings(language: Language) -> str:
-    time = [f"time limit × {language.time_factor:g}"] * (language.time_factor > 1)
-    memory = [f"{language.extra_memory_mb} MB more memory"] * bool(language.extra_memory_mb)
-    return "; ".join(filter(None, [" ".join(language.flags), " ".join(language.run_flags), *time, *memory]))
+    parts = [" ".join(flags) for flags in (language.flags, language.run_flags) if flags]
+    if language.time_factor > 1:
+        parts.append(f"time limit × {language.time_factor:g}")
+    if language.extra_memory_mb:
+        parts.append(f"{language.extra_memory_mb} MB more memory")
+    return "; ".join(parts)
 
 
 def expectation_in_words(expected: Expectation) -> str:
     verdicts = expected.required or expected.permitted
     parts = ["not accepted" if set(verdicts) >= set(REJECTED) else " or ".join(map(verdict_in_words, verdicts)).lower()]
-    parts += ["some of the points"] * expected.partial
-    parts += [f"at least {expected.min_score:g} points"] * expected.HasField("min_score")
-    parts += [f"at most {expected.max_score:g} points"] * expected.HasField("max_score")
+    if expected.partial:
+        parts.append("some of the points")
+    if expected.HasField("min_score"):
+        parts.append(f"at least {expected.min_score:g} points")
+    if expected.HasField("max_score"):
+        parts.append(f"at most {expected.max_score:g} points")
     return ", ".join(filter(None, parts)) or "anything"
 
 
@@ -90,16 +98,28 @@ def comparison_in_words(version: Version) -> str:
     if not version.HasField("tokens"):
         return "line by line"
     rule = version.tokens
-    parts = ["word by word", *["in any letter case"] * rule.ignore_case, *["with the same spaces"] * rule.exact_spaces]
-    near = [f"{rule.absolute_tolerance:g}"] * rule.HasField("absolute_tolerance")
-    near += [f"{rule.relative_tolerance:g} of their size"] * rule.HasField("relative_tolerance")
-    return ", ".join(parts + [f"numbers within {' or '.join(near)}"] * bool(near))
+    parts = ["word by word"]
+    if rule.ignore_case:
+        parts.append("in any letter case")
+    if rule.exact_spaces:
+        parts.append("with the same spaces")
+    tolerances = []
+    if rule.HasField("absolute_tolerance"):
+        tolerances.append(f"{rule.absolute_tolerance:g}")
+    if rule.HasField("relative_tolerance"):
+        tolerances.append(f"{rule.relative_tolerance:g} of their size")
+    if tolerances:
+        parts.append(f"numbers within {' or '.join(tolerances)}")
+    return ", ".join(parts)
 
 
 def group_in_words(group: Group) -> str:
     parts = ["the sum of its tests" if group.scoring == GROUP_SCORING_SUM else "all or nothing"]
-    parts += [f"requires {' and '.join(group.requires)}"] * bool(group.requires)
-    return ", ".join(parts + ["stops at a failure"] * group.stop_at_failure)
+    if group.requires:
+        parts.append(f"requires {' and '.join(group.requires)}")
+    if group.stop_at_failure:
+        parts.append("stops at a failure")
+    return ", ".join(parts)
 
 
 def role_in_words(role: ProgramRole.ValueType) -> str:
@@ -173,8 +193,14 @@ def length_in_words(minutes: int) -> str:
 
 
 def team_in_words(team: Team) -> list[str]:
-    extra = [f"{length_in_words(team.extra_minutes)} extra"] * bool(team.extra_minutes)
-    return ["hidden"] * team.hidden + ["disqualified"] * team.disqualified + extra
+    remarks = []
+    if team.hidden:
+        remarks.append("hidden")
+    if team.disqualified:
+        remarks.append("disqualified")
+    if team.extra_minutes:
+        remarks.append(f"{length_in_words(team.extra_minutes)} extra")
+    return remarks
 
 
 def rejudge_in_words(rejudge: Rejudge) -> str:
@@ -223,27 +249,28 @@ def package_in_words(report: PackageReport) -> list[str]:
     time = "a time limit to be measured" if version.time_rule.pending else seconds(version.time_limit_ms)
     roles = Counter(role_in_words(each.role).replace("included", "include folder") for each in version.programs)
     parts = [counted(count, noun) for noun, count in roles.items()]
-    parts += [counted(len(version.groups), "group")] * bool(version.groups)
-    parts += [counted(len(version.attachments), "attachment")] * bool(version.attachments)
-    compared = [f"Outputs are compared {comparison_in_words(version)}."] * roles.keys().isdisjoint(
-        ["checker", "interactor"]
-    )
-    return [
+    if version.groups:
+        parts.append(counted(len(version.groups), "group"))
+    if version.attachments:
+        parts.append(counted(len(version.attachments), "attachment"))
+    lines = [
         f"{version.title}, in the format {report.format}.",
         f"{counted(len(version.tests), 'test')} ({size}), with {time} and {version.memory_limit_mb} MB.",
-        *[f"It has {', '.join(parts)}."] * bool(parts),
-        *compared,
     ]
+    if parts:
+        lines.append(f"It has {', '.join(parts)}.")
+    if "checker" not in roles and "interactor" not in roles:
+        lines.append(f"Outputs are compared {comparison_in_words(version)}.")
+    return lines
 
 
 def changes_in_words(comparison: Comparison) -> list[str]:
-    """A line for each difference. Tests that were added or removed side by side share one."""
+    """Returns a line for each difference. Tests that were added or removed side by side share one."""
     lines = [change_in_words(comparison.before, comparison.after, field) for field in comparison.fields]
     removed = [change.before for change in comparison.tests if not change.after.id]
     added = [change.after for change in comparison.tests if not change.before.id]
-    lines += [f"removed what was {names}" for names in runs_of(removed)] + [
-        f"added {names}" for names in runs_of(added)
-    ]
+    lines += [f"removed what was {names}" for names in runs_of(removed)]
+    lines += [f"added {names}" for names in runs_of(added)]
     lines += [test_change_in_words(change) for change in comparison.tests if change.fields]
     return [line[0].upper() + line[1:] for line in lines]
 
@@ -271,6 +298,8 @@ def change_in_words(before: Test | Version, after: Test | Version, field: str) -
 
 def value_in_words(subject: Test | Version, field: str, if_inherited: str = "-") -> str:
     value = getattr(subject, field)
-    if field.endswith(("_ms", "_mb")):
-        return if_inherited if not value else seconds(value) if field == "time_limit_ms" else f"{value} MB"
+    if field.endswith("_ms"):
+        return seconds(value) if value else if_inherited
+    if field.endswith("_mb"):
+        return f"{value} MB" if value else if_inherited
     return str(value) if value != "" else "none"
