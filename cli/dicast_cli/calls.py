@@ -16,6 +16,7 @@ from dicast.errors import Invalid, quoted
 from dicast.localfiles import Target, read_small
 from dicast_cli.options import WholeNumber, json_option
 from dicast_cli.terminal import say, say_json, say_table
+from dicast_rules.problem_names import NameInContest
 
 NUMBER = WholeNumber(1, 2**31 - 1)
 ID = WholeNumber(1, 2**63 - 1)
@@ -86,7 +87,7 @@ def word_for(enum: Any, value: int) -> str:
 
 
 def in_contest(problem: str, contest: str) -> str:
-    return f"{contest}.{problem}" if contest else problem
+    return str(NameInContest(contest, problem)) if contest else problem
 
 
 def check_something_given(options: dict[str, Any]) -> None:

@@ -13,6 +13,7 @@ from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_rules.contests import start_of
+from dicast_rules.problem_names import NameInContest
 
 
 async def as_viewer(sql: Sql, caller: Caller, slug: str) -> ContestAccess:
@@ -83,7 +84,7 @@ async def problem_as_member(sql: Sql, caller: Caller, slug: str, name: str) -> S
     if row["closed"]:
         raise NotFound(f"Problem {entry.label} is closed for now.", "problem")
     problem = Problem(
-        slug=f"{slug}.{entry.label}",
+        slug=str(NameInContest(slug, entry.label)),
         kind=row["kind"],
         owner=access.contest.owner,
         feedback=FEEDBACK_FULL if access.contest.full_feedback else FEEDBACK_VERDICTS,

@@ -19,6 +19,7 @@ from dicast_catalog.platform.requests import Page
 from dicast_catalog.problems import access as problems
 from dicast_catalog.submissions import store as submissions
 from dicast_rules.contests import last_end
+from dicast_rules.problem_names import NameInContest
 from dicast_server.budgets import Budget
 
 BATCH = 1000
@@ -49,8 +50,9 @@ class History:
     async def WatchResults(self, request: api.WatchResultsRequest, caller: Caller) -> AsyncIterator[api.ResultBatch]:
         contest_id = None
         sent = -float("inf")
-        if "." in request.problem:
-            request.contest, request.problem = request.problem.split(".", 1)
+        if name := NameInContest.parse(request.problem):
+            request.contest = name.contest
+            request.problem = name.problem
         if request.contest:
             access = await contests.as_member(self._database, caller, request.contest)
             contest_id = access.id

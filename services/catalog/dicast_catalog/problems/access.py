@@ -24,6 +24,7 @@ from dicast_catalog.problems import (
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_rules.manifests import manifest_of
+from dicast_rules.problem_names import NameInContest
 
 
 class Edit(NamedTuple):
@@ -35,8 +36,8 @@ class Edit(NamedTuple):
 
 async def as_reader(sql: Sql, caller: Caller, slug: str) -> StoredProblem:
     """Also by its name in a contest, `CONTEST.LABEL`."""
-    if "." in slug:
-        return await problem_as_member(sql, caller, *slug.split(".", 1))
+    if name := NameInContest.parse(slug):
+        return await problem_as_member(sql, caller, name.contest, name.problem)
     if stored := await store.find(sql, caller, slug):
         return stored
     raise NotFound(

@@ -23,6 +23,7 @@ from dicast_catalog.submissions.grade_methods import Grades
 from dicast_catalog.submissions.intake import Intake
 from dicast_catalog.submissions.watching import follow
 from dicast_rules.line_ends import as_tests_are_stored
+from dicast_rules.problem_names import NameInContest
 from dicast_server.blobs import Blobs
 from dicast_server.lifecycle import all_or_first_error
 
@@ -56,8 +57,9 @@ class Submissions(Grades):
     async def ListSubmissions(self, request: api.ListSubmissionsRequest, caller: Caller) -> api.ListSubmissionsResponse:
         contest_access = None
         page = Page(request)
-        if "." in request.problem:
-            request.contest, request.problem = request.problem.split(".", 1)
+        if name := NameInContest.parse(request.problem):
+            request.contest = name.contest
+            request.problem = name.problem
         if request.contest:
             contest_access = await contests.as_member(self._database, caller, request.contest)
             request.problem = request.problem and problem_named(contest_access, request.problem).problem
