@@ -50,7 +50,7 @@ def written(cell: Cell) -> str:
 
 
 def as_text(cell: str) -> str:
-    return FORMULA_START.sub(r"\1'", cell)
+    return FORMULA_START.sub(lambda start: start[1] + "'", cell)  # a template would be looked up for every cell
 
 
 def names_a_workbook(target: Target) -> bool:

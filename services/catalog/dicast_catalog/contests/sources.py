@@ -49,11 +49,9 @@ class SourcesZip:
         self._index.write(self._writer.add([INDEX_COLUMNS]))
 
     def add(self, rows: Sequence[asyncpg.Record]) -> bytes:
-        pieces = []
-        for row in rows:
-            path = source_path(row, self._languages)
-            pieces.append(self._packer.add(path, row["source"]))
-            self._index.write(self._writer.add([index_row(path, row)]))
+        paths = [source_path(row, self._languages) for row in rows]
+        self._index.write(self._writer.add(map(index_row, paths, rows)))
+        pieces = [self._packer.add(path, row["source"]) for path, row in zip(paths, rows, strict=True)]
         return b"".join(pieces)
 
     def finish(self) -> bytes:
