@@ -27,6 +27,8 @@ MAX_BATCH = 100
 BUSY_CALLS, BUSY_SECONDS, GATHER_SECONDS = 120, 0.05, 0.003
 """gRPC hands over requests one at a time, so batches form only if they are waited for. At this rate that pays."""
 PREPARED_STATEMENTS = 100
+INSERT_EVENTS = "INSERT INTO events"
+"""A statement is known to write to the outbox by these words."""
 SETTINGS = {
     # A replica that freezes must not hold a problem's lock for ever.
     "idle_in_transaction_session_timeout": "30s",
@@ -90,16 +92,19 @@ class Sql(ABC):
 class Transaction(Sql):
     def __init__(self, connection: RawConnection) -> None:
         self._connection = connection
+        self.wrote_events = False
 
     async def fetch(
         self, query: str, /, *positional: object, timeout: Any = None, **named: object
     ) -> list[asyncpg.Record]:
         statement = bind(query, positional, named)
+        if INSERT_EVENTS in query:
+            self.wrote_events = True
         return await self._connection.fetch(statement.text, *statement.values, timeout=timeout)
 
 
 class LastStatement(NamedTuple):
-    """What ends each transaction of one task. The tasks that it starts inherit this, and pay no heed to it."""
+    """The statement that ends each transaction of one task. Tasks that it starts inherit this, and ignore it."""
 
     task: asyncio.Task[Any] | None
     run: Callable[[Sql], Awaitable[None]]
@@ -127,9 +132,9 @@ class Database(Sql):
     def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]", has_sessions: bool) -> None:
         self._pool = pool
         self._has_sessions = has_sessions
-        """False behind transaction pooling, where settings and prepared statements last for only one transaction."""
+        """It is false behind transaction pooling, where settings and prepared statements last for one transaction."""
         self.has_new_events = asyncio.Event()
-        """Whoever commits events sets it, so that those who follow them need not poll."""
+        """It is set after each commit of events, so that those who follow them need not poll."""
         self._waiting: dict[BatchKey, list[Call]] = {}
         self._senders: dict[BatchKey, asyncio.Task[None]] = {}
         self._recent_calls: deque[float] = deque([0.0], BUSY_CALLS)
@@ -139,7 +144,10 @@ class Database(Sql):
     ) -> list[asyncpg.Record]:
         statement = bind(query, positional, named)
         async with self._for_one_query() as connection:
-            return await connection.fetch(statement.text, *statement.values, timeout=timeout)
+            rows = await connection.fetch(statement.text, *statement.values, timeout=timeout)
+        if INSERT_EVENTS in query:
+            self.has_new_events.set()
+        return rows
 
     @contextlib.asynccontextmanager
     async def transaction(self) -> AsyncIterator[Sql]:
@@ -148,6 +156,8 @@ class Database(Sql):
             yield sql
             if (last := last_statement.get()) and last.task is asyncio.current_task():
                 await last.run(sql)
+        if sql.wrote_events:
+            self.has_new_events.set()
 
     def snapshot(self) -> contextlib.AbstractAsyncContextManager[RawConnection]:
         return self._transaction(isolation="repeatable_read", readonly=True)
@@ -172,10 +182,10 @@ class Database(Sql):
                 await self._pool.expire_connections()  # they would stay read-only, or on the old primary
                 raise
 
-    async def together(
+    async def fetch_batched(
         self, query: str, /, *positional: object, lock: Any = None, **named: object
     ) -> asyncpg.Record | None:
-        """For busy queries. Calls that come while one is under way share the next round trip and commit.
+        """Runs a busy query. Calls that come while one is under way share the next round trip and commit.
 
         The query must give exactly one row, whose first column is null if there is nothing. If it can wait for a
         lock, `lock` says which, so that it delays no call that needs another, and no batch holds two.
@@ -191,6 +201,8 @@ class Database(Sql):
             self._senders[key] = asyncio.create_task(self._send_batches(key), context=contextvars.Context())
         row = await answer
         return None if row[0] is None else row
+
+    together = fetch_batched
 
     async def _send_batches(self, key: BatchKey) -> None:
         waiting = self._waiting[key]
@@ -210,6 +222,8 @@ class Database(Sql):
         try:
             async with self._for_one_query() as connection:
                 rows = await connection.fetchmany(query, [call.values for call in batch])
+            if INSERT_EVENTS in query:
+                self.has_new_events.set()
             for call, row in zip(batch, rows, strict=True):
                 if not call.answer.done():
                     call.answer.set_result(row)
@@ -222,16 +236,16 @@ class Database(Sql):
 
 
 def at_most_one(query: str) -> str:
-    """A query for `together`, from one that gives a row or none."""
+    """Returns a query for `fetch_batched`, made from one that gives a row or none."""
     return f"SELECT found.* FROM (SELECT) one LEFT JOIN ({query}) found ON true"
 
 
 async def one_row(
     sql: Sql, query: str, /, *positional: object, lock: Any = None, **named: object
 ) -> asyncpg.Record | None:
-    """`together`, unless it is part of a transaction."""
+    """Runs the query with `fetch_batched`, or by itself if it is part of a transaction."""
     if isinstance(sql, Database):
-        return await sql.together(query, *positional, lock=lock, **named)
+        return await sql.fetch_batched(query, *positional, lock=lock, **named)
     row = await sql.fetchrow(query, *positional, **named)
     return None if not row or row[0] is None else row
 
@@ -284,7 +298,7 @@ def set_commands(scope: Literal["SESSION", "LOCAL"]) -> str:
 
 @contextlib.asynccontextmanager
 async def own_connection(url: str) -> AsyncIterator[RawConnection]:
-    """For long work."""
+    """Opens a connection outside the pool, for long work."""
     with translated_errors():
         async with connected(url, LONG_WORK_SECONDS) as connection:
             yield connection
