@@ -14,11 +14,10 @@ async def circumstances_of(sql: Sql, caller: Caller, access: ContestAccess) -> C
     rows = await sql.fetch(
         f"""SELECT p.slug, {EDITABLE} AS edited, p.public AND NOT EXISTS (
                 SELECT FROM contest_problems held JOIN contests keeper ON keeper.id = held.contest_id
-                WHERE held.problem_id = p.id AND keeper.id <> $3 AND NOT keeper.reopened) AS public
-            FROM contest_problems own JOIN problems p ON p.id = own.problem_id WHERE own.contest_id = $3""",
-        caller.id,
-        caller.role,
-        access.id,
+                WHERE held.problem_id = p.id AND keeper.id <> $contest_id AND NOT keeper.reopened) AS public
+            FROM contest_problems own JOIN problems p ON p.id = own.problem_id WHERE own.contest_id = $contest_id""",
+        **caller.as_parameters(),
+        contest_id=access.id,
     )
     return Circumstances(
         now=access.now,

@@ -21,9 +21,9 @@ TEAM = ", ".join(f"t.{each}" for each in ("handle", *TEAM_FIELDS))
 
 
 def on_jury(contest_id: str) -> str:
-    """A condition, for the caller whose id and role are $1 and $2."""
-    named = f"EXISTS (SELECT FROM jurors WHERE contest_id = {contest_id} AND user_id = $1)"
-    return f"($2 = {ROLE_ADMIN} OR ($2 <> {ROLE_STUDENT} AND {named}))"
+    """Returns the condition that the caller is on this contest's jury. It takes `Caller.as_parameters()`."""
+    named = f"EXISTS (SELECT FROM jurors WHERE contest_id = {contest_id} AND user_id = $caller_id)"
+    return f"($caller_role = {ROLE_ADMIN} OR ($caller_role <> {ROLE_STUDENT} AND {named}))"
 
 
 def closed(problem_id: str, contest_id: str = "") -> str:
@@ -41,13 +41,13 @@ def closed(problem_id: str, contest_id: str = "") -> str:
 SELECT_ACCESS = f"""
     SELECT c.id, c.content, now(), {on_jury("c.id")} AS on_jury, t.id AS team_id, {TEAM},
         c.revision, t.revision AS team_revision
-    FROM contests c LEFT JOIN participants m ON (m.contest_id, m.user_id) = (c.id, $1)
+    FROM contests c LEFT JOIN participants m ON (m.contest_id, m.user_id) = (c.id, $caller_id)
         LEFT JOIN teams t ON t.id = m.team_id
     WHERE (c.public OR t.id IS NOT NULL OR {on_jury("c.id")})"""
-WITH_SLUG = at_most_one(f"{SELECT_ACCESS} AND c.slug = $3")
+WITH_SLUG = at_most_one(f"{SELECT_ACCESS} AND c.slug = $slug")
 PROBLEM = at_most_one(
-    f"""SELECT id, kind, {closed("p.id", "$3::bigint")} AND NOT {on_jury("$3::bigint")} AS closed
-        FROM problems p WHERE slug = $4"""
+    f"""SELECT id, kind, {closed("p.id", "$contest_id::bigint")} AND NOT {on_jury("$contest_id::bigint")} AS closed
+        FROM problems p WHERE slug = $slug"""
 )
 
 
@@ -67,18 +67,19 @@ def access_of(row: asyncpg.Record) -> ContestAccess:
 
 async def find(sql: Sql, caller: Caller, slug: str) -> ContestAccess | None:
     """None also if the caller may not see it."""
-    row = await one_row(sql, WITH_SLUG, caller.id, caller.role, slug)
+    row = await one_row(sql, WITH_SLUG, **caller.as_parameters(), slug=slug)
     return access_of(row) if row else None
 
 
 async def search(sql: Sql, caller: Caller, page: Page) -> list[ContestAccess]:
-    query = f"{SELECT_ACCESS} AND c.id < $3 ORDER BY c.id DESC LIMIT $4"
-    return list(map(access_of, await sql.fetch(query, caller.id, caller.role, page.below, page.limit)))
+    query = f"{SELECT_ACCESS} AND c.id < $below ORDER BY c.id DESC LIMIT $limit"
+    rows = await sql.fetch(query, **caller.as_parameters(), below=page.below, limit=page.limit)
+    return [access_of(row) for row in rows]
 
 
 async def problem_in(sql: Sql, caller: Caller, contest_id: int, slug: str) -> asyncpg.Record:
     """Its `id`, its `kind`, and whether it is `closed`."""
-    row = await one_row(sql, PROBLEM, caller.id, caller.role, contest_id, slug)
+    row = await one_row(sql, PROBLEM, **caller.as_parameters(), contest_id=contest_id, slug=slug)
     assert row
     return row
 

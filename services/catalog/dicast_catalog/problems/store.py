@@ -11,10 +11,10 @@ from dicast_catalog.platform.requests import Page
 from dicast_catalog.platform.searching import search_patterns
 from dicast_catalog.problems.rules import StoredProblem
 
-# Conditions on the problem `p`, for the caller whose id and role are $1 and $2. A service's external users have its
-# id and a student's role, so they can solve its problems and not edit them.
-NAMED = "(p.owner_id = $1 OR EXISTS (SELECT FROM editors WHERE problem_id = p.id AND user_id = $1))"
-EDITABLE = f"($2 = {ROLE_ADMIN} OR ($2 <> {ROLE_STUDENT} AND {NAMED}))"
+# Conditions on the problem `p`, which take `Caller.as_parameters()`. A service's external users have its id and a
+# student's role, so they can solve its problems and not edit them.
+NAMED = "(p.owner_id = $caller_id OR EXISTS (SELECT FROM editors WHERE problem_id = p.id AND user_id = $caller_id))"
+EDITABLE = f"($caller_role = {ROLE_ADMIN} OR ($caller_role <> {ROLE_STUDENT} AND {NAMED}))"
 VISIBLE_PROBLEMS = f"""
     SELECT p.*, owner.name AS owner, access.editable, v.title, v.time_limit_ms, v.memory_limit_mb, v.published_at,
         ARRAY(
@@ -34,7 +34,7 @@ VISIBLE_PROBLEMS = f"""
     ) v
     WHERE (access.editable OR (NOT p.archived AND (p.public OR {NAMED}) AND NOT {closed("p.id")}))
 """
-WITH_SLUG = at_most_one(f"{VISIBLE_PROBLEMS} AND p.slug = $3")
+WITH_SLUG = at_most_one(f"{VISIBLE_PROBLEMS} AND p.slug = $slug")
 COPIED = (
     "slug kind title time_limit_ms memory_limit_mb public feedback archived owner editors editable published_version"
 )
@@ -42,22 +42,21 @@ COPIED = (
 
 async def find(sql: Sql, caller: Caller, slug: str) -> StoredProblem | None:
     """None also if the caller may not see it."""
-    row = await one_row(sql, WITH_SLUG, caller.id, caller.role, slug)
+    row = await one_row(sql, WITH_SLUG, **caller.as_parameters(), slug=slug)
     return stored_problem(row) if row else None
 
 
 async def search(sql: Sql, caller: Caller, request: ListProblemsRequest, page: Page) -> list[Problem]:
     rows = await sql.fetch(
-        f"""{VISIBLE_PROBLEMS} AND p.slug > $3 AND p.archived = $4 AND (access.editable OR NOT $5)
-            AND p.slug || ' ' || v.title ~ ALL($6::text[])
-            ORDER BY p.slug LIMIT $7""",
-        caller.id,
-        caller.role,
-        page.after,
-        request.archived,
-        request.editable,
-        search_patterns(request.query),
-        page.limit,
+        f"""{VISIBLE_PROBLEMS} AND p.slug > $after AND p.archived = $archived
+            AND (access.editable OR NOT $only_editable) AND p.slug || ' ' || v.title ~ ALL($patterns::text[])
+            ORDER BY p.slug LIMIT $limit""",
+        **caller.as_parameters(),
+        after=page.after,
+        archived=request.archived,
+        only_editable=request.editable,
+        patterns=search_patterns(request.query),
+        limit=page.limit,
     )
     return [stored_problem(row).problem for row in rows]
 

@@ -100,8 +100,9 @@ async def choose(sql: Sql, rejudge_id: int, new: StoredRejudge, problem_id: int,
 
 async def newest_versions(sql: Sql, caller: Caller, slugs: Sequence[str]) -> dict[str, tuple[int, bool]]:
     """Returns, by slug, the problem's newest published version, and whether the caller edits the problem."""
-    query = f"SELECT slug, published_version, {EDITABLE} FROM problems p WHERE slug = ANY($3)"
-    return {row[0]: (row[1], row[2]) for row in await sql.fetch(query, caller.id, caller.role, slugs)}
+    query = f"SELECT slug, published_version, {EDITABLE} FROM problems p WHERE slug = ANY($slugs)"
+    rows = await sql.fetch(query, **caller.as_parameters(), slugs=slugs)
+    return {row[0]: (row[1], row[2]) for row in rows}
 
 
 async def add_sequel(sql: Sql, rejudge_id: int, sequel: Rejudge, version_ids: Sequence[int]) -> None:

@@ -7,16 +7,16 @@ from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
 from dicast.v1.submission_pb2 import Result
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.platform.database import Sql
-from dicast_catalog.submissions.senders import possible_sender
+from dicast_catalog.submissions.senders import POSSIBLE_SENDER
 from dicast_catalog.submissions.store import COLUMNS, SUMMARY, submission_of, summary_of
 
-# In all of these, $1 is the problem's id.
 EDITORS = f"""SELECT id FROM users WHERE role = {ROLE_ADMIN}
     UNION ALL SELECT id FROM users WHERE role <> {ROLE_STUDENT} AND id IN (
-        SELECT owner_id FROM problems WHERE id = $1 UNION ALL SELECT user_id FROM editors WHERE problem_id = $1)"""
+        SELECT owner_id FROM problems WHERE id = $problem_id
+        UNION ALL SELECT user_id FROM editors WHERE problem_id = $problem_id)"""
 # What a service sends for its users is theirs, also on a problem that the service edits.
-BY_A_STUDENT = """s.problem_id = $1 AND s.contest_id IS NULL AND NOT s.draft AND s.run = 0
-    AND (s.external_user <> '' OR s.user_id <> ALL($2::bigint[]))"""
+BY_A_STUDENT = """s.problem_id = $problem_id AND s.contest_id IS NULL AND NOT s.draft AND s.run = 0
+    AND (s.external_user <> '' OR s.user_id <> ALL($editor_ids::bigint[]))"""
 SHARE = f"coalesce(j.score / nullif(j.max_score, 0), (j.verdict = {VERDICT_ACCEPTED})::integer)"
 
 
@@ -33,14 +33,15 @@ class Scope(NamedTuple):
 
 
 async def scope_of(sql: Sql, problem_id: int) -> Scope:
-    editor_ids = await sql.fetchval(f"SELECT ARRAY({EDITORS})", problem_id)
+    editor_ids = await sql.fetchval(f"SELECT ARRAY({EDITORS})", problem_id=problem_id)
     rows = await sql.fetch(
-        """SELECT array_agg(id) FROM versions WHERE problem_id = $1 AND published_at IS NOT NULL
+        """SELECT array_agg(id) FROM versions WHERE problem_id = $problem_id AND published_at IS NOT NULL
            GROUP BY manifest ORDER BY max(number) DESC""",
-        problem_id,
+        problem_id=problem_id,
     )
     groups = [row[0] for row in rows]
-    return Scope(problem_id, editor_ids, groups[0] if groups else [], groups[1:])
+    current = groups[0] if groups else []
+    return Scope(problem_id, editor_ids, current_version_ids=current, older_version_ids=groups[1:])
 
 
 def key_of(result: Result) -> str:
@@ -51,36 +52,38 @@ async def best_of_each_user(
     sql: Sql, scope: Scope, after: str, limit: int, patterns: Sequence[str] = ()
 ) -> list[Result]:
     """Goes sender by sender from the key `after`, so that a page reads only its own senders' submissions."""
-    user, _, external_user = after.partition(" ")
+    after_user, _, after_external_user = after.partition(" ")
     rows = await sql.fetch(
         f"""SELECT best.* FROM (
                 SELECT u.id, u.name, u.display_name, external_user
                 FROM (
-                    SELECT * FROM users WHERE name >= $4 AND {possible_sender("$7")} ORDER BY name OFFSET 0
+                    SELECT * FROM users WHERE name >= $after_user AND {POSSIBLE_SENDER} ORDER BY name OFFSET 0
                 ) u, LATERAL (
                     SELECT DISTINCT s.external_user FROM submissions s
-                    WHERE s.user_id = u.id AND {BY_A_STUDENT} AND (u.name > $4 OR s.external_user <> $5)
-                        AND s.external_user >= CASE WHEN u.name = $4 THEN $5 ELSE '' END
-                        AND concat_ws(' ', u.name, u.display_name, s.external_user) ~ ALL($7::text[])
+                    WHERE s.user_id = u.id AND {BY_A_STUDENT}
+                        AND (u.name > $after_user OR s.external_user <> $after_external_user)
+                        AND s.external_user >= CASE WHEN u.name = $after_user THEN $after_external_user ELSE '' END
+                        AND concat_ws(' ', u.name, u.display_name, s.external_user) ~ ALL($patterns::text[])
                         AND (SELECT verdict FROM judgings WHERE id = s.judging_id) <> {VERDICT_JUDGE_ERROR}
-                    ORDER BY s.external_user LIMIT $6) sender
-                ORDER BY u.name, external_user LIMIT $6
+                    ORDER BY s.external_user LIMIT $limit) sender
+                ORDER BY u.name, external_user LIMIT $limit
             ) u, LATERAL (
                 SELECT {COLUMNS}, {SUMMARY}, u.display_name, count(*) OVER () AS tries,
-                    round(100 * {SHARE}, 2)::float AS percent, j.version_id <> ALL($3::bigint[]) AS outdated
+                    round(100 * {SHARE}, 2)::float AS percent,
+                    j.version_id <> ALL($current_version_ids::bigint[]) AS outdated
                 FROM submissions s JOIN problems p ON p.id = s.problem_id JOIN judgings j ON j.id = s.judging_id
                 WHERE (s.user_id, s.external_user) = (u.id, u.external_user) AND {BY_A_STUDENT}
                     AND j.verdict <> {VERDICT_JUDGE_ERROR}
                 ORDER BY round({SHARE}, 9) DESC, j.verdict = {VERDICT_ACCEPTED} DESC, outdated, s.id LIMIT 1
             ) best
             ORDER BY u.name, u.external_user""",
-        scope.problem_id,
-        scope.editor_ids,
-        scope.current_version_ids,
-        user,
-        external_user,
-        limit,
-        patterns,
+        problem_id=scope.problem_id,
+        editor_ids=scope.editor_ids,
+        current_version_ids=scope.current_version_ids,
+        after_user=after_user,
+        after_external_user=after_external_user,
+        limit=limit,
+        patterns=patterns,
     )
     return [
         Result(
@@ -100,10 +103,10 @@ async def count_outdated(sql: Sql, scope: Scope) -> int:
         return 0
     count: int = await sql.fetchval(
         f"""SELECT count(*) FROM judgings j JOIN submissions s ON s.judging_id = j.id
-            WHERE j.version_id = ANY($3) AND {BY_A_STUDENT}""",
-        scope.problem_id,
-        scope.editor_ids,
-        [version_id for group in scope.older_version_ids for version_id in group],
+            WHERE j.version_id = ANY($version_ids) AND {BY_A_STUDENT}""",
+        problem_id=scope.problem_id,
+        editor_ids=scope.editor_ids,
+        version_ids=[version_id for group in scope.older_version_ids for version_id in group],
     )
     return count
 
@@ -113,10 +116,10 @@ async def failure_counts(sql: Sql, scope: Scope, version_ids: Sequence[int]) -> 
     rows = await sql.fetch(
         f"""SELECT number, count(*) FROM judgings j JOIN submissions s ON s.judging_id = j.id,
                 unnest(0 || failed_tests) number
-            WHERE j.version_id = ANY($3) AND {BY_A_STUDENT} AND failed_tests IS NOT NULL
+            WHERE j.version_id = ANY($version_ids) AND {BY_A_STUDENT} AND failed_tests IS NOT NULL
             GROUP BY number ORDER BY 2 DESC, number""",
-        scope.problem_id,
-        scope.editor_ids,
-        version_ids,
+        problem_id=scope.problem_id,
+        editor_ids=scope.editor_ids,
+        version_ids=version_ids,
     )
     return {row[0]: row[1] for row in rows}

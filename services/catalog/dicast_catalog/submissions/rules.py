@@ -15,6 +15,7 @@ from dicast.v1.submission_pb2 import (
     RUN_KIND_ALL_TESTS,
     RUN_KIND_OWN_INPUT,
     RUN_KIND_SAMPLES,
+    RUN_KIND_UNSPECIFIED,
     CreateRunRequest,
     CreateSubmissionRequest,
     RunKind,
@@ -28,6 +29,10 @@ from dicast_rules.languages import check_allowed
 from dicast_rules.scoring import is_sound, still_needed
 from dicast_rules.wording.words import role_in_words
 
+USERS_RUN_KINDS = (RUN_KIND_SAMPLES, RUN_KIND_OWN_INPUT, RUN_KIND_ALL_TESTS)
+"""The runs that a user can ask for. Only the catalog makes the other kinds."""
+SENT_BY_USERS = (RUN_KIND_UNSPECIFIED, *USERS_RUN_KINDS)
+"""Those runs, and submissions."""
 MAX_FAILURES = 3
 MAX_ATTEMPTS = 100
 """Failures, and the times that nodes declined the job."""
@@ -45,7 +50,7 @@ def check_takes_submissions(problem: Problem, draft: bool) -> None:
 
 def kind_of_run(request: CreateRunRequest) -> RunKind.ValueType:
     kind = request.kind or (RUN_KIND_OWN_INPUT if request.HasField("input") else RUN_KIND_SAMPLES)
-    if kind not in (RUN_KIND_SAMPLES, RUN_KIND_OWN_INPUT, RUN_KIND_ALL_TESTS):
+    if kind not in USERS_RUN_KINDS:
         raise Invalid("A run is on the samples, one's own input, or all the tests of the draft.", "kind")
     if kind == RUN_KIND_ALL_TESTS and not request.draft:
         raise Invalid("A run on all the tests is for the draft. On the published version, submit instead.", "kind")

@@ -16,7 +16,7 @@ from dicast.v1.judging_pb2 import (
     Judging,
 )
 from dicast.v1.problem_pb2 import FEEDBACK_FULL
-from dicast.v1.submission_pb2 import RUN_KIND_ALL_TESTS, RUN_KIND_EXCHANGE, ListSubmissionsRequest, Submission
+from dicast.v1.submission_pb2 import RUN_KIND_EXCHANGE, ListSubmissionsRequest, Submission
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller, resolved
@@ -28,21 +28,29 @@ from dicast_catalog.platform.searching import search_patterns
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.store import EDITABLE
 from dicast_catalog.submissions.feedback import Readable
-from dicast_catalog.submissions.rules import PENDING_BEFORE_OVERFLOW
+from dicast_catalog.submissions.rules import PENDING_BEFORE_OVERFLOW, SENT_BY_USERS
 from dicast_catalog.submissions.senders import possible_sender_ids, sent_by
 from dicast_server import queue
 
-# Conditions on the submission `s`, for the caller whose id, role and external user are $1, $2 and $3.
-OWN = f"""(s.user_id = $1 AND $3 IN ('', s.external_user) AND NOT s.draft AND NOT {closed("s.problem_id")})"""
-OWN_TEAMS = f"""(s.team_id = (SELECT team_id FROM participants WHERE (contest_id, user_id) = (s.contest_id, $1))
+# Conditions on the submission `s`, which take `Caller.as_parameters()`.
+OWN = f"""(s.user_id = $caller_id AND $external_user IN ('', s.external_user) AND NOT s.draft
+    AND NOT {closed("s.problem_id")})"""
+OWN_TEAMS = f"""(
+    s.team_id = (SELECT team_id FROM participants WHERE (contest_id, user_id) = (s.contest_id, $caller_id))
     AND NOT {closed("s.problem_id", "s.contest_id")})"""
 ON_JURY = on_jury("s.contest_id")
 # The run that records an exchange can hold a team's source, which the other editors may have no right to.
-READABLE = f"""CASE WHEN s.run = {RUN_KIND_EXCHANGE} THEN s.user_id = $1 AND {EDITABLE}
-    WHEN s.contest_id IS NULL THEN {EDITABLE} OR {OWN} ELSE {ON_JURY} OR {OWN_TEAMS} END"""
+READABLE = f"""CASE
+    WHEN s.run = {RUN_KIND_EXCHANGE} THEN s.user_id = $caller_id AND {EDITABLE}
+    WHEN s.contest_id IS NULL THEN {EDITABLE} OR {OWN}
+    ELSE {ON_JURY} OR {OWN_TEAMS} END"""
 # A service gets a student's view of what it sent for its users, even on its own problems, since it passes that on.
-SEES_EVERYTHING = f"""CASE WHEN s.contest_id IS NULL THEN {EDITABLE} AND NOT (s.user_id = $1 AND s.external_user <> '')
+SEES_EVERYTHING = f"""CASE
+    WHEN s.contest_id IS NULL THEN {EDITABLE} AND NOT (s.user_id = $caller_id AND s.external_user <> '')
     ELSE {ON_JURY} END"""
+IS_SUBMISSION = "NOT s.draft AND s.run = 0"
+IS_USERS_RUN_ON_DRAFT = f"s.draft AND s.run IN {SENT_BY_USERS}"
+
 COLUMNS = """s.id, p.slug, u.name, s.external_user, s.run, s.draft, s.language, s.filename, length(s.source) AS size,
     s.created_at, s.ignored, j.finished_at, (SELECT slug FROM contests WHERE id = s.contest_id) AS contest,
     (SELECT label FROM contest_problems WHERE (contest_id, problem_id) = (s.contest_id, s.problem_id)),
@@ -58,12 +66,23 @@ TABLES = """submissions s JOIN problems p ON p.id = s.problem_id JOIN users u ON
     JOIN judgings j ON j.id = s.judging_id"""
 SUMMARIES = f"SELECT {COLUMNS}, {SUMMARY}, {DISPLAY_NAME} AS display_name FROM {TABLES}"
 WITH_ID = at_most_one(
-    f"""SELECT {COLUMNS}, j.content, j.version_id, s.judging_id, CASE WHEN $5 THEN s.source END AS source,
+    f"""SELECT {COLUMNS}, j.content, j.version_id, s.judging_id, CASE WHEN $with_source THEN s.source END AS source,
             {SEES_EVERYTHING} AS sees_everything, {DISPLAY_NAME} AS display_name,
             NOT coalesce((SELECT full_feedback FROM contests WHERE id = s.contest_id), p.feedback = {FEEDBACK_FULL})
                 AS verdicts_only
-        FROM {TABLES} WHERE s.id = $4 AND {READABLE}"""
+        FROM {TABLES} WHERE s.id = $submission_id AND {READABLE}"""
 )
+FILTERS = {
+    "problem": "{indexed_table}.problem_id = (SELECT id FROM problems WHERE slug = $problem)",
+    "team_id": "s.team_id = $team_id",
+    "contest_id": "s.contest_id = $contest_id",
+    "user": "s.user_id = (SELECT id FROM users WHERE name = $user)",
+    "sent_for": "s.external_user = $sent_for",
+    "verdict": "j.verdict = $verdict::integer",
+    "language": "s.language = $language",
+    "version": "j.version_id IN (SELECT id FROM versions WHERE (problem_id, number) = (p.id, $version))",
+}
+"""The conditions that a search can have, by the name of the parameter that each takes."""
 
 
 class Room(NamedTuple):
@@ -185,8 +204,8 @@ async def id_of_request(
 
 
 async def find(sql: Sql, caller: Caller, submission_id: int, with_source: bool) -> Readable | None:
-    """None also if the caller may not read it."""
-    row = await one_row(sql, WITH_ID, caller.id, caller.role, caller.external, submission_id, with_source)
+    """Returns None if there is no such submission, or if the caller may not read it."""
+    row = await one_row(sql, WITH_ID, **caller.as_parameters(), submission_id=submission_id, with_source=with_source)
     if not row:
         return None
     whole = submission_of(row, Judging.FromString(row["content"]))
@@ -208,56 +227,86 @@ async def search(
     team_id: int | None,
     page: Page,
 ) -> list[Submission]:
-    """With `team_id`, which is of a team in that contest, it finds only that team's."""
-    arguments: list[object] = [caller.id, caller.role, caller.external, page.below, page.limit]
+    """Returns a page of summaries. With `team_id`, which is of a team in that contest, it finds only that team's."""
     is_student = caller.role == ROLE_STUDENT
     # The judgings have the indexes for these two filters.
-    by_judging = request.problem and (request.verdict or request.version) and not (is_student or team_id)
-    table, key = ("j", "j.submission_id") if by_judging else ("s", "s.id")
-    kinds = f"s.draft AND s.run <= {RUN_KIND_ALL_TESTS}" if request.draft else "NOT s.draft AND s.run = 0"
-    conditions = [f"{key} < $4", kinds, READABLE]
+    if request.problem and (request.verdict or request.version) and not (is_student or team_id):
+        indexed_table = "j"
+        key = "j.submission_id"
+    else:
+        indexed_table = "s"
+        key = "s.id"
+
+    kind = IS_USERS_RUN_ON_DRAFT if request.draft else IS_SUBMISSION
+    conditions = [f"{key} < $below", kind, READABLE]
     if not contest_access:
-        conditions.append("s.contest_id IS NULL" if request.problem else "s.user_id = $1")
-    if (
-        is_student and request.problem and not contest_access
-    ):  # READABLE says as much, but in a way that no index serves
-        conditions += ["s.user_id = $1", *["s.external_user = $3"] * bool(caller.external)]
-    if patterns := search_patterns(request.query):
-        arguments.append(patterns)
-        conditions.append(f"concat_ws(' ', u.name, {DISPLAY_NAME}, s.external_user) ~ ALL(${len(arguments)}::text[])")
+        conditions += conditions_outside_contests(caller, request)
+
+    patterns = search_patterns(request.query)
+    sender_ids: list[int] = []
+    if patterns:
+        conditions.append(f"concat_ws(' ', u.name, {DISPLAY_NAME}, s.external_user) ~ ALL($patterns::text[])")
     if patterns and not is_student:  # so that the patterns are tried once for an account, and not for each submission
         sender_ids = await possible_sender_ids(sql, patterns)
-        arguments.append(sender_ids)
-        conditions.append(sent_by(f"${len(arguments)}", len(sender_ids)))
+        conditions.append(sent_by(len(sender_ids)))
+
+    filters = {
+        "problem": request.problem,
+        "team_id": team_id,
+        "contest_id": contest_access.id if contest_access and not team_id else None,
+        "user": resolved(caller, request.user),
+        "sent_for": request.external_user,
+        "verdict": request.verdict,
+        "language": request.language.lower(),
+        "version": request.version,
+    }
     # Only the filters in use go into the query, so that each combination gets a plan with the right index.
-    for condition, value in {
-        f"{table}.problem_id = (SELECT id FROM problems WHERE slug = {{}})": request.problem,
-        "s.team_id = {}": team_id,
-        "s.contest_id = {}": contest_access.id if contest_access and not team_id else None,
-        "s.user_id = (SELECT id FROM users WHERE name = {})": resolved(caller, request.user),
-        "s.external_user = {}": request.external_user,
-        "j.verdict = {}::integer": request.verdict,
-        "s.language = {}": request.language.lower(),
-        "j.version_id IN (SELECT id FROM versions WHERE (problem_id, number) = (p.id, {}))": request.version,
-    }.items():
+    for name, value in filters.items():
         if value:
-            arguments.append(value)
-            conditions.append(condition.format(f"${len(arguments)}"))
-    query = f"{SUMMARIES} WHERE {' AND '.join(conditions)} ORDER BY {key} DESC LIMIT $5"
-    return [submission_of(row, summary_of(row)) for row in await sql.fetch(query, *arguments)]
+            conditions.append(FILTERS[name].format(indexed_table=indexed_table))
+
+    rows = await sql.fetch(
+        f"{SUMMARIES} WHERE {' AND '.join(conditions)} ORDER BY {key} DESC LIMIT $limit",
+        **caller.as_parameters(),
+        **filters,
+        patterns=patterns,
+        sender_ids=sender_ids,
+        below=page.below,
+        limit=page.limit,
+    )
+    return [submission_of(row, summary_of(row)) for row in rows]
+
+
+def conditions_outside_contests(caller: Caller, request: ListSubmissionsRequest) -> list[str]:
+    """Returns what narrows a search that names no contest: to a problem in the library, or else to the caller."""
+    if not request.problem:
+        return ["s.user_id = $caller_id"]
+    conditions = ["s.contest_id IS NULL"]
+    if caller.role == ROLE_STUDENT:  # READABLE says as much, but in a way that no index serves
+        conditions.append("s.user_id = $caller_id")
+        if caller.external:
+            conditions.append("s.external_user = $external_user")
+    return conditions
 
 
 async def summaries(sql: Sql, caller: Caller, ids: Sequence[int]) -> list[Submission]:
-    """Those of them that the caller may read."""
-    query = f"{SUMMARIES} WHERE s.id = ANY($4) AND {READABLE} ORDER BY s.id"
-    rows = await sql.fetch(query, caller.id, caller.role, caller.external, ids) if ids else []
+    """Returns those of these submissions that the caller may read, without their sources and tests."""
+    if not ids:
+        return []
+    query = f"{SUMMARIES} WHERE s.id = ANY($ids) AND {READABLE} ORDER BY s.id"
+    rows = await sql.fetch(query, **caller.as_parameters(), ids=ids)
     return [submission_of(row, summary_of(row)) for row in rows]
 
 
 def summary_of(row: asyncpg.Record) -> Judging:
     return Judging(
         state=JUDGING_STATE_FINISHED if row["finished_at"] else JUDGING_STATE_QUEUED,
-        **{name: row[name] for name in ("verdict", "score", "max_score", "test_count", "version", "overridden")},
+        verdict=row["verdict"],
+        score=row["score"],
+        max_score=row["max_score"],
+        test_count=row["test_count"],
+        version=row["version"],
+        overridden=row["overridden"],
     )
 
 
@@ -267,20 +316,30 @@ def submission_of(row: asyncpg.Record, judging: Judging) -> Submission:
     if row["contest_if_partial"] and judging.verdict != VERDICT_JUDGE_ERROR:
         judging.partial_score = Contest.FromString(row["contest_if_partial"]).rule == CONTEST_RULE_IOI
     return Submission(
-        **{name: row[name] for name in ("id", "external_user", "run", "draft", "language")},
-        **{name: row[name] for name in ("contest", "label", "team_id", "team_name", "ignored")},
+        id=row["id"],
         problem=row["slug"],
         user=row["name"],
-        user_display_name="" if row["external_user"] else row["display_name"] or "",
-        source=File(filename=row["filename"], size=row["size"], content=row.get("source") or b""),
+        user_display_name=None if row["external_user"] else row["display_name"],
+        external_user=row["external_user"],
+        run=row["run"],
+        draft=row["draft"],
+        language=row["language"],
+        source=File(filename=row["filename"], size=row["size"], content=row.get("source")),
         create_time=row["created_at"],
+        contest=row["contest"],
+        label=row["label"],
+        team_id=row["team_id"],
+        team_name=row["team_name"],
+        ignored=row["ignored"],
         judging=judging,
     )
 
 
 async def version_with_id(sql: Sql, version_id: int) -> Version:
-    return Version.FromString(await sql.fetchval("SELECT content FROM versions WHERE id = $1", version_id) or b"")
+    """Returns an empty version if this one is a draft that has been discarded."""
+    content = await sql.fetchval("SELECT content FROM versions WHERE id = $version_id", version_id=version_id)
+    return Version.FromString(content or b"")
 
 
 async def delete_runs(sql: Sql, ids: list[int]) -> None:
-    await sql.fetch("DELETE FROM submissions WHERE id = ANY($1) AND run <> 0", ids)
+    await sql.fetch("DELETE FROM submissions WHERE id = ANY($ids) AND run <> 0", ids=ids)
