@@ -5,12 +5,24 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
 from tests.running import SUM_TESTS, USUAL_LANGUAGES, RunningStack, published
 
 serials = itertools.count(1)
 LONGEST_FILES = ("test_schemathesis.py", "test_chaos.py", "test_node_faults.py", "test_scale.py")
+
+# A property test gives the same result on every run, however busy the machine is. Its examples share its fixtures.
+settings.register_profile(
+    "dicast",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=200,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("dicast")
 
 
 def pytest_addoption(parser):

@@ -1,10 +1,10 @@
 """What is exported and imported again changes only what was edited in between."""
 
 import io
-import random
 import zipfile
 
 import pytest
+from hypothesis import given
 
 from dicast.v1 import program_pb2 as programs
 from dicast.v1 import test_pb2
@@ -14,6 +14,7 @@ from dicast.v1.version_pb2 import Sample
 from dicast_catalog.problems.matching import predecessors
 from dicast_rules.wording.words import changes_in_words
 from tests.running import RIGHT, at, python, zip_of
+from tests.strategies import jumbles
 from tests.testfiles.packages.making import PNG
 
 
@@ -132,9 +133,7 @@ def test_a_test_is_known_by_its_files_or_else_by_its_neighbours(old, new, ids):
     assert matched(old, new) == ids
 
 
-def test_no_test_has_two_successors():
-    chance = random.Random(0)
-    for _ in range(500):
-        old = chance.choices("abcdefgh", k=chance.randint(0, 8))
-        ids = [each for each in matched(old, chance.choices("abcdwxyz", k=chance.randint(0, 8))) if each]
-        assert len(ids) == len(set(ids))
+@given(old=jumbles("abcdefgh", max_size=8), new=jumbles("abcdwxyz", max_size=8))
+def test_no_test_has_two_successors(old, new):
+    ids = [each for each in matched(old, new) if each]
+    assert len(ids) == len(set(ids))

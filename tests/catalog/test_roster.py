@@ -1,12 +1,14 @@
 import csv
 import io
-import random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dicast.errors import Invalid
 from dicast.v1.user_pb2 import EMPTY_TEAM_ABOVE, EMPTY_TEAM_ALONE
 from dicast_catalog.accounts.roster import Choices, read_layout, read_roster
+from tests.strategies import jumbles
 
 
 def read(content, **choices):
@@ -77,19 +79,19 @@ def test_a_roster_may_have_50000_students_and_no_more():
         read(text + "one-more\n")
 
 
-def test_whatever_a_spreadsheet_program_writes_reads_back():
-    chance = random.Random(8)
-    for _ in range(500):
-        people = [
-            (f"s{n}", "".join(chance.choices("ab é,;|\"'=", k=6)).join("xy")) for n in range(chance.randint(1, 5))
-        ]
-        people = [(username, " ".join(name.split())) for username, name in people]
-        order = chance.sample(range(3), 3)
-        rows = [("Username", "Name", "Notes"), *((*person, "x") for person in people)]
-        text = io.StringIO()
-        dialect = {"delimiter": chance.choice(",;\t"), "quoting": chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])}
-        csv.writer(text, **dialect).writerows([row[index] for index in order] for row in rows)
-        assert read(text.getvalue()) == people
+@given(
+    middles=st.lists(jumbles("ab é,;|\"'=", max_size=6).map("".join), min_size=1, max_size=5),
+    order=st.permutations(range(3)),
+    delimiter=st.sampled_from(",;\t"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_whatever_a_spreadsheet_program_writes_reads_back(middles, order, delimiter, quoting):
+    names = [" ".join(f"x{middle}y".split()) for middle in middles]
+    people = [(f"s{number}", name) for number, name in enumerate(names)]
+    rows = [("Username", "Name", "Notes")] + [(username, name, "x") for username, name in people]
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows([row[index] for index in order] for row in rows)
+    assert read(text.getvalue()) == people
 
 
 @pytest.mark.parametrize("footer", ["Total: 2", "TOTAL,2", "Total students: 2", "2 students", "Total", ",Average 7.5"])

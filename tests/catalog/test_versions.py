@@ -1,7 +1,8 @@
 import io
-import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dicast.errors import Invalid, NotFound, NotReady
 from dicast.limits import KB
@@ -133,19 +134,21 @@ def test_a_comparison_names_what_changed_and_not_what_shifted(admin, slug):
     assert len(admin.compare_versions(slug, after=1).tests) == 6
 
 
-def test_the_tests_not_reported_as_moved_keep_their_order_and_few_are_reported():
+@settings(max_examples=100)
+@given(count=st.integers(1, 29), data=st.data())
+def test_the_tests_not_reported_as_moved_keep_their_order_and_few_are_reported(count, data):
     def version(ids):
         return Version(tests=[Test(id=each, number=number) for number, each in enumerate(ids, 1)])
 
-    chance = random.Random(6)
-    for _ in range(300):
-        before, moves = list(range(1, chance.randint(2, 30))), chance.randrange(4)
-        after = list(before)
-        for _ in range(moves):
-            after.insert(chance.randrange(len(after)), after.pop(chance.randrange(len(after))))
-        moved = {change.after.id for change in compare(version(before), version(after)).tests}
-        assert [each for each in after if each not in moved] == [each for each in before if each not in moved]
-        assert len(moved) <= moves
+    positions = st.integers(0, count - 1)
+    moves = data.draw(st.lists(st.tuples(positions, positions), max_size=3))
+    before = list(range(1, count + 1))
+    after = list(before)
+    for source, target in moves:
+        after.insert(target, after.pop(source))
+    moved = {change.after.id for change in compare(version(before), version(after)).tests}
+    assert [each for each in after if each not in moved] == [each for each in before if each not in moved]
+    assert len(moved) <= len(moves)
 
 
 def test_images_are_versioned_and_a_version_may_have_50(admin, student, problem):

@@ -1,13 +1,15 @@
-import random
 from fractions import Fraction
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dicast.internal.v1.job_pb2 import JobResult, Manifest
 from dicast.v1 import judging_pb2 as v
 from dicast.v1.program_pb2 import GROUP_SCORING_MIN, GROUP_SCORING_SUM, Group
 from dicast.v1.test_pb2 import Test
 from dicast_rules.scoring import score, still_needed
+from tests.strategies import jumbles
 
 
 def result(number, fraction, failure=v.VERDICT_WRONG_ANSWER):
@@ -34,26 +36,27 @@ def test_a_groups_points(scoring, weights, fractions, points):
     assert (judging.score, judging.max_score, round(judging.groups[0].points, 6)) == (points, 100, points)
 
 
-def random_problem(chance):
+@st.composite
+def manifests(draw):
     groups = []
-    for name in "abcd"[: chance.randrange(5)]:
-        requires = [each.name for each in groups if chance.random() < 0.3]
-        scoring = chance.choice([GROUP_SCORING_MIN, GROUP_SCORING_SUM])
-        groups.append(
-            Group(
-                name=name,
-                points=chance.randrange(50),
-                scoring=scoring,
-                requires=requires,
-                stop_at_failure=chance.random() < 0.5,
-            )
+    for name in "abcd"[: draw(st.integers(0, 4))]:
+        group = Group(
+            name=name,
+            points=draw(st.integers(0, 49)),
+            scoring=draw(st.sampled_from([GROUP_SCORING_MIN, GROUP_SCORING_SUM])),
+            requires=[earlier.name for earlier in groups if draw(st.booleans())],
+            stop_at_failure=draw(st.booleans()),
         )
-    names = [each.name for each in groups] + chance.choices(
-        ["", *(each.name for each in groups)], k=chance.randint(1, 9)
-    )
-    chance.shuffle(names) if chance.random() < 0.5 else names.sort()
-    tests = [Test(group=name, points=chance.randint(1, 3)) for name in names]
-    return Manifest(tests=tests, groups=groups, stop_at_failure=chance.random() < 0.2)
+        groups.append(group)
+    names = [group.name for group in groups]
+    group_of_each_test = names + draw(jumbles(["", *names], min_size=1, max_size=9))
+    if draw(st.booleans()):
+        group_of_each_test = draw(st.permutations(group_of_each_test))
+    else:
+        group_of_each_test.sort()
+    weights = draw(jumbles([1, 2, 3], min_size=len(group_of_each_test), max_size=len(group_of_each_test)))
+    tests = [Test(group=name, points=weight) for name, weight in zip(group_of_each_test, weights, strict=True)]
+    return Manifest(tests=tests, groups=groups, stop_at_failure=draw(st.sampled_from([False, False, False, True])))
 
 
 def in_order(manifest, truth):
@@ -82,21 +85,27 @@ def in_order(manifest, truth):
     return list(ran), float(total)
 
 
-def test_any_order_of_running_gives_what_one_slot_would():
-    chance = random.Random(11)
-    for _ in range(1500):
-        manifest = random_problem(chance)
-        numbers = range(1, len(manifest.tests) + 1)
-        failures = [v.VERDICT_WRONG_ANSWER, v.VERDICT_RUNTIME_ERROR]
-        truth = {each: result(each, chance.choice([1, 1, 1, 1, 0.5, 0]), chance.choice(failures)) for each in numbers}
-        results = []
-        while needed := still_needed(manifest, numbers, results):
-            results += [truth[each] for each in chance.sample(needed, chance.randint(1, len(needed)))]
-        judging, (ran, points) = score(manifest, numbers, JobResult(tests=results)), in_order(manifest, truth)
-        assert ([test.number for test in judging.tests], judging.score) == (ran, pytest.approx(points, abs=1e-6)), (
-            manifest
-        )
-        assert judging.verdict == next(
-            (truth[each].verdict for each in ran if not truth[each].fraction), v.VERDICT_ACCEPTED
-        )
-        assert judging == score(manifest, numbers, JobResult(tests=truth.values()))
+OUTCOMES = [
+    *[(1, v.VERDICT_ACCEPTED)] * 6,
+    (0.5, v.VERDICT_ACCEPTED),
+    (0, v.VERDICT_WRONG_ANSWER),
+    (0, v.VERDICT_RUNTIME_ERROR),
+]
+
+
+@settings(max_examples=400)
+@given(manifests(), jumbles(OUTCOMES, min_size=13, max_size=13), st.randoms(use_true_random=True))
+def test_any_order_of_running_gives_what_one_slot_would(manifest, outcomes, scheduler):
+    numbers = range(1, len(manifest.tests) + 1)
+    truth = {number: result(number, *outcomes[number - 1]) for number in numbers}
+    results = []
+    while needed := still_needed(manifest, numbers, results):
+        finished = scheduler.sample(needed, scheduler.randint(1, len(needed)))
+        results += [truth[number] for number in finished]
+    judging = score(manifest, numbers, JobResult(tests=results))
+    ran, points = in_order(manifest, truth)
+    assert [test.number for test in judging.tests] == ran
+    assert judging.score == pytest.approx(points, abs=1e-6)
+    failures = (truth[number].verdict for number in ran if not truth[number].fraction)
+    assert judging.verdict == next(failures, v.VERDICT_ACCEPTED)
+    assert judging == score(manifest, numbers, JobResult(tests=truth.values()))

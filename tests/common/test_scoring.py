@@ -1,11 +1,12 @@
-import random
-
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dicast.internal.v1.job_pb2 import JobResult, Manifest
 from dicast.v1 import judging_pb2 as v
 from dicast.v1 import test_pb2
 from dicast_rules.scoring import score
+from tests.strategies import jumbles
 
 AC, WA, TLE = v.VERDICT_ACCEPTED, v.VERDICT_WRONG_ANSWER, v.VERDICT_TIME_LIMIT_EXCEEDED
 
@@ -58,13 +59,12 @@ def test_a_result_shows_the_limits_that_applied():
     assert [(test.time_limit_ms, test.memory_limit_mb) for test in tests] == [(1000, 256), (2500, 256)]
 
 
-def test_the_order_in_which_tests_finish_changes_nothing():
-    chance = random.Random(1)
-    for _ in range(300):
-        points = [chance.randrange(1001) for _ in range(chance.randint(1, 12))]
-        verdicts = chance.choices([AC, WA, TLE], [6, 1, 1], k=len(points))
-        finished = chance.sample(outcomes(*verdicts), len(points))
-        judging = score(manifest(*points), range(1, len(points) + 1), JobResult(tests=finished))
-        assert judging.verdict == [*(each for each in verdicts if each != AC), AC][0]
-        assert judging.score == sum(each for each, verdict in zip(points, verdicts, strict=True) if verdict == AC)
-        assert [test.verdict for test in judging.tests] == verdicts
+@settings(max_examples=100)
+@given(st.lists(st.integers(0, 1000), min_size=1, max_size=12), st.data())
+def test_the_order_in_which_tests_finish_changes_nothing(points, data):
+    verdicts = data.draw(jumbles([AC, AC, AC, AC, WA, TLE], min_size=len(points), max_size=len(points)))
+    finished = data.draw(st.permutations(outcomes(*verdicts)))
+    judging = score(manifest(*points), range(1, len(points) + 1), JobResult(tests=finished))
+    assert judging.verdict == next((each for each in verdicts if each != AC), AC)
+    assert judging.score == sum(each for each, verdict in zip(points, verdicts, strict=True) if verdict == AC)
+    assert [test.verdict for test in judging.tests] == verdicts

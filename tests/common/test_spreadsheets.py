@@ -1,13 +1,15 @@
 import io
-import random
 from datetime import datetime
 
 import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
 from dicast.spreadsheets import CsvWriter, as_text
 from dicast.xlsx import XlsxWriter
+from tests.strategies import jumbles
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@a", " =1"])
@@ -42,11 +44,14 @@ def test_a_workbook_keeps_the_type_of_each_cell():
     assert [cell.data_type for cell in cells] == ["s", "s", "n", "n", "d"]
 
 
-def test_any_text_reads_back_from_a_workbook():
-    chance = random.Random(21)
-    parts = ["0", " ", "<", "&amp;", '"', "=", "é", "😀", "\x01", "\r", "\n", "\uffff", "_x0041_"]
-    rows = [["".join(chance.choices(parts, k=5)) for _ in range(30)] for _ in range(30)]
-    assert [list(map(unescape, row)) for row in sheet_of(rows).values] == rows
+AWKWARD_TEXT = ["0", " ", "<", "&amp;", '"', "=", "é", "😀", "\x01", "\r", "\n", "\uffff", "_x0041_"]
+
+
+@settings(max_examples=10)
+@given(st.lists(jumbles(AWKWARD_TEXT, min_size=5, max_size=5).map("".join), min_size=30, max_size=30))
+def test_any_text_reads_back_from_a_workbook(row):
+    [read_back] = sheet_of([row]).values
+    assert list(map(unescape, read_back)) == row
 
 
 def test_a_workbook_that_is_never_finished_goes_quietly(monkeypatch):

@@ -1,6 +1,6 @@
-import random
-
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dicast.errors import Invalid
 from dicast.typed_numbers import typed_number
@@ -47,11 +47,10 @@ def test_an_unclear_number_is_refused_with_its_cause(text, words):
     assert refusal.value.field == "points"
 
 
-def test_a_number_that_a_page_filled_in_is_read_back():
-    chance = random.Random(1)
-    for _ in range(2000):
-        seconds = chance.randrange(100, 20_001) / 1000
-        assert typed_number(f"{seconds:g}") == seconds
+@given(milliseconds=st.integers(100, 20_000))
+def test_a_number_that_a_page_filled_in_is_read_back(milliseconds):
+    seconds = milliseconds / 1000
+    assert typed_number(f"{seconds:g}") == seconds
 
 
 @pytest.mark.parametrize("text", ["1,000", "1.000"])

@@ -1,8 +1,8 @@
 import asyncio
 import contextlib
-import random
 
 import pytest
+from hypothesis import given, settings
 
 from dicast.errors import Invalid
 from dicast.limits import MAX_PACKAGE_TESTS, MAX_RULES_CELLS
@@ -10,6 +10,7 @@ from dicast.v1.rule_pb2 import SetRulesRequest
 from dicast.v1.team_pb2 import AddParticipantsRequest
 from dicast.v1.version_pb2 import Sample, UpdateDraftRequest, Version
 from dicast_server import wire
+from tests.strategies import damaged
 
 
 def parsed_size(message):
@@ -36,11 +37,11 @@ def test_many_empty_items_are_refused():
         parsed_size(request)
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_a_damaged_message_is_estimated_or_refused(seed):
-    chance = random.Random(seed)
-    data = bytearray(UpdateDraftRequest(draft=Version(samples=[Sample(input="1 2")] * 500)).SerializeToString())
-    for _ in range(seed):
-        data[chance.randrange(len(data))] = chance.randrange(256)
+MANY_SAMPLES = UpdateDraftRequest(draft=Version(samples=[Sample(input="1 2")] * 500)).SerializeToString()
+
+
+@settings(max_examples=20)
+@given(damaged(MANY_SAMPLES, max_changes=20))
+def test_a_damaged_message_is_estimated_or_refused(message):
     with contextlib.suppress(Invalid):
-        assert asyncio.run(wire.parsed_size(bytes(data), UpdateDraftRequest.DESCRIPTOR)) > len(data)
+        assert asyncio.run(wire.parsed_size(message, UpdateDraftRequest.DESCRIPTOR)) > len(message)

@@ -2,39 +2,62 @@
 
 import itertools
 import math
-import random
 from fractions import Fraction
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dicast.v1 import judging_pb2 as v
 from dicast.v1.team_pb2 import Team
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.scores import Attempt, Entrant, Terms, running_scores
+from tests.strategies import jumbles
 
 LABELS, START, FREEZE = {7: "A", 3: "B", 5: "C"}, 1000.0, 1000.0 + 60 * 8
 VERDICTS = [None, *[v.VERDICT_ACCEPTED] * 3, v.VERDICT_WRONG_ANSWER, v.VERDICT_COMPILE_ERROR, v.VERDICT_JUDGE_ERROR]
 
 
-def result(chance, attempt, by_points):
-    verdict = chance.choice(VERDICTS)
-    groups = [worth * (verdict == v.VERDICT_ACCEPTED or chance.choice([0, 0.5, 1])) for worth in (0.1, 0.2, 0.7)]
-    score = round(sum(groups), 6) * (verdict not in (None, v.VERDICT_COMPILE_ERROR))
+GROUP_WORTHS = (0.1, 0.2, 0.7)
+OUTCOMES = list(itertools.product(VERDICTS, itertools.product([0, 0.5, 1], repeat=len(GROUP_WORTHS))))
+"""An outcome is a verdict, and the fraction of each group that is earned unless the verdict is Accepted."""
+
+
+def outcomes(count):
+    return jumbles(OUTCOMES, min_size=count, max_size=count)
+
+
+def judged(attempt, outcome, by_points):
+    verdict, fractions = outcome
     if not by_points:
         return attempt._replace(verdict=verdict, score=verdict == v.VERDICT_ACCEPTED)
+    groups = list(GROUP_WORTHS)
+    if verdict != v.VERDICT_ACCEPTED:
+        groups = [worth * fraction for worth, fraction in zip(GROUP_WORTHS, fractions, strict=True)]
+    score = 0 if verdict in (None, v.VERDICT_COMPILE_ERROR) else round(sum(groups), 6)
     return attempt._replace(verdict=verdict, score=score, group_names=["x", "y"], group_points=groups[:2])
 
 
-def random_contest(chance, by_points):
-    numbers = iter(range(1000))
-    blank = lambda: Attempt(START + chance.uniform(0, 720), next(numbers), chance.choice([*LABELS, 99]), None, 0, 1)  # noqa: E731
+@st.composite
+def contests(draw, by_points):
+    """Generates eight entrants, by their teams' numbers. No two attempts are made at the same moment."""
+    count = draw(st.sampled_from([32, 8, 48]))
+    teams = draw(jumbles(range(8), min_size=count, max_size=count))
+    problems = draw(jumbles([*LABELS, 99], min_size=count, max_size=count))
+    seconds = draw(jumbles(range(0, 720, 3), min_size=count, max_size=count))
+    attempts = {team: [] for team in range(8)}
+    for number, outcome in enumerate(draw(outcomes(count))):
+        attempt = Attempt(START + seconds[number] + number / 100, number, problems[number], None, 0, 1)
+        attempts[teams[number]].append(judged(attempt, outcome, by_points))
+    hidden = draw(jumbles(range(8), max_size=2))
+    revealed = draw(jumbles(list(itertools.product(range(8), LABELS)), max_size=5))
     return {
         team: Entrant(
-            Team(id=f"t{team}", name=f"t{team}", hidden=chance.random() < 0.1),
-            sorted(result(chance, blank(), by_points) for _ in range(chance.randrange(9))),
-            [problem for problem in LABELS if chance.random() < 0.1],
+            Team(id=f"t{team}", name=f"t{team}", hidden=team in hidden),
+            sorted(attempts[team]),
+            [problem for problem in LABELS if (team, problem) in revealed],
         )
-        for team in range(8)
+        for team in attempts
     }
 
 
@@ -95,39 +118,44 @@ def rows_of(board):
 
 @pytest.mark.parametrize("freeze", [FREEZE, math.inf], ids=["frozen", "true"])
 @pytest.mark.parametrize("by_points", [False, True], ids=["icpc", "ioi"])
-def test_the_board_is_right_after_every_result_in_any_order(by_points, freeze):
+@settings(max_examples=12)
+@given(data=st.data())
+def test_the_board_is_right_after_every_result_in_any_order(by_points, freeze, data):
     terms = Terms(by_points, START, LABELS, freeze)
-    for seed in range(25):
-        chance = random.Random(seed)
-        final = random_contest(chance, by_points)
-        entrants = {team: each._replace(attempts=[]) for team, each in final.items()}
-        board, events = Board(terms, entrants), [(team, each) for team in final for each in final[team].attempts]
-        # Each arrives twice with some other result, as if it were rejudged, and then with its own.
-        early = [(team, result(chance, each, by_points)) for team, each in chance.sample(events, len(events))]
-        for team, attempt in early + chance.sample(events, len(events)):
-            others = [each for each in entrants[team].attempts if each.id != attempt.id]
-            entrants[team] = entrants[team]._replace(attempts=sorted([*others, attempt]))
-            board.put(team, entrants[team])
-            assert rows_of(board) == plain_board(entrants, terms), seed
-        assert board.page(0, 50) == Board(terms, final).page(0, 50)
-        assert [rank for _, rank in board.ranks()] == [row[0] for row in rows_of(board)]
+    final = data.draw(contests(by_points))
+    entrants = {team: each._replace(attempts=[]) for team, each in final.items()}
+    board = Board(terms, entrants)
+    events = [(team, each) for team in final for each in final[team].attempts]
+    # Each arrives with some other result, as if it were rejudged later, and then with its own.
+    other_outcomes = data.draw(outcomes(len(events)))
+    early = [(team, judged(each, other_outcomes[each.id], by_points)) for team, each in events]
+    for team, attempt in data.draw(st.permutations(early)) + data.draw(st.permutations(events)):
+        others = [each for each in entrants[team].attempts if each.id != attempt.id]
+        entrants[team] = entrants[team]._replace(attempts=sorted([*others, attempt]))
+        board.put(team, entrants[team])
+        assert rows_of(board) == plain_board(entrants, terms)
+    assert board.page(0, 50) == Board(terms, final).page(0, 50)
+    assert [rank for _, rank in board.ranks()] == [row[0] for row in rows_of(board)]
 
 
 @pytest.mark.parametrize("by_points", [False, True], ids=["icpc", "ioi"])
-def test_a_frozen_board_is_the_same_whatever_the_frozen_results_are(by_points):
+@settings(max_examples=40)
+@given(data=st.data())
+def test_a_frozen_board_is_the_same_whatever_the_frozen_results_are(by_points, data):
     terms = Terms(by_points, START, LABELS, FREEZE)
-    for seed in range(100):
-        chance = random.Random(seed)
-        one = {team: each._replace(revealed=()) for team, each in random_contest(chance, by_points).items()}
-        other = {
-            team: each._replace(
-                attempts=[a if a.time < FREEZE else result(chance, a, by_points) for a in each.attempts]
-            )
-            for team, each in one.items()
-        }
-        boards = Board(terms, one), Board(terms, other)
-        assert boards[0].page(0, 50) == boards[1].page(0, 50), seed
-        assert boards[0].next_to_reveal() == boards[1].next_to_reveal()
+    entrants = {team: each._replace(revealed=()) for team, each in data.draw(contests(by_points)).items()}
+    other_outcomes = data.draw(outcomes(sum(len(each.attempts) for each in entrants.values())))
+
+    def changed_if_frozen(attempt):
+        return attempt if attempt.time < FREEZE else judged(attempt, other_outcomes[attempt.id], by_points)
+
+    changed = {
+        team: each._replace(attempts=list(map(changed_if_frozen, each.attempts))) for team, each in entrants.items()
+    }
+    board = Board(terms, entrants)
+    changed_board = Board(terms, changed)
+    assert board.page(0, 50) == changed_board.page(0, 50)
+    assert board.next_to_reveal() == changed_board.next_to_reveal()
 
 
 def test_points_of_versions_with_other_groups_do_not_add_up():
@@ -147,12 +175,15 @@ def test_accepted_with_only_some_points_solves_nothing():
     assert (score.num_solved, score.total_time) == (1, 20)
 
 
-def random_try(chance, number, versions):
-    """Returns the attempt, and what the judge gave to its tests in no group and to each group."""
-    version = chance.randrange(len(versions))
+@st.composite
+def tries_on(draw, versions, number):
+    """Generates an attempt, with what the judge gave to its tests in no group and to each group."""
+    version = draw(st.integers(0, len(versions) - 1))
     worths = versions[version]
-    earned = [worth * chance.choice([0, 0, Fraction(1, 2), 1]) for worth in worths]
-    score = chance.randint(0, sum(worths)) if chance.random() < 0.3 else sum(earned)
+    fractions = draw(jumbles([0, 0, Fraction(1, 2), 1], min_size=3, max_size=3))
+    earned = [worth * fraction for worth, fraction in zip(worths, fractions, strict=True)]
+    is_overridden = draw(st.sampled_from([False, False, True]))
+    score = draw(st.integers(0, sum(worths))) if is_overridden else sum(earned)
     attempt = Attempt(
         time=START + number,
         id=number,
@@ -179,18 +210,20 @@ def best_claim(tries, maximum):
     return max(points * min(1, Fraction(maximum, out_of)) for points, out_of in claims)
 
 
-def test_a_cell_is_the_best_that_a_team_can_claim_whatever_the_versions_and_overrides():
-    for seed in range(300):
-        chance = random.Random(seed)
-        versions = [[chance.randint(1, 50) for _ in range(3)] for _ in range(chance.randint(1, 3))]
-        maximum = sum(chance.choice(versions))
-        terms = Terms(True, START, LABELS, maxima={7: maximum})
-        tries = [random_try(chance, number, versions) for number in range(chance.randint(1, 6))]
-        attempts = [attempt for attempt, _ in tries]
-        cell = Board(terms, {1: Entrant(Team(), attempts)}).row(1).problems[0]
-        expected = best_claim(tries, maximum)
-        assert (cell.score, cell.solved) == (pytest.approx(expected, abs=1e-6), expected == maximum), seed
-        assert cell.score <= maximum
-        so_far = list(itertools.accumulate(running_scores(terms, 7, attempts).values(), max))
-        claims = [float(best_claim(tries[: count + 1], maximum)) for count in range(len(tries))]
-        assert so_far == pytest.approx(claims, abs=1e-6), seed
+@given(
+    versions=st.lists(jumbles(range(1, 51), min_size=3, max_size=3), min_size=1, max_size=3),
+    try_count=st.integers(1, 6),
+    data=st.data(),
+)
+def test_a_cell_is_the_best_that_a_team_can_claim_whatever_the_versions_and_overrides(versions, try_count, data):
+    maximum = sum(data.draw(st.sampled_from(versions)))
+    terms = Terms(True, START, LABELS, maxima={7: maximum})
+    tries = [data.draw(tries_on(versions, number)) for number in range(try_count)]
+    attempts = [attempt for attempt, _ in tries]
+    cell = Board(terms, {1: Entrant(Team(), attempts)}).row(1).problems[0]
+    expected = best_claim(tries, maximum)
+    assert (cell.score, cell.solved) == (pytest.approx(expected, abs=1e-6), expected == maximum)
+    assert cell.score <= maximum
+    so_far = list(itertools.accumulate(running_scores(terms, 7, attempts).values(), max))
+    claims = [float(best_claim(tries[: count + 1], maximum)) for count in range(len(tries))]
+    assert so_far == pytest.approx(claims, abs=1e-6)

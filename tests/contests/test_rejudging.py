@@ -1,7 +1,7 @@
-import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given, settings
 
 from dicast.errors import NotFound, NotReady
 from dicast.internal.v1.job_pb2 import Manifest
@@ -16,6 +16,7 @@ from dicast_rules.digests import digest_of
 from dicast_rules.wording.rejudges import choice_in_words
 from tests.contests.playing import WRONG, mend, pass_time, ranking, solve
 from tests.running import RIGHT, at, published, python, second_catalog
+from tests.strategies import jumbles
 
 CLOCK = python("import sys, time; print(sum(map(int, input().split()))); print(time.time(), file=sys.stderr)")
 
@@ -51,12 +52,11 @@ def test_a_checkers_points_are_out_of_a_worth_that_must_not_have_changed():
     assert sources_of(old, new) == [1, 0]
 
 
-def test_a_result_follows_its_test_wherever_that_moves():
-    for seed in range(50):
-        chance = random.Random(seed)
-        old, new = chance.choices("abcdef", k=5), chance.choices("abcdef", k=6)
-        sources = sources_of(manifest(*old), manifest(*new))
-        assert [old[source - 1] if source else None for source in sources] == [x if x in old else None for x in new]
+@settings(max_examples=50)
+@given(old=jumbles("abcdef", min_size=1, max_size=5), new=jumbles("abcdef", min_size=1, max_size=6))
+def test_a_result_follows_its_test_wherever_that_moves(old, new):
+    sources = sources_of(manifest(*old), manifest(*new))
+    assert [old[source - 1] if source else None for source in sources] == [x if x in old else None for x in new]
 
 
 def test_only_the_changed_test_runs_again_and_nothing_changes_until_it_is_applied(teacher, student, slug):

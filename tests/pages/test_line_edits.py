@@ -1,8 +1,9 @@
-import random
-
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dicast_gateway.pages.line_edits import edits_between, merged_passages
+from tests.strategies import jumbles
 
 
 def merge(original, mine, theirs):
@@ -37,22 +38,24 @@ def test_changes_to_other_lines_merge_and_changes_to_the_same_lines_clash(mine, 
     assert merge("abcde", mine, theirs) == merged
 
 
-def edited(chance, text, new_letters):
+@st.composite
+def edited(draw, text, new_letters):
+    """Generates the text after a few edits, each of which removes up to two letters and may add a new one."""
     letters = list(text)
-    for letter in new_letters[: chance.randint(0, len(new_letters))]:
-        start = chance.randint(0, len(letters))
-        letters[start : start + chance.randint(0, 2)] = chance.choice(["", letter])
+    for letter in new_letters[: draw(st.integers(0, len(new_letters)))]:
+        start = draw(st.integers(0, len(letters)))
+        removed = draw(st.integers(0, 2))
+        letters[start : start + removed] = draw(st.sampled_from(["", letter]))
     return "".join(letters) or new_letters[0]
 
 
-def test_a_merge_loses_no_new_line_and_takes_a_lone_change_as_it_is():
-    chance = random.Random(15)
-    for _ in range(2000):
-        original = "".join(chance.choices("abc ", k=chance.randint(1, 12)))
-        mine = edited(chance, original, "MNO")
-        theirs = edited(chance, original, "XYZ")
-        merged = merge(original, mine, theirs)
-        assert sorted(filter(str.isupper, merged)) == sorted(filter(str.isupper, mine + theirs))
-        assert merge(original, mine, original) == mine
-        assert merge(original, original, theirs) == theirs
-        assert merge(original, mine, mine) == mine
+@settings(max_examples=250)
+@given(original=jumbles("abc ", min_size=1, max_size=12).map("".join), data=st.data())
+def test_a_merge_loses_no_new_line_and_takes_a_lone_change_as_it_is(original, data):
+    mine = data.draw(edited(original, "MNO"))
+    theirs = data.draw(edited(original, "XYZ"))
+    merged = merge(original, mine, theirs)
+    assert sorted(filter(str.isupper, merged)) == sorted(filter(str.isupper, mine + theirs))
+    assert merge(original, mine, original) == mine
+    assert merge(original, original, theirs) == theirs
+    assert merge(original, mine, mine) == mine

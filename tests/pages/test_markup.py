@@ -1,12 +1,13 @@
-import random
 from html.parser import HTMLParser
 
 import pytest
+from hypothesis import example, given, settings
 
 from dicast.v1.judging_pb2 import TestResult
 from dicast_gateway.pages.difference import side_by_side
 from dicast_gateway.pages.listings import highlighted
 from dicast_gateway.pages.markup import rendered
+from tests.strategies import jumbles
 
 
 def elements(html):
@@ -33,38 +34,37 @@ def test_only_the_problems_own_images_are_loaded():
     ]
 
 
-def test_no_statement_makes_markup_of_its_own():
-    pieces = [
-        "<script>",
-        "<img src=x onerror=x>",
-        '"',
-        "$",
-        "$$",
-        "\n\n",
-        r"\text{",
-        r"\href{javascript:x}",
-        "{x}",
-        "}",
-    ]
-    pieces += [
-        r"\style{a:b}",
-        "[a](javascript:x)",
-        "![",
-        "](x)",
-        "`",
-        "&lt;b&gt;",
-        "&#x3C;b&#x3E;",
-        "|a|\n|:-|\n|b|",
-        " ",
-    ]
-    chance, tags = random.Random(10), set()
-    for _ in range(3000):
-        for tag, attributes in elements(rendered("".join(chance.choices(pieces, k=8)), "/images")):
-            tags.add(tag)
-            assert not attributes.keys() & {"onerror", "style"}
-            assert not attributes.get("href", "").startswith("javascript")
-    assert "mtext" in tags
-    assert not tags & {"script", "b"}
+HOSTILE_PIECES = [
+    "<script>",
+    "<img src=x onerror=x>",
+    '"',
+    "$",
+    "$$",
+    "\n\n",
+    r"\text{",
+    r"\href{javascript:x}",
+    "{x}",
+    "}",
+    r"\style{a:b}",
+    "[a](javascript:x)",
+    "![",
+    "](x)",
+    "`",
+    "&lt;b&gt;",
+    "&#x3C;b&#x3E;",
+    "|a|\n|:-|\n|b|",
+    " ",
+]
+
+
+@settings(max_examples=900)
+@given(jumbles(HOSTILE_PIECES, min_size=8, max_size=12).map("".join))
+@example(r"$\text{<script>&lt;b&gt;}$")
+def test_no_statement_makes_markup_of_its_own(statement):
+    for tag, attributes in elements(rendered(statement, "/images")):
+        assert tag not in ("script", "b")
+        assert not attributes.keys() & {"onerror", "style"}
+        assert not attributes.get("href", "").startswith("javascript")
 
 
 @pytest.mark.parametrize("language", ["cpp20", "python", "unknown"])

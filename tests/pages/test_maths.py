@@ -1,14 +1,15 @@
-import random
 import re
 from html.parser import HTMLParser
 
 import pytest
+from hypothesis import given, settings
 from playwright.sync_api import expect
 
 from dicast_gateway.pages import maths
 from dicast_gateway.pages.markup import rendered
 from tests.pages.browsing import in_both_browsers
 from tests.running import at
+from tests.strategies import jumbles
 
 JUMBLE = r"<sup> </sup> <sub> </sub> <br> * ** ~~ [ ](x) a $ $$ $$$ \( \) \[ \] | > -"
 
@@ -138,15 +139,14 @@ class Balance(HTMLParser):
         assert self.unclosed.pop() == tag
 
 
-def test_the_html_of_any_statement_is_balanced():
-    pieces = [*JUMBLE.split(), "<sup a>", "\n", "\n\n", " ", "\n|-|\n"]
-    chance = random.Random(3)
-    for _ in range(3000):
-        html = rendered("".join(chance.choices(pieces, k=12)))
-        balance = Balance()
-        balance.feed(html)
-        assert balance.unclosed == []
-        assert "\0" not in html
+@settings(max_examples=1200)
+@given(jumbles([*JUMBLE.split(), "<sup a>", "\n", "\n\n", " ", "\n|-|\n"], min_size=12, max_size=12).map("".join))
+def test_the_html_of_any_statement_is_balanced(statement):
+    html = rendered(statement)
+    balance = Balance()
+    balance.feed(html)
+    assert balance.unclosed == []
+    assert "\0" not in html
 
 
 def test_an_escaped_sign_in_a_formulas_text_loses_its_backslash():

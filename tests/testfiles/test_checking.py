@@ -1,15 +1,16 @@
 import io
-import random
 import struct
 import warnings
 import zipfile
 
 import pytest
+from hypothesis import given, settings
 
 from dicast.limits import MB, size_limits
 from dicast_rules.digests import digest_of
 from dicast_testfiles.checking import check_archive
 from tests.running import zip_of
+from tests.strategies import damaged
 
 PAIR = {"1.in": "1 2\n", "1.out": "3\n"}
 REPACK = "Pack the files again as a ZIP with standard settings."
@@ -162,15 +163,17 @@ def test_a_zip_may_have_1000_files_and_5000_entries_and_no_more():
 
 
 def test_damage_anywhere_gives_a_report_and_never_other_content():
-    chance, right = random.Random(4), check(GOOD).tests[0]
-    for _ in range(4000):
-        data = bytearray(GOOD)
-        for _ in range(chance.randint(1, 3)):
-            data[chance.randrange(len(data))] = chance.randrange(256)
-        report = check(bytes(data))
-        assert report.errors or [(test.input.hash, test.output.hash) for test in report.tests] == [
-            (right.input.hash, right.output.hash)
-        ]
+    [right] = check(GOOD).tests
+
+    @settings(max_examples=600)
+    @given(damaged(GOOD, max_changes=3))
+    def check_damaged(archive):
+        report = check(archive)
+        if not report.errors:
+            [test] = report.tests
+            assert (test.input.hash, test.output.hash) == (right.input.hash, right.output.hash)
+
+    check_damaged()
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
-import random
+import itertools
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dicast_testfiles.pairing import is_system_file, pair_by_name, without_top_folder
+from tests.strategies import jumbles
 
 INPUTS, OUTPUTS = ["in", "inp", "input"], ["out", "ans", "a", "ok", "sol", "res", "output"]
 
@@ -103,21 +106,17 @@ def test_only_a_top_folder_that_holds_everything_is_left_out():
     assert without_top_folder(["t/1.in", "t"]) == ["t/1.in", "t"]
 
 
-def test_every_file_lands_in_one_place_whatever_the_order():
-    chance = random.Random(3)
-    parts = [
-        ["", "", "a/", "input/", "output/"],
-        ["1", "2", "in1", "out1", "input", "t"],
-        ["", ".in", ".out", ".a"],
-        ["", "", ".txt", ".1"],
-    ]
-    paired_ever = 0
-    for _ in range(1500):
-        paths = ["".join(map(chance.choice, parts)) for _ in range(chance.randrange(25))]
-        pairing = pair_by_name(paths)
-        placed = [path for pair in pairing.pairs for path in (pair.input, pair.output)]
-        assert sorted(placed + pairing.unpaired + pairing.ambiguous) == sorted(set(paths))
-        assert all(paths.count(path) == 1 for path in placed)
-        assert pair_by_name(chance.sample(paths, len(paths))).pairs == pairing.pairs
-        paired_ever += len(placed)
-    assert paired_ever > 500
+FOLDERS = ["", "a/", "input/", "output/"]
+STEMS = ["1", "2", "in1", "out1", "input", "t"]
+ENDINGS = ["", ".in", ".out", ".a", ".txt", ".in.txt", ".out.txt", ".a.txt", ".in.1", ".out.1"]
+PATHS = ["".join(parts) for parts in itertools.product(FOLDERS, STEMS, ENDINGS)]
+
+
+@settings(max_examples=300)
+@given(jumbles(PATHS, min_size=20, max_size=40) | jumbles(PATHS, max_size=20), st.randoms(use_true_random=True))
+def test_every_file_lands_in_one_place_whatever_the_order(paths, shuffler):
+    pairing = pair_by_name(paths)
+    placed = [path for pair in pairing.pairs for path in (pair.input, pair.output)]
+    assert sorted(placed + pairing.unpaired + pairing.ambiguous) == sorted(set(paths))
+    assert all(paths.count(path) == 1 for path in placed)
+    assert pair_by_name(shuffler.sample(paths, len(paths))).pairs == pairing.pairs

@@ -1,15 +1,16 @@
 """Packages that would take much time or memory to read."""
 
 import io
-import random
 
 import pytest
+from hypothesis import given, settings
 
 from dicast.limits import MB
 from dicast_rules.digests import digest_of
 from dicast_testfiles.packages.large_files import converted
 from dicast_testfiles.packages.package import with_plain_line_ends
 from tests.running import stored, zip_of
+from tests.strategies import jumbles
 from tests.testfiles.packages.making import LEGACY, POLYGON, XML
 
 
@@ -36,12 +37,15 @@ def test_a_long_statement_in_latex_is_converted_whole(shelf):
     assert version.statement.count("a") == 120_000
 
 
-def test_a_file_is_converted_in_pieces_as_it_is_whole():
-    chance = random.Random(0)
-    for _ in range(5000):
-        alphabet = chance.sample([b"a", b"\r", b"\r", b"\n", b"\r\n", "é".encode(), b"\xef\xbb\xbf", b"\0", b"\xff"], 3)
-        content = b"".join(chance.choices(alphabet, k=chance.randint(1, 12)))
-        pieces = converted(io.BytesIO(content), chance.randint(3, 6))
+TEXT_PIECES = [b"a", b"\r", b"\r", b"\n", b"\r\n", "é".encode(), b"\xef\xbb\xbf", b"\0", b"\xff"]
+
+
+@settings(max_examples=400)
+@given(alphabet=jumbles(TEXT_PIECES, min_size=3, max_size=3), indexes=jumbles(range(3), min_size=1, max_size=12))
+def test_a_file_is_converted_in_pieces_as_it_is_whole(alphabet, indexes):
+    content = b"".join(alphabet[index] for index in indexes)
+    for piece_bytes in range(3, 7):
+        pieces = converted(io.BytesIO(content), piece_bytes)
         assert (b"".join(pieces) if pieces else content) == with_plain_line_ends(content)
 
 

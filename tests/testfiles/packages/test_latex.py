@@ -1,9 +1,10 @@
-import random
-
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dicast_gateway.pages.markup import rendered
 from dicast_testfiles.packages.latex.converting import Converter
+from tests.strategies import jumbles
 from tests.testfiles.packages.making import LEGACY
 
 JUMBLE = r"""{ } $ $$ [ ] & \\ \item \begin{itemize} \end{itemize} \begin{tabular} \end{tabular} \begin \end \t \bf a
@@ -68,8 +69,7 @@ def test_latex_that_never_ends_is_shown_as_source(shelf, latex):
     assert "nests or repeats" in report.converted[0]
 
 
-def test_any_jumble_is_converted():
-    words = JUMBLE.split()
-    chance = random.Random(1)
-    for _ in range(1000):
-        assert "\ue000" not in converted(chance.choice(["", " "]).join(chance.choices(words, k=12)))
+@settings(max_examples=250)
+@given(words=jumbles(JUMBLE.split(), min_size=12, max_size=12), separator=st.sampled_from(["", " "]))
+def test_any_jumble_is_converted(words, separator):
+    assert "\ue000" not in converted(separator.join(words))

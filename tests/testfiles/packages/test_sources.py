@@ -1,6 +1,5 @@
 import io
 import os
-import random
 import re
 import stat
 import subprocess
@@ -8,11 +7,14 @@ import sys
 import zipfile
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dicast.errors import Invalid
 from dicast_testfiles.packages.detecting import is_package
 from dicast_testfiles.packages.reading import read_package
 from tests.running import zip_of
+from tests.strategies import damaged
 from tests.testfiles.packages.making import CURRENT, LEGACY, PNG, POLYGON, as_bytes, pairs
 
 
@@ -183,29 +185,45 @@ JUNK = [
 ]
 
 
-def mutated(chance, content):
+@st.composite
+def mutated(draw, content):
+    """Generates the content with a few of its words or signs replaced."""
     pieces = re.split(rb"(\W)", content)
-    for _ in range(chance.randint(1, 3)):
-        pieces[chance.randrange(len(pieces))] = chance.choice(
-            [b"", b"\xff", chance.choice(pieces), *map(as_bytes, chance.sample(JUNK, 5))]
-        )
+    replacements = st.sampled_from([b"", b"\xff", *map(as_bytes, JUNK)]) | st.sampled_from(tuple(pieces))
+    for _ in range(draw(st.integers(1, 3))):
+        position = draw(st.sampled_from(range(len(pieces))))
+        pieces[position] = draw(replacements)
     return b"".join(pieces)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_damaged_package_never_raises(shelf, seed):
-    chance = random.Random(seed)
-    whole = [RICH, GRADED, POLYGON, shelf.export(shelf.version(POLYGON))][seed]
-    whole = {path: as_bytes(content) for path, content in whole.items() if content is not None}
+@st.composite
+def damaged_packages(draw, whole):
+    """Generates a ZIP in which one file is damaged, and sometimes a path or the ZIP's directory too."""
+    sometimes = st.sampled_from([False, False, False, False, True])
+    any_path = st.sampled_from(list(whole))
+    settings_path = st.sampled_from([path for path in whole if path.endswith((".yaml", ".xml", ".json", ".ini"))])
+    files = dict(whole)
+    path = draw(any_path if draw(sometimes) else settings_path)
+    files[path] = draw(mutated(files[path]))
+    if draw(sometimes):
+        moved = draw(any_path)
+        new_path = draw(st.sampled_from([f"{moved}/x", moved.rpartition("/")[0] or "x"]))
+        files[new_path] = files.pop(moved)
+    archive = zip_of(files, zipfile.ZIP_STORED)
+    if draw(sometimes):
+        return archive[:-600] + draw(damaged(archive[-600:], max_changes=1))
+    return archive
+
+
+@pytest.mark.parametrize("kind", ["rich", "graded", "polygon", "exported"])
+def test_a_damaged_package_never_raises(shelf, kind):
+    packages = {"rich": RICH, "graded": GRADED, "polygon": POLYGON, "exported": shelf.export(shelf.version(POLYGON))}
+    whole = {path: as_bytes(content) for path, content in packages[kind].items() if content is not None}
     shelf.version(whole)
-    settings = [path for path in whole if path.endswith((".yaml", ".xml", ".json", ".ini"))]
-    for _ in range(int(os.environ.get("PACKAGE_ROUNDS", 100))):
-        files, path = dict(whole), chance.choice(chance.choice([settings, settings, list(whole)]))
-        files[path] = mutated(chance, files[path])
-        if chance.random() < 0.2:
-            gone = chance.choice(list(files))
-            files[chance.choice([f"{gone}/x", gone.rpartition("/")[0] or "x"])] = files.pop(gone)
-        data = bytearray(zip_of(files, zipfile.ZIP_STORED))
-        if chance.random() < 0.2:
-            data[-chance.randrange(1, 600)] = chance.randrange(256)
-        shelf.read(bytes(data))
+
+    @settings(max_examples=65)
+    @given(damaged_packages(whole))
+    def read(archive):
+        shelf.read(archive)
+
+    read()

@@ -1,10 +1,11 @@
 import json
-import random
 import subprocess
 import sys
 
 import pytest
 import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dicast.errors import NotReady
 from dicast.v1 import program_pb2 as programs
@@ -32,8 +33,11 @@ def add_program(shelf, version, role, name, language, source="", **fields):
     return program
 
 
-def random_version(shelf, chance):
-    pick = chance.choice
+@st.composite
+def versions(draw, shelf):
+    def pick(choices):
+        return draw(st.sampled_from(choices))
+
     version = plain(shelf)
     version.MergeFrom(
         Version(
@@ -41,7 +45,7 @@ def random_version(shelf, chance):
             statement=pick(["", "![a](å.png) {{nextsample}}", "$a$\n"]),
             credit=pick(["", "By A <a@b.example>"]),
             time_limit_ms=pick([100, 2500]),
-            stop_at_failure=chance.random() < 0.3,
+            stop_at_failure=draw(st.booleans()),
             output_limit_mb=pick([0, 5]),
             languages=pick([[], ["cpp"], ["perl"]]),
             tokens=pick([None, {}, {"ignore_case": True, "absolute_tolerance": 0}]),
@@ -52,24 +56,25 @@ def random_version(shelf, chance):
     version.attachments.add(name=pick(["a b.txt", "t.py"]), digest=shelf.keep("\r\n"))
     names = pick([[], [], ["big one", "sample", "ö"]])
     for at, name in enumerate(names):
-        requires = chance.sample(names[:at], chance.randint(0, at))
+        requires = draw(st.permutations(names[:at]))[: pick(range(at + 1))]
         stop = pick([True, False])
         version.groups.add(
             name=name, points=pick([0, 10, 33.3]), scoring=pick([0, 1, 2]), requires=requires, stop_at_failure=stop
         )
-    samples, points = chance.randint(0, 2), pick([[1], [0, 1, 7]])
-    for number in range(samples + chance.randint(1, 6)):
+    samples = pick(range(3))
+    points = pick([[1], [0, 1, 7]])
+    for number in range(samples + pick(range(1, 7))):
         text = f"{number}\n" if number < samples else pick(["", "a\r\n", "\ufeffb", b"\xff\0", f"{number}"])
         test = version.tests.add(sample=number < samples, input=shelf.keep(text), output=shelf.keep("1"))
         test.points, test.group = pick(points), pick([*names, ""])
         test.checker_arguments.extend(pick([[], [], ["x"]]))
-        if chance.random() < 0.1:
+        if pick(range(10)) == 9:
             test.time_limit_ms = 5000
             test.validator_arguments.add(validator=pick(["", "v"]), arguments=["n=1"])
         if test.sample:
             version.samples.add(input=text, output="1", exchange=["<1\n>\n", ""][number])
             version.samples[-1].recorded_exchange = ">2\n…\n"
-    for number in range(chance.randint(0, 3)):
+    for number in range(pick(range(4))):
         expected = pick([{"permitted": [1]}, {"required": [2]}, {"required": [2, 3]}, {"partial": True}])
         language = pick(["cpp", "pypy", "perl", "java"])
         add_program(
@@ -97,12 +102,11 @@ def random_version(shelf, chance):
     return completed(version)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_any_version_imports_back_equal(shelf, seed):
-    chance = random.Random(seed)
-    for _ in range(25):
-        version = random_version(shelf, chance)
-        assert shelf.version(zip_of(shelf.export(version))) == version
+@settings(max_examples=75)
+@given(data=st.data())
+def test_any_version_imports_back_equal(shelf, data):
+    version = data.draw(versions(shelf))
+    assert shelf.version(zip_of(shelf.export(version))) == version
 
 
 @pytest.mark.parametrize("files", [LEGACY, POLYGON])
