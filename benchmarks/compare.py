@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.timing import in_turn, report, report_ratio, seconds
 from dicast.limits import MB
-from dicast_judge.grading.compare import first_difference
+from dicast_judge.checking.compare import first_difference
 
 
 def repeated(unit: bytes, size: int) -> bytes:

@@ -17,10 +17,10 @@ from dicast.limits import MB
 from dicast.v1 import program_pb2 as api
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
+from dicast_judge.checking.tokens import first_token_difference
 from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.grading.grading import Grading
-from dicast_judge.grading.tokens import first_token_difference
-from dicast_judge.grading.toolchains import find_toolchains
+from dicast_judge.running.toolchains import find_toolchains
 from dicast_rules.digests import digest_of
 from tests.running import dicast
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.timing import in_turn, report_ratio, seconds
 from dicast.limits import MB
 from dicast_judge.grading.grader import Grader, open_grader
-from dicast_judge.grading.slot import Sources, run_limits
-from dicast_judge.grading.toolchains import find_toolchains
+from dicast_judge.running.slot import Sources, run_limits
+from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox.box import Box, Launch
 from tests.running import dicast
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from benchmarks.timing import in_turn, report_ratio, seconds
 from dicast.limits import MB
 from dicast_judge.grading.grader import open_grader
-from dicast_judge.grading.slot import Slot, Sources, run_limits
-from dicast_judge.grading.toolchains import Toolchain, find_toolchains
+from dicast_judge.running.slot import Slot, Sources, run_limits
+from dicast_judge.running.toolchains import Toolchain, find_toolchains
 
 PLAIN = {
     "c": ("gcc -O2 main.c -o main", "./main"),

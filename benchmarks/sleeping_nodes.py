@@ -17,9 +17,9 @@ from dicast.internal.v1.job_pb2 import Job, JobResult
 from dicast.v1.cluster_pb2 import NODE_STATE_READY, Node
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult
 from dicast.v1.language_pb2 import Language
-from dicast_judge.grading.languages import read_table
 from dicast_judge.node.handling import keep_lease
 from dicast_judge.node.pulling import Puller
+from dicast_judge.running.languages import read_table
 from dicast_server import queue
 
 JOB_SECONDS, SLOTS = 4, 10

@@ -12,7 +12,7 @@ from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.grading.grading import Grading
-from dicast_judge.grading.toolchains import find_toolchains
+from dicast_judge.running.toolchains import find_toolchains
 from dicast_rules.digests import digest_of
 from tests.running import RunningStack, published
 

@@ -11,7 +11,7 @@ from dicast.v1.language_pb2 import Language
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.problems.language_rules import check_can_be_solved
-from dicast_judge.grading.languages import BUILT_IN, read_file
+from dicast_judge.running.languages import BUILT_IN, read_file
 from dicast_rules.source_languages import CODES
 from tests.running import at
 

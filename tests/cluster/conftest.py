@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 
-from dicast_judge.grading.languages import BUILT_IN, read_file
+from dicast_judge.running.languages import BUILT_IN, read_file
 from tests.running import RunningStack, eventually, service
 
 serials = itertools.count(1)

@@ -6,7 +6,7 @@ import pytest
 
 from dicast_cli.stack.children import Children
 from dicast_cli.stack.folder import locked_folder
-from dicast_judge.grading.languages import BUILT_IN, read_file
+from dicast_judge.running.languages import BUILT_IN, read_file
 from tests.deploy.files import DEPLOY, pairs
 from tests.deploy.machine import Machine
 

@@ -7,7 +7,7 @@ from dicast.settings import cache_folder
 from dicast.v1 import test_pb2
 from dicast_judge.grading.grader import Grader
 from dicast_judge.grading.grading import Grading
-from dicast_judge.grading.toolchains import find_toolchains
+from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox.cgroups import find_cgroups
 from dicast_rules.digests import digest_of
 from dicast_rules.scoring import score

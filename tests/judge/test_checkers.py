@@ -11,8 +11,8 @@ from dicast.v1 import program_pb2 as api
 from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.program_pb2 import PROTOCOL_KATTIS, PROTOCOL_TESTLIB, Group, Program, TokenRule
 from dicast_judge.grading.grader import Grader
-from dicast_judge.grading.slot import Slot
-from dicast_judge.grading.toolchains import find_toolchains
+from dicast_judge.running.slot import Slot
+from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox import exchange
 
 ECHO = "print(input())"

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from dicast_judge.grading.compare import first_difference
+from dicast_judge.checking.compare import first_difference
 
 
 @pytest.mark.parametrize(

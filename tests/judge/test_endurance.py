@@ -8,7 +8,7 @@ from dicast.settings import cache_folder
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_TIME_LIMIT_EXCEEDED
 from dicast_judge.cores import physical_cores
 from dicast_judge.grading.grader import Grader
-from dicast_judge.grading.toolchains import find_toolchains
+from dicast_judge.running.toolchains import find_toolchains
 from tests.running import descendants
 
 SPIN = r"""#include <stdio.h>

@@ -14,11 +14,11 @@ from dicast.errors import NotReady
 from dicast.limits import MB
 from dicast.settings import cache_folder
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
-from dicast_judge.grading import programs
 from dicast_judge.grading.grader import Grader, open_grader
-from dicast_judge.grading.languages import Prepared
-from dicast_judge.grading.slot import Slot
-from dicast_judge.grading.toolchains import find_toolchains, located
+from dicast_judge.running import programs
+from dicast_judge.running.languages import Prepared
+from dicast_judge.running.slot import Slot
+from dicast_judge.running.toolchains import find_toolchains, located
 from tests.running import DICAST, clean_environment, descendants, eventually, named
 
 

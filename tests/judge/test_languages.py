@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dicast.v1.judging_pb2 import Verdict
-from dicast_judge.grading.languages import read_table
+from dicast_judge.running.languages import read_table
 
 TABLE = read_table()
 SUFFIXES = {"cpp": ".c", "cpp20": ".c", "pypy": ".py"}

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
-from dicast_judge.grading.toolchains import find_toolchains
+from dicast_judge.running.toolchains import find_toolchains
 
 SQUARE = "def square(n): return n * n\nif __name__ == '__main__':\n"
 PYTHON = {

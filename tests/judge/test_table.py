@@ -3,7 +3,7 @@
 import pytest
 
 from dicast.errors import Invalid
-from dicast_judge.grading.languages import read_table
+from dicast_judge.running.languages import read_table
 from tests.running import dicast, json_lines
 
 PERL = """

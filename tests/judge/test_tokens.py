@@ -5,8 +5,8 @@ from fractions import Fraction
 import pytest
 
 from dicast.v1.program_pb2 import TokenRule
-from dicast_judge.grading import tokens
-from dicast_judge.grading.tokens import first_token_difference
+from dicast_judge.checking import tokens
+from dicast_judge.checking.tokens import first_token_difference
 
 NEAR = {"absolute_tolerance": 0.1}
 

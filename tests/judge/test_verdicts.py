@@ -4,7 +4,7 @@ import pytest
 
 from dicast.limits import MB
 from dicast.v1.judging_pb2 import Verdict
-from dicast_judge.grading import slot
+from dicast_judge.running import slot
 
 HEADERS = "#define _GNU_SOURCE\n" + "".join(
     f"#include <{name}.h>\n"

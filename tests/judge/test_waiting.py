@@ -10,7 +10,7 @@ import pytest
 from dicast.settings import cache_folder
 from dicast.v1.program_pb2 import PROTOCOL_KATTIS
 from dicast_judge.grading.grader import Grader
-from dicast_judge.grading.toolchains import find_toolchains
+from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox.box import Box
 from tests.judge.test_checkers import ANSWER, asking, interactor, verdict
 

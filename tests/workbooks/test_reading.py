@@ -12,7 +12,8 @@ from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast.workbooks.rule_files import read_rules
 from dicast_judge.grading.grader import open_grader
 from dicast_judge.grading.grading import Grading
-from dicast_judge.workbooks import launching
+from dicast_judge.tasks.workbook import launching
+from dicast_judge.tasks.workbook.reading import SOLUTIONS_BOX
 from dicast_rules.digests import digest_of
 from tests.running import zip_of
 from tests.workbooks.making import BUDGET, SAVED, with_cells, with_parts, workbook
@@ -142,5 +143,7 @@ def test_the_reader_sees_neither_the_installation_nor_anything_secret(grader):
     launch, slot = launching.reader_launch(b"", grader.memory.total), grader.slots[0]
     paths = [f"{sys.prefix}/pyvenv.cfg", __file__, launching.__file__, "/etc/shadow"]
     look = f"import os; print(sorted(os.listdir('/packages')), any(map(os.path.exists, {paths!r})))"
-    outcome = slot.run(slot.workbooks, launch._replace(argv=[launching.PYTHON, "-I", "-S", "-c", look]), b"")
+    outcome = slot.run(
+        slot.task_boxes[SOLUTIONS_BOX], launch._replace(argv=[launching.PYTHON, "-I", "-S", "-c", look]), b""
+    )
     assert outcome.stdout == b"['et_xmlfile', 'openpyxl', 'reader'] False\n"

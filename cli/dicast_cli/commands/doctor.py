@@ -9,8 +9,8 @@ from dicast_cli.options import json_option
 from dicast_cli.terminal import say, say_json, styled
 from dicast_judge.cores import physical_cores
 from dicast_judge.grading.grader import open_grader
-from dicast_judge.grading.toolchains import find_toolchains
 from dicast_judge.noise import other_work, sources_of_noise
+from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox.cgroups import SAMPLING
 from dicast_rules.wording.words import counted
 
@@ -29,7 +29,7 @@ def doctor(as_lines: bool) -> int:
     try:
         with open_grader(1, cache_folder() / "blobs", find_toolchains()) as grader:
             languages, off = grader.warm_up()
-            reader, reader_off = grader.warm_up_reader()
+            reader, reader_off = grader.warm_up_readers()
             cgroup = grader.cgroups.version if grader.cgroups else 0
             errors = []
     except NotReady as refusal:

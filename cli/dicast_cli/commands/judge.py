@@ -18,8 +18,8 @@ from dicast_cli.terminal import complain, progress_bar, say
 from dicast_cli.verdicts import Verdicts
 from dicast_judge.cores import physical_cores
 from dicast_judge.grading.grader import Grader, open_grader
-from dicast_judge.grading.languages import Entry, read_table
-from dicast_judge.grading.toolchains import Toolchain, language_of, located
+from dicast_judge.running.languages import Entry, read_table
+from dicast_judge.running.toolchains import Toolchain, language_of, located
 from dicast_rules import verification
 from dicast_rules.languages import check_allowed, choose_language
 from dicast_rules.manifests import with_role

@@ -7,35 +7,32 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from dicast.errors import NotReady
 from dicast.limits import MB
 from dicast.settings import cache_folder
 from dicast.v1.language_pb2 import Language
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_judge.grading.grading import Grading
-from dicast_judge.grading.memory import Allowance, memory_for_programs
-from dicast_judge.grading.prepared import BrokenToolchain, Preparations
-from dicast_judge.grading.programs import Programs
-from dicast_judge.grading.slot import Slot
-from dicast_judge.grading.toolchains import Toolchain, language_of, mounts_for
-from dicast_judge.grading.workbooks import prove_reader
+from dicast_judge.running.memory import Allowance, memory_for_programs
+from dicast_judge.running.prepared import BrokenToolchain, Preparations
+from dicast_judge.running.programs import Programs
+from dicast_judge.running.slot import Slot
+from dicast_judge.running.toolchains import Toolchain, language_of, mounts_for
 from dicast_judge.sandbox.box import SYSTEM_FOLDERS
 from dicast_judge.sandbox.cgroups import Cgroups, find_cgroups
 from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.sandbox.host import check_inherited_limits
-from dicast_judge.workbooks.launching import reader_mounts
+from dicast_judge.tasks.contract import Machine
+from dicast_judge.tasks.kinds import READER_SELF_TESTS, task_box_mounts
 
 Result = TypeVar("Result")
 
 
 @contextlib.contextmanager
 def open_grader(slots: int, private: Path, toolchains: dict[str, Toolchain]) -> Iterator["Grader"]:
-    """`private` is where the tests are, which programs must not see. Raises NotReady where it cannot isolate."""
-    for folder in (*SYSTEM_FOLDERS, *mounts_for(toolchains.values()), *reader_mounts().values()):
-        if private.resolve().is_relative_to(Path(folder).resolve()):
-            raise NotReady(f"Solutions could read the tests in {private}, because they can read {folder}. Move them.")
+    """Starts a grader, or raises NotReady where it cannot isolate. `private` is the folder that holds the tests."""
+    check_hidden_from_programs(private, toolchains)
     with find_cgroups() as cgroups, contextlib.closing(Grader(slots, cgroups, toolchains, cache_folder())) as grader:
         try:
             check_inherited_limits()
@@ -45,8 +42,26 @@ def open_grader(slots: int, private: Path, toolchains: dict[str, Toolchain]) -> 
         yield grader
 
 
+def check_hidden_from_programs(private: Path, toolchains: dict[str, Toolchain]) -> None:
+    visible = [*SYSTEM_FOLDERS, *mounts_for(toolchains.values())]
+    for mounts in task_box_mounts().values():
+        visible.extend(mounts.values())
+    for folder in visible:
+        if private.resolve().is_relative_to(Path(folder).resolve()):
+            raise NotReady(f"Solutions could read the tests in {private}, because they can read {folder}. Move them.")
+
+
+class Step(NamedTuple):
+    """What a slot does next."""
+
+    run: Callable[[Slot], None]
+    grading: Grading | None
+    """The grading that it is part of, unless it is a chore."""
+    starts_grading: bool = False
+
+
 class Grader:
-    """A slot compiles a job and runs its tests. With no job of its own, it runs the tests of other slots' jobs."""
+    """A slot prepares a job and runs its tests. With no job of its own, it runs the tests of other slots' jobs."""
 
     def __init__(self, slots: int, cgroups: Cgroups | None, toolchains: dict[str, Toolchain], cache: Path) -> None:
         self.cgroups = cgroups
@@ -55,7 +70,8 @@ class Grader:
         self.memory = Allowance(memory_for_programs())
         mounts = mounts_for(toolchains.values())
         self._preparations = Preparations(cache, cgroups, mounts)
-        self.slots = [Slot(cgroups, mounts, self._preparations, self.memory) for _ in range(slots)]
+        task_mounts = task_box_mounts()
+        self.slots = [Slot(cgroups, mounts, task_mounts, self._preparations, self.memory) for _ in range(slots)]
         self.busy_slots = 0
         self._chores: deque[Callable[[Slot], None]] = deque()
         self._waiting: deque[Grading] = deque()
@@ -74,31 +90,23 @@ class Grader:
 
     def prove(self, language: str) -> Future[object]:
         """Has the next free slot run a language's self-test."""
-        if language == WORKBOOK_LANGUAGE:
-            return self._ask(prove_reader)
+        if language in READER_SELF_TESTS:
+            return self._ask(READER_SELF_TESTS[language])
         return self._ask(lambda slot: self._programs.prove(slot, self.toolchains[language]))
 
     def warm_up(self) -> tuple[list[Language], list[str]]:
-        """Before any job: the languages that pass their self-test, and why each of the others is off."""
+        """Returns the languages that pass their self-test, and why each of the others is off. Call it first."""
         installed = [each for each in self.toolchains.values() if not each.missing]
-        languages = []
-        off = []
-        for trial in [self._ask(functools.partial(self._try_out, each)) for each in installed]:
-            try:
-                languages.append(trial.result())
-            except BrokenToolchain as error:
-                off.append(str(error))
+        trials = [self._ask(functools.partial(self._try_out, each)) for each in installed]
+        languages, off = outcomes_of(trials)
         for slot in self.slots:
             slot.compilers.start()
             slot.solutions.start()
         return languages, off + [each.how_to_install() for each in self.toolchains.values() if each.missing]
 
-    def warm_up_reader(self) -> tuple[list[Language], list[str]]:
-        """Likewise for the reader of workbooks, which a node announces as one more language."""
-        try:
-            return [self._ask(prove_reader).result()], []
-        except BrokenToolchain as error:
-            return [], [str(error)]
+    def warm_up_readers(self) -> tuple[list[Language], list[str]]:
+        """Does the same for the readers that kinds of task bring. A node announces each as one more language."""
+        return outcomes_of([self._ask(self_test) for self_test in READER_SELF_TESTS.values()])
 
     def close(self) -> None:
         """Stops whatever is running. Unfinished gradings stay unfinished."""
@@ -144,39 +152,53 @@ class Grader:
         own: Grading | None = None
         while True:
             with self._changed:
-                while not (chosen := self._choose(own)) and not self._closing:
+                while not (step := self._next_step(own)) and not self._closing:
                     self._changed.wait()
-                if not chosen:
+                if not step:
                     return
                 self.busy_slots += 1
-            step, grading, is_new = chosen
-            own = grading if is_new else own
+            if step.starts_grading:
+                own = step.grading
             try:
-                step(slot)
+                step.run(slot)
             except Exception as error:  # noqa: BLE001
-                if grading and not self._closing:
-                    grading.fail(error)
+                if step.grading and not self._closing:
+                    step.grading.fail(error)
             with self._changed:
                 self.busy_slots -= 1
 
-    def _choose(self, own: Grading | None) -> tuple[Callable[[Slot], None], Grading | None, bool] | None:
-        """The next step, the grading that it is part of, and whether that is a new one."""
+    def _next_step(self, own: Grading | None) -> Step | None:
+        """Prefers a chore, then a test of the slot's own job, then a new job, and then a test of any other job."""
         if self._chores:  # even while closing, when they fail at once, because someone waits for each
-            return self._chores.popleft(), None, False
+            return Step(self._chores.popleft(), grading=None)
         if self._closing:
             return None
         if own and (number := own.next_test()):
-            return functools.partial(own.run_test, number=number), own, False
+            return Step(functools.partial(own.run_test, number=number), own)
         if self._waiting:
-            return functools.partial(self._compile, self._waiting[0]), self._waiting.popleft(), True
+            grading = self._waiting.popleft()
+            return Step(functools.partial(self._prepare, grading), grading, starts_grading=True)
         while self._started:
-            if number := self._started[0].next_test():
-                return functools.partial(self._started[0].run_test, number=number), self._started[0], False
+            grading = self._started[0]
+            if number := grading.next_test():
+                return Step(functools.partial(grading.run_test, number=number), grading)
             self._started.popleft()
         return None
 
-    def _compile(self, grading: Grading, slot: Slot) -> None:
-        grading.compile(slot, self.toolchains, self._programs)
+    def _prepare(self, grading: Grading, slot: Slot) -> None:
+        grading.prepare(Machine(slot, self.toolchains, self._programs))
         with self._changed:
             self._started = deque(each for each in (*self._started, grading) if not each.done.done())
             self._changed.notify_all()
+
+
+def outcomes_of(self_tests: list[Future[Language]]) -> tuple[list[Language], list[str]]:
+    """Waits for self-tests. Returns the languages that passed, and the reason for each that did not."""
+    languages = []
+    reasons = []
+    for self_test in self_tests:
+        try:
+            languages.append(self_test.result())
+        except BrokenToolchain as error:
+            reasons.append(str(error))
+    return languages, reasons

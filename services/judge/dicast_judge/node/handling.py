@@ -15,9 +15,9 @@ from dicast.limits import MB
 from dicast.v1.files_pb2 import Digest
 from dicast_judge.grading.grader import Grader
 from dicast_judge.grading.grading import Grading
-from dicast_judge.grading.memory import Lacking
 from dicast_judge.node.cache import BlobCache
 from dicast_judge.node.troubles import Troubles
+from dicast_judge.running.memory import Lacking
 from dicast_rules.manifests import blobs_of
 from dicast_server import queue
 from dicast_server.blobs import Blobs

@@ -18,11 +18,11 @@ from dicast.v1.files_pb2 import Digest
 from dicast.v1.language_pb2 import Language
 from dicast_judge.cores import physical_cores
 from dicast_judge.grading.grader import Grader, open_grader
-from dicast_judge.grading.toolchains import find_toolchains
 from dicast_judge.node.cache import BlobCache, CacheFault, own_folder
 from dicast_judge.node.handling import CANNOT_ACKNOWLEDGE, Handler
 from dicast_judge.node.pulling import Puller
 from dicast_judge.node.troubles import WHOLE_NODE, Troubles
+from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox.cgroups import SAMPLING
 from dicast_rules.manifests import blobs_of
 from dicast_server import queue
@@ -54,9 +54,9 @@ async def serve() -> None:
         languages, off = await asyncio.to_thread(grader.warm_up)
         if not languages:
             raise NotReady(" ".join(["No language works.", *off]))
-        reader, reader_off = await asyncio.to_thread(grader.warm_up_reader)
-        languages = languages + reader
-        off = off + reader_off
+        readers, readers_off = await asyncio.to_thread(grader.warm_up_readers)
+        languages += readers
+        off += readers_off
         await patiently(lambda: blobs.write(b""))  # so that a wrong address or secret shows now
         nats = await resources.enter_async_context(queue.connect_to_nats(queue.JUDGE))
         tasks = await resources.enter_async_context(asyncio.TaskGroup())

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 
 from dicast.errors import DicastError, Unauthenticated, Unavailable
 from dicast_judge.grading.grader import Grader
-from dicast_judge.grading.memory import Lacking
-from dicast_judge.grading.prepared import BrokenToolchain
 from dicast_judge.node.cache import BlobCache, CacheFault
+from dicast_judge.running.memory import Lacking
+from dicast_judge.running.prepared import BrokenToolchain
 from dicast_judge.sandbox.errors import SandboxError
 
 RECHECK_SECONDS = 3

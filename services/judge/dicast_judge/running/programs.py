@@ -6,8 +6,8 @@ from collections import OrderedDict
 from weakref import WeakValueDictionary
 
 from dicast.limits import MB
-from dicast_judge.grading.slot import Built, Slot, Sources
-from dicast_judge.grading.toolchains import Toolchain
+from dicast_judge.running.slot import Built, Slot, Sources
+from dicast_judge.running.toolchains import Toolchain
 
 CAPACITY_BYTES = 128 * MB
 MAX_PROGRAMS = 1000

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from dicast.v1.language_pb2 import Language
-from dicast_judge.grading.languages import Entry, read_table
+from dicast_judge.running.languages import Entry, read_table
 from dicast_judge.sandbox.box import SYSTEM_FOLDERS
 
 # Never a whole prefix, which may be /usr/local or somebody's home.

@@ -6,7 +6,7 @@ import signal
 from dicast.limits import size_in_words
 from dicast.v1 import judging_pb2
 from dicast.v1.judging_pb2 import Verdict
-from dicast_judge.grading.languages import Entry
+from dicast_judge.running.languages import Entry
 from dicast_judge.sandbox import spawner
 from dicast_judge.sandbox.box import Limits, Outcome
 

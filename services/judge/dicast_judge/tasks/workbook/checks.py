@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dicast.errors import quoted
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER, TestResult
 from dicast.v1.rule_pb2 import Rule
-from dicast_judge.workbooks.formats import has_format
-from dicast_judge.workbooks.reader.formulas import function_name
-from dicast_judge.workbooks.report import Cell, area_for
-from dicast_judge.workbooks.values import Expected, content_in_words, expected_of, is_equal
+from dicast_judge.tasks.workbook.formats import has_format
+from dicast_judge.tasks.workbook.reader.formulas import function_name
+from dicast_judge.tasks.workbook.report import Cell, area_for
+from dicast_judge.tasks.workbook.values import Expected, content_in_words, expected_of, is_equal
 
 MOST_FUNCTIONS_NAMED = 5
 Check = Callable[[int, Cell], str]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from dicast.errors import quoted
 from dicast.v1.rule_pb2 import CellValue
-from dicast_judge.workbooks.formats import kinds_of
-from dicast_judge.workbooks.report import Cell
+from dicast_judge.tasks.workbook.formats import kinds_of
+from dicast_judge.tasks.workbook.report import Cell
 
 DAY_ZERO = datetime.datetime(1899, 12, 30)
 DAY = datetime.timedelta(days=1)

@@ -1,23 +1,22 @@
-"""One core's worth of judging: boxes for compilers, solutions, the problem's own programs, and workbooks."""
+"""One core's worth of judging: boxes for compilers, solutions, the problem's own programs, and kinds of task."""
 
 import codecs
 import logging
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from dicast.limits import DEFAULT_MEMORY_LIMIT_MB, KB, MB, size_in_words
-from dicast_judge.grading.endings import exit_in_words, limit_in_words
-from dicast_judge.grading.languages import Entry
-from dicast_judge.grading.memory import Allowance
-from dicast_judge.grading.prepared import MOUNT_POINT, BrokenToolchain, Preparations
-from dicast_judge.grading.toolchains import Toolchain
+from dicast_judge.running.endings import exit_in_words, limit_in_words
+from dicast_judge.running.languages import Entry
+from dicast_judge.running.memory import Allowance
+from dicast_judge.running.prepared import MOUNT_POINT, BrokenToolchain, Preparations
+from dicast_judge.running.toolchains import Toolchain
 from dicast_judge.sandbox import spawner
 from dicast_judge.sandbox.box import FOLDER_BYTES, Box, Launch, Limits, Outcome
 from dicast_judge.sandbox.cgroups import Cgroups
 from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.sandbox.exchange import Exchange, converse
-from dicast_judge.workbooks.launching import reader_mounts
 from dicast_rules.previews import preview
 from dicast_rules.source_languages import code_of
 
@@ -27,6 +26,10 @@ OWN_PROGRAM_COMPILE_SECONDS = 60
 INCLUDED = "included-"
 """Goes before the name of another file that the solution would replace."""
 EXECUTABLE_STARTS = (b"#!", b"\x7fELF")
+TRIES = 3
+BoxMounts = Mapping[str, Mapping[str, str]]
+"""Boxes by name, each with the folders that it shows (inside: outside)."""
+Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
@@ -69,7 +72,12 @@ class Built:
 
 class Slot:
     def __init__(
-        self, cgroups: Cgroups | None, mounts: Mapping[str, str], preparations: Preparations, memory: Allowance
+        self,
+        cgroups: Cgroups | None,
+        mounts: Mapping[str, str],
+        task_mounts: BoxMounts,
+        preparations: Preparations,
+        memory: Allowance,
     ) -> None:
         self._preparations = preparations
         self._seen = preparations.identity()
@@ -79,9 +87,9 @@ class Slot:
         self.solutions = Box(cgroups, mounts)
         self.examiners = Box(cgroups, mounts)
         """For checkers, interactors and validators, which see what a solution must not."""
-        self.workbooks, self.models = (Box(cgroups, reader_mounts()) for _ in range(2))
-        """For the reader of workbooks. A model workbook never enters the box where students' files are opened."""
-        self.boxes = (self.compilers, self.solutions, self.examiners, self.workbooks, self.models)
+        self.task_boxes = {name: Box(cgroups, shown) for name, shown in task_mounts.items()}
+        """For kinds of task that run a tool of their own."""
+        self.boxes = (self.compilers, self.solutions, self.examiners, *self.task_boxes.values())
 
     def compile(self, toolchain: Toolchain, sources: Sources) -> tuple[Built | None, str]:
         """The program, unless the compiler refused the source, and the compiler's message."""
@@ -177,6 +185,16 @@ class Slot:
         command = toolchain.command(argv, {"prepared": prepared, **values})
         with self.memory.reserving(min(limits.memory_bytes, self.memory.total)):
             return self.compilers.run(Launch(command, files, limits, toolchain.environment(values)), b"")
+
+
+def retrying(step: Callable[[], Result]) -> Result:
+    """Takes the step again if a sandbox fails. A box that has failed starts afresh when it is next used."""
+    for _ in range(TRIES - 1):
+        try:
+            return step()
+        except SandboxError as error:
+            log.info("Trying again in a new sandbox: %s", error)
+    return step()
 
 
 def is_data(name: str, content: bytes) -> bool:

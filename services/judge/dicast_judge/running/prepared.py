@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from dicast.limits import MB
-from dicast_judge.grading.languages import Prepared
-from dicast_judge.grading.toolchains import Toolchain
+from dicast_judge.running.languages import Prepared
+from dicast_judge.running.toolchains import Toolchain
 from dicast_judge.sandbox.box import Box, Launch, Limits
 from dicast_judge.sandbox.cgroups import Cgroups
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from dicast.v1.program_pb2 import TokenRule
-from dicast_judge.grading.compare import Difference, common_prefix_length
+from dicast_judge.checking.compare import Difference, common_prefix_length
 
 BLOCK_BYTES = 64 * 1024
 SPACE = re.compile(rb"\s")

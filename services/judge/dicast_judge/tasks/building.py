@@ -1,0 +1,103 @@
+"""Compiles what a job runs: the solution with its included files, and the problem's own programs."""
+
+import time
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from dicast.internal.v1.job_pb2 import TASK_KEEP_OUTPUTS
+from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program, ProgramRole
+from dicast_judge.running.memory import Lacking
+from dicast_judge.running.slot import INCLUDED, Built, Sources, retrying
+from dicast_judge.tasks.contract import BrokenProblem, JobInputs, Machine, SolutionRejected
+from dicast_judge.tasks.examiners import Examiner
+from dicast_rules.drivers import PYTHON, included_for, python_driver
+from dicast_rules.source_languages import is_source
+
+
+class CompiledSolution(NamedTuple):
+    built: Built
+    compiler_message: str
+    seconds: float
+
+
+def solution_sources(inputs: JobInputs) -> Sources:
+    """Returns what the job brings to be judged, which can be one of the problem's own programs."""
+    job = inputs.job
+    if job.HasField("program"):
+        return program_sources(inputs, job.program)
+    if job.source_blob.hash:
+        return Sources(inputs.read_blob(job.source_blob))
+    return Sources(job.source)
+
+
+def program_sources(inputs: JobInputs, program: Program) -> Sources:
+    main_file, *other_files = program.files
+    main = inputs.read_blob(main_file.digest)
+    others = {file.name: inputs.read_blob(file.digest) for file in other_files}
+    return Sources(main, others, is_problems_own=True)
+
+
+def included_files(inputs: JobInputs) -> dict[str, bytes]:
+    files = included_for(inputs.manifest.programs, inputs.job.language)
+    return {file.name: inputs.read_blob(file.digest) for file in files}
+
+
+def compile_solution(inputs: JobInputs, machine: Machine) -> CompiledSolution:
+    """Compiles the solution with the included files. If one of them is a Python driver, that starts in its place."""
+    started = time.monotonic()
+    language = inputs.job.language
+    solution = solution_sources(inputs)
+    included = included_files(inputs)
+    built, message = compile_sources(machine, language, with_included(solution, included))
+    seconds = time.monotonic() - started
+    if not built:
+        raise SolutionRejected(message)
+    if is_source(built.toolchain.entry.source, PYTHON) and (driver := python_driver(included)):
+        driver_sources = Sources(included[driver.name], is_problems_own=True)
+        starter = compile_own_program(machine, driver.name, language, driver_sources)
+        others = {name: content for name, content in included.items() if name != driver.name}
+        built = starter.beside({**solution.others, **others, driver.solution: solution.main})
+    return CompiledSolution(built, message, seconds)
+
+
+def with_included(solution: Sources, included: Mapping[str, bytes]) -> Sources:
+    others = dict(solution.others)
+    for name, content in included.items():
+        if name.endswith(".java"):  # Compile.java knows a driver by the prefix
+            name = INCLUDED + name
+        others[name] = content
+    # Without `is_problems_own`, a reference solution gets no more time to compile than a student's.
+    return Sources(solution.main, others)
+
+
+def examiners_of(inputs: JobInputs) -> list[Program]:
+    """Returns the problem's checker and interactor, unless this job only runs the solution and judges nothing."""
+    if inputs.manifest.task == TASK_KEEP_OUTPUTS or inputs.job.own_input.hash:
+        return []
+    return [program for program in inputs.manifest.programs if program.role != PROGRAM_ROLE_INCLUDED]
+
+
+def compile_examiners(inputs: JobInputs, machine: Machine) -> dict[ProgramRole.ValueType, Examiner]:
+    examiners = {}
+    for program in examiners_of(inputs):
+        built = compile_own_program(machine, program.name, program.language, program_sources(inputs, program))
+        examiners[program.role] = Examiner(program, built)
+    return examiners
+
+
+def compile_own_program(machine: Machine, name: str, language: str, sources: Sources) -> Built:
+    built, message = compile_sources(machine, language, sources)
+    if not built:
+        raise BrokenProblem(f"{name} does not compile.\n{message[:2000]}")
+    return built
+
+
+def compile_sources(machine: Machine, language: str, sources: Sources) -> tuple[Built | None, str]:
+    """Returns the program, unless the compiler refused the sources, and the compiler's message."""
+    toolchain = machine.toolchains.get(language)
+    if toolchain is None or toolchain.missing:
+        raise Lacking(f"The problem needs the language {language}, which this machine lacks.", language)
+    built, message = retrying(lambda: machine.programs.compile(machine.slot, toolchain, sources))
+    if not built:
+        machine.programs.prove(machine.slot, toolchain)  # the source is to blame only if the compiler still works
+    return built, message

@@ -1,0 +1,90 @@
+"""Runs the reader of workbooks in a slot: on a solution, on a model workbook, or as a self-test."""
+
+import io
+import threading
+from collections.abc import Callable
+
+from dicast.limits import MB
+from dicast.v1.files_pb2 import Digest
+from dicast.v1.language_pb2 import Language
+from dicast.v1.rule_pb2 import Rule
+from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast_judge.running.endings import limit_in_words
+from dicast_judge.running.prepared import BrokenToolchain
+from dicast_judge.running.slot import BoxMounts, Slot
+from dicast_judge.sandbox.errors import SandboxError
+from dicast_judge.tasks.workbook.launching import reader_launch, reader_mounts
+from dicast_judge.tasks.workbook.report import Report, report_in, request_for
+from dicast_rules.previews import preview
+
+# There are two, so that a model workbook never enters the box where students' files are opened.
+SOLUTIONS_BOX = "workbooks"
+MODELS_BOX = "model workbooks"
+MODELS_KEPT = 4
+recent_models: dict[tuple[str, bytes], Report] = {}
+"""What was read of model workbooks lately, by digest and request, with the last used at the end."""
+recent_models_lock = threading.Lock()
+
+
+def box_mounts() -> BoxMounts:
+    mounts = reader_mounts()
+    return {SOLUTIONS_BOX: mounts, MODELS_BOX: mounts}
+
+
+def read_solution(slot: Slot, workbook: bytes, rules: list[Rule]) -> Report:
+    return run_reader(slot, SOLUTIONS_BOX, workbook, rules)
+
+
+def read_model(slot: Slot, digest: Digest, rules: list[Rule], read_blob: Callable[[Digest], bytes]) -> Report:
+    key = (digest.hash, request_for(rules))
+    report = recent_models.get(key)
+    if report is None:
+        report = run_reader(slot, MODELS_BOX, read_blob(digest), rules)
+    with recent_models_lock:
+        recent_models.pop(key, None)
+        if not report.refusal:
+            recent_models[key] = report
+        if len(recent_models) > MODELS_KEPT:
+            oldest = next(iter(recent_models))
+            del recent_models[oldest]
+    return report
+
+
+def run_reader(slot: Slot, box_name: str, workbook: bytes, rules: list[Rule]) -> Report:
+    launch = reader_launch(request_for(rules), slot.memory.total)
+    outcome = slot.run(slot.task_boxes[box_name], launch, workbook)
+    if not outcome.exceeded and (report := report_in(outcome.stdout, rules)):
+        return report
+    prove_reader(slot)  # the file is to blame only if the reader still works
+    cause = f"The workbook is too large or too complex to read. {limit_in_words(outcome, launch.limits)}"
+    return Report(refusal=f"{cause} Remove the rows, columns and sheets that the task does not need.")
+
+
+def prove_reader(slot: Slot) -> Language:
+    """Runs the reader's self-test, and returns what a node then announces. Raises BrokenToolchain."""
+    # Slow to import. Doing so also leaves its bytecode on disk, which the sandbox can read but could not write.
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.worksheets[0].append([42])
+    saved = io.BytesIO()
+    book.save(saved)
+    rules = [Rule(cell="A1")]
+    launch = reader_launch(request_for(rules), slot.memory.total)
+    try:
+        outcome = slot.run(slot.task_boxes[SOLUTIONS_BOX], launch, saved.getvalue())
+        report = report_in(outcome.stdout, rules)
+        if report and [cell.value for cells in report.areas for cell in cells or ()] == [42]:
+            return Language(
+                id=WORKBOOK_LANGUAGE,
+                name="Excel workbook",
+                version=f"openpyxl {openpyxl.__version__}",
+                time_factor=1,
+                max_memory_limit_mb=slot.memory.total // MB,
+            )
+        reason = f"{limit_in_words(outcome, launch.limits)} {preview(outcome.stderr[-300:] or outcome.stdout)}"
+    except SandboxError as error:
+        reason = str(error)
+    advice = "Check that dicast's Python and packages are readable by every user."
+    message = f"Excel tasks are off because the reader fails its self-test ({' '.join(reason.split())}). {advice}"
+    raise BrokenToolchain(message, WORKBOOK_LANGUAGE)
