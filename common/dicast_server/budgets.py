@@ -10,6 +10,8 @@ from typing import NamedTuple
 from dicast.errors import TooMuch
 
 TOO_MANY_REQUESTS = "Too many of your requests are under way at once. Wait for them, and then send this one again."
+PAUSE_PER_WAITING_CLAIM = 0.0005
+LONGEST_PAUSE_SECONDS = 0.025
 
 
 class Claim(NamedTuple):
@@ -28,6 +30,7 @@ class Budget:
 
     A claim that is larger than the share, or than the total, is granted when it would be the only one.
     Holders who wait are served in rotation. A claim is refused if it waits too long, or behind too many of its own.
+    With `slows_backlog`, each grant ends with a pause that grows with the number of its holder's waiting claims.
     """
 
     def __init__(
@@ -38,12 +41,14 @@ class Budget:
         max_waiting: int = 2000,
         wait_seconds: float = 60,
         refusal: str = TOO_MANY_REQUESTS,
+        slows_backlog: bool = False,
     ) -> None:
         self._share = share
         self._total = total
         self._max_waiting = max_waiting
         self._wait_seconds = wait_seconds
         self._refusal = refusal
+        self._slows_backlog = slows_backlog
         self._used = 0
         self._held: Counter[Hashable] = Counter()
         self._waiting: dict[Hashable, deque[Claim]] = {}
@@ -55,6 +60,8 @@ class Budget:
         else:
             await self._wait(holder, amount)
         grant = Grant()
+        if self._slows_backlog:
+            grant.pause_seconds = min(self._count_waiting(holder) * PAUSE_PER_WAITING_CLAIM, LONGEST_PAUSE_SECONDS)
         try:
             yield grant
         finally:
@@ -63,11 +70,11 @@ class Budget:
             else:
                 self._give_back(holder, amount)
 
-    def waiting(self, holder: Hashable) -> int:
+    def _count_waiting(self, holder: Hashable) -> int:
         return len(self._waiting.get(holder, ()))
 
     async def _wait(self, holder: Hashable, amount: int) -> None:
-        if self.waiting(holder) >= self._max_waiting:
+        if self._count_waiting(holder) >= self._max_waiting:
             raise TooMuch(self._refusal)
         claim = Claim(amount, asyncio.get_running_loop().create_future())
         self._waiting.setdefault(holder, deque()).append(claim)

@@ -79,3 +79,21 @@ def test_a_pause_delays_only_the_holders_own_next_turn():
 
     asyncio.run(run())
     assert "".join(order) == "abab"
+
+
+@pytest.mark.parametrize("slows_backlog", [False, True])
+def test_only_a_holder_with_a_backlog_is_slowed(slows_backlog):
+    budget = Budget(share=1, slows_backlog=slows_backlog)
+    paused = set()
+
+    async def use(holder):
+        async with budget.hold(holder) as grant:
+            await asyncio.sleep(0)
+            if grant.pause_seconds:
+                paused.add(holder)
+
+    async def run():
+        await asyncio.gather(*map(use, "aaaab"))
+
+    asyncio.run(run())
+    assert paused == ({"a"} if slows_backlog else set())

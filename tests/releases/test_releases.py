@@ -1,10 +1,14 @@
 """What each release stored still opens. A restore builds that release's schema, and then migrates it."""
 
+import asyncio
 import io
 from pathlib import Path
 
+import asyncpg
 import pytest
 
+from dicast_catalog.cluster import backup
+from dicast_catalog.platform import schema
 from tests.releases.writing import PASSWORD, WORKBOOK
 from tests.running import RIGHT, RunningStack, at
 
@@ -38,3 +42,46 @@ def test_its_data_opens_whole_and_is_judged_on(release, tmp_path):
             assert admin.list_clarifications("finals")[0].answer == "Because."
             assert admin.list_actions(contest="finals")[-1].text.startswith("Created the contest")
             assert sum(len(each.submissions) for each in admin.watch_results(contest="finals", until_now=True)) == 3
+
+
+LATER_TABLE = """
+    CREATE TABLE faculties (number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, dean_id bigint REFERENCES users);
+    ALTER TABLE users ADD faculty bigint REFERENCES faculties;"""
+
+
+def test_a_plain_role_restores_keys_to_later_tables_and_leaves_other_tables_alone(stack, monkeypatch):
+    migrations = schema.migrations() | {9000: LATER_TABLE}
+    monkeypatch.setattr(schema, "migrations", lambda: migrations)
+    for name, value in stack.environment_of("catalog").items():
+        monkeypatch.setenv(name, value)
+    stack.sql("CREATE ROLE restorer LOGIN PASSWORD 'secret'")
+    [(port,)] = stack.sql("SHOW port")
+
+    async def restored(database, source):
+        await asyncio.to_thread(stack.sql, f"CREATE DATABASE {database} OWNER restorer")
+        url = f"postgresql://restorer:secret@127.0.0.1:{port}/{database}"
+        monkeypatch.setenv("DICAST_DATABASE_URL", url)
+        connection = await asyncpg.connect(url)
+        await schema.migrate(connection)
+        await connection.execute("CREATE TABLE neighbours AS SELECT current_database() AS name")
+        await backup.restore(source, lambda done, total: None)
+        assert await connection.fetchval("SELECT name FROM neighbours") == database
+        rows = await connection.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+        assert {row[0] for row in rows} - set(await schema.tables(connection)) == {"migrations", "neighbours"}
+        return connection
+
+    async def run():
+        first = await restored("restored_first", io.BytesIO(Path(__file__).with_name("0.1.0.zip").read_bytes()))
+        await first.execute("INSERT INTO faculties (dean_id) VALUES (1); UPDATE users SET faculty = 1")
+        await first.close()
+        saved = io.BytesIO()
+        await backup.back_up(saved, lambda done, total: None)
+
+        second = await restored("restored_second", saved)
+        assert await second.fetchval("SELECT faculty FROM users WHERE name = 'one'") == 1
+        assert await second.fetchval("INSERT INTO faculties DEFAULT VALUES RETURNING number") == 2
+        with pytest.raises(asyncpg.ForeignKeyViolationError):
+            await second.execute("UPDATE users SET faculty = 3")
+        await second.close()
+
+    asyncio.run(run())

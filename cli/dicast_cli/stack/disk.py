@@ -9,20 +9,18 @@ from pathlib import Path
 from dicast.errors import NotReady
 from dicast.limits import MB, size_in_words
 from dicast_cli.stack.installing import NotInstalled
+from dicast_server.disk_space import disk_space
 
 FULL_BYTES = 32 * MB
 """PostgreSQL's log grows 16 MB at a time, and it stops when it cannot."""
 ENOUGH_BYTES = 64 * MB
-SPARE_FILES = 100
 NO_ROOM = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 
 def free_bytes(folder: Path) -> int:
-    """Leaves out root's reserve, which PostgreSQL cannot use. A disk that can take no more files has no room."""
-    disk = os.statvfs(next(each for each in (folder, *folder.parents) if each.exists()))
-    if disk.f_files and disk.f_favail < SPARE_FILES:
-        return 0
-    return disk.f_bavail * disk.f_frsize
+    """Returns the room for a folder, which may not exist yet."""
+    nearest = next(each for each in (folder, *folder.parents) if each.exists())
+    return disk_space(nearest).free_bytes
 
 
 def full_disk_advice(folder: Path) -> str:

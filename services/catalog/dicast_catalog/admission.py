@@ -1,4 +1,4 @@
-"""What stands before every method: who is calling, and their share of this replica.
+"""Runs before every method: finds out who is calling, and keeps them to their share of this replica.
 
 An account, or an address with no token, has only so many calls of each kind under way. Its others wait unread, so
 whatever it sends, other people wait behind few of its calls.
@@ -43,10 +43,6 @@ STORING_METHODS = (
     "UploadImage",
 )
 """These store files for a problem. Intake counts what solutions store."""
-PAUSE_PER_WAITING_CALL = 0.0005
-LONGEST_PAUSE_SECONDS = 0.025
-"""A holder with a backlog is slowed down. gRPC hands over new calls in order, and no faster than they are answered at
-full speed, so the backlog would otherwise stay in gRPC's queue, where everyone waits behind it."""
 LARGE_REQUEST_BYTES = 64 * KB
 TRUSTED_SECONDS = 1
 """A call that has waited longer than this has its token checked again."""
@@ -56,13 +52,15 @@ TOO_MANY_STREAMS = "You have {limit:,} live pages or streams open, which is the 
 class CallBudgets:
     """How many calls of each kind one holder has under way."""
 
-    def __init__(self, *, watches: int, endless: int, max_waiting: int, batches: bool = False) -> None:
+    def __init__(self, *, watches: int, endless: int, max_waiting: int, has_batched_turns: bool = False) -> None:
         def turns(at_once: int) -> Budget:
             return Budget(share=at_once, max_waiting=max_waiting, wait_seconds=DEADLINE_SECONDS)
 
         self.reading = turns(4)
-        self.ordinary = turns(8)
-        self._batched = turns(100) if batches else self.ordinary
+        # gRPC hands over new calls in order, and no faster than they are answered at full speed. Unless its holder is
+        # slowed down, a backlog stays in gRPC's queue, where everyone waits behind it.
+        self._ordinary = Budget(share=8, max_waiting=max_waiting, wait_seconds=DEADLINE_SECONDS, slows_backlog=True)
+        self._batched = turns(100) if has_batched_turns else self._ordinary
         self._uploads = turns(2)
         self._downloads = turns(8)
         self._watches = turns(watches)
@@ -81,7 +79,7 @@ class CallBudgets:
             return self._sign_ins
         if method.client_streaming:
             return self._uploads
-        return self._downloads if method.server_streaming else self.ordinary
+        return self._downloads if method.server_streaming else self._ordinary
 
 
 class Admission:
@@ -92,7 +90,7 @@ class Admission:
         self._disk = disk
         self._shares = StorageShares(database)
         self._students = CallBudgets(watches=100, endless=100, max_waiting=2000)
-        self._staff = CallBudgets(watches=2000, endless=100, max_waiting=20_000, batches=True)
+        self._staff = CallBudgets(watches=2000, endless=100, max_waiting=20_000, has_batched_turns=True)
         self._anonymous = CallBudgets(watches=0, endless=1000, max_waiting=20_000)
 
     @contextlib.asynccontextmanager
@@ -108,10 +106,7 @@ class Admission:
         async with AsyncExitStack() as held:
             if not caller.is_anonymous and (method.server_streaming or method.client_streaming):
                 await held.enter_async_context(self._revocations.while_valid(caller, call.token))
-            line = budgets.of(method)
-            turn = await held.enter_async_context(line.hold(holder))
-            if line is budgets.ordinary:
-                turn.pause_seconds = min(line.waiting(holder) * PAUSE_PER_WAITING_CALL, LONGEST_PAUSE_SECONDS)
+            await held.enter_async_context(budgets.of(method).hold(holder))
             request = await read_request(call, budgets.reading.hold(holder), held)
             if time.monotonic() - authenticated > TRUSTED_SECONDS:
                 caller = await authenticate(self._database, self._gateway_secret, call)
@@ -122,7 +117,8 @@ class Admission:
     @contextlib.asynccontextmanager
     async def _storing(self, call: Call, caller: Caller, request: Message) -> AsyncIterator[None]:
         announced = sum(file.size for _, file in uploads.files_of(request))
-        self._disk.check_takes_run_or_upload(max(call.size, min(announced, MAX_PACKAGE_BYTES)))
+        expected_size = max(call.size, min(announced, MAX_PACKAGE_BYTES))
+        self._disk.check_takes_run_or_upload(expected_size)
         await self._shares.check_takes_upload(caller)
         try:
             yield
@@ -132,7 +128,9 @@ class Admission:
     def _budgets_of(self, caller: Caller) -> CallBudgets:
         if caller.is_anonymous:
             return self._anonymous
-        return self._students if caller.role == ROLE_STUDENT and not caller.external else self._staff
+        if caller.role == ROLE_STUDENT and not caller.external:
+            return self._students
+        return self._staff
 
 
 async def read_request(call: Call, turn: AbstractAsyncContextManager[object], held: AsyncExitStack) -> Message:

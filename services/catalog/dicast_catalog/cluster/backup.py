@@ -1,4 +1,7 @@
-"""The whole record and its blobs as one ZIP: `backup.json`, `tables/NAME` in COPY's text format, and `blobs/HASH`."""
+"""Backs up and restores the whole record and its blobs.
+
+A backup is one ZIP: `backup.json`, `tables/NAME` in COPY's text format, and `blobs/HASH`.
+"""
 
 import contextlib
 import json
@@ -13,16 +16,17 @@ from dicast.v1.files_pb2 import Digest
 from dicast_catalog.accounts.token_store import set_admin_token
 from dicast_catalog.cluster.collection import blobs_in_use
 from dicast_catalog.platform import schema
-from dicast_catalog.platform.database import RawConnection, Transaction, database_url, own_connection
+from dicast_catalog.platform.connecting import RawConnection
+from dicast_catalog.platform.database import Transaction, database_url, own_connection
 from dicast_rules.digests import batches
 from dicast_server.blobs import Blobs, connect_to_testfiles
 from dicast_server.lifecycle import all_or_first_error, patiently
 
 FORMAT = 1
 ABOUT_THIS_CLUSTER = ("installation", "nodes", "rates", "responses")
-"""Tables that a backup leaves out."""
+"""A backup leaves these tables out."""
 Progress = Callable[[int, int], None]
-"""Is told how many blobs are done, of how many."""
+"""A function that is told how many blobs are done, of how many."""
 
 
 class Contents(NamedTuple):
@@ -31,13 +35,14 @@ class Contents(NamedTuple):
     users: int
     files: int
     lost_files: int = 0
-    """Those that were already missing or damaged in S3."""
+    """How many files were already missing or damaged in S3."""
 
 
 @contextlib.asynccontextmanager
 async def connections() -> AsyncIterator[tuple[RawConnection, Connection]]:
     async with own_connection(database_url()) as database, contextlib.AsyncExitStack() as resources:
-        resources.push_async_callback((testfiles := connect_to_testfiles("CATALOG_SECRET")).close)
+        testfiles = connect_to_testfiles("CATALOG_SECRET")
+        resources.push_async_callback(testfiles.close)
         try:
             yield database, testfiles
         except OSError as error:
@@ -47,33 +52,49 @@ async def connections() -> AsyncIterator[tuple[RawConnection, Connection]]:
 
 
 async def back_up(target: IO[bytes], progress: Progress) -> Contents:
-    """The tables are of one moment. Blobs never change, and outlast their use by the collector's grace period."""
+    """Saves the tables as of one moment. Blobs never change, and outlast their use by the collector's grace period."""
     async with connections() as (database, testfiles):
-        blobs, lost = Blobs(testfiles), list[Digest]()
         with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             async with database.transaction(isolation="repeatable_read", readonly=True):
                 level = await database.fetchval("SELECT max(number) FROM migrations")
-                for table in saved_tables(level):
-                    with archive.open(f"tables/{table}", "w", force_zip64=True) as file:
-                        await database.copy_from_table(table, output=cast(BinaryIO, file))
-                digests = [Digest(hash=name, size=size) for name, size in (await blobs_in_use(database)).items()]
-                contents = await contents_of(database, len(digests))
-
-            async def save(digest: Digest) -> None:
-                try:
-                    archive.writestr(f"blobs/{digest.hash}", await patiently(lambda: blobs.read(digest)))
-                except (NotFound, Corrupt):
-                    lost.append(digest)
-
-            for batch in in_batches(digests, progress):
-                await all_or_first_error(map(save, batch))
+                await save_tables(archive, database)
+                sizes = await blobs_in_use(database)
+                contents = await contents_of(database, len(sizes))
+            digests = [Digest(hash=name, size=size) for name, size in sizes.items()]
+            lost_count = await save_blobs(archive, Blobs(testfiles), digests, progress)
             # Last, so that a backup which was cut short is never taken for a whole one.
             archive.writestr("backup.json", json.dumps({"format": FORMAT, "migration": level}))
-    return contents._replace(files=len(digests) - len(lost), lost_files=len(lost))
+    return contents._replace(files=len(digests) - lost_count, lost_files=lost_count)
+
+
+async def save_tables(archive: zipfile.ZipFile, database: RawConnection) -> None:
+    for table in await saved_tables(database):
+        with archive.open(f"tables/{table}", "w", force_zip64=True) as file:
+            await database.copy_from_table(table, output=cast(BinaryIO, file))
+
+
+async def save_blobs(archive: zipfile.ZipFile, blobs: Blobs, digests: list[Digest], progress: Progress) -> int:
+    """Returns how many could not be saved, because they are missing or damaged."""
+    lost = []
+
+    async def save(digest: Digest) -> None:
+        try:
+            content = await patiently(lambda: blobs.read(digest))
+        except (NotFound, Corrupt):
+            lost.append(digest)
+        else:
+            archive.writestr(f"blobs/{digest.hash}", content)
+
+    for batch in batches_with_progress(digests, progress):
+        await all_or_first_error(map(save, batch))
+    return len(lost)
 
 
 async def restore(source: IO[bytes], progress: Progress) -> Contents:
-    """All or nothing. The stack's own admin token, nodes and id stay, so it never collects the original's blobs."""
+    """Restores all or nothing.
+
+    The stack keeps its own admin token, nodes and id, so it never collects the original's blobs.
+    """
     try:
         with zipfile.ZipFile(source) as archive:
             about = json.loads(archive.read("backup.json"))
@@ -99,14 +120,14 @@ async def restore_blobs(archive: zipfile.ZipFile, blobs: Blobs, progress: Progre
         if await patiently(lambda: blobs.write(content)) != digest:
             raise zipfile.BadZipFile(f"{digest.hash} is damaged")
 
-    for batch in in_batches(digests, progress):
+    for batch in batches_with_progress(digests, progress):
         await all_or_first_error(map(store, batch))
     return len(digests)
 
 
 async def restore_tables(archive: zipfile.ZipFile, database: RawConnection, level: int) -> None:
-    """Into the schema that the backup was made from, which is then migrated like any other."""
-    everything = ", ".join(schema.tables(max(schema.migrations())))
+    """Builds the schema that the backup was made from, fills it, and then migrates it like any other."""
+    everything = ", ".join(await schema.tables(database))
     await database.execute(f"LOCK {everything}")
     await check_empty(database)
     nodes = await database.fetch("SELECT name, content FROM nodes")
@@ -114,17 +135,22 @@ async def restore_tables(archive: zipfile.ZipFile, database: RawConnection, leve
     admin_token = await database.fetchval("SELECT hash FROM tokens WHERE configured")
     await database.execute(f"DROP TABLE migrations, {everything}")
     await schema.migrate(database, level)
-    await database.execute(f"TRUNCATE {', '.join(saved_tables(level))}")
-    for table in saved_tables(level):
-        with archive.open(f"tables/{table}") as file:
-            await database.copy_to_table(table, source=cast(BinaryIO, file))
-    await database.execute("SET CONSTRAINTS ALL IMMEDIATE")
-    await schema.continue_sequences(database, saved_tables(level))
+    await fill_tables(archive, database)
     await schema.migrate(database)
     await database.executemany("INSERT INTO nodes (name, content) VALUES ($1, $2)", map(tuple, nodes))
     await database.execute("UPDATE installation SET id = $1", installation)
     if admin_token:
         await set_admin_token(Transaction(database), admin_token)
+
+
+async def fill_tables(archive: zipfile.ZipFile, database: RawConnection) -> None:
+    tables = await saved_tables(database)
+    async with schema.without_foreign_keys(database, await schema.tables(database)):
+        await database.execute(f"TRUNCATE {', '.join(tables)}")
+        for table in tables:
+            with archive.open(f"tables/{table}") as file:
+                await database.copy_to_table(table, source=cast(BinaryIO, file))
+    await schema.continue_sequences(database, tables)
 
 
 async def check_empty(database: RawConnection) -> None:
@@ -137,18 +163,19 @@ async def check_empty(database: RawConnection) -> None:
 
 async def contents_of(database: RawConnection, files: int) -> Contents:
     [row] = await database.fetch(
-        """SELECT (SELECT count(*) FROM problems), (SELECT count(*) FROM submissions WHERE run = 0),
-               (SELECT count(*) FROM users)"""
+        """SELECT (SELECT count(*) FROM problems) AS problems,
+               (SELECT count(*) FROM submissions WHERE run = 0) AS submissions, (SELECT count(*) FROM users) AS users"""
     )
-    return Contents(row[0], row[1], row[2], files)
+    return Contents(row["problems"], row["submissions"], row["users"], files)
 
 
-def saved_tables(level: int) -> list[str]:
-    return [table for table in schema.tables(level) if table not in ABOUT_THIS_CLUSTER]
+async def saved_tables(database: RawConnection) -> list[str]:
+    return [table for table in await schema.tables(database) if table not in ABOUT_THIS_CLUSTER]
 
 
-def in_batches(digests: list[Digest], progress: Progress) -> Iterator[list[Digest]]:
+def batches_with_progress(digests: list[Digest], progress: Progress) -> Iterator[list[Digest]]:
     done = 0
     for batch in batches(digests):
         yield batch
-        progress(done := done + len(batch), len(digests))
+        done += len(batch)
+        progress(done, len(digests))

@@ -1,6 +1,5 @@
-"""Which blobs the record names. Testfiles removes the others, after a grace period."""
+"""Finds the blobs that the record names. Testfiles removes the others, after a grace period."""
 
-import itertools
 from collections.abc import Iterator
 
 import asyncpg
@@ -12,7 +11,8 @@ from dicast.internal.v1.testfiles_pb2 import CollectBlobsRequest, CollectBlobsRe
 from dicast.internal.v1.testfiles_pb2_grpc import StagingServiceStub
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.version_pb2 import Version
-from dicast_catalog.platform.database import Database, RawConnection
+from dicast_catalog.platform.connecting import RawConnection
+from dicast_catalog.platform.database import Database
 
 GRACE_SECONDS = 24 * 3600
 HASHES_A_MESSAGE = 10_000
@@ -26,24 +26,27 @@ NAMING_BLOBS: dict[str, type[Message]] = {
 
 
 async def blobs_in_use(snapshot: RawConnection) -> dict[str, int]:
-    """Sizes by hash."""
+    """Returns the size of each blob in use, by its hash."""
     found = {}
     for query, kind in NAMING_BLOBS.items():
         row: asyncpg.Record
         statement = await snapshot.prepare(query, name="")  # a named one would stay behind on a pooler's connection
         async for row in statement.cursor(prefetch=20):
-            found.update({digest.hash: digest.size for digest in digests_in(kind.FromString(row[0]))})
+            for digest in digests_in(kind.FromString(row[0])):
+                found[digest.hash] = digest.size
     return found
 
 
 def digests_in(message: Message) -> Iterator[Digest]:
-    """At any depth, so that a new field cannot be forgotten."""
+    """Yields the digests at any depth, so that a new field cannot be forgotten."""
     if isinstance(message, Digest):
-        yield from [message] if message.hash else []
+        if message.hash:
+            yield message
         return
     for field, value in message.ListFields():
         if field.message_type:
-            for each in value if field.is_repeated else [value]:
+            children = value if field.is_repeated else [value]
+            for each in children:
                 yield from digests_in(each)
 
 
@@ -51,13 +54,13 @@ async def collect(
     database: Database, testfiles: Connection, grace_seconds: int = GRACE_SECONDS
 ) -> CollectBlobsResponse:
     async with database.snapshot() as snapshot:
-        installation, in_use = (
-            await snapshot.fetchval("SELECT id FROM installation"),
-            iter(await blobs_in_use(snapshot)),
-        )
-    head = CollectBlobsRequest(installation=installation, grace_seconds=grace_seconds)
-    batches = iter(lambda: list(itertools.islice(in_use, HASHES_A_MESSAGE)), [])
-    requests = itertools.chain(
-        [head], (CollectBlobsRequest(in_use=batch) for batch in batches), [CollectBlobsRequest(last=True)]
-    )
-    return await testfiles.stub(StagingServiceStub).CollectBlobs(requests)
+        installation = await snapshot.fetchval("SELECT id FROM installation")
+        in_use = list(await blobs_in_use(snapshot))
+
+    def requests() -> Iterator[CollectBlobsRequest]:
+        yield CollectBlobsRequest(installation=installation, grace_seconds=grace_seconds)
+        for start in range(0, len(in_use), HASHES_A_MESSAGE):
+            yield CollectBlobsRequest(in_use=in_use[start : start + HASHES_A_MESSAGE])
+        yield CollectBlobsRequest(last=True)
+
+    return await testfiles.stub(StagingServiceStub).CollectBlobs(requests())

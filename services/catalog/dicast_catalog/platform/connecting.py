@@ -11,7 +11,7 @@ import asyncpg
 from dicast.errors import Invalid
 from dicast_catalog.platform.database_settings import MALFORMED, connect_arguments, role_of
 
-Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
+RawConnection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 REFUSALS = (
     asyncpg.InvalidAuthorizationSpecificationError,
     asyncpg.InvalidCatalogNameError,
@@ -28,7 +28,7 @@ BAD_PARAMETERS = (
 
 
 @contextlib.asynccontextmanager
-async def connected(url: str, command_seconds: float) -> AsyncIterator[Connection]:
+async def connected(url: str, command_seconds: float) -> AsyncIterator[RawConnection]:
     """Keeps no prepared statements, so it works behind any pooler. Raises Invalid where waiting would not help."""
     arguments = connect_arguments(url)
     try:
@@ -52,6 +52,7 @@ async def connected(url: str, command_seconds: float) -> AsyncIterator[Connectio
 
 
 def lasting_refusal(error: Exception, role: str) -> str | None:
+    """Returns what to tell the administrator, or None if the error may be an outage that passes."""
     said = str(error).partition("\n")[0]
     if isinstance(error, ssl.SSLCertVerificationError):
         return (
@@ -75,7 +76,7 @@ def lasting_refusal(error: Exception, role: str) -> str | None:
     return None
 
 
-async def missing_grant(connection: Connection) -> str:
+async def missing_grant(connection: RawConnection) -> str:
     [names] = await connection.fetch(
         """SELECT quote_ident(current_user) AS role, quote_ident(current_database()) AS database,
                quote_ident(coalesce(current_schema(), 'public')) AS schema,
@@ -94,7 +95,7 @@ async def missing_grant(connection: Connection) -> str:
 
 
 async def sessions_last(url: str, command_seconds: float) -> bool:
-    """False behind a pooler that lends a server process for only one transaction at a time.
+    """Returns False behind a pooler that lends a server process for only one transaction at a time.
 
     Such a pooler either moves a connection between processes, or serves two connections with the same one.
     """
@@ -102,7 +103,8 @@ async def sessions_last(url: str, command_seconds: float) -> bool:
         if await first.fetchval("SELECT pg_backend_pid()") == first.get_server_pid():
             return True  # a pooler would have made that number up
         async with connected(url, command_seconds) as second:
-            processes: dict[Connection, set[int]] = {first: set(), second: set()}
+            processes: dict[RawConnection, set[int]] = {first: set(), second: set()}
             for connection in [first, first, second, second] * 3:
                 processes[connection].add(await connection.fetchval("SELECT pg_backend_pid()"))
-    return len(processes[first]) == len(processes[second]) == 1 and processes[first] != processes[second]
+    each_kept_one = len(processes[first]) == 1 and len(processes[second]) == 1
+    return each_kept_one and processes[first] != processes[second]

@@ -8,14 +8,14 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from typing import Any, Literal, NamedTuple, TypeAlias, cast
+from typing import Any, Literal, NamedTuple, cast
 
 import asyncpg
 
 from dicast.errors import Invalid, Unavailable
 from dicast.settings import setting
 from dicast_catalog.platform import schema
-from dicast_catalog.platform.connecting import connected, sessions_last
+from dicast_catalog.platform.connecting import RawConnection, connected, sessions_last
 from dicast_catalog.platform.database_settings import check_encrypted, connect_arguments
 from dicast_catalog.platform.parameters import bind
 from dicast_server.lifecycle import patiently
@@ -24,7 +24,9 @@ QUERY_SECONDS = 15
 BULK_SECONDS = 500
 LONG_WORK_SECONDS = 6 * 3600
 MAX_BATCH = 100
-BUSY_CALLS, BUSY_SECONDS, GATHER_SECONDS = 120, 0.05, 0.003
+BUSY_CALLS = 120
+BUSY_SECONDS = 0.05
+GATHER_SECONDS = 0.003
 """gRPC hands over requests one at a time, so batches form only if they are waited for. At this rate that pays."""
 PREPARED_STATEMENTS = 100
 INSERT_EVENTS = "INSERT INTO events"
@@ -49,7 +51,6 @@ OUTAGES = (
     asyncpg.InvalidAuthorizationSpecificationError,  # when its password is changed under a running catalog
     asyncpg.TargetServerAttributeNotMatched,  # during a failover, when no host is the primary
 )
-RawConnection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 log = logging.getLogger(__name__)
 
 
@@ -208,12 +209,14 @@ class Database(Sql):
         waiting = self._waiting[key]
         try:
             while waiting:
-                if time.monotonic() - self._recent_calls[0] < BUSY_SECONDS and len(waiting) < MAX_BATCH:
+                is_busy = time.monotonic() - self._recent_calls[0] < BUSY_SECONDS
+                if is_busy and len(waiting) < MAX_BATCH:
                     await asyncio.sleep(GATHER_SECONDS)
                 batch = waiting[:MAX_BATCH]
                 del waiting[:MAX_BATCH]
                 # In one order everywhere, or two replicas could each hold a row that the other needs.
-                await self._send(key.query, sorted(batch, key=lambda call: call.order))
+                batch.sort(key=lambda call: call.order)
+                await self._send(key.query, batch)
         finally:
             del self._senders[key]
             del self._waiting[key]
@@ -292,7 +295,7 @@ async def open_database(url: str) -> AsyncIterator[Database]:
 
 
 def set_commands(scope: Literal["SESSION", "LOCAL"]) -> str:
-    """The settings go as commands, because PgBouncer refuses them as startup parameters."""
+    """Returns SETTINGS as commands, because PgBouncer refuses them as startup parameters."""
     return "; ".join(f"SET {scope} {name} = '{value}'" for name, value in SETTINGS.items())
 
 

@@ -1,30 +1,30 @@
-"""The numbered files in migrations/, and applying them."""
+"""Applies the numbered files in migrations/, and asks PostgreSQL what they have made."""
 
+import contextlib
 import functools
 import re
+from collections.abc import AsyncIterator
 from importlib import resources
 
-import asyncpg
-
 from dicast.errors import NotReady
+from dicast_catalog.platform.connecting import RawConnection
 
 LOCK = int.from_bytes(b"dicast")
 
 
 @functools.cache
 def migrations() -> dict[int, str]:
-    files = (resources.files("dicast_catalog") / "migrations").iterdir()
-    return dict(sorted((int(file.name.partition("_")[0]), file.read_text(encoding="utf-8")) for file in files))
+    """Returns the SQL of each migration by its number, in order."""
+    found = {}
+    for file in (resources.files("dicast_catalog") / "migrations").iterdir():
+        number = int(file.name.partition("_")[0])
+        found[number] = file.read_text(encoding="utf-8")
+    return dict(sorted(found.items()))
 
 
-def tables(level: int) -> list[str]:
-    """After that migration, in the order of their making."""
-    text = "".join(sql for number, sql in migrations().items() if number <= level)
-    return re.findall(r"^CREATE (?:UNLOGGED )?TABLE (\w+)", text, re.MULTILINE)
-
-
-async def migrate(connection: "asyncpg.Connection[asyncpg.Record]", level: int = 0) -> None:
+async def migrate(connection: RawConnection, level: int = 0) -> None:
     """Applies those that are new, up to `level` if given, all or none. Replicas that start together take turns."""
+    level = level or max(migrations())
     async with connection.transaction():
         await connection.execute("SELECT pg_advisory_xact_lock($1)", LOCK)
         await connection.execute("CREATE TABLE IF NOT EXISTS migrations (number integer PRIMARY KEY)")
@@ -32,16 +32,56 @@ async def migrate(connection: "asyncpg.Connection[asyncpg.Record]", level: int =
         if applied - migrations().keys():
             raise NotReady("The database was written by a newer dicast. Upgrade this one.")
         for number, sql in migrations().items():
-            if number not in applied and number <= (level or number):
+            if number not in applied and number <= level:
                 await connection.execute(sql)
                 await connection.execute("INSERT INTO migrations VALUES ($1)", number)
 
 
-async def continue_sequences(connection: "asyncpg.Connection[asyncpg.Record]", names: list[str]) -> None:
-    """After rows were copied in with their ids."""
-    for table in await connection.fetchval(
-        """SELECT ARRAY(SELECT attrelid::regclass::text FROM pg_attribute WHERE attrelid = ANY($1::text[]::regclass[])
-               AND attname = 'id' AND atttypid = 'bigint'::regtype)""",
+async def tables(connection: RawConnection) -> list[str]:
+    """Returns the tables that the migrations have made in this database, by name.
+
+    The schema may also hold tables of another program or an extension, which a restore must never drop.
+    """
+    rows = await connection.fetch(
+        """SELECT relname FROM pg_class WHERE relkind = 'r'
+               AND relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = 'migrations'::regclass)
+           ORDER BY relname"""
+    )
+    return [row["relname"] for row in rows if is_named_by_a_migration(row["relname"])]
+
+
+def is_named_by_a_migration(table: str) -> bool:
+    mention = re.compile(rf"\b(TABLE|TABLE IF NOT EXISTS|RENAME TO) {re.escape(table)}\b")
+    return any(mention.search(sql) for sql in migrations().values())
+
+
+@contextlib.asynccontextmanager
+async def without_foreign_keys(connection: RawConnection, names: list[str]) -> AsyncIterator[None]:
+    """Lets these tables be filled in any order, and checks their rows at the end. It must be inside a transaction.
+
+    Turning the checks off would need a superuser, whereas a table's owner may drop a key and add it again.
+    """
+    keys = await connection.fetch(
+        """SELECT conrelid::regclass::text AS table, quote_ident(conname) AS name, pg_get_constraintdef(oid) AS rule
+           FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY($1::text[]::regclass[])""",
         names,
-    ):
-        await connection.execute(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}")
+    )
+    for key in keys:
+        await connection.execute(f"ALTER TABLE {key['table']} DROP CONSTRAINT {key['name']}")
+    yield
+    for key in keys:
+        await connection.execute(f"ALTER TABLE {key['table']} ADD CONSTRAINT {key['name']} {key['rule']}")
+
+
+async def continue_sequences(connection: RawConnection, names: list[str]) -> None:
+    """Moves these tables' sequences past the ids of rows that were copied in."""
+    columns = await connection.fetch(
+        """SELECT attrelid::regclass::text AS table, quote_ident(attname) AS name,
+               pg_get_serial_sequence(attrelid::regclass::text, attname) AS sequence
+           FROM pg_attribute WHERE attrelid = ANY($1::text[]::regclass[]) AND attnum > 0 AND NOT attisdropped""",
+        names,
+    )
+    for column in columns:
+        if column["sequence"]:
+            query = f"SELECT setval($1::text::regclass, max({column['name']})) FROM {column['table']}"
+            await connection.execute(query, column["sequence"])
