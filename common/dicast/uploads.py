@@ -48,10 +48,8 @@ async def named(filename: str, pieces: AsyncIterable[File]) -> AsyncIterator[Fil
 
 
 async def first(requests: AsyncIterator[Request]) -> Request:
-    request = await next_piece(requests)
-    if request is None:
-        raise Invalid("The upload has no request in it.")
-    return request
+    """Returns the head of an upload, which the server has read before it calls a method."""
+    return await anext(requests)
 
 
 async def join(head: Request, rest: AsyncIterator[Request], limit: int, advice: str = "") -> dict[str, bytes]:

@@ -7,12 +7,14 @@ from dicast.internal.v1.job_pb2 import Job, Manifest
 from dicast.v1 import program_pb2 as roles
 from dicast.v1 import submission_pb2 as runs
 from dicast.v1.files_pb2 import Digest
-from dicast.v1.program_pb2 import Program, ProgramRole
+from dicast.v1.program_pb2 import Program, ProgramRole, TimeRule
 from dicast.v1.submission_pb2 import RunKind
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
 
 TOO_SLOW_FACTOR = 1.5
+MAX_OVERTIME_FACTOR = 100
+"""Whatever a version asks for, a reference solution that never ends must give its slot back."""
 TASKS = {
     runs.RUN_KIND_VERIFICATION: job_pb2.TASK_VERIFY,
     runs.RUN_KIND_VALIDATION: job_pb2.TASK_VALIDATE,
@@ -20,26 +22,29 @@ TASKS = {
     runs.RUN_KIND_EXCHANGE: job_pb2.TASK_RECORD,
 }
 IN_EVERY_JOB = (roles.PROGRAM_ROLE_CHECKER, roles.PROGRAM_ROLE_INTERACTOR, roles.PROGRAM_ROLE_INCLUDED)
+COPIED_FIELDS = set(Manifest.DESCRIPTOR.fields_by_name) - {"programs", "model_workbook"}
+"""A manifest has these as they are, from the fields of a version that have the same names."""
 
 
 def manifest_of(version: Version) -> Manifest:
-    """Nothing outside it bears on a result."""
+    """Returns all of the version that bears on a result."""
+    copied = {field.name: value for field, value in version.ListFields() if field.name in COPIED_FIELDS}
     return Manifest(
-        time_limit_ms=version.time_limit_ms,
-        memory_limit_mb=version.memory_limit_mb,
-        tests=version.tests,
-        tokens=version.tokens if version.HasField("tokens") else None,
+        **copied,
         programs=[each for each in version.programs if each.role in IN_EVERY_JOB],
-        groups=version.groups,
-        stop_at_failure=version.stop_at_failure,
-        output_limit_mb=version.output_limit_mb,
         model_workbook=version.model_workbook.digest if version.HasField("model_workbook") else None,
-        overtime_factor=1 if version.time_rule.pending else version.time_rule.too_slow_factor or TOO_SLOW_FACTOR,
+        overtime_factor=overtime_factor(version.time_rule),
     )
 
 
+def overtime_factor(rule: TimeRule) -> float:
+    if rule.pending:
+        return 1
+    return min(rule.too_slow_factor or TOO_SLOW_FACTOR, MAX_OVERTIME_FACTOR)
+
+
 def manifest_for(version: Version, run: RunKind.ValueType, own_input: Digest | None = None) -> Manifest:
-    """The tests of a submission or a run, and what each is worth to it."""
+    """Returns the tests of a submission or a run, and what each is worth to it."""
     manifest = manifest_of(version)
     if run in (runs.RUN_KIND_UNSPECIFIED, runs.RUN_KIND_ALL_TESTS):
         return manifest
@@ -64,7 +69,8 @@ def manifest_for(version: Version, run: RunKind.ValueType, own_input: Digest | N
 def stopping(manifest: Manifest, stops: bool) -> Manifest:
     if not stops or manifest.stop_at_failure:
         return manifest
-    (copy := Manifest()).CopyFrom(manifest)
+    copy = Manifest()
+    copy.CopyFrom(manifest)
     copy.stop_at_failure = True
     return copy
 
@@ -74,7 +80,7 @@ def with_role(programs: Iterable[Program], role: ProgramRole.ValueType) -> list[
 
 
 def blobs_of(manifest: Manifest, job: Job) -> list[Digest]:
-    """What running the job takes. Some may be unset."""
+    """Returns the blobs that running the job takes. Some may be unset."""
     tests = (manifest.tests[number - 1] for number in job.tests)
     sources = [file.digest for program in (job.program, *manifest.programs) for file in program.files]
     files = (digest for test in tests for digest in (test.input, test.output))

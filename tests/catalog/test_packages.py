@@ -4,9 +4,11 @@ import io
 
 import pytest
 
-from dicast.errors import AlreadyExists, NotFound, NotReady
+from dicast.errors import AlreadyExists, Invalid, NotFound, NotReady
+from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS
+from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER
 from tests.running import at, dicast, json_lines, python, zip_of
 from tests.testfiles.packages.making import LEGACY, Shelf
 
@@ -42,6 +44,38 @@ def test_an_import_is_all_or_nothing(admin, teacher, problem, slug):
     assert admin.import_package(report, problem, **at(admin, problem)).has_draft
     with pytest.raises(NotReady, match="time limit"):
         admin.publish(problem, unverified=True, **at(admin, problem))
+
+
+def test_an_editor_can_save_all_that_a_package_can_bring(stack, admin, slug):
+    flags = " ".join(["x" * 300] * 60)
+    settings = f"""
+        name: Sum
+        source: {"c" * 1000}
+        validation: custom
+        validator_flags: {flags}
+        limits: {{output: 2048, time_multiplier: 500, validation_memory: 8}}
+    """
+    names = ["main.py", f"-{'é' * 70}, #1.txt", *(f"{number}.txt" for number in range(198))]
+    checker_files = {f"output_validators/check/{name}": "exit(42)" for name in names}
+    archive = zip_of(PACKAGE | checker_files | {"problem.yaml": settings})
+    report = admin.check_package(io.BytesIO(archive))
+    assert not report.errors
+    admin.import_package(report, slug)
+    imported = admin.get_version(slug)
+    assert (imported.output_limit_mb, len(imported.credit), imported.time_rule.accepted_factor) == (2048, 1000, 500)
+
+    same_values = {field: getattr(imported, field) for field in ("credit", "output_limit_mb", "time_rule")}
+    assert admin.update_draft(slug, **same_values, **at(admin, slug)).revision == imported.revision
+    [checker] = [program for program in imported.programs if program.role == PROGRAM_ROLE_CHECKER]
+    files = [File(filename=file.name, content=b"exit(42)") for file in checker.files]
+    assert (len(files), len(checker.arguments), checker.memory_limit_mb) == (200, 60, 8)
+    assert checker in admin.put_program(slug, checker, *files, **at(admin, slug)).programs
+    assert stack.run("problem", "edit", slug, "--output-limit", "2047").returncode == 0
+
+    with pytest.raises(Invalid, match="from 0 to 2048 MB") as refusal:
+        admin.update_draft(slug, output_limit_mb=2049, **at(admin, slug))
+    too_much = zip_of(PACKAGE | {"problem.yaml": "name: Sum\nlimits: {output: 2049}"})
+    assert str(refusal.value) in admin.check_package(io.BytesIO(too_much)).errors[0]
 
 
 def test_a_package_is_verified_with_no_server(tmp_path):

@@ -9,7 +9,7 @@ from dicast.v1 import test_pb2
 from dicast.v1.files_pb2 import File
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Group, Program, TokenRule
 from dicast.v1.version_pb2 import Sample, Version
-from dicast_catalog.problems.version_rules import compare, parts_changed
+from dicast_catalog.problems.comparing import compare, parts_changed
 from dicast_rules.wording.words import changes_in_words
 from tests.running import RIGHT, at, zip_of
 from tests.testfiles.packages.making import LEGACY, PNG

@@ -10,7 +10,7 @@ from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER
 from dicast.v1.test_pb2 import Test, TestChanges
 from dicast.v1.version_pb2 import Sample, Version
-from dicast_catalog.problems.version_rules import compare
+from dicast_catalog.problems.comparing import compare
 from tests.running import RIGHT, at, published, python, stored
 
 

@@ -17,9 +17,10 @@ from dicast_cli.commands.problem_grading import COMMANDS
 from dicast_cli.commands.problem_results import results
 from dicast_cli.grid import show_verification
 from dicast_cli.interaction import show_sample_exchange
-from dicast_cli.options import WholeNumber, memory_limit_option, time_limit_option
+from dicast_cli.options import memory_limit_option, time_limit_option
 from dicast_cli.tables import show_comparison
 from dicast_cli.terminal import say, say_block, say_json, styled
+from dicast_cli.version_options import setting_options
 from dicast_rules.exchanges import shown_exchange
 from dicast_rules.images import plain_name, removal_in_words
 from dicast_rules.wording.drafts import outcome_in_words
@@ -118,10 +119,8 @@ def show(client: Client, reply: Reply, slug: str, version: str, contest: str) ->
 @click.option("--statement", type=click.Path(), metavar="FILE", help="Markdown.")
 @time_limit_option
 @memory_limit_option
-@click.option("--output-limit", "output_limit_mb", type=WholeNumber(0, 512), metavar="MB", help="0 is automatic.")
-@click.option("--stop-at-failure/--run-all", default=None, help="Whether later tests are run after one fails.")
+@setting_options
 @click.option("--languages", metavar="IDS", help="Allow only these, with commas between. Empty allows all.")
-@click.option("--credit", help="A line under the statement: its author, source and licence.")
 @revision_option
 @with_client
 def edit(client: Client, reply: Reply, slug: str, statement: str | None, revision: int | None, **values: Any) -> None:

@@ -110,25 +110,28 @@ class ProblemCalls(Calling):
         samples: Sequence[Sample] | None = None,
         time_limit_ms: int | None = None,
         memory_limit_mb: int | None = None,
-        output_limit_mb: int | None = None,
-        credit: str | None = None,
         comparison: TokenRule | Literal["lines"] | None = None,
         groups: Sequence[Group] | None = None,
-        stop_at_failure: bool | None = None,
         languages: Sequence[str] | None = None,
+        **settings: str | int | bool | None,
     ) -> Version:
+        """Changes the fields that are given and not None.
+
+        `settings` are the other plain fields of Version, such as `credit`, `output_limit_mb` and `stop_at_failure`.
+        """
+        for name in settings:
+            if name not in Version.DESCRIPTOR.fields_by_name:
+                raise TypeError(f"update_draft() got an unexpected keyword argument {name!r}")
         values, mask = given(
-            output_limit_mb=output_limit_mb,
-            credit=credit,
             tokens=comparison,
             groups=groups,
-            stop_at_failure=stop_at_failure,
             languages=languages,
             title=title,
             statement=statement,
             samples=samples,
             time_limit_ms=time_limit_ms,
             memory_limit_mb=memory_limit_mb,
+            **settings,
         )
         if comparison == "lines":
             del values["tokens"]

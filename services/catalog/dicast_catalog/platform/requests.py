@@ -8,31 +8,12 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
 from dicast.errors import Invalid, quoted
+from dicast_rules.text_fields import checked_line as checked_line
 
 Item = TypeVar("Item")
 DEFAULT_PAGE_SIZE = 50
 MAX_PAGE_SIZE = 500
 LARGEST_ID = 2**63 - 1
-FIELD_WORDS = {
-    "arguments": "argument",
-    "columns": "column's heading",
-    "display_name": "full name",
-    "filename": "file name",
-    "languages": "language",
-    "organization": "organisation",
-    "query": "search",
-    "uses": "function's name",
-}
-"""What a person calls a text field, where that is not its name in the API."""
-
-
-def checked_line(text: str, field: str, longest: int) -> str:
-    words = FIELD_WORDS.get(field, field.replace("_", " "))
-    if len(text) > longest:
-        raise Invalid(f"The {words} has {len(text)} characters, and the limit is {longest}.", field)
-    if any(character < " " or "\x7f" <= character <= "\x9f" for character in text):
-        raise Invalid(f"The {words} must be one line, without tabs or control characters.", field)
-    return text
 
 
 def checked_request_id(request_id: str) -> str | None:

@@ -13,8 +13,8 @@ from dicast_catalog.contests.access import problem_as_member
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
 from dicast_catalog.problems import (
+    comparing,
     exchange_rules,
-    grading_rules,
     rules,
     store,
     testset_rules,
@@ -25,6 +25,7 @@ from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_rules.manifests import manifest_of
 from dicast_rules.problem_names import NameInContest
+from dicast_rules.versions.checks import check_memberships
 
 
 class Edit(NamedTuple):
@@ -35,7 +36,7 @@ class Edit(NamedTuple):
 
 
 async def as_reader(sql: Sql, caller: Caller, slug: str) -> StoredProblem:
-    """Also by its name in a contest, `CONTEST.LABEL`."""
+    """Returns the problem with this slug, or with this name in a contest (`CONTEST.LABEL`)."""
     if name := NameInContest.parse(slug):
         return await problem_as_member(sql, caller, name.contest, name.problem)
     if stored := await store.find(sql, caller, slug):
@@ -52,22 +53,23 @@ async def as_editor(sql: Sql, caller: Caller, slug: str) -> StoredProblem:
 
 
 async def before_change(sql: Sql, caller: Caller, slug: str, revision: int) -> StoredProblem:
-    """For slow work that comes before `changing`, such as storing blobs, and is wasted if that will refuse."""
+    """Refuses early what `changing` would refuse, so that slow work before it, such as storing blobs, is not wasted."""
     stored = await as_reader(sql, caller, slug)
     rules.check_may_change(stored.problem, revision)
     return stored
 
 
 async def version_of(sql: Sql, stored: StoredProblem, wanted: str = "") -> StoredVersion:
-    """By default the newest that the caller may see."""
-    if found := await version_store.find(sql, stored.id, version_rules.version_number(stored.problem, wanted)):
+    """Returns the wanted version, or by default the newest that the caller may see."""
+    number = version_rules.version_number(stored.problem, wanted)
+    if found := await version_store.find(sql, stored.id, number):
         return found
     raise Conflict("The draft was discarded in the meantime. Reload the problem.")
 
 
 @contextlib.asynccontextmanager
 async def locked(database: Database, caller: Caller, slug: str) -> AsyncIterator[tuple[Sql, StoredProblem]]:
-    """An editor's transaction that has the problem to itself."""
+    """Opens an editor's transaction that has the problem to itself."""
     async with database.transaction() as sql:
         await store.lock(sql, slug)
         yield sql, await as_editor(sql, caller, slug)
@@ -75,7 +77,7 @@ async def locked(database: Database, caller: Caller, slug: str) -> AsyncIterator
 
 @contextlib.asynccontextmanager
 async def unchanged(database: Database, caller: Caller, seen: StoredProblem) -> AsyncIterator[Sql]:
-    """For storing a run on the draft, which must not outlive a change that came while it was being prepared."""
+    """Opens the transaction that stores a run on the draft, unless the draft changed while the run was prepared."""
     async with locked(database, caller, seen.problem.slug) as (sql, now):
         if now.problem.revision != seen.problem.revision:
             raise Conflict("The draft changed while the run was starting. Run it again.")
@@ -110,9 +112,9 @@ async def editing(
         draft = Version.FromString(before.SerializeToString())
         yield Edit(sql, stored.id, problem, draft)
         testset_rules.check_count(len(before.tests), len(draft.tests), max_tests)
-        grading_rules.check_memberships(draft)
+        check_memberships(draft.tests, draft.groups)
         stored.last_test_id = testset_rules.settle(draft, stored.last_test_id)
-        changed = version_rules.parts_changed(before, draft)
+        changed = comparing.parts_changed(before, draft)
         published = await published_equal_to(sql, stored, draft) if changed else None
         if not changed or (published and not problem.has_draft):
             draft.CopyFrom(before)
@@ -120,7 +122,8 @@ async def editing(
         if published:
             await drop_draft(sql, stored)
             draft.CopyFrom(published)
-            record = f"Discarded the draft, by {f'importing {source}' if source else 'undoing its changes'}."
+            means = f"importing {source}" if source else "undoing its changes"
+            record = f"Discarded the draft, by {means}."
         else:
             await save_draft(sql, stored, draft)
             if manifest_of(draft) != manifest_of(before):
@@ -153,4 +156,4 @@ async def published_equal_to(sql: Sql, stored: StoredProblem, draft: Version) ->
         return None
     if len(found.version.tests) != len(draft.tests):  # which spares most changes the comparison
         return None
-    return found.version if version_rules.has_same_content(found.version, draft) else None
+    return found.version if comparing.has_same_content(found.version, draft) else None

@@ -1,26 +1,12 @@
 """What the samples of an interactive problem show, and what they keep from students."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from dicast.errors import Forbidden, Invalid
+from dicast.errors import Forbidden
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult
 from dicast.v1.problem_pb2 import Problem
-from dicast.v1.version_pb2 import Sample, Version
+from dicast.v1.version_pb2 import Version
 from dicast_rules import exchanges
-
-
-def checked_exchange(text: str, number: int) -> str:
-    if line := exchanges.first_unmarked_line(text):
-        cause = f"Line {line} of the exchange of sample {number} does not say who speaks."
-        raise Invalid(f"{cause} Start the interactor's lines with <, and the solution's with >.", "samples")
-    return exchanges.tidied(text)
-
-
-def check_line_count(samples: Sequence[Sample]) -> None:
-    lines = sum(len(sample.exchange.encode().splitlines()) for sample in samples)
-    if lines > exchanges.MAX_WRITTEN_LINES:
-        cause = f"The samples' exchanges have {lines:,} lines, and the limit is {exchanges.MAX_WRITTEN_LINES:,}."
-        raise Invalid(f"{cause} Shorten them.", "samples")
 
 
 def unrecorded_numbers(version: Version) -> list[int]:

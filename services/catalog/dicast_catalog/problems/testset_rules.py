@@ -5,7 +5,6 @@ from typing import Literal
 
 from dicast import limits
 from dicast.errors import Invalid, NotFound, NotReady, quoted
-from dicast.limits import MAX_POINTS
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR
@@ -14,6 +13,7 @@ from dicast.v1.version_pb2 import Version
 from dicast_catalog.problems.matching import predecessors
 from dicast_rules.manifests import with_role
 from dicast_rules.testsets import renumber
+from dicast_rules.versions import checks
 
 MAX_SHOWN_BYTES = 256 * limits.KB
 MAX_EDITED_BYTES = 64 * limits.KB
@@ -25,8 +25,7 @@ def check_takes_tests(problem: Problem) -> None:
 
 
 def check_settings(settings: TestSettings | TestChanges) -> None:
-    if not 0 <= settings.points <= MAX_POINTS:
-        raise Invalid(f"Points are a whole number from 0 to {MAX_POINTS}, not {settings.points}.", "points")
+    checks.check_points(settings.points)
     if settings.HasField("time_limit_ms"):
         limits.check_time_limit(settings.time_limit_ms)
     if settings.HasField("memory_limit_mb"):
@@ -35,12 +34,13 @@ def check_settings(settings: TestSettings | TestChanges) -> None:
 
 def check_count(before: int, after: int, most: int) -> None:
     """The limit binds what a change adds, so a version that is already larger can still be edited."""
-    if after > max(before, most):
-        raise Invalid(f"The problem would have {after} tests, and the limit is {most}. Remove some, or add fewer.")
+    if after > before:
+        checks.check_test_count(after, most)
 
 
 def after_import(tests: Sequence[Test], imported: Iterable[Test], replace: bool) -> list[Test]:
-    return [*(test for test in tests if test.sample or not replace), *imported]
+    kept = [test for test in tests if test.sample or not replace]
+    return [*kept, *imported]
 
 
 def replacing_hidden(tests: Sequence[Test], imported: Sequence[Test], settings: TestSettings) -> list[Test]:
@@ -114,7 +114,8 @@ def move(draft: Version, test: Test, offset: int) -> None:
     if not first <= target <= last:
         raise Invalid(f"{test.name} cannot become number {target}: hidden tests are {first} to {last}.", "offset")
     tests = list(draft.tests)
-    tests.insert(target - 1, tests.pop(test.number - 1))
+    moved = tests.pop(test.number - 1)
+    tests.insert(target - 1, moved)
     set_tests(draft, tests)
 
 
@@ -128,10 +129,12 @@ def delete(draft: Version, tests: Sequence[Test]) -> None:
 def settle(draft: Version, last_id: int) -> int:
     """Numbers the tests and gives the new ones ids. Returns the last id given."""
     renumber(draft.tests)
-    draft.test_count, draft.interactive = len(draft.tests), bool(with_role(draft.programs, PROGRAM_ROLE_INTERACTOR))
+    draft.test_count = len(draft.tests)
+    draft.interactive = bool(with_role(draft.programs, PROGRAM_ROLE_INTERACTOR))
     for test in draft.tests:
         if not test.id:
-            test.id = last_id = last_id + 1
+            last_id += 1
+            test.id = last_id
     for sample, test in zip(draft.samples, draft.tests, strict=False):
         sample.test_id = test.id
     return last_id
@@ -174,10 +177,12 @@ def listing(problem: Problem, version: Version) -> TestList:
 
 
 def hide_from_non_editors(problem: Problem, tests: Iterable[Test]) -> None:
-    """Of a hidden test they get sizes and points. A short answer could be guessed from its digest."""
+    """Leaves non-editors only a hidden test's sizes and points. A short answer could be guessed from its digest."""
     if not problem.editable:
         for test in tests:
-            test.input.hash = test.output.hash = test.label = ""
+            test.input.hash = ""
+            test.output.hash = ""
+            test.label = ""
             test.ClearField("rule")
             test.ClearField("checker_arguments")
             test.ClearField("validator_arguments")

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import math
+import sys
 import time
 from collections.abc import AsyncIterator
 
@@ -9,36 +11,32 @@ from dicast import uploads
 from dicast.errors import Unavailable
 from dicast.limits import size_in_words
 from dicast.uploads import Request
+from dicast_server.budgets import Budget
 
 MAX_SECONDS_BEHIND = 20
+EVERYONE = "everyone"
+"""The one holder of the budget: uploads get their turns in the order in which they came."""
 
 
 class UploadTurns:
     """An upload may be as slow as it likes until another waits. From then on it must keep up `bytes_a_second`."""
 
     def __init__(self, at_once: int, bytes_a_second: int) -> None:
-        self._turns = asyncio.Semaphore(at_once)
+        # A turn comes soon, since a slow upload loses its own. So no upload is refused for waiting.
+        self._turns = Budget(share=at_once, max_waiting=sys.maxsize, wait_seconds=math.inf)
         self._bytes_a_second = bytes_a_second
-        self._waiting = 0
 
     @contextlib.asynccontextmanager
     async def take(self, requests: AsyncIterator[Request]) -> AsyncIterator[AsyncIterator[Request]]:
         """Waits for a turn, and gives the iterator to read the requests from."""
-        self._waiting += 1
-        try:
-            await self._turns.acquire()
-        finally:
-            self._waiting -= 1
-        try:
+        async with self._turns.hold(EVERYONE):
             yield self._paced(requests)
-        finally:
-            self._turns.release()
 
     async def _paced(self, requests: AsyncIterator[Request]) -> AsyncIterator[Request]:
         seconds_behind = 0.0
         asked = time.monotonic()
         while (request := await self._next(requests)) is not None:
-            if self._waiting:
+            if self._turns.waiting(EVERYONE):
                 size = sum(len(file.content) for _, file in uploads.files_of(request))
                 late = time.monotonic() - asked - size / self._bytes_a_second
                 seconds_behind = max(0, seconds_behind + late)
@@ -55,7 +53,7 @@ class UploadTurns:
                 await asyncio.wait([arrival], timeout=MAX_SECONDS_BEHIND)
                 if arrival.done():
                     return arrival.result()
-                if self._waiting:
+                if self._turns.waiting(EVERYONE):
                     raise self._too_slow()
         finally:
             arrival.cancel()

@@ -11,8 +11,10 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.record import note
 from dicast_catalog.platform.requests import Page, fields_to_update
-from dicast_catalog.problems import access, language_rules, testset_rules, version_rules, version_store
+from dicast_catalog.problems import access, comparing, language_rules, testset_rules, version_rules, version_store
+from dicast_catalog.problems.sample_blobs import write_sample_blobs
 from dicast_catalog.verification import recording
+from dicast_rules.versions.fields import UPDATABLE_FIELDS
 from dicast_server.blobs import Blobs
 
 
@@ -32,32 +34,28 @@ class Versions:
     async def ListVersions(self, request: api.ListVersionsRequest, caller: Caller) -> api.ListVersionsResponse:
         stored = await access.as_editor(self._database, caller, request.problem)
         page = Page(request)
-        versions, token = page.cut(
-            await version_store.summaries(self._database, stored.id, page), lambda each: each.number
-        )
+        summaries = await version_store.summaries(self._database, stored.id, page)
+        versions, token = page.cut(summaries, lambda each: each.number)
         return api.ListVersionsResponse(versions=versions, next_page_token=token)
 
     async def CompareVersions(self, request: api.CompareVersionsRequest, caller: Caller) -> Comparison:
         stored = await access.as_editor(self._database, caller, request.problem)
         after = (await access.version_of(self._database, stored, request.after)).version
         if not request.before and after.number == 1:
-            return version_rules.compare(Version(), after)
+            return comparing.compare(Version(), after)
         before = (await access.version_of(self._database, stored, request.before or str(after.number - 1))).version
-        return version_rules.compare(before, after)
+        return comparing.compare(before, after)
 
     async def UpdateDraft(self, request: api.UpdateDraftRequest, caller: Caller) -> Version:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
-        fields = fields_to_update(
-            request.update_mask, request.draft, (*version_rules.PLAIN_FIELDS, *version_rules.NESTED_FIELDS, "samples")
-        )
+        fields = fields_to_update(request.update_mask, request.draft, UPDATABLE_FIELDS)
         known: Sequence[Sample] = []
         if "samples" in fields:
             known = (await access.version_of(self._database, stored)).version.samples
             testset_rules.check_count(len(known), len(request.draft.samples), self._max_tests)
         values = version_rules.checked_values(stored.problem, request.draft, fields)
         if values.samples:
-            new_texts = set(version_rules.texts_of(values.samples)) - set(version_rules.texts_of(known))
-            await self._blobs.write_all(new_texts)
+            await write_sample_blobs(self._blobs, values.samples, known)
         async with access.editing(self._database, caller, request.problem, request.revision, self._max_tests) as edit:
             if values.languages:
                 languages = await version_store.known_languages(edit.sql)
@@ -82,7 +80,7 @@ class Versions:
             languages = await version_store.known_languages(edit.sql)
             advice = f"Export version {old.number}, set `languages` in its problem.yaml, and import it instead."
             language_rules.check_copied(old.languages, edit.draft.languages, languages, advice)
-            if not version_rules.has_same_content(old, edit.draft):
+            if not comparing.has_same_content(old, edit.draft):
                 edit.draft.CopyFrom(old)
                 record = f"Started the draft from version {old.number}."
                 await note(edit.sql, caller, record, problem_id=edit.problem_id)

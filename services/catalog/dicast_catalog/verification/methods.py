@@ -15,9 +15,10 @@ from dicast.v1.test_pb2 import TestList
 from dicast.v1.version_pb2 import Sample, Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
-from dicast_catalog.problems import access, testset_rules, version_rules
+from dicast_catalog.problems import access, sample_rules, testset_rules, version_rules
 from dicast_catalog.problems.rule_trials import try_rules
 from dicast_catalog.problems.rules import StoredProblem, check_not_archived
+from dicast_catalog.problems.sample_blobs import write_sample_blobs
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.queue.overview import Overview
@@ -120,13 +121,10 @@ class Verifications:
             outputs[result.number] = await self._staging.text(f"The output on {result.name}", content)
             if result.sample:
                 old = samples.samples[result.number - 1]
-                old.CopyFrom(
-                    version_rules.checked_sample(
-                        Sample(test_id=old.test_id, input=old.input, output=content.decode()), result.number
-                    )
-                )
+                filled = Sample(test_id=old.test_id, input=old.input, output=content.decode())
+                old.CopyFrom(sample_rules.tidied_sample(filled, result.number))
         samples = version_rules.checked_values(stored.problem, samples, ["samples"])
-        await self._blobs.write_all(set(version_rules.texts_of(samples.samples)))
+        await write_sample_blobs(self._blobs, samples.samples, found.version.samples)
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
             for number, digest in outputs.items():
                 edit.draft.tests[number - 1].output.CopyFrom(digest)

@@ -26,9 +26,11 @@ from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
 from dicast_rules.exchanges import exported_exchange
 from dicast_rules.manifests import with_role
+from dicast_rules.versions.fields import CONTENT_FIELDS, field_in_words
+from dicast_rules.versions.program_checks import JUDGES
 from dicast_testfiles.packages.findings import Refused
 from dicast_testfiles.packages.package import Package, decoded
-from dicast_testfiles.packages.rules import JUDGES, digests_in
+from dicast_testfiles.packages.rules import digests_in
 
 SIDECAR = "dicast.json"
 SPARE_FOLDER = "dicast"
@@ -36,17 +38,15 @@ MAX_SIDECAR_BYTES = 16 * MB
 MAX_TOKENS = 400_000
 """Twice what the largest export needs. Each can become an object of 100 bytes, in a step that nothing interrupts."""
 JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{,]')
-FIELDS = {
-    "title": ["title"],
-    "credit": ["credit"],
+JOINT_FIELDS = {
     "statement": ["statement", "images"],
-    "attachments": ["attachments"],
-    "languages": ["languages"],
     "limits": ["time_limit_ms", "memory_limit_mb", "time_rule"],
-    "output limit": ["output_limit_mb"],
     "tests": ["tests", "samples", "groups", "stop_at_failure"],
     "comparison": ["tokens"],
 }
+NOT_ALONE = {"programs", "model_workbook", *itertools.chain.from_iterable(JOINT_FIELDS.values())}
+FIELDS = {field_in_words(field): [field] for field in CONTENT_FIELDS if field not in NOT_ALONE} | JOINT_FIELDS
+"""The fields of each part, by the name that it has in the file. Most fields are a part of their own."""
 ROLES: dict[str, Sequence[int]] = {
     "comparison": JUDGES,
     "validators": [PROGRAM_ROLE_VALIDATOR],

@@ -9,18 +9,18 @@ from dicast.limits import MAX_PROGRAM_BYTES, MAX_PROGRAMS, too_large
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
 from dicast_rules.drivers import why_never_run
 from dicast_rules.source_languages import LANGUAGES
+from dicast_rules.versions.program_checks import MAX_PROGRAM_FILES
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package, with_plain_line_ends
 from dicast_testfiles.packages.tree import name_of
 
-MAX_FILES = 200
 INCLUDE = re.compile(rb'^[ \t]*+#[ \t]*+include[ \t]*+["<]([\w.+-]{1,100})[">]', re.MULTILINE)
 
 
 def read_files(package: Package, subject: str, paths: list[str]) -> dict[str, bytes]:
     """By name."""
-    if len(paths) > MAX_FILES:
-        raise unsupported(subject, f"a program of more than {MAX_FILES} files")
+    if len(paths) > MAX_PROGRAM_FILES:
+        raise unsupported(subject, f"a program of more than {MAX_PROGRAM_FILES} files")
     check_size(subject, sum(package.tree.files[path].size for path in paths if path in package.tree.files))
     return {name_of(path): with_plain_line_ends(package.tree.read(path)) for path in paths}
 
@@ -33,7 +33,7 @@ def check_size(subject: str, size: int) -> None:
 def with_headers(package: Package, subject: str, files: dict[str, bytes], folder: str) -> dict[str, bytes]:
     """Adds the files of the folder that these include, such as testlib.h."""
     files, waiting = dict(files), list(files.values())
-    while waiting and len(files) <= MAX_FILES:
+    while waiting and len(files) <= MAX_PROGRAM_FILES:
         for name in (each.decode() for each in INCLUDE.findall(waiting.pop())):
             if name not in files and (path := posixpath.join(folder, name)) in package.tree.files:
                 files |= read_files(package, subject, [path])

@@ -17,6 +17,7 @@ from dicast.v1.program_pb2 import (
 )
 from dicast.v1.version_pb2 import Version
 from dicast_rules.source_languages import CODES
+from dicast_rules.versions.program_checks import JUDGES
 from dicast_testfiles.packages.exporting.adapting import Settings, adapted
 from dicast_testfiles.packages.exporting.data import DataWriter
 from dicast_testfiles.packages.exporting.files import Files, Read, as_yaml, files_of, free, legal, place
@@ -24,7 +25,6 @@ from dicast_testfiles.packages.exporting.included import add_included
 from dicast_testfiles.packages.exporting.judging import judging_of
 from dicast_testfiles.packages.exporting.solutions import add_solutions
 from dicast_testfiles.packages.exporting.statement import statement_for_kattis
-from dicast_testfiles.packages.rules import JUDGES
 from dicast_testfiles.packages.tree import name_of
 
 STATEMENT = "statement/problem.en.md"

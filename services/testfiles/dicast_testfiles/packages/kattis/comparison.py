@@ -5,13 +5,13 @@ import math
 from dicast.errors import quoted
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR, PROTOCOL_KATTIS, Program, TokenRule
 from dicast.v1.test_pb2 import Test
+from dicast_rules.versions.program_checks import MAX_PROGRAM_MEMORY_MB, MAX_PROGRAM_MS
 from dicast_testfiles.packages import standalone
 from dicast_testfiles.packages.fields import number_in
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.kattis.metadata import INI, YAML, Metadata
 from dicast_testfiles.packages.kattis.programs import programs_in, sources_of
 from dicast_testfiles.packages.package import Package
-from dicast_testfiles.packages.rules import MAX_MEMORY_MB, MAX_PROGRAM_MS
 from dicast_testfiles.packages.sources import add_program
 from dicast_testfiles.packages.tree import name_of
 
@@ -47,8 +47,8 @@ def read_comparison(package: Package, metadata: Metadata, tests: list[Test]) -> 
     limits = metadata.fields.part("limits")
     milliseconds = limits.number("validation_time", 0) * 1000
     megabytes = limits.number("validation_memory", 0)
-    if milliseconds > MAX_PROGRAM_MS or megabytes > MAX_MEMORY_MB:
-        package.note_conversion(YAML, f"a validator gets at most 60 s and {MAX_MEMORY_MB} MB")
+    if milliseconds > MAX_PROGRAM_MS or megabytes > MAX_PROGRAM_MEMORY_MB:
+        package.note_conversion(YAML, f"a validator gets at most 60 s and {MAX_PROGRAM_MEMORY_MB} MB")
     program = Program(
         role=PROGRAM_ROLE_INTERACTOR if metadata.interactive else PROGRAM_ROLE_CHECKER,
         name=name_of(paths[0]),
@@ -56,7 +56,7 @@ def read_comparison(package: Package, metadata: Metadata, tests: list[Test]) -> 
         protocol=PROTOCOL_KATTIS,
         arguments=flags,
         time_limit_ms=round(min(milliseconds, MAX_PROGRAM_MS)),
-        memory_limit_mb=round(min(megabytes, MAX_MEMORY_MB)),
+        memory_limit_mb=round(min(megabytes, MAX_PROGRAM_MEMORY_MB)),
     )
     add_program(package, paths[0], program, files)
     # Later versions have no flag for it.

@@ -2,13 +2,13 @@
 
 from dicast.errors import quoted
 from dicast.v1.program_pb2 import GROUP_SCORING_MIN, GROUP_SCORING_SUM, Group
+from dicast_rules.versions.program_checks import JUDGES
 from dicast_testfiles.packages.fields import Fields
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.kattis.data import LEGACY_KEYS, SCORING_KEYS, Folder
 from dicast_testfiles.packages.kattis.graders import Grading, check_default_grader, is_lenient, stops
 from dicast_testfiles.packages.kattis.metadata import YAML, Metadata
 from dicast_testfiles.packages.package import Package
-from dicast_testfiles.packages.rules import JUDGES
 
 
 def read_scoring(package: Package, metadata: Metadata, data: Folder, checker_scores: bool) -> None:

@@ -9,10 +9,11 @@ from dicast.errors import quoted
 from dicast.limits import MAX_GROUPS, MAX_POINTS
 from dicast.v1.program_pb2 import GROUP_SCORING_MIN, GROUP_SCORING_SUM, Group
 from dicast.v1.test_pb2 import Test
+from dicast_rules.versions.checks import LONGEST_GROUP_NAME
 from dicast_testfiles.packages.findings import Refused, some, unsupported
 from dicast_testfiles.packages.package import Package
 from dicast_testfiles.packages.polygon.descriptor import XML, number
-from dicast_testfiles.packages.rules import MAX_GROUP_NAME, check_test_count
+from dicast_testfiles.packages.rules import check_test_count
 
 UNGROUPED = "other tests"
 
@@ -59,8 +60,9 @@ class Testset:
         members = defaultdict(list)
         for index, (test, entry) in enumerate(zip(self.tests, self._entries, strict=True)):
             members[name := entry.get("group", "")].append(index)
-            if len(name) > MAX_GROUP_NAME or len(members) > MAX_GROUPS + 1:
-                raise unsupported(XML, f"more than {MAX_GROUPS} groups, or names of over {MAX_GROUP_NAME} characters")
+            if len(name) > LONGEST_GROUP_NAME or len(members) > MAX_GROUPS + 1:
+                what = f"more than {MAX_GROUPS} groups, or names of over {LONGEST_GROUP_NAME} characters"
+                raise unsupported(XML, what)
             if name:
                 test.validator_arguments.add(arguments=["--testset", "tests", "--group", name])
         if not any(points) and not any(
