@@ -5,7 +5,7 @@ from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.requests import fields_to_update
-from dicast_catalog.problems import access, grading_rules, group_rules, version_rules
+from dicast_catalog.problems import access, group_rules, version_rules
 
 
 class Groups:
@@ -14,7 +14,7 @@ class Groups:
 
     async def CreateGroup(self, request: api.CreateGroupRequest, caller: Caller) -> Version:
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
-            grading_rules.check_takes_groups(edit.problem)
+            version_rules.check_takes_groups(edit.problem)
             group_rules.create(edit.draft, request.group)
         return version_rules.shown(edit.problem, edit.draft)
 

@@ -23,10 +23,11 @@ from dicast.v1.program_pb2 import (
 )
 from dicast_rules.drivers import CAN_HAVE_A_DRIVER, PYTHON
 from dicast_rules.source_languages import CODES, is_source
+from dicast_rules.versions.program_checks import MAX_PROGRAM_FILES
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package, one_line
 from dicast_testfiles.packages.polygon.descriptor import XML, path_in
-from dicast_testfiles.packages.sources import MAX_FILES, add_included, add_program, check_room, read_files, with_headers
+from dicast_testfiles.packages.sources import add_included, add_program, check_room, read_files, with_headers
 from dicast_testfiles.packages.tree import name_of
 
 TYPES = {  # the first that fits counts
@@ -63,8 +64,8 @@ MAX_LISTED = 1000
 
 def read_assets(package: Package, problem: Element) -> None:
     resources = problem.findall("files/resources/file")
-    if len(resources) > MAX_FILES:
-        raise unsupported(XML, f"more than {MAX_FILES} resource files")
+    if len(resources) > MAX_PROGRAM_FILES:
+        raise unsupported(XML, f"more than {MAX_PROGRAM_FILES} resource files")
     shared = [path_in(each) for each in resources if not is_grader(each)]
     percent = problem.find("judging[@treat-points-from-checker-as-percent='true']") is not None
     for role, tag in ((PROGRAM_ROLE_CHECKER, "checker"), (PROGRAM_ROLE_INTERACTOR, "interactor")):
