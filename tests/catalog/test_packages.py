@@ -55,7 +55,7 @@ def test_an_editor_can_save_all_that_a_package_can_bring(stack, admin, slug):
         validator_flags: {flags}
         limits: {{output: 2048, time_multiplier: 500, validation_memory: 8}}
     """
-    names = ["main.py", f"{'n' * 70}, #1.txt", *(f"{number}.txt" for number in range(198))]
+    names = ["main.py", f"{'n' * 70}.txt", *(f"{number}.txt" for number in range(198))]
     checker_files = {f"output_validators/check/{name}": "exit(42)" for name in names}
     archive = zip_of(PACKAGE | checker_files | {"problem.yaml": settings})
     report = admin.check_package(io.BytesIO(archive))
