@@ -1,4 +1,4 @@
-"""The ways in to a contest. Every method that reads or changes one goes through these."""
+"""Checks a caller's access to a contest. Every method that reads or changes one goes through these functions."""
 
 import contextlib
 import copy
@@ -48,7 +48,7 @@ async def team_named(sql: Sql, access: ContestAccess, name: str, field: str) -> 
 async def locked(
     database: Database, caller: Caller, slug: str, only_if_reversible: bool = False
 ) -> AsyncIterator[tuple[Sql, ContestAccess]]:
-    """A juror's transaction that has the contest to itself, and saves what the body makes of it."""
+    """Opens a juror's transaction that has the contest to itself, and saves what the body makes of it."""
     async with database.transaction() as sql:
         await store.lock(sql, slug)
         access = await as_jury(sql, caller, slug)
@@ -67,7 +67,7 @@ async def locked(
 async def locked_against_submissions(
     database: Database, caller: Caller, slug: str, only_if_reversible: bool = False
 ) -> AsyncIterator[tuple[Sql, ContestAccess]]:
-    """Like `locked`, for a change that depends on what was submitted, or that decides what may be.
+    """Works like `locked`, for a change that depends on what was submitted, or that decides what may be.
 
     Each submission is either committed before the body starts, or checked again against what the body leaves.
     """
@@ -77,7 +77,7 @@ async def locked_against_submissions(
 
 
 async def problem_as_member(sql: Sql, caller: Caller, slug: str, name: str) -> StoredProblem:
-    """To all who reach it this way, it is a problem that nobody edits, whose one version is the contest's."""
+    """Returns a contest's problem as one that nobody edits, whose only version is the contest's."""
     access = await as_viewer(sql, caller, slug)
     entry = rules.problem_named(access, name)
     row = await store.problem_in(sql, caller, access.id, entry.problem)
@@ -89,7 +89,9 @@ async def problem_as_member(sql: Sql, caller: Caller, slug: str, name: str) -> S
         owner=access.contest.owner,
         feedback=FEEDBACK_FULL if access.contest.full_feedback else FEEDBACK_VERDICTS,
         published_version=entry.version,
-        **{field: getattr(entry, field) for field in ("title", "time_limit_ms", "memory_limit_mb")},
+        title=entry.title,
+        time_limit_ms=entry.time_limit_ms,
+        memory_limit_mb=entry.memory_limit_mb,
     )
     return StoredProblem(row["id"], 0, problem, access, entry)
 

@@ -15,18 +15,30 @@ UNTRIED = Cell()
 
 
 class Place(NamedTuple):
-    """In the order of the rows."""
+    """A team's place on the board. Places sort in the order of the rows."""
 
     standing: tuple[float, ...]
     name: str
     team: int
     solves: tuple[tuple[int, float], ...]
-    """Problems, and when."""
+    """The id of each solved problem, with the time of solving it."""
     frozen: tuple[int, ...]
+    """The ids of the problems with a result that the freeze hides."""
+
+
+class BoardPage(NamedTuple):
+    fingerprint: int
+    """It stays the same as long as the page does."""
+    scoreboard: Scoreboard
+
+
+class FrozenCell(NamedTuple):
+    team: int
+    problem: int
 
 
 class Board:
-    """Teams are known by their ids in the database."""
+    """A ranking of teams, which it knows by their ids in the database."""
 
     def __init__(self, terms: Terms, entrants: Mapping[int, Entrant]) -> None:
         self.terms = terms
@@ -38,7 +50,7 @@ class Board:
             for problem, time in place.solves:
                 times[problem].append(time)
         self._solves = {problem: SortedList(each) for problem, each in times.items()}
-        self._pages: dict[tuple[int, int], tuple[int, Scoreboard]] = {}
+        self._pages: dict[tuple[int, int], BoardPage] = {}
 
     def __len__(self) -> int:
         return len(self._order)
@@ -51,30 +63,35 @@ class Board:
         self._entrants[team] = entrant
         self._pages = {}
         if is_listed(entrant):
-            self._order.add(self._places.setdefault(team, self._place_of(team, entrant)))
-            for problem, time in self._places[team].solves:
+            place = self._place_of(team, entrant)
+            self._places[team] = place
+            self._order.add(place)
+            for problem, time in place.solves:
                 self._solves[problem].add(time)
 
     def copy(self) -> Self:
         other = copy.copy(self)
-        other._entrants, other._places, other._order = dict(self._entrants), dict(self._places), self._order.copy()
+        other._entrants = dict(self._entrants)
+        other._places = dict(self._places)
+        other._order = self._order.copy()
         other._solves = {problem: each.copy() for problem, each in self._solves.items()}
         other._pages = {}
         return other
 
-    def page(self, skip: int, size: int) -> tuple[int, Scoreboard]:
-        """With a number that is the same as long as the page is. Viewers share the page, so only read it."""
+    def page(self, skip: int, size: int) -> BoardPage:
+        """Returns `size` rows after the first `skip`. Viewers share the page, so do not change it."""
         if (skip, size) not in self._pages:
             if len(self._pages) >= PAGES_KEPT:
                 self._pages.clear()
             page = Scoreboard(total_size=len(self), labels=self.terms.labels.values())
             for position, place in enumerate(self._order.islice(skip, skip + size), skip):
-                self._fill(page.rows.add(rank=self._rank(place), position=position), place.team, self.terms)
-            self._pages[skip, size] = hash(page.SerializeToString()), page
+                row = page.rows.add(rank=self._rank(place), position=position)
+                self._fill(row, place.team, self.terms)
+            self._pages[skip, size] = BoardPage(hash(page.SerializeToString()), page)
         return self._pages[skip, size]
 
     def row(self, team: int, terms: Terms | None = None) -> ScoreboardRow:
-        """Its rank is this board's, and its results are as `terms` show them."""
+        """Returns a team's row, with its rank on this board and its results as `terms` show them."""
         place = self._places.get(team)
         row = ScoreboardRow(rank=self._rank(place), position=self._order.index(place)) if place else ScoreboardRow()
         self._fill(row, team, terms or self.terms)
@@ -86,16 +103,21 @@ class Board:
         return self._rank(place) if place else 0
 
     def ranks(self) -> Iterator[tuple[int, int]]:
-        """Each team with its rank, from the top."""
-        last = None
+        """Yields each team with its rank, from the top."""
+        standing_above = None
         rank = 0
         for position, place in enumerate(self._order, 1):
-            last, rank = place.standing, rank if place.standing == last else position
+            if place.standing != standing_above:
+                rank = position
+            standing_above = place.standing
             yield place.team, rank
 
-    def next_to_reveal(self) -> tuple[int, int] | None:
-        """A team and a problem."""
-        return next(((place.team, place.frozen[0]) for place in reversed(self._order) if place.frozen), None)
+    def next_to_reveal(self) -> FrozenCell | None:
+        """Returns the first frozen cell of the lowest team that has one."""
+        for place in reversed(self._order):
+            if place.frozen:
+                return FrozenCell(place.team, place.frozen[0])
+        return None
 
     def _rank(self, place: Place) -> int:
         return self._order.bisect_left((place.standing,)) + 1
@@ -117,9 +139,13 @@ class Board:
         row.team_name = entrant.team.name
         row.organization = entrant.team.organization
         cells = cells_of(terms, entrant)
+        total = total_of(terms, cells.values())
         score = row.score
-        score.num_solved, score.total_time, score.score, score.time = total_of(terms, cells.values())
-        firsts = [problem for problem, time in place.solves if time == self._solves[problem][0]] if place else []
+        score.num_solved = total.solved
+        score.total_time = total.penalty
+        score.score = total.score
+        score.time = total.minute
+        solved_first = [problem for problem, time in place.solves if time == self._solves[problem][0]] if place else []
         for problem, label in terms.labels.items():
             if cell := cells.get(problem):
                 row.problems.add(
@@ -129,7 +155,7 @@ class Board:
                     solved=cell.solved,
                     score=cell.score,
                     time=cell.minute,
-                    first_to_solve=problem in firsts,
+                    first_to_solve=problem in solved_first,
                 )
             else:
                 row.problems.add(problem_id=label)

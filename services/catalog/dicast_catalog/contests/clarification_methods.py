@@ -1,9 +1,6 @@
 """ClarificationService."""
 
-import copy
-import heapq
 import itertools
-from collections.abc import Iterator
 
 from dicast.errors import NotFound, quoted
 from dicast.v1 import clarification_pb2 as api
@@ -12,7 +9,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import clarification_rules, rules
 from dicast_catalog.contests import clarification_store as store
 from dicast_catalog.contests.access import as_jury, as_member, locked, team_named
-from dicast_catalog.contests.live import EVERYONE, JURY, Live, LiveContests, changed_at
+from dicast_catalog.contests.live import LiveContests, changed_at
 from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.rates import Rate
@@ -31,15 +28,16 @@ class Clarifications:
         access = await as_member(self._database, caller, request.contest)
         text = clarification_rules.checked_text(request.text, "text")
         new = Clarification(answer=text, to_all=True) if access.on_jury else Clarification(question=text)
-        new.problem = rules.problem_named(access, request.problem).problem if request.problem else ""
+        if request.problem:
+            new.problem = rules.problem_named(access, request.problem).problem
         request_id = checked_request_id(request.request_id)
         if not access.on_jury:
             await QUESTIONS.spend(self._database, str(access.team_id))
         async with self._database.transaction() as sql:
-            made = await store.insert(sql, caller, access.id, access.team_id, new, request_id)
+            new_id = await store.insert(sql, caller, access.id, access.team_id, new, request_id)
             if access.on_jury:
-                await note(sql, caller, f"Made announcement {made}.", contest_id=access.id)
-            [found] = await store.find(sql, access.id, [made])
+                await note(sql, caller, f"Made announcement {new_id}.", contest_id=access.id)
+            [found] = await store.find(sql, access.id, [new_id])
         self._database.has_new_events.set()
         return found if access.on_jury else clarification_rules.for_own_team(found)
 
@@ -75,7 +73,8 @@ class Clarifications:
         access = await as_member(self._database, caller, request.contest)
         page = Page(request)
         below = page.below
-        wanted = (each for each in visible_to(access, await self._live.of(access)) if changed_at(each) < below)
+        live = await self._live.of(access)
+        wanted = (each for each in live.clarifications_for(access) if changed_at(each) < below)
         if request.unanswered:
             wanted = (each for each in wanted if clarification_rules.waits_for_answer(each))
         if request.team:
@@ -93,19 +92,3 @@ async def found_or_refuse(sql: Sql, access: ContestAccess, number: int) -> Clari
 
 def audience_of(found: Clarification) -> str:
     return "all" if found.to_all else f"{found.team_name} only"
-
-
-def visible_to(access: ContestAccess, live: Live) -> Iterator[Clarification]:
-    """The last changed first."""
-    if access.on_jury:
-        return reversed(live.clarifications[JURY].values())
-    own = live.clarifications.get(access.team.id, {}) if access.team else {}
-    others = (each for each in reversed(live.clarifications[EVERYONE].values()) if each.id not in own)
-    found = heapq.merge(reversed(own.values()), others, key=changed_at, reverse=True)
-    return found if access.has_started else map(without_problem, found)
-
-
-def without_problem(clarification: Clarification) -> Clarification:
-    shown = copy.deepcopy(clarification)
-    shown.problem = ""
-    return shown

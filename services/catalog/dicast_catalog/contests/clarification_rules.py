@@ -7,72 +7,73 @@ from dicast.errors import Conflict, Invalid, NotReady, quoted
 from dicast.v1.clarification_pb2 import AnswerClarificationRequest, Clarification, WithdrawClarificationRequest
 from dicast_catalog.platform.requests import checked_line
 
-LONGEST = 4000
+LONGEST_TEXT = 4000
 LONGEST_REASON = 500
 WITHDRAWALS_KEPT = 10
 
 
 def checked_text(text: str, field: str) -> str:
     text = text.replace("\r\n", "\n").strip()
-    if not 1 <= len(text) <= LONGEST:
-        raise Invalid(f"A clarification has from 1 to {LONGEST:,} characters, and this one has {len(text):,}.", field)
+    if not 1 <= len(text) <= LONGEST_TEXT:
+        message = f"A clarification has from 1 to {LONGEST_TEXT:,} characters, and this one has {len(text):,}."
+        raise Invalid(message, field)
     return text
 
 
-def answer(found: Clarification, request: AnswerClarificationRequest, juror: str, now: datetime) -> bool:
+def answer(clarification: Clarification, request: AnswerClarificationRequest, juror: str, now: datetime) -> bool:
     """Gives the clarification its new answer, and returns whether that changed it."""
     text = checked_text(request.answer, "answer")
-    to_all = request.to_all or not found.question
-    if text == found.answer and to_all == found.to_all:
+    to_all = request.to_all or not clarification.question
+    if text == clarification.answer and to_all == clarification.to_all:
         return False
     if request.HasField("revision"):
-        check_revision(found, request.revision)
-    elif found.answer and found.juror != juror:
-        raise conflict_over(found)
-    if found.to_all and not to_all:
-        add_withdrawal(found, "", now)
-    found.answer = text
-    found.to_all = to_all
+        check_revision(clarification, request.revision)
+    elif clarification.answer and clarification.juror != juror:
+        raise conflict_over(clarification)
+    if clarification.to_all and not to_all:
+        add_withdrawal(clarification, "", now)
+    clarification.answer = text
+    clarification.to_all = to_all
     return True
 
 
-def withdraw(found: Clarification, request: WithdrawClarificationRequest, now: datetime) -> bool:
+def withdraw(clarification: Clarification, request: WithdrawClarificationRequest, now: datetime) -> bool:
     """Takes the clarification's answer away, and returns whether it had one."""
     reason = checked_line(request.reason.strip(), "reason", LONGEST_REASON)
-    if not found.answer:
-        if not found.withdrawals:
+    if not clarification.answer:
+        if not clarification.withdrawals:
             raise NotReady("This question has no answer yet, so there is nothing to withdraw.")
         return False
     if request.HasField("revision"):
-        check_revision(found, request.revision)
-    add_withdrawal(found, reason, now)
-    found.answer = ""
-    found.to_all = False
+        check_revision(clarification, request.revision)
+    add_withdrawal(clarification, reason, now)
+    clarification.answer = ""
+    clarification.to_all = False
     return True
 
 
-def add_withdrawal(found: Clarification, reason: str, now: datetime) -> None:
-    withdrawal = found.withdrawals.add(
-        answer=found.answer, answer_time=found.update_time, to_all=found.to_all, reason=reason
+def add_withdrawal(clarification: Clarification, reason: str, now: datetime) -> None:
+    withdrawal = clarification.withdrawals.add(
+        answer=clarification.answer, answer_time=clarification.update_time, to_all=clarification.to_all, reason=reason
     )
     withdrawal.time.FromDatetime(now)
-    del found.withdrawals[:-WITHDRAWALS_KEPT]
+    del clarification.withdrawals[:-WITHDRAWALS_KEPT]
 
 
-def check_revision(found: Clarification, seen: int) -> None:
-    if seen != found.revision:
-        raise conflict_over(found)
+def check_revision(clarification: Clarification, seen: int) -> None:
+    if seen != clarification.revision:
+        raise conflict_over(clarification)
 
 
-def conflict_over(found: Clarification) -> Conflict:
-    juror = found.juror or "Another juror"
-    if found.answer:
-        return Conflict(f"Nothing was changed, because {juror} has written {quoted(found.answer)}.", "revision")
+def conflict_over(clarification: Clarification) -> Conflict:
+    juror = clarification.juror or "Another juror"
+    if clarification.answer:
+        return Conflict(f"Nothing was changed, because {juror} has written {quoted(clarification.answer)}.", "revision")
     return Conflict("Nothing was changed, because the clarification has changed in the meantime.", "revision")
 
 
-def waits_for_answer(found: Clarification) -> bool:
-    return bool(found.question) and not found.answer
+def waits_for_answer(clarification: Clarification) -> bool:
+    return bool(clarification.question) and not clarification.answer
 
 
 def for_own_team(whole: Clarification) -> Clarification:
@@ -99,4 +100,10 @@ def for_other_teams(whole: Clarification) -> Clarification | None:
         shown.update_time.CopyFrom(withdrawals[-1].time)
     else:
         return None
+    return shown
+
+
+def without_problem(clarification: Clarification) -> Clarification:
+    shown = copy.deepcopy(clarification)
+    shown.problem = ""
     return shown

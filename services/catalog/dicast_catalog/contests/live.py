@@ -6,6 +6,7 @@ results arrive cannot matter.
 
 import asyncio
 import contextlib
+import heapq
 import itertools
 import logging
 import math
@@ -26,7 +27,7 @@ from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.news import RECHECK_SECONDS, News, Shared, wait_for
 from dicast_rules.contests import start_of
 
-# Topics. A team's id is one too.
+# A viewer watches some of these topics, and is woken when one has news. A team's id is a topic too.
 EVERYONE = ("everyone",)
 JURY = ("jury",)
 BOARD = ("board",)
@@ -36,18 +37,20 @@ STANDINGS_PER_ROUND = 250
 TEAMS_AT_ONCE = 500
 PAUSE_SECONDS = 0.25
 KEEP_SECONDS = 3600
-NO_BOARD = Board(Terms(False, 0, {}), {})
+NO_BOARD = Board(Terms(by_points=False, start=0, labels={}), {})
 log = logging.getLogger(__name__)
 
 
-class Live:
+class LiveContest:
+    """One contest's scoreboards and clarifications, kept up to date, and the viewers who wait for them to change."""
+
     def __init__(self, database: Database, news: News, contest_id: int) -> None:
         self._database = database
         self._news = news
         self._id = contest_id
         self._position: int | None = None
         self._watchers: defaultdict[Hashable, set[asyncio.Event]] = defaultdict(set)
-        self._news_for: set[Hashable] = set()
+        self._topics_with_news: set[Hashable] = set()
         self._standings_changed = False
         self._standings_to_tell: list[asyncio.Event] = []
         self.contest = Contest()
@@ -56,11 +59,13 @@ class Live:
         """When each team's submissions were last read, in nanoseconds since 1970."""
         self.changes: Counter[int | None] = Counter()
         """How often each team, or who is in it, has changed."""
-        self.true_board = self.public_board = NO_BOARD
+        self.true_board = NO_BOARD
+        """The scoreboard without the freeze, as the jury sees it."""
+        self.public_board = NO_BOARD
         self.clarifications: defaultdict[Hashable, dict[int, Clarification]] = defaultdict(dict)
-        """By the topic of those who see them, the last changed last."""
+        """The clarifications by the topic of those who see them, the last changed last."""
         self.catch_up = Shared(self._catch_up)
-        self.used = time.monotonic()
+        self.last_used = time.monotonic()
 
     def board_for(self, access: ContestAccess, as_public: bool) -> Board:
         return self.true_board if access.on_jury and not as_public else self.public_board
@@ -69,6 +74,15 @@ class Live:
         if access.team_id is None or access.team_id not in self.entrants:
             return None
         return self.public_board.row(access.team_id, self.true_board.terms)
+
+    def clarifications_for(self, access: ContestAccess) -> Iterator[Clarification]:
+        """Returns the clarifications that the caller may see, the last changed first."""
+        if access.on_jury:
+            return reversed(self.clarifications[JURY].values())
+        own = self.clarifications.get(access.team.id, {}) if access.team else {}
+        others = (each for each in reversed(self.clarifications[EVERYONE].values()) if each.id not in own)
+        found = heapq.merge(reversed(own.values()), others, key=changed_at, reverse=True)
+        return found if access.has_started else map(clarification_rules.without_problem, found)
 
     @contextlib.contextmanager
     def watching(self, topics: Iterable[Hashable]) -> Iterator[asyncio.Event]:
@@ -83,15 +97,15 @@ class Live:
                 group.discard(woken)
 
     async def follow(self) -> None:
-        """Until nobody has looked for a long time. Between rounds it pauses, so that each tells of many results."""
+        """Follows events until nobody has looked for a long time. It pauses, so that a round tells of many results."""
         with self._news.listening() as heard:
-            while self._watchers[EVERYONE] or time.monotonic() - self.used < KEEP_SECONDS:
+            while self._watchers[EVERYONE] or time.monotonic() - self.last_used < KEEP_SECONDS:
                 is_telling = self._standings_to_tell or self._standings_changed
                 await wait_for(heard, 0 if is_telling else RECHECK_SECONDS)
                 with contextlib.suppress(Unavailable):
                     await self.catch_up()
-                topics = self._news_for
-                self._news_for = set()
+                topics = self._topics_with_news
+                self._topics_with_news = set()
                 for topic in topics:
                     for woken in self._watchers.get(topic, ()):
                         woken.set()
@@ -107,10 +121,13 @@ class Live:
         del self._standings_to_tell[-STANDINGS_PER_ROUND:]
 
     async def _catch_up(self) -> None:
-        if (latest := await self._news.latest()) == self._position:
+        latest = await self._news.latest()
+        if latest == self._position:
             return
         if self._position is None:
-            self.true_board = self.public_board = NO_BOARD  # an earlier try may have left some
+            # An earlier try may have left boards behind.
+            self.true_board = NO_BOARD
+            self.public_board = NO_BOARD
             await self._read_teams(await team_store.ids(self._database, self._id))
             await self._read_contest()
             await self._read_clarifications(None)
@@ -122,7 +139,7 @@ class Live:
             teams = sorted({*changed.teams, *changed.submitters})
             await self._read_teams(teams)
             self.changes.update(changed.teams)
-            self._news_for.update(self.entrants[team].team.id for team in teams)
+            self._topics_with_news.update(self.entrants[team].team.id for team in teams)
             if changed.clarifications:
                 await self._read_clarifications(changed.clarifications)
         self._position = latest
@@ -131,28 +148,32 @@ class Live:
         contest, ids = await store.with_problem_ids(self._database, self._id)
         labels = {ids[each.problem]: each.label for each in contest.problems if not each.withdrawn}
         maxima = {ids[each.problem]: each.max_score for each in contest.problems}
-        true = Terms(contest.rule == CONTEST_RULE_IOI, start_of(contest).timestamp(), labels, maxima=maxima)
-        public = true._replace(freeze=freeze.timestamp() if (freeze := rules.freeze_of(contest)) else math.inf)
-        true_board = await self._board_with(true, (self.true_board, self.public_board))
-        self.public_board = await self._board_with(public, (true_board, self.public_board))
+        true_terms = Terms(contest.rule == CONTEST_RULE_IOI, start_of(contest).timestamp(), labels, maxima=maxima)
+        freeze = rules.freeze_of(contest)
+        public_terms = true_terms._replace(freeze=freeze.timestamp() if freeze else math.inf)
+        true_board = await self._board_with(true_terms, (self.true_board, self.public_board))
+        self.public_board = await self._board_with(public_terms, (true_board, self.public_board))
         self.true_board = true_board
         self.contest = contest
-        self._news_for.add(EVERYONE)
+        self._topics_with_news.add(EVERYONE)
 
     async def _board_with(self, terms: Terms, boards: Iterable[Board]) -> Board:
-        """A large one takes seconds to build."""
-        known = (each for each in boards if each.terms == terms and list(each.terms.labels) == list(terms.labels))
-        return await asyncio.to_thread(Board, terms, self.entrants) if (board := next(known, None)) is None else board
+        """Returns one of `boards` that has these terms, or else builds one, which can take seconds."""
+        for board in boards:
+            if board.terms == terms and list(board.terms.labels) == list(terms.labels):
+                return board
+        return await asyncio.to_thread(Board, terms, self.entrants)
 
     async def _read_teams(self, ids: Sequence[int]) -> None:
         for start in range(0, len(ids), TEAMS_AT_ONCE):
             found = await team_store.entrants(self._database, ids[start : start + TEAMS_AT_ONCE])
             self.entrants |= found
             self.read_times |= dict.fromkeys(found, time.time_ns())
-            for board in {self.true_board, self.public_board} if self._position is not None else ():
-                for team, entrant in found.items():
-                    board.put(team, entrant)
-            self._news_for.add(BOARD)
+            if self._position is not None:  # the first reading builds its boards afterwards
+                for board in {self.true_board, self.public_board}:
+                    for team, entrant in found.items():
+                        board.put(team, entrant)
+            self._topics_with_news.add(BOARD)
             self._standings_changed = True
 
     async def _read_clarifications(self, ids: Sequence[int] | None) -> None:
@@ -163,10 +184,10 @@ class Live:
             if public := clarification_rules.for_other_teams(each):
                 copies[EVERYONE] = public
             elif self.clarifications[EVERYONE].pop(each.id, None):
-                self._news_for.add(EVERYONE)
+                self._topics_with_news.add(EVERYONE)
             for topic, copy in copies.items():
                 put_in_order(self.clarifications[topic], copy)
-            self._news_for.update(copies)
+            self._topics_with_news.update(copies)
 
 
 def changed_at(clarification: Clarification) -> int:
@@ -191,18 +212,20 @@ class LiveContests:
         self._database = database
         self._news = news
         self._tasks = tasks
-        self._kept: dict[int, Live] = {}
+        self._kept: dict[int, LiveContest] = {}
 
-    async def of(self, access: ContestAccess) -> Live:
-        """With all that was committed before this call, on any replica."""
-        if not (live := self._kept.get(access.id)):
-            live = self._kept[access.id] = Live(self._database, self._news, access.id)
+    async def of(self, access: ContestAccess) -> LiveContest:
+        """Returns the contest with all that was committed before this call, on any replica."""
+        live = self._kept.get(access.id)
+        if not live:
+            live = LiveContest(self._database, self._news, access.id)
+            self._kept[access.id] = live
             self._tasks.create_task(self._keep(access.id, live))
-        live.used = time.monotonic()
+        live.last_used = time.monotonic()
         await live.catch_up()
         return live
 
-    async def _keep(self, contest_id: int, live: Live) -> None:
+    async def _keep(self, contest_id: int, live: LiveContest) -> None:
         try:
             await live.follow()
         except Exception:

@@ -10,9 +10,19 @@ from dicast.v1.files_pb2 import File
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved
-from dicast_catalog.contests import clarification_store, consequences, rules, sources, store, team_store
+from dicast_catalog.contests import (
+    clarification_store,
+    consequences,
+    problem_rules,
+    rules,
+    settings_rules,
+    sources,
+    store,
+    team_store,
+)
 from dicast_catalog.contests.access import as_jury, as_viewer, locked, locked_against_submissions
 from dicast_catalog.contests.live import LiveContests
+from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.watching import updates_for
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
@@ -20,7 +30,7 @@ from dicast_catalog.platform.requests import Page, checked_request_id, fields_to
 from dicast_catalog.problems import access as problems
 from dicast_catalog.problems import version_store
 from dicast_catalog.problems.rules import check_not_archived
-from dicast_catalog.queue import node_store as cluster_store
+from dicast_catalog.queue import node_store
 from dicast_catalog.queue.overview import Overview
 from dicast_rules.wording.words import setting_in_words
 
@@ -38,15 +48,10 @@ class Contests:
         request_id = checked_request_id(request.request_id)
         async with self._database.transaction() as sql:
             now = await sql.fetchval("SELECT now()")
-            contest = rules.new_contest(request.contest, caller, now)
+            contest = settings_rules.new_contest(request.contest, caller, now)
             self._check_languages(contest.languages)
             if contest_id := await store.insert(sql, caller, slug, request_id):
-                for each in request.contest.problems:
-                    if any(each.problem == other.problem for other in contest.problems):
-                        raise Invalid(f"{quoted(each.problem)} is given twice.", "problems")
-                    problem = rules.add_problem(contest, each.problem)
-                    await pin(sql, caller, problem, str(each.version or ""))
-                    rules.relabel(contest, problem, each.label or problem.label)
+                await add_first_problems(sql, caller, contest, request.contest.problems)
                 await check_common_languages(sql, contest, contest.problems, "languages")
                 if request.only_if_reversible:
                     consequences.refuse_if_any(consequences.of_creating(contest, now))
@@ -62,16 +67,19 @@ class Contests:
 
     async def ListContests(self, request: api.ListContestsRequest, caller: Caller) -> api.ListContestsResponse:
         page = Page(request)
-        visible, token = page.cut(await store.search(self._database, caller, page), lambda each: each.id)
+        found = await store.search(self._database, caller, page)
+        visible, token = page.cut(found, lambda each: each.id)
         return api.ListContestsResponse(contests=map(rules.shown, visible), next_page_token=token)
 
     async def UpdateContest(self, request: api.UpdateContestRequest, caller: Caller) -> Contest:
         change = locked_against_submissions(self._database, caller, request.slug, request.only_if_reversible)
         async with change as (sql, access):
             rules.check_revision(access, request)
-            fields = fields_to_update(request.update_mask, request.contest, rules.SETTINGS + rules.AFTERWARDS)
+            changeable = settings_rules.SETTINGS + settings_rules.SET_AFTER_THE_END
+            fields = fields_to_update(request.update_mask, request.contest, changeable)
             known = set(access.contest.languages)
-            changed = rules.update(access, request.contest, fields, await store.last_submitted(sql, access.id))
+            last_submitted = await store.last_submitted(sql, access.id)
+            changed = settings_rules.update(access, request.contest, fields, last_submitted)
             self._check_languages([each for each in access.contest.languages if each not in known])
             if "languages" in changed:
                 await check_common_languages(sql, access.contest, access.contest.problems, "languages")
@@ -87,7 +95,9 @@ class Contests:
             contest = access.contest
             rules.check_revision(access, request)
             rules.check_not_final(contest)
-            problem = rules.find_problem(contest, request.problem) or rules.add_problem(contest, request.problem)
+            problem = rules.find_problem(contest, request.problem)
+            if problem is None:
+                problem = problem_rules.add_problem(contest, request.problem)
             before = copy.deepcopy(problem)
             is_new = not problem.version
             if request.only_if_new and not is_new:
@@ -95,8 +105,8 @@ class Contests:
                     f"{quoted(problem.title)} is in the contest already, as {problem.label}.", "problem"
                 )
             if request.version or is_new:
-                await pin(sql, caller, problem, request.version)
-            rules.relabel(contest, problem, request.label or before.label)
+                await pin_version(sql, caller, problem, request.version)
+            problem_rules.relabel(contest, problem, request.label or before.label)
             if problem.label != before.label and await store.last_submitted(sql, access.id, problem.problem):
                 raise NotReady(f"A team has submitted to problem {before.label}, so it keeps its label.", "label")
             if request.HasField("withdrawn"):
@@ -126,7 +136,9 @@ class Contests:
     async def AddJuror(self, request: api.AddJurorRequest, caller: Caller) -> Contest:
         async with locked(self._database, caller, request.contest, request.only_if_reversible) as (sql, access):
             rules.check_owner(access, caller)
-            if not (account := await accounts.find(sql, name := resolved(caller, request.user))):
+            name = resolved(caller, request.user)
+            account = await accounts.find(sql, name)
+            if not account:
                 raise NotFound(f"There is no account {quoted(name)}.", "user")
             # Whoever created a student can reset their password, and would get the tests with it.
             if account.user.role == ROLE_STUDENT:
@@ -143,7 +155,8 @@ class Contests:
     async def RemoveJuror(self, request: api.RemoveJurorRequest, caller: Caller) -> Contest:
         async with locked(self._database, caller, request.contest) as (sql, access):
             rules.check_owner(access, caller)
-            if (name := resolved(caller, request.user)) == access.contest.owner:
+            name = resolved(caller, request.user)
+            if name == access.contest.owner:
                 raise Invalid(f"{name} owns the contest, and stays on its jury.", "user")
             if name not in access.contest.jury:
                 raise NotFound(f"{quoted(name)} is not on the jury.", "user")
@@ -165,7 +178,16 @@ class Contests:
             raise Invalid(f"No judge node has {quoted(unknown[0])}. They have: {', '.join(offered)}.", "languages")
 
 
-async def check_settled(sql: Sql, access: rules.ContestAccess) -> None:
+async def add_first_problems(sql: Sql, caller: Caller, contest: Contest, wanted: Sequence[ContestProblem]) -> None:
+    for each in wanted:
+        if any(each.problem == other.problem for other in contest.problems):
+            raise Invalid(f"{quoted(each.problem)} is given twice.", "problems")
+        problem = problem_rules.add_problem(contest, each.problem)
+        await pin_version(sql, caller, problem, str(each.version or ""))
+        problem_rules.relabel(contest, problem, each.label or problem.label)
+
+
+async def check_settled(sql: Sql, access: ContestAccess) -> None:
     if await store.is_unsettled(sql, access.id):
         raise NotReady("Some submissions are pending or have a Judge error, or a rejudge is open. Settle those first.")
     if slugs := await store.judged_on_other_tests(sql, access.id, access.contest):
@@ -178,18 +200,19 @@ async def check_common_languages(sql: Sql, contest: Contest, problems: Sequence[
         return
     for problem in problems:
         version = await version_store.published(sql, problem.problem, problem.version)
-        rules.check_common_language(contest, problem, version, field)
+        problem_rules.check_common_language(contest, problem, version, field)
 
 
-async def pin(sql: Sql, caller: Caller, problem: ContestProblem, wanted: str) -> None:
-    """Nodes fetch its tests at once, so that the first submissions do not wait for them."""
+async def pin_version(sql: Sql, caller: Caller, problem: ContestProblem, wanted: str) -> None:
+    """Gives the problem that version. Nodes fetch its tests at once, so that the first submissions do not wait."""
     stored = await problems.as_editor(sql, caller, problem.problem)
     check_not_archived(stored.problem)
-    newest = "published" if stored.problem.published_version else "draft"
-    found = await problems.version_of(sql, stored, newest if wanted in ("", "published") else wanted)
-    rules.pin(problem, found.version)
+    if wanted in ("", "published"):
+        wanted = "published" if stored.problem.published_version else "draft"
+    found = await problems.version_of(sql, stored, wanted)
+    problem_rules.pin_version(problem, found.version)
     if found.manifest:
-        await cluster_store.warm(sql, found.manifest)
+        await node_store.warm(sql, found.manifest)
 
 
 def problem_in_words(problem: ContestProblem) -> str:

@@ -1,42 +1,19 @@
-"""What a contest may be, when it may change, and what each person sees of it."""
+"""What each person sees of a contest, and may do in it at each moment."""
 
-import itertools
-import re
-import string
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from dicast.errors import Conflict, Forbidden, Invalid, NotFound, NotReady, Reason, quoted
-from dicast.internal.v1.job_pb2 import JobResult
+from dicast.errors import Conflict, Forbidden, NotFound, NotReady, Reason, quoted
 from dicast.v1 import contest_pb2 as api
 from dicast.v1.contest_pb2 import Contest, ContestProblem
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import ROLE_ADMIN
-from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.platform.requests import checked_line
 from dicast_rules.contests import end_of, last_end, start_of
-from dicast_rules.manifests import manifest_of
-from dicast_rules.scoring import tally
 from dicast_rules.wording.times import time_in_words
 
-SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,35}")
-LABEL = re.compile(r"[A-Z][A-Z0-9]{0,7}")
-MAX_MINUTES = 366 * 24 * 60
-MAX_PROBLEMS = 100
 MAX_JURY = 100
-SETTINGS = (
-    "title",
-    "rule",
-    "start_time",
-    "minutes",
-    "freeze_minutes",
-    "languages",
-    "public_scoreboard",
-    "full_feedback",
-)
-AFTERWARDS = ("reopened", "final")
+NEVER_SECONDS = 1e9
 
 
 @dataclass
@@ -66,9 +43,10 @@ class ContestAccess:
 
 
 def freeze_of(contest: Contest) -> datetime | None:
-    """From when results are hidden, unless they never are or no longer are."""
-    hides = contest.freeze_minutes and not contest.HasField("thaw_time")
-    return end_of(contest, -contest.freeze_minutes) if hides else None
+    """Returns the time from which results are hidden, or None if they never are or no longer are."""
+    if not contest.freeze_minutes or contest.HasField("thaw_time"):
+        return None
+    return end_of(contest, -contest.freeze_minutes)
 
 
 def is_frozen(access: ContestAccess) -> bool:
@@ -78,17 +56,25 @@ def is_frozen(access: ContestAccess) -> bool:
 
 def seconds_to_next_change(access: ContestAccess) -> float:
     moments = (start_of(access.contest), freeze_of(access.contest), access.end, last_end(access.contest))
-    return min(((each - access.now).total_seconds() for each in moments if each and each > access.now), default=1e9)
+    upcoming = [each for each in moments if each and each > access.now]
+    if not upcoming:
+        return NEVER_SECONDS
+    return (min(upcoming) - access.now).total_seconds()
+
+
+def state_of(access: ContestAccess) -> api.ContestState.ValueType:
+    if not access.has_started:
+        return api.CONTEST_STATE_UPCOMING
+    return api.CONTEST_STATE_RUNNING if access.now < access.end else api.CONTEST_STATE_OVER
 
 
 def shown(access: ContestAccess) -> Contest:
+    """Returns the contest as the caller may see it."""
     contest = Contest(frozen=is_frozen(access), on_jury=access.on_jury, team=access.team)
     contest.now.FromDatetime(access.now)
     contest.end_time.FromDatetime(access.end)
     contest.MergeFrom(access.contest)
-    contest.state = api.CONTEST_STATE_RUNNING if access.now < access.end else api.CONTEST_STATE_OVER
-    if not access.has_started:
-        contest.state = api.CONTEST_STATE_UPCOMING
+    contest.state = state_of(access)
     if access.on_jury:
         contest.revision = access.revision
     else:
@@ -132,13 +118,13 @@ def check_over(access: ContestAccess, what: str) -> None:
         raise NotReady(f"{what} once the contest is over for every team, at {time_in_words(last_end(access.contest))}.")
 
 
-def check_can_go_on(contest: Contest) -> None:
+def check_times_can_change(contest: Contest) -> None:
     if contest.HasField("reveal_time") or contest.reopened or contest.final:
         raise NotReady("The contest's times cannot change once it is revealed, reopened or final.")
 
 
 def check_takes_submission(access: ContestAccess, problem: ContestProblem) -> None:
-    """The jury's are trials, which are taken at any time and count for nobody."""
+    """Refuses what a team may not submit now. The jury's trials are taken at any time, and count for nobody."""
     if access.on_jury or not access.team:
         return
     if access.team.disqualified:
@@ -152,7 +138,7 @@ def check_takes_submission(access: ContestAccess, problem: ContestProblem) -> No
 
 
 def find_problem(contest: Contest, name: str) -> ContestProblem | None:
-    """By its label or its slug, which never look alike."""
+    """Finds a problem by its label or its slug, which never look alike."""
     return next((each for each in contest.problems if name in (each.label, each.problem)), None)
 
 
@@ -170,109 +156,3 @@ def problem_named(access: ContestAccess, name: str) -> ContestProblem:
 
 def stops_at_failure(access: ContestAccess | None) -> bool:
     return access is not None and access.contest.rule == api.CONTEST_RULE_ICPC
-
-
-def new_contest(values: Contest, caller: Caller, now: datetime) -> Contest:
-    if not SLUG.fullmatch(values.slug):
-        rule = "use up to 36 lower-case letters, digits, - and _, starting with a letter or digit"
-        raise Invalid(f"{quoted(values.slug)} cannot be a contest's slug: {rule}.", "slug")
-    contest = Contest(slug=values.slug, owner=caller.name, jury=[caller.name])
-    if not values.HasField("start_time"):
-        values.start_time.FromDatetime(now.replace(microsecond=0))
-    take(contest, values, SETTINGS)
-    if contest.start_time.seconds + 60 * contest.minutes <= now.timestamp():
-        raise Invalid("With that start, the contest would be over already. Check the date.", "start_time")
-    return contest
-
-
-def take(contest: Contest, values: Contest, fields: Sequence[str]) -> None:
-    for field in fields:
-        contest.ClearField(field)  # type: ignore[arg-type]
-    contest.MergeFrom(Contest(**{field: getattr(values, field) for field in fields}))
-    contest.title = checked_line(contest.title.strip(), "title", 200) or contest.slug
-    contest.languages[:] = sorted({checked_line(each.strip().lower(), "languages", 32) for each in contest.languages})
-    if not contest.rule or contest.rule not in api.ContestRule.values():
-        raise Invalid("A contest's rule is icpc or ioi.", "rule")
-    if not 0 < contest.start_time.seconds < 2**33 or contest.start_time.nanos not in range(10**9):
-        raise Invalid("The start is not a time in this century or the next.", "start_time")
-    if not 1 <= contest.minutes <= MAX_MINUTES:
-        raise Invalid(f"A contest lasts from 1 to {MAX_MINUTES:,} minutes.", "minutes")
-    if not 0 <= contest.freeze_minutes <= contest.minutes:
-        raise Invalid("The freeze lasts from 0 minutes to the length of the contest.", "freeze_minutes")
-
-
-def update(access: ContestAccess, values: Contest, fields: Sequence[str], last_submitted: datetime | None) -> list[str]:
-    """Gives the fields that changed."""
-    contest = access.contest
-    before = Contest.FromString(access.contest.SerializeToString())
-    changed = [field for field in fields if getattr(values, field) != getattr(before, field)]
-    if {"start_time", "minutes", "freeze_minutes"}.intersection(changed):
-        check_can_go_on(contest)
-    if "rule" in changed:
-        check_not_final(contest)
-    if last_submitted and (fixed := [field for field in ("start_time", "rule") if field in changed]):
-        raise NotReady("A team has submitted, so the start and the rule cannot change.", fixed[0])
-    # Or the freeze would move with the end, and show what has happened since.
-    if is_frozen(access) and "minutes" in changed and not {"freeze_minutes", "start_time"}.intersection(changed):
-        if (freeze := contest.freeze_minutes + values.minutes - contest.minutes) <= 0:
-            raise NotReady("The scoreboard is frozen, so the end must be after the freeze began.", "minutes")
-        values.freeze_minutes = freeze
-        changed.append("freeze_minutes")
-    take(contest, values, changed)
-    if last_submitted and "minutes" in changed and end_of(contest) <= last_submitted:
-        raise NotReady("A team has submitted after that, so the contest cannot end so early.", "minutes")
-    if contest.reopened and "reopened" in changed:
-        check_over(access, "The problems can be reopened")
-    if "final" in changed:
-        contest.ClearField("final_time")
-        if contest.final:
-            check_over(access, "The results can be made final")
-            contest.final_time.FromDatetime(access.now)
-    return changed
-
-
-def add_problem(contest: Contest, slug: str) -> ContestProblem:
-    if len(contest.problems) >= MAX_PROBLEMS:
-        raise NotReady(f"A contest can have {MAX_PROBLEMS} problems.")
-    taken = {each.label for each in contest.problems}
-    labels = ("".join(each) for size in (1, 2) for each in itertools.product(string.ascii_uppercase, repeat=size))
-    return contest.problems.add(problem=slug, label=next(each for each in labels if each not in taken))
-
-
-def pin(problem: ContestProblem, version: Version) -> None:
-    if version.draft:
-        message = f"A contest takes only published versions. Publish {quoted(problem.problem)} first."
-        raise NotReady(message, "version", reason=Reason.NOT_PUBLISHED, metadata={"problem": problem.problem})
-    problem.version = version.number
-    problem.title = version.title
-    problem.test_count = len(version.tests)
-    problem.time_limit_ms = version.time_limit_ms
-    problem.memory_limit_mb = version.memory_limit_mb
-    problem.max_score = tally(manifest_of(version), range(1, len(version.tests) + 1), JobResult()).max_score
-
-
-def check_common_language(contest: Contest, problem: ContestProblem, version: Version, field: str = "") -> None:
-    """Refuses a problem whose version allows none of the contest's languages. An empty list allows all."""
-    if problem.withdrawn or not contest.languages or not version.languages:
-        return
-    if set(contest.languages).isdisjoint(version.languages):
-        cause = (
-            f"version {version.number} of {problem.problem} allows only {', '.join(version.languages)}, "
-            f"and the contest only {', '.join(contest.languages)}"
-        )
-        advice = "Allow one of the problem's languages in the contest, or use a version that allows more."
-        raise NotReady(f"Nobody could submit to problem {problem.label}: {cause}. {advice}", field)
-
-
-def relabel(contest: Contest, problem: ContestProblem, label: str) -> None:
-    if not LABEL.fullmatch(label := label.strip().upper()):
-        raise Invalid("A label is up to 8 capital letters and digits, starting with a letter.", "label")
-    if any(each.label == label and each.problem != problem.problem for each in contest.problems):
-        raise Invalid(f"Another problem has the label {label}. Give that one another first.", "label")
-    problem.label = label
-
-
-def label_order(problem: ContestProblem) -> tuple[int, str, int, str]:
-    """A, A1, A2, A10, B, AA."""
-    letters = problem.label.rstrip(string.digits)
-    return len(letters), letters, len(problem.label), problem.label

@@ -1,13 +1,13 @@
 """ScoreboardService."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 
 from dicast import spreadsheets
 from dicast.errors import Invalid, NotReady
 from dicast.spreadsheets import CsvWriter, Rows
 from dicast.v1 import scoreboard_pb2 as api
 from dicast.v1.files_pb2 import File
-from dicast.v1.scoreboard_pb2 import Scoreboard, ScoreboardRow
+from dicast.v1.scoreboard_pb2 import Scoreboard
 from dicast.xlsx import XlsxWriter
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import rules, team_store
@@ -16,12 +16,11 @@ from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.running_scores import scores_from
+from dicast_catalog.contests.scoreboard_views import page_of, pages_of, spreadsheet_headings, spreadsheet_row
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.record import note
-from dicast_catalog.platform.requests import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE
 from dicast_catalog.submissions import store as submissions
 
-ROWS_AT_ONCE = 200
 SUBMISSIONS_AT_ONCE = 1000
 
 
@@ -31,23 +30,30 @@ class Scoreboards:
         self._live = live
 
     async def GetScoreboard(self, request: api.GetScoreboardRequest, caller: Caller) -> Scoreboard:
-        live = await self._live.of(access := await as_viewer(self._database, caller, request.contest))
+        access = await as_viewer(self._database, caller, request.contest)
+        live = await self._live.of(access)
         answer = Scoreboard(own_row=live.own_row(access) if access.has_started else None)
-        answer.MergeFrom(page_of(access, live.board_for(access, request.as_public), request.skip, request.page_size)[1])
+        board = live.board_for(access, request.as_public)
+        page = page_of(access, board, request.skip, request.page_size)
+        answer.MergeFrom(page.scoreboard)
         return answer
 
     async def ReadScoreboard(self, request: api.ReadScoreboardRequest, caller: Caller) -> AsyncIterator[Scoreboard]:
-        access, board = await self._as_it_is_now(caller, request.contest, request.as_public)
+        access, board = await self._snapshot(caller, request.contest, request.as_public)
         for page in pages_of(access, board):
             yield page
 
     def ExportScoreboard(self, request: api.ExportScoreboardRequest, caller: Caller) -> AsyncIterator[File]:
-        return spreadsheets.download(f"{request.contest}-scoreboard", CsvWriter(), self._rows(request, caller))
+        return spreadsheets.download(
+            f"{request.contest}-scoreboard", CsvWriter(), self._spreadsheet_rows(request, caller)
+        )
 
     def ExportScoreboardWorkbook(
         self, request: api.ExportScoreboardWorkbookRequest, caller: Caller
     ) -> AsyncIterator[File]:
-        return spreadsheets.download(f"{request.contest}-scoreboard", XlsxWriter(), self._rows(request, caller))
+        return spreadsheets.download(
+            f"{request.contest}-scoreboard", XlsxWriter(), self._spreadsheet_rows(request, caller)
+        )
 
     async def ReadRunningScores(
         self, request: api.ReadRunningScoresRequest, caller: Caller
@@ -68,8 +74,9 @@ class Scoreboards:
             yield page
 
     async def Reveal(self, request: api.RevealRequest, caller: Caller) -> api.RevealResponse:
-        live = await self._live.of(await as_jury(self._database, caller, request.contest))
-        step = None if request.all else live.public_board.next_to_reveal()
+        access = await as_jury(self._database, caller, request.contest)
+        live = await self._live.of(access)
+        cell = None if request.all else live.public_board.next_to_reveal()
         async with locked(self._database, caller, request.contest, request.only_if_reversible) as (sql, access):
             rules.check_over(access, "The scoreboard can be revealed")
             if not rules.is_frozen(access):
@@ -77,28 +84,30 @@ class Scoreboards:
             if not access.contest.HasField("reveal_time"):
                 access.contest.reveal_time.FromDatetime(access.now)
                 await note(sql, caller, "Began the reveal.", contest_id=access.id)
-            if step:
-                await team_store.reveal(sql, *step)
+            if cell:
+                await team_store.reveal(sql, cell.team, cell.problem)
             else:
                 access.contest.thaw_time.FromDatetime(access.now)
                 await note(sql, caller, "Revealed the whole scoreboard.", contest_id=access.id)
-        if not step:
+        if not cell:
             return api.RevealResponse(finished=True)
         await live.catch_up()
         board = live.public_board
-        if finished := not board.next_to_reveal():
+        finished = board.next_to_reveal() is None
+        if finished:
             await self.Reveal(api.RevealRequest(contest=request.contest, all=True), caller)
-        return api.RevealResponse(row=board.row(step[0]), label=board.terms.labels.get(step[1], ""), finished=finished)
+        label = board.terms.labels.get(cell.problem, "")
+        return api.RevealResponse(row=board.row(cell.team), label=label, finished=finished)
 
-    async def _rows(
+    async def _spreadsheet_rows(
         self, request: api.ExportScoreboardRequest | api.ExportScoreboardWorkbookRequest, caller: Caller
     ) -> AsyncIterator[Rows]:
-        access, board = await self._as_it_is_now(caller, request.contest, request.as_public)
+        access, board = await self._snapshot(caller, request.contest, request.as_public)
         by_points = board.terms.by_points
         with_usernames = access.on_jury and not request.as_public
         for number, page in enumerate(pages_of(access, board)):
-            headings = heading(page, by_points)
-            rows = [cells(row, by_points) for row in page.rows]
+            headings = spreadsheet_headings(page, by_points)
+            rows = [spreadsheet_row(row, by_points) for row in page.rows]
             if with_usernames:
                 headings.append("usernames")
                 members = await team_store.members_of(self._database, access.id, [row.team_id for row in page.rows])
@@ -108,38 +117,8 @@ class Scoreboards:
                 yield [headings]
             yield rows
 
-    async def _as_it_is_now(self, caller: Caller, slug: str, as_public: bool) -> tuple[ContestAccess, Board]:
-        live = await self._live.of(access := await as_viewer(self._database, caller, slug))
+    async def _snapshot(self, caller: Caller, slug: str, as_public: bool) -> tuple[ContestAccess, Board]:
+        """Returns a copy of the caller's board, which stays the same while its pages are sent."""
+        access = await as_viewer(self._database, caller, slug)
+        live = await self._live.of(access)
         return access, live.board_for(access, as_public).copy()
-
-
-def page_of(access: ContestAccess, board: Board, skip: int, size: int) -> tuple[int, Scoreboard]:
-    if skip < 0 or size < 0:
-        raise Invalid("A page size and the rows to skip cannot be negative.", "skip" if skip < 0 else "page_size")
-    mark, page = board.page(skip, min(size or DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE))
-    if access.has_started or access.on_jury:
-        return mark, page
-    # Before the start, even the number of problems is the jury's.
-    (bare := Scoreboard(total_size=page.total_size)).rows.extend(page.rows)
-    for row in bare.rows:
-        row.ClearField("problems")
-    return mark + 1, bare
-
-
-def pages_of(access: ContestAccess, board: Board) -> Iterator[Scoreboard]:
-    return (page_of(access, board, skip, ROWS_AT_ONCE)[1] for skip in range(0, len(board) or 1, ROWS_AT_ONCE))
-
-
-def heading(page: Scoreboard, by_points: bool) -> list[str | float]:
-    each = page.labels if by_points else [f"{label} {what}" for label in page.labels for what in ("tries", "minute")]
-    return ["rank", "team", "name", "organization", *(["score"] if by_points else ["solved", "penalty"]), *each]
-
-
-def cells(row: ScoreboardRow, by_points: bool) -> list[str | float]:
-    found: list[str | float] = [row.rank, row.team_id, row.team_name, row.organization]
-    if by_points:
-        return [*found, row.score.score, *(cell.score if cell.num_judged else "" for cell in row.problems)]
-    found += [row.score.num_solved, row.score.total_time]
-    for cell in row.problems:
-        found += [cell.num_judged + cell.num_pending or "", cell.time if cell.solved else ""]
-    return found

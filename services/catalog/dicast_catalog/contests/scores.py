@@ -17,10 +17,10 @@ class Terms(NamedTuple):
     by_points: bool
     start: float
     labels: Mapping[int, str]
-    """By problem id, in order."""
+    """The problems' labels by their ids, in the order of the columns."""
     freeze: float = math.inf
     maxima: Mapping[int, float] = MappingProxyType({})
-    """By problem id, the points of the version that the contest has."""
+    """The points of the version that the contest has, by problem id."""
 
 
 class Attempt(NamedTuple):
@@ -34,7 +34,7 @@ class Attempt(NamedTuple):
     max_score: float
     group_names: Sequence[str] = ()
     group_points: Sequence[float] = ()
-    """As the judge gave them, whatever the jury made of the score."""
+    """The points as the judge gave them, whatever the jury made of the score."""
     judged_score: float | None = None
     """The judge's own score, if that can differ from `score`."""
     manifest: bytes = b""
@@ -50,14 +50,18 @@ class Attempt(NamedTuple):
 
 
 class Entrant(NamedTuple):
+    """A team, with all that its row is made from."""
+
     team: Team
     attempts: list[Attempt]
-    """In order of time."""
+    """The team's submissions, the earliest first."""
     revealed: Sequence[int] = ()
     """The problems that the freeze no longer hides."""
 
 
 class Cell(NamedTuple):
+    """A team's result for one problem."""
+
     judged: int = 0
     pending: int = 0
     frozen: bool = False
@@ -65,7 +69,7 @@ class Cell(NamedTuple):
     score: float = 0
     minute: int = 0
     time: float = 0
-    """Like `minute`, of the last gain."""
+    """When the score last rose, in seconds since 1970. `minute` is the same moment on the contest's clock."""
 
 
 class Total(NamedTuple):
@@ -85,7 +89,8 @@ class BestPoints:
 
     def add(self, attempt: Attempt) -> bool:
         """Returns whether the try raised the score."""
-        points = self.within_maximum(max(attempt.score, self._with_best_groups(attempt)), attempt)
+        points = max(attempt.score, self._with_best_groups(attempt))
+        points = self.within_maximum(points, attempt)
         if points <= self.score:
             return False
         self.score = points
@@ -111,32 +116,39 @@ class BestPoints:
         if attempt.score < judged:
             return 0
         in_no_group = judged - math.fsum(attempt.group_points)
-        points = [in_no_group if abs(in_no_group) >= 10**-PLACES else 0, *attempt.group_points]
+        if abs(in_no_group) < 10**-PLACES:
+            in_no_group = 0
+        points = [in_no_group, *attempt.group_points]
         key = (attempt.manifest, tuple(attempt.group_names))
-        self._best_of_groups[key] = list(map(max, points, self._best_of_groups.get(key, points)))
+        best_so_far = self._best_of_groups.get(key, points)
+        self._best_of_groups[key] = list(map(max, points, best_so_far))
         return math.fsum(self._best_of_groups[key])
 
 
 def cells_of(terms: Terms, entrant: Entrant) -> dict[int, Cell]:
-    """For the problems that it has tried."""
+    """Returns the team's cells for the problems that it has tried, by problem id."""
     by_problem: dict[int, list[Attempt]] = {}
     for attempt in entrant.attempts:
         if attempt.problem in terms.labels:
             by_problem.setdefault(attempt.problem, []).append(attempt)
-    return {
-        problem: cell_of(terms, problem, attempts, math.inf if problem in entrant.revealed else terms.freeze)
-        for problem, attempts in by_problem.items()
-    }
+    cells = {}
+    for problem, attempts in by_problem.items():
+        freeze = math.inf if problem in entrant.revealed else terms.freeze
+        cells[problem] = cell_of(terms, problem, attempts, freeze)
+    return cells
 
 
 def cell_of(terms: Terms, problem: int, attempts: Iterable[Attempt], freeze: float) -> Cell:
-    """Of a frozen attempt only the time is read, so nothing here can give its result away."""
-    judged = pending = 0
-    frozen = solved = False
+    """Scores a team's attempts at one problem. Of a frozen one it reads only the time, so its result cannot leak."""
+    judged = 0
+    pending = 0
+    frozen = False
+    solved = False
     gained = terms.start
     best = BestPoints(terms.maxima.get(problem))
     for attempt in attempts:
-        if (frozen := attempt.time >= freeze) or attempt.is_pending:
+        frozen = attempt.time >= freeze
+        if frozen or attempt.is_pending:
             pending += 1
         elif attempt.is_try:
             judged += 1
@@ -144,11 +156,12 @@ def cell_of(terms: Terms, problem: int, attempts: Iterable[Attempt], freeze: flo
                 if best.add(attempt):
                     gained = attempt.time
                     solved = best.score >= best.maximum_for(attempt)
-            elif solved := attempt.verdict == VERDICT_ACCEPTED and attempt.score >= attempt.max_score:
+            elif attempt.verdict == VERDICT_ACCEPTED and attempt.score >= attempt.max_score:
                 gained = attempt.time
-            if solved and not terms.by_points:
+                solved = True
                 break
-    return Cell(judged, pending, frozen, solved, best.score, max(0, int((gained - terms.start) // 60)), gained)
+    minute = max(0, int((gained - terms.start) // 60))
+    return Cell(judged, pending, frozen, solved, best.score, minute, gained)
 
 
 def running_scores(terms: Terms, problem: int, attempts: Iterable[Attempt]) -> dict[int, float]:
@@ -160,15 +173,19 @@ def running_scores(terms: Terms, problem: int, attempts: Iterable[Attempt]) -> d
     scores = {}
     for attempt in attempts:
         if attempt.problem == problem and attempt.is_try:
-            scores[attempt.id] = best.score if best.add(attempt) else best.within_maximum(attempt.score, attempt)
+            raised = best.add(attempt)
+            scores[attempt.id] = best.score if raised else best.within_maximum(attempt.score, attempt)
     return scores
 
 
 def total_of(terms: Terms, cells: Iterable[Cell]) -> Total:
-    solved = penalty = minute = 0
+    solved = 0
+    penalty = 0
+    minute = 0
     scores = []
     for cell in cells:
-        solved = solved + cell.solved
+        if cell.solved:
+            solved += 1
         minute = max(minute, cell.minute)
         if terms.by_points:
             scores.append(cell.score)
@@ -178,5 +195,7 @@ def total_of(terms: Terms, cells: Iterable[Cell]) -> Total:
 
 
 def standing(terms: Terms, total: Total) -> tuple[float, ...]:
-    """The lower is the better, and equal ones share a rank."""
-    return (-total.score,) if terms.by_points else (-total.solved, total.penalty, total.minute)
+    """Returns the key that teams are ranked by. The lower is the better, and equal ones share a rank."""
+    if terms.by_points:
+        return (-total.score,)
+    return (-total.solved, total.penalty, total.minute)

@@ -10,7 +10,8 @@ from dicast.v1.rejudge_pb2 import REJUDGE_STATE_DISCARDED
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests.rules import ContestAccess, label_order
+from dicast_catalog.contests.problem_rules import label_order
+from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.requests import Page
 from dicast_rules.contests import last_end

@@ -1,35 +1,31 @@
 """RejudgeService."""
 
-import asyncio
 import contextlib
-import itertools
 from collections.abc import AsyncIterator
 
-from dicast.errors import Forbidden, Invalid, NotFound, NotReady
+from dicast.errors import Forbidden, NotFound, NotReady
 from dicast.v1 import rejudge_pb2 as api
-from dicast.v1.rejudge_pb2 import RankChange, Rejudge
+from dicast.v1.rejudge_pb2 import Rejudge
 from dicast.v1.submission_pb2 import Submission
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests import rules as contest_rules
-from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
-from dicast_catalog.platform.requests import Page, checked_line, checked_request_id
+from dicast_catalog.platform.requests import Page, checked_request_id
 from dicast_catalog.problems import access as problems
 from dicast_catalog.queue.overview import Overview
-from dicast_catalog.rejudging import rules, store, versions
+from dicast_catalog.rejudging import rules, rulings, store, versions
 from dicast_catalog.rejudging.preparing import Preparer
+from dicast_catalog.rejudging.rank_changes import rank_changes_of
 from dicast_catalog.rejudging.store import StoredRejudge
 from dicast_catalog.submissions import store as submissions
 from dicast_catalog.submissions.plans import Plan
 from dicast_catalog.submissions.rules import check_can_be_judged
 from dicast_rules.languages import choose_language
-from dicast_rules.wording.words import counted, rejudge_in_words, verdict_in_words
-
-LONGEST_REASON = 500
+from dicast_rules.wording.words import counted, rejudge_in_words
 
 
 class Rejudges:
@@ -40,10 +36,10 @@ class Rejudges:
         self._preparer = preparer
 
     async def CreateRejudge(self, request: api.CreateRejudgeRequest, caller: Caller) -> Rejudge:
-        wanted = rules.checked(request.rejudge)
+        wanted = rules.checked_rejudge(request.rejudge)
         request_id = checked_request_id(request.request_id)
         wanted.user = resolved(caller, wanted.user)
-        async with self._in_charge(caller, wanted) as (sql, access):
+        async with self._locked(caller, wanted) as (sql, access):
             if access and wanted.team:
                 _, team = await contests.team_named(sql, access, wanted.team, "team")
                 wanted.team = team.id
@@ -55,13 +51,14 @@ class Rejudges:
                 wanted.problem = targets[0].choice.problem
                 problem_id = targets[0].problem_id
             new = StoredRejudge(wanted, access.id if access else None, problem_id)
-            stops = contest_rules.stops_at_failure(access)
-            rejudge_id, is_new = await store.insert(sql, caller, new, stops, request_id)
+            stops_at_failure = contest_rules.stops_at_failure(access)
+            rejudge_id, is_new = await store.insert(sql, caller, new, stops_at_failure, request_id)
             if is_new:
-                await self._choose(sql, rejudge_id, new, targets)
-            if not (made := (await found_or_refuse(sql, rejudge_id)).rejudge).submissions and is_new:
-                raise NotFound("No submission fits, so there is nothing to rejudge.")
+                await self._add_submissions(sql, rejudge_id, new, targets)
+            made = (await found_or_refuse(sql, rejudge_id)).rejudge
             if is_new:
+                if not made.submissions:
+                    raise NotFound("No submission fits, so there is nothing to rejudge.")
                 text = f"Started rejudge {made.id}, of {rejudge_in_words(made)}."
                 await note(sql, caller, text, contest_id=new.contest_id, problem_id=new.problem_id)
         self._preparer.has_work.set()
@@ -71,7 +68,8 @@ class Rejudges:
         rejudge = (await self._readable(caller, request.rejudge)).rejudge
         rejudge.changes.extend(await store.changes(self._database, rejudge.id))
         if rejudge.contest and rejudge.state == api.REJUDGE_STATE_READY:
-            rejudge.rank_changes.extend(await self._rank_changes(caller, rejudge))
+            access = await contests.as_jury(self._database, caller, rejudge.contest)
+            rejudge.rank_changes.extend(await rank_changes_of(self._database, self._live, access, rejudge))
         return rejudge
 
     async def ListRejudges(self, request: api.ListRejudgesRequest, caller: Caller) -> api.ListRejudgesResponse:
@@ -82,8 +80,9 @@ class Rejudges:
             contest_id = (await contests.as_jury(self._database, caller, request.contest)).id
         else:
             problem_id = (await problems.as_editor(self._database, caller, request.problem)).id
-        found, token = page.cut(await store.search(self._database, contest_id, problem_id, page), lambda each: each.id)
-        return api.ListRejudgesResponse(rejudges=found, next_page_token=token)
+        found = await store.search(self._database, contest_id, problem_id, page)
+        rejudges, token = page.cut(found, lambda each: each.id)
+        return api.ListRejudgesResponse(rejudges=rejudges, next_page_token=token)
 
     async def ListRejudgeVersions(
         self, request: api.ListRejudgeVersionsRequest, caller: Caller
@@ -111,44 +110,24 @@ class Rejudges:
         return (await found_or_refuse(self._database, request.rejudge)).rejudge
 
     async def OverrideSubmission(self, request: api.OverrideSubmissionRequest, caller: Caller) -> Submission:
-        done = "Took back the override of"
-        if request.verdict:
-            given = verdict_in_words(rules.checked_verdict(request.verdict))
-            if request.HasField("score"):
-                given += f" and {counted(request.score, 'point')}"
-            done = f"Gave {given} to"
-        reason = checked_line(request.reason, "reason", LONGEST_REASON)
-        async with self._ruling(caller, request.submission) as (sql, access):
-            judging_id, own = await store.judges_own(sql, request.submission)
-            current = (await store.judgings_of(sql, request.submission))[0]
-            ruled = rules.overridden(own, request, access.contest.rule) if request.verdict else own
-            if not rules.is_in_force(current, ruled, reason):
-                rules.check_has_seen(current, request, caller.name)
-                if request.verdict:
-                    judging_id = await store.add_override(sql, caller, judging_id, ruled, reason)
-                await store.rule(sql, request.submission, "judging_id", judging_id)
-                await note(
-                    sql, caller, f"{done} submission {request.submission}. {reason}".strip(), contest_id=access.id
-                )
-        return (await submissions.readable(self._database, caller, request.submission)).shown()
+        await rulings.override(self._database, caller, request)
+        submission = await submissions.readable(self._database, caller, request.submission)
+        return submission.shown()
 
     async def IgnoreSubmission(self, request: api.IgnoreSubmissionRequest, caller: Caller) -> Submission:
-        done = "Stopped ignoring" if request.undo else "Ignored"
-        reason = checked_line(request.reason, "reason", LONGEST_REASON)
-        async with self._ruling(caller, request.submission) as (sql, access):
-            if await store.is_ignored(sql, request.submission) == request.undo:
-                await store.rule(sql, request.submission, "ignored", not request.undo)
-                await note(
-                    sql, caller, f"{done} submission {request.submission}. {reason}".strip(), contest_id=access.id
-                )
-        return (await submissions.readable(self._database, caller, request.submission)).shown()
+        await rulings.ignore(self._database, caller, request)
+        submission = await submissions.readable(self._database, caller, request.submission)
+        return submission.shown()
 
     async def ListJudgings(self, request: api.ListJudgingsRequest, caller: Caller) -> api.ListJudgingsResponse:
-        if not (await submissions.readable(self._database, caller, request.submission)).sees_everything:
+        submission = await submissions.readable(self._database, caller, request.submission)
+        if not submission.sees_everything:
             raise Forbidden("Only the jury, or the problem's editors, can see earlier judgings.")
         return api.ListJudgingsResponse(judgings=await store.judgings_of(self._database, request.submission))
 
-    async def _choose(self, sql: Sql, rejudge_id: int, new: StoredRejudge, targets: list[versions.Target]) -> None:
+    async def _add_submissions(
+        self, sql: Sql, rejudge_id: int, new: StoredRejudge, targets: list[versions.Target]
+    ) -> None:
         """Adds the submissions that fit, and refuses if the nodes cannot judge them on their new version."""
         offered = self._overview.languages
         for target in targets:
@@ -156,28 +135,6 @@ class Rejudges:
             for name in languages:
                 language = choose_language(offered, name, "")
                 check_can_be_judged(target.choice.problem, Plan(target.stored), language, offered)
-
-    async def _rank_changes(self, caller: Caller, rejudge: Rejudge) -> list[RankChange]:
-        access = await contests.as_jury(self._database, caller, rejudge.contest)
-        maxima = await versions.maxima_after(self._database, access, rejudge)
-        live = await self._live.of(access)
-        replacements = await store.new_attempts(self._database, rejudge.id)
-        before = dict(live.true_board.ranks())
-        terms = live.true_board.terms
-        if maxima.items() <= terms.maxima.items():
-            board = live.true_board.copy()
-        else:
-            board = await asyncio.to_thread(
-                Board, terms._replace(maxima={**terms.maxima, **maxima}), dict(live.entrants)
-            )
-        for team, new in replacements.items():
-            entrant = live.entrants[team]
-            board.put(team, entrant._replace(attempts=[new.get(each.id, each) for each in entrant.attempts]))
-        moved = ((live.entrants[team].team, before[team], rank) for team, rank in board.ranks() if rank != before[team])
-        return [
-            RankChange(team_id=team.id, team_name=team.name, before=old, after=rank)
-            for team, old, rank in itertools.islice(moved, store.SHOWN)
-        ]
 
     async def _readable(self, caller: Caller, rejudge_id: int) -> StoredRejudge:
         found = await found_or_refuse(self._database, rejudge_id)
@@ -192,7 +149,8 @@ class Rejudges:
         return found
 
     @contextlib.asynccontextmanager
-    async def _in_charge(self, caller: Caller, rejudge: Rejudge) -> AsyncIterator[tuple[Sql, ContestAccess | None]]:
+    async def _locked(self, caller: Caller, rejudge: Rejudge) -> AsyncIterator[tuple[Sql, ContestAccess | None]]:
+        """Opens a transaction that locks the rejudge's contest for a juror, or its problem for an editor."""
         if rejudge.contest:
             async with contests.locked(self._database, caller, rejudge.contest) as (sql, access):
                 contest_rules.check_not_final(access.contest)
@@ -204,25 +162,17 @@ class Rejudges:
 
     @contextlib.asynccontextmanager
     async def _closing(
-        self, caller: Caller, number: int, done: str
+        self, caller: Caller, number: int, verb: str
     ) -> AsyncIterator[tuple[Sql, ContestAccess | None, Rejudge]]:
+        """Locks an open rejudge for the body to apply or discard, and records that with `verb`."""
         found = await self._readable(caller, number)
-        async with self._in_charge(caller, found.rejudge) as (sql, access):
+        async with self._locked(caller, found.rejudge) as (sql, access):
             rejudge = (await found_or_refuse(sql, number, lock=True)).rejudge
             if rejudge.state in (api.REJUDGE_STATE_APPLIED, api.REJUDGE_STATE_DISCARDED):
                 raise NotReady(f"Rejudge {number} was applied or discarded already.")
             yield sql, access, rejudge
-            text = f"{done} rejudge {number}, with {counted(rejudge.changed, 'changed result')}."
+            text = f"{verb} rejudge {number}, with {counted(rejudge.changed, 'changed result')}."
             await note(sql, caller, text, contest_id=found.contest_id, problem_id=found.problem_id)
-
-    @contextlib.asynccontextmanager
-    async def _ruling(self, caller: Caller, submission_id: int) -> AsyncIterator[tuple[Sql, ContestAccess]]:
-        submission = (await submissions.readable(self._database, caller, submission_id)).whole
-        if not submission.contest or submission.run:
-            raise Invalid("Only a submission in a contest can be overridden or ignored.", "submission")
-        async with contests.locked(self._database, caller, submission.contest) as (sql, access):
-            contest_rules.check_not_final(access.contest)
-            yield sql, access
 
 
 async def found_or_refuse(sql: Sql, rejudge_id: int, lock: bool = False) -> StoredRejudge:

@@ -9,11 +9,11 @@ from dicast_rules.scoring import limits_of, output_limit_of, worths
 
 
 def conditions_of(manifest: Manifest) -> list[Hashable]:
-    """For each test, all that its result depends on but the solution."""
+    """Returns, for each test, all that its result depends on apart from the solution."""
     shared = Manifest(programs=manifest.programs, tokens=manifest.tokens if manifest.HasField("tokens") else None)
-    common = shared.SerializeToString(deterministic=True), output_limit_of(manifest)
+    common = (shared.SerializeToString(deterministic=True), output_limit_of(manifest))
     # Such a program gives points out of the test's worth.
-    weighs = any(
+    depends_on_worth = any(
         each.role in (PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR) and not each.full_marks
         for each in manifest.programs
     )
@@ -26,34 +26,40 @@ def conditions_of(manifest: Manifest) -> list[Hashable]:
             test.input.hash,
             test.output.hash,
             limits_of(manifest, test),
-            *test.checker_arguments,
-            weighs and worth,
+            tuple(test.checker_arguments),
+            worth if depends_on_worth else None,
             test.rule.SerializeToString(deterministic=True),
-            test.rule.model and manifest.model_workbook.hash,
+            manifest.model_workbook.hash if test.rule.model else None,
         )
         for test, worth in zip(manifest.tests, worths(manifest), strict=True)
     ]
 
 
 def sources_of(old: Manifest, new: Manifest) -> list[int]:
-    """For each new test, the number of an old one that is the same, or 0."""
-    before = conditions_of(old)
-    numbers = {conditions: number for number, conditions in reversed(list(enumerate(before, 1)))}
-    return [
-        number if before[number - 1 : number] == [conditions] else numbers.get(conditions, 0)
-        for number, conditions in enumerate(conditions_of(new), 1)
-    ]
+    """Returns, for each new test, the number of an old one that is the same, or 0. It prefers the same number."""
+    old_conditions = dict(enumerate(conditions_of(old), 1))
+    first_with: dict[Hashable, int] = {}
+    for number, conditions in old_conditions.items():
+        first_with.setdefault(conditions, number)
+    sources = []
+    for number, conditions in enumerate(conditions_of(new), 1):
+        if old_conditions.get(number) == conditions:
+            sources.append(number)
+        else:
+            sources.append(first_with.get(conditions, 0))
+    return sources
 
 
 def kept_results(results: Iterable[TestResult], sources: list[int]) -> list[TestResult]:
-    """Under their new numbers, and not yet scored."""
+    """Returns the results that still hold, under their new numbers and not yet scored."""
     old = {each.number: each for each in results if each.verdict != VERDICT_JUDGE_ERROR}
     kept = []
     for number, source in enumerate(sources, 1):
         if source in old:
-            kept.append(result := TestResult())
+            result = TestResult()
             result.CopyFrom(old[source])
             result.number = number
             result.points = 0
             result.max_points = 0
+            kept.append(result)
     return kept

@@ -14,9 +14,11 @@ from dicast.v1.rejudge_pb2 import OverrideSubmissionRequest, Rejudge
 from dicast_catalog.platform.requests import checked_line
 from dicast_rules.wording.contest_words import ruling_in_words
 
+LONGEST_NAME = 200
 
-def checked(values: Rejudge) -> Rejudge:
-    """Only what the caller chooses."""
+
+def checked_rejudge(values: Rejudge) -> Rejudge:
+    """Returns a rejudge with only the fields that the caller chooses."""
     if not values.contest and not values.problem:
         raise Invalid("Name the contest, or the problem in the library, to rejudge.", "problem")
     if values.version and not values.problem:
@@ -25,12 +27,17 @@ def checked(values: Rejudge) -> Rejudge:
         raise Invalid("A team is in a contest. Name that too.", "team")
     if values.verdict not in Verdict.values():
         raise Invalid("That is not a verdict.", "verdict")
-    texts = {
-        name: checked_line(getattr(values, name), name, 200)
-        for name in ("contest", "problem", "language", "user", "team")
-    }
-    texts["language"] = texts["language"].lower()
-    return Rejudge(verdict=values.verdict, version=values.version, full=values.full, newest=values.newest, **texts)  # type: ignore[arg-type]
+    return Rejudge(
+        contest=checked_line(values.contest, "contest", LONGEST_NAME),
+        problem=checked_line(values.problem, "problem", LONGEST_NAME),
+        language=checked_line(values.language, "language", LONGEST_NAME).lower(),
+        user=checked_line(values.user, "user", LONGEST_NAME),
+        team=checked_line(values.team, "team", LONGEST_NAME),
+        verdict=values.verdict,
+        version=values.version,
+        full=values.full,
+        newest=values.newest,
+    )
 
 
 def checked_verdict(verdict: Verdict.ValueType) -> Verdict.ValueType:

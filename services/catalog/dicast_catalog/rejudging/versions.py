@@ -6,6 +6,7 @@ from dicast.errors import NotReady
 from dicast.v1.contest_pb2 import ContestProblem
 from dicast.v1.rejudge_pb2 import Rejudge, RejudgeVersion
 from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.contests import problem_rules
 from dicast_catalog.contests import rules as contest_rules
 from dicast_catalog.contests import store as contest_store
 from dicast_catalog.contests.rules import ContestAccess
@@ -113,8 +114,8 @@ async def apply_and_move(sql: Sql, access: ContestAccess, rejudge: Rejudge, move
         target = await contest_target(sql, access, move)
         entry = contest_rules.problem_named(access, move.problem)
         old_maximum = entry.max_score
-        contest_rules.check_common_language(access.contest, entry, target.stored.version)
-        contest_rules.pin(entry, target.stored.version)
+        problem_rules.check_common_language(access.contest, entry, target.stored.version)
+        problem_rules.pin_version(entry, target.stored.version)
         if entry.max_score != old_maximum:
             await contest_store.announce_submissions(sql, access.id, entry.problem)
         sequel.versions.add(
