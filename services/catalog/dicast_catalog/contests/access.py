@@ -60,7 +60,6 @@ async def locked(
                 consequences.refuse_if_any(consequences.of_change(before, access.contest, circumstances))
             await store.save(sql, access.id, access.contest)
             access.revision += 1
-    database.has_new_events.set()
 
 
 @contextlib.asynccontextmanager

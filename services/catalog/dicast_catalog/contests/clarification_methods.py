@@ -38,7 +38,6 @@ class Clarifications:
             if access.on_jury:
                 await note(sql, caller, f"Made announcement {new_id}.", contest_id=access.id)
             [found] = await store.find(sql, access.id, [new_id])
-        self._database.has_new_events.set()
         return found if access.on_jury else clarification_rules.for_own_team(found)
 
     async def GetClarification(self, request: api.GetClarificationRequest, caller: Caller) -> Clarification:

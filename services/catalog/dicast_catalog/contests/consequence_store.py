@@ -6,11 +6,12 @@ from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems.store import EDITABLE
 
-HAS_SUBMISSIONS = "SELECT EXISTS (SELECT FROM submissions WHERE contest_id = $1 AND team_id IS NOT NULL AND run = 0)"
+HAS_SUBMISSIONS = """SELECT EXISTS (
+    SELECT FROM submissions WHERE contest_id = $contest_id AND team_id IS NOT NULL AND run = 0)"""
 
 
 async def circumstances_of(sql: Sql, caller: Caller, access: ContestAccess) -> Circumstances:
-    """Reads them for the problems that the contest had before the change, which is not saved yet."""
+    """Reads the circumstances for the problems that the contest had before the change, which is not saved yet."""
     rows = await sql.fetch(
         f"""SELECT p.slug, {EDITABLE} AS edited, p.public AND NOT EXISTS (
                 SELECT FROM contest_problems held JOIN contests keeper ON keeper.id = held.contest_id
@@ -21,7 +22,7 @@ async def circumstances_of(sql: Sql, caller: Caller, access: ContestAccess) -> C
     )
     return Circumstances(
         now=access.now,
-        has_submissions=await sql.fetchval(HAS_SUBMISSIONS, access.id),
+        has_submissions=await sql.fetchval(HAS_SUBMISSIONS, contest_id=access.id),
         public_problems={row["slug"] for row in rows if row["public"]},
         edited_problems={row["slug"] for row in rows if row["edited"]},
     )

@@ -13,12 +13,13 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.problem_rules import label_order
 from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
+from dicast_catalog.platform.outbox import EventType, add_events, insert_events
 from dicast_catalog.platform.requests import Page
 from dicast_rules.contests import last_end
 
 TEAM_FIELDS = ("name", "organization", "hidden", "disqualified", "extra_minutes", "removed")
 MEMBERS = "ARRAY(SELECT name FROM participants JOIN users ON id = user_id WHERE team_id = t.id ORDER BY 1) AS members"
-TEAM = ", ".join(f"t.{each}" for each in ("handle", *TEAM_FIELDS))
+TEAM_COLUMNS = ", ".join(f"t.{each}" for each in ("handle", *TEAM_FIELDS))
 
 
 def on_jury(contest_id: str) -> str:
@@ -28,19 +29,21 @@ def on_jury(contest_id: str) -> str:
 
 
 def closed(problem_id: str, contest_id: str = "") -> str:
-    """A condition: a contest that the caller does not judge keeps this problem secret.
+    """Returns the condition that a contest which the caller does not judge keeps this problem secret.
 
     That closes it in the library, and also inside any contest that is over and ended before that one.
     """
-    own_end = f"(SELECT end_at FROM contests WHERE id = {contest_id} AND end_at <= now())"
+    ends_later = ""
+    if contest_id:
+        own_end = f"(SELECT end_at FROM contests WHERE id = {contest_id} AND end_at <= now())"
+        ends_later = f"AND keeper.end_at > {own_end}"
     return f"""EXISTS (
         SELECT FROM contest_problems held JOIN contests keeper ON keeper.id = held.contest_id
-        WHERE held.problem_id = {problem_id} AND NOT keeper.reopened AND NOT {on_jury("keeper.id")}
-            {f"AND keeper.end_at > {own_end}" if contest_id else ""})"""
+        WHERE held.problem_id = {problem_id} AND NOT keeper.reopened AND NOT {on_jury("keeper.id")} {ends_later})"""
 
 
 SELECT_ACCESS = f"""
-    SELECT c.id, c.content, now(), {on_jury("c.id")} AS on_jury, t.id AS team_id, {TEAM},
+    SELECT c.id, c.content, now(), {on_jury("c.id")} AS on_jury, t.id AS team_id, {TEAM_COLUMNS},
         c.revision, t.revision AS team_revision
     FROM contests c LEFT JOIN participants m ON (m.contest_id, m.user_id) = (c.id, $caller_id)
         LEFT JOIN teams t ON t.id = m.team_id
@@ -58,16 +61,24 @@ def team_of(row: asyncpg.Record) -> Team:
 
 
 def access_of(row: asyncpg.Record) -> ContestAccess:
-    plays = row["team_id"] and not row["on_jury"]  # someone can be made an admin after joining a team
-    team_id, team = (row["team_id"], team_of(row)) if plays else (None, None)
-    revision = row["revision"] + (row["team_revision"] if plays else 0)
-    return ContestAccess(
-        row["id"], Contest.FromString(row["content"]), row["now"], row["on_jury"], team_id, team, revision
+    access = ContestAccess(
+        id=row["id"],
+        contest=Contest.FromString(row["content"]),
+        now=row["now"],
+        on_jury=row["on_jury"],
+        team_id=None,
+        team=None,
+        revision=row["revision"],
     )
+    if row["team_id"] and not access.on_jury:  # someone can be made an admin after joining a team
+        access.team_id = row["team_id"]
+        access.team = team_of(row)
+        access.revision += row["team_revision"]
+    return access
 
 
 async def find(sql: Sql, caller: Caller, slug: str) -> ContestAccess | None:
-    """None also if the caller may not see it."""
+    """Returns None if there is no such contest, or if the caller may not see it."""
     row = await one_row(sql, WITH_SLUG, **caller.as_parameters(), slug=slug)
     return access_of(row) if row else None
 
@@ -79,125 +90,133 @@ async def search(sql: Sql, caller: Caller, page: Page) -> list[ContestAccess]:
 
 
 async def problem_in(sql: Sql, caller: Caller, contest_id: int, slug: str) -> asyncpg.Record:
-    """Its `id`, its `kind`, and whether it is `closed`."""
+    """Returns the problem's `id`, its `kind`, and whether it is `closed`."""
     row = await one_row(sql, PROBLEM, **caller.as_parameters(), contest_id=contest_id, slug=slug)
     assert row
     return row
 
 
 async def with_problem_ids(sql: Sql, contest_id: int) -> tuple[Contest, dict[str, int]]:
+    """Returns the contest, and the ids of its problems by their slugs."""
     rows = await sql.fetch(
         """SELECT content, p.slug, p.id FROM contests c
-           LEFT JOIN (contest_problems JOIN problems p ON p.id = problem_id) ON contest_id = c.id WHERE c.id = $1""",
-        contest_id,
+               LEFT JOIN (contest_problems JOIN problems p ON p.id = problem_id) ON contest_id = c.id
+           WHERE c.id = $contest_id""",
+        contest_id=contest_id,
     )
     return Contest.FromString(rows[0]["content"]), {row["slug"]: row["id"] for row in rows}
 
 
 async def lock(sql: Sql, slug: str) -> None:
-    await sql.fetch("SELECT FROM contests WHERE slug = $1 FOR NO KEY UPDATE", slug)
+    await sql.fetch("SELECT FROM contests WHERE slug = $slug FOR NO KEY UPDATE", slug=slug)
 
 
 async def hold_back_submissions(sql: Sql, contest_id: int) -> None:
     """Waits for the submissions that are being stored, and makes later ones wait for this transaction."""
-    await sql.fetch("SELECT hold_back_submissions($1)", contest_id)
+    await sql.fetch("SELECT hold_back_submissions($contest_id)", contest_id=contest_id)
 
 
 async def insert(sql: Sql, caller: Caller, slug: str, request_id: str | None) -> int | None:
-    """None if the slug is taken. `save` must follow."""
+    """Stores an empty contest, which `save` must then fill. Returns its id, or None if the slug is taken."""
     contest_id: int | None = await sql.fetchval(
         """INSERT INTO contests (slug, owner_id, request_id, content, public, full_feedback, reopened, end_at)
-           VALUES ($1, $2, $3, '', false, false, false, now()) ON CONFLICT DO NOTHING RETURNING id""",
-        slug,
-        caller.id,
-        request_id,
+           VALUES ($slug, $owner_id, $request_id, '', false, false, false, now())
+           ON CONFLICT DO NOTHING RETURNING id""",
+        slug=slug,
+        owner_id=caller.id,
+        request_id=request_id,
     )
     return contest_id
 
 
 async def was_made_by(sql: Sql, slug: str, caller: Caller, request_id: str | None) -> bool:
-    query = "SELECT true FROM contests WHERE (slug, owner_id, request_id) = ($1, $2, $3)"
-    return bool(await sql.fetchval(query, slug, caller.id, request_id))
+    query = "SELECT true FROM contests WHERE slug = $slug AND owner_id = $owner_id AND request_id = $request_id"
+    return bool(await sql.fetchval(query, slug=slug, owner_id=caller.id, request_id=request_id))
 
 
 async def save(sql: Sql, contest_id: int, contest: Contest) -> None:
-    """Under the contest's lock."""
+    """Stores the contest with its jury and its problems. The transaction must hold the contest's lock."""
     contest.problems.sort(key=label_order)
     await sql.fetch(
-        """WITH no_problems AS (DELETE FROM contest_problems WHERE contest_id = $1),
-               no_jurors AS (DELETE FROM jurors WHERE contest_id = $1),
-               event AS (INSERT INTO events (contest_id) VALUES ($1))
-           UPDATE contests SET (content, public, full_feedback, reopened, end_at) = ($2, $3, $4, $5, $6),
-               revision = revision + 1
-           WHERE id = $1""",
-        contest_id,
-        contest.SerializeToString(),
-        contest.public_scoreboard,
-        contest.full_feedback,
-        contest.reopened,
-        last_end(contest),
+        f"""WITH no_problems AS (DELETE FROM contest_problems WHERE contest_id = $contest_id),
+                no_jurors AS (DELETE FROM jurors WHERE contest_id = $contest_id),
+                saved AS (
+                    UPDATE contests
+                    SET content = $content, public = $public, full_feedback = $full_feedback, reopened = $reopened,
+                        end_at = $end_at, revision = revision + 1
+                    WHERE id = $contest_id RETURNING id
+                )
+            {insert_events(EventType.CONTEST, "saved")}""",
+        contest_id=contest_id,
+        content=contest.SerializeToString(),
+        public=contest.public_scoreboard,
+        full_feedback=contest.full_feedback,
+        reopened=contest.reopened,
+        end_at=last_end(contest),
     )
     await sql.fetch(
-        """WITH jury AS (INSERT INTO jurors SELECT $1, id FROM users WHERE name = ANY($2))
-           INSERT INTO contest_problems SELECT $1, id, label
-           FROM problems JOIN unnest($3::text[], $4::text[]) given(slug, label) USING (slug)""",
-        contest_id,
-        list(contest.jury),
-        [each.problem for each in contest.problems],
-        [each.label for each in contest.problems],
+        """WITH jury AS (INSERT INTO jurors SELECT $contest_id, id FROM users WHERE name = ANY($jury))
+           INSERT INTO contest_problems SELECT $contest_id, id, label
+           FROM problems JOIN unnest($slugs::text[], $labels::text[]) given(slug, label) USING (slug)""",
+        contest_id=contest_id,
+        jury=list(contest.jury),
+        slugs=[each.problem for each in contest.problems],
+        labels=[each.label for each in contest.problems],
     )
 
 
 async def last_submitted(sql: Sql, contest_id: int, slug: str = "") -> datetime | None:
-    """By a team, to that problem or to any, less the team's extra time."""
+    """Returns when a team last submitted, to that problem or to any, less the team's extra time."""
     moment: datetime | None = await sql.fetchval(
         """SELECT max(created_at - extra_minutes * interval '1 minute')
-           FROM submissions s JOIN teams t ON t.id = team_id WHERE s.contest_id = $1 AND run = 0
-               AND ($2 = '' OR problem_id = (SELECT id FROM problems WHERE slug = $2))""",
-        contest_id,
-        slug,
+           FROM submissions s JOIN teams t ON t.id = team_id
+           WHERE s.contest_id = $contest_id AND run = 0
+               AND ($slug = '' OR problem_id = (SELECT id FROM problems WHERE slug = $slug))""",
+        contest_id=contest_id,
+        slug=slug,
     )
     return moment
 
 
 async def is_unsettled(sql: Sql, contest_id: int) -> bool:
-    query = f"""SELECT EXISTS (SELECT FROM rejudges WHERE contest_id = $1 AND outcome IS NULL) OR EXISTS (
+    """Returns whether a rejudge is open, or a submission that counts is pending or has a Judge error."""
+    query = f"""SELECT EXISTS (SELECT FROM rejudges WHERE contest_id = $contest_id AND outcome IS NULL) OR EXISTS (
         SELECT FROM submissions s JOIN judgings j ON j.id = judging_id
-        WHERE contest_id = $1 AND team_id IS NOT NULL AND run = 0 AND NOT ignored
+        WHERE contest_id = $contest_id AND team_id IS NOT NULL AND run = 0 AND NOT ignored
             AND (verdict IS NULL OR verdict = {VERDICT_JUDGE_ERROR}))"""
-    return bool(await sql.fetchval(query, contest_id))
+    return bool(await sql.fetchval(query, contest_id=contest_id))
 
 
 async def judged_on_other_tests(sql: Sql, contest_id: int, contest: Contest) -> list[str]:
-    """The problems with such submissions, unless the jury let them stand by discarding the last rejudge."""
-    pins = [each for each in contest.problems if not each.withdrawn]
+    """Returns the slugs of the problems with submissions that were judged on other tests than the contest has now.
+
+    It leaves out a problem whose results the jury let stand, by discarding its last rejudge.
+    """
+    problems = [each for each in contest.problems if not each.withdrawn]
     rows = await sql.fetch(
-        f"""SELECT slug FROM unnest($2::text[], $3::integer[]) pin (slug, number) JOIN problems p USING (slug)
+        f"""SELECT slug FROM unnest($slugs::text[], $versions::integer[]) pin (slug, number)
+                JOIN problems p USING (slug)
                 JOIN versions v ON (v.problem_id, v.number) = (p.id, pin.number)
             WHERE EXISTS (
                 SELECT FROM submissions s JOIN judgings j ON j.id = judging_id JOIN versions old ON old.id = version_id
-                WHERE (contest_id, s.problem_id) = ($1, p.id) AND team_id IS NOT NULL AND run = 0 AND NOT ignored
-                    AND overrides IS NULL AND old.manifest <> v.manifest
+                WHERE contest_id = $contest_id AND s.problem_id = p.id AND team_id IS NOT NULL AND run = 0
+                    AND NOT ignored AND overrides IS NULL AND old.manifest <> v.manifest
             ) AND (
                 SELECT outcome = {REJUDGE_STATE_DISCARDED} AND created_at > v.published_at FROM rejudges
-                WHERE contest_id = $1 AND coalesce(problem_id, p.id) = p.id ORDER BY id DESC LIMIT 1
+                WHERE contest_id = $contest_id AND coalesce(problem_id, p.id) = p.id ORDER BY id DESC LIMIT 1
             ) IS NOT true""",
-        contest_id,
-        [each.problem for each in pins],
-        [each.version for each in pins],
+        contest_id=contest_id,
+        slugs=[each.problem for each in problems],
+        versions=[each.version for each in problems],
     )
-    return [row[0] for row in rows]
+    return [row["slug"] for row in rows]
 
 
 async def announce_submissions(sql: Sql, contest_id: int, slug: str) -> None:
     """Tells followers again of the submissions to a problem that starts or stops counting, or has another maximum."""
-    await sql.fetch(
-        """INSERT INTO events (contest_id, team_id, submission_id)
-           SELECT contest_id, team_id, id FROM submissions WHERE contest_id = $1 AND team_id IS NOT NULL AND run = 0
-               AND problem_id = (SELECT id FROM problems WHERE slug = $2)""",
-        contest_id,
-        slug,
-    )
+    submissions = """submissions WHERE contest_id = $contest_id AND team_id IS NOT NULL AND run = 0
+        AND problem_id = (SELECT id FROM problems WHERE slug = $slug)"""
+    await add_events(sql, EventType.SUBMISSION, submissions, contest_id=contest_id, slug=slug)
 
 
 async def sources(sql: Sql, contest_id: int, after: int) -> list[asyncpg.Record]:
@@ -207,7 +226,7 @@ async def sources(sql: Sql, contest_id: int, after: int) -> list[asyncpg.Record]
            FROM submissions s JOIN teams t ON t.id = s.team_id JOIN judgings j ON j.id = s.judging_id
                JOIN users u ON u.id = s.user_id
                JOIN contest_problems p ON (p.contest_id, p.problem_id) = (s.contest_id, s.problem_id)
-           WHERE s.contest_id = $1 AND s.run = 0 AND s.id > $2 ORDER BY s.id LIMIT 100""",
-        contest_id,
-        after,
+           WHERE s.contest_id = $contest_id AND s.run = 0 AND s.id > $after ORDER BY s.id LIMIT 100""",
+        contest_id=contest_id,
+        after=after,
     )

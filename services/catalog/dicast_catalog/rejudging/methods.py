@@ -158,7 +158,6 @@ class Rejudges:
         else:
             async with problems.locked(self._database, caller, rejudge.problem) as (sql, _):
                 yield sql, None
-            self._database.has_new_events.set()
 
     @contextlib.asynccontextmanager
     async def _closing(
