@@ -77,7 +77,7 @@ class Bucket:
         await self.call(self._put, digest, content)
 
     def write_large(self, digest: Digest, file: IO[bytes]) -> None:
-        """For a thread: stores a file in parts, of which only one is in memory at a time."""
+        """Stores a file in parts, of which only one is in memory at a time. It blocks, so call it in a thread."""
         file.seek(0)
         with translated_errors():
             self._s3.put_object(
@@ -86,28 +86,29 @@ class Bucket:
 
     @contextlib.contextmanager
     def bulk_writer(self) -> Iterator[Callable[[bytes], Digest]]:
-        """For a thread: a function that starts storing a blob, and blocks while too many are on their way."""
-        on_their_way: deque[tuple[Future[None], int]] = deque()
+        """Gives a thread a function that starts storing a blob, and blocks while too many writes are pending."""
+        pending_writes: deque[tuple[Future[None], int]] = deque()
         seen: set[str] = set()
 
         def keep(content: bytes) -> Digest:
             digest = digest_of(content)
             if digest.hash not in seen:
                 seen.add(digest.hash)
-                on_their_way.append((self._bulk_threads.submit(self._put, digest, content), len(content)))
+                pending_writes.append((self._bulk_threads.submit(self._put, digest, content), len(content)))
                 in_demand = time.monotonic() - self.last_wanted < READS_COUNT_FOR_SECONDS
                 most = BULK_BESIDE_READS if in_demand else BULK_CONNECTIONS
-                while len(on_their_way) > most or sum(size for _, size in on_their_way) > BULK_BYTES:
-                    on_their_way.popleft()[0].result()
+                while len(pending_writes) > most or sum(size for _, size in pending_writes) > BULK_BYTES:
+                    oldest, _ = pending_writes.popleft()
+                    oldest.result()
             return digest
 
         with translated_errors():
             yield keep
-            for write, _ in on_their_way:
+            for write, _ in pending_writes:
                 write.result()
 
     async def stream(self, digest: Digest, limit: int = 0) -> AsyncIterator[bytes]:
-        """Ends with an error if the blob is damaged. With a limit below its size, that cannot be known."""
+        """Yields a blob, and then raises if it is damaged. With a limit below its size, that cannot be known."""
         length = limit if limit < digest.size else 0
 
         def find() -> urllib3.BaseHTTPResponse:
@@ -135,7 +136,7 @@ class Bucket:
         return await all_or_first_error(map(self.read, digests))
 
     def listing(self, folder: str) -> Iterator[tuple[str, float]]:
-        """For a thread, like the next four: each blob's hash, and when it was last written."""
+        """Yields each blob's hash, and when it was last written. This and the next four methods block."""
         for each in self._s3.list_objects(self._name, folder):
             if each.object_name and each.last_modified:
                 yield each.object_name.removeprefix(folder), each.last_modified.timestamp()
@@ -148,7 +149,7 @@ class Bucket:
         self._s3.remove_object(self._name, folder + name)
 
     def owner(self) -> str:
-        """The id of the database that names these blobs, if one has said so."""
+        """Returns the id of the database that names these blobs, if one has said so."""
         with contextlib.suppress(NotFound), translated_errors():
             return self._s3.get_object(self._name, OWNER).data.decode()
         return ""

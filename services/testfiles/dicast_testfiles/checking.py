@@ -1,4 +1,4 @@
-"""From the files of a ZIP or a folder to a report of the tests in them."""
+"""Reports on the tests among the files of a ZIP or a folder."""
 
 import os
 from collections import Counter
@@ -15,7 +15,7 @@ from dicast_testfiles.text import clean_text
 from dicast_testfiles.zips import Entry, read_entries
 
 Keep = Callable[[bytes], Digest]
-"""Is given each file that would be imported."""
+"""A function that is given each file that would be imported."""
 MAX_PATH = 255
 
 
@@ -82,7 +82,7 @@ def inspect(entry: Entry, keep_line_endings: bool, limits: SizeLimits, keep: Kee
 
 
 def folder_entries(folder: Path, above: str = "") -> list[Entry]:
-    """As if the folder had been zipped. Links are followed, as zip does."""
+    """Lists the files as if the folder had been zipped. Links are followed, as zip does."""
     entries = []
     for item in os.scandir(folder):
         path = above + os.fsencode(item.name).decode(errors="replace")

@@ -16,7 +16,7 @@ MAX_SECONDS = 300
 
 
 def collect(bucket: Bucket, installation: str, in_use: Collection[str], grace_seconds: int) -> CollectBlobsResponse:
-    """It blocks."""
+    """Moves unused blobs aside, and removes those that are aside already. It blocks, so call it in a thread."""
     if not (owner := bucket.owner()):
         bucket.claim(installation)
     elif owner != installation:

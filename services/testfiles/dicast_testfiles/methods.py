@@ -73,8 +73,9 @@ class Staging(Packages):
             with first_error():
                 async with asyncio.TaskGroup() as tasks:
                     storing = tasks.create_task(store_verified(self._bucket, request.digest, data))
-                    options = (request.keep_line_endings, request.limits)
-                    report = await asyncio.to_thread(check_archive, data, *options, digest_of)
+                    report = await asyncio.to_thread(
+                        check_archive, data, request.keep_line_endings, request.limits, digest_of
+                    )
                     if report.errors:
                         storing.cancel()
         return report

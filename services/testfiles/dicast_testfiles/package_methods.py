@@ -45,8 +45,9 @@ class Packages:
             parts = []
             size = 0
             while size < uploads.PIECE_BYTES and (file := next(files, None)):
-                parts.append(zips.packed(packer, *file))
-                size += len(file[1]) + len(parts[-1])
+                path, content = file
+                parts.append(zips.packed(packer, path, content))
+                size += len(content) + len(parts[-1])
             return b"".join(parts)
 
         files = await asyncio.to_thread(package_files, request.slug, request.version, read_all, request.outcomes)

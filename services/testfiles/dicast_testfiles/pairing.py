@@ -78,8 +78,10 @@ def without_top_folder(paths: Sequence[str]) -> list[str]:
 def pair_by_name(paths: Sequence[str]) -> Pairing:
     candidates = candidate_pairs({path: readings_within_folder(path) for path in paths})
     notes = []
-    if not candidates and (candidates := candidate_pairs({path: readings_across_siblings(path) for path in paths})):
-        notes.append("Inputs and expected outputs are in sibling folders, which were read as one.")
+    if not candidates:
+        candidates = candidate_pairs({path: readings_across_siblings(path) for path in paths})
+        if candidates:
+            notes.append("Inputs and expected outputs are in sibling folders, which were read as one.")
     claims = Counter(path for pair in candidates for path in (pair.input, pair.output))
     repeated = {path for path, count in Counter(paths).items() if count > 1}
     disputed = repeated | {path for path, count in claims.items() if count > 1}
@@ -97,7 +99,8 @@ def candidate_pairs(readings: dict[str, Iterator[Reading]]) -> list[Pair]:
     sides: dict[tuple[str, str], tuple[dict[str, str], dict[str, str]]] = defaultdict(lambda: ({}, {}))
     for path, ways in readings.items():
         for place, name, scheme, role in ways:
-            sides[scheme, unicodedata.normalize("NFC", place).casefold()][role][path] = name
+            folded_place = unicodedata.normalize("NFC", place).casefold()
+            sides[scheme, folded_place][role][path] = name
     found: dict[tuple[str, str], Pair] = {}
     for (scheme, _), (inputs, outputs) in sides.items():
         for path, name in inputs.items():
@@ -134,8 +137,17 @@ def shown(stem: str, filename: str) -> str:
 
 
 def natural_order(path: str) -> list[list[tuple[int, str]]]:
-    """2 before 10, folder by folder. Numbers compare by length and digits, so they can be of any size."""
-    return [
-        [(len(run.lstrip("0")), run.lstrip("0")) if index % 2 else (0, run) for index, run in enumerate(runs)]
-        for runs in (re.split(r"([0-9]+)", part) for part in path.casefold().split("/"))
-    ]
+    """Returns a key that sorts 2 before 10, folder by folder. Numbers of any size compare by length and digits."""
+    return [natural_order_of_name(name) for name in path.casefold().split("/")]
+
+
+def natural_order_of_name(name: str) -> list[tuple[int, str]]:
+    key = []
+    for index, run in enumerate(re.split(r"([0-9]+)", name)):
+        is_number = index % 2 == 1
+        if is_number:
+            digits = run.lstrip("0")
+            key.append((len(digits), digits))
+        else:
+            key.append((0, run))
+    return key

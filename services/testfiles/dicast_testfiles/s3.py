@@ -68,7 +68,7 @@ def s3_client(connections: urllib3.PoolManager) -> Minio:
 
 
 def region_for(host: str) -> str:
-    """The SDK builds an AWS host's name from the region, so the two must agree."""
+    """Returns the region to use. The SDK builds an AWS host's name from the region, so the two must agree."""
     in_host = AWS_REGION_IN_HOST.search(host)
     region = setting("S3_REGION", in_host[1] if in_host else DEFAULT_REGION)
     if in_host and region != in_host[1]:
@@ -102,7 +102,7 @@ def translated_errors() -> Iterator[None]:
 
 
 def lasting_cause(error: Exception) -> str | None:
-    """Returns None for a failure that may pass by itself."""
+    """Returns the cause and the way out, or None for a failure that may pass by itself."""
     if isinstance(error, S3Error):
         return cause_of_refusal(error)
     if isinstance(error, InvalidResponseError):
@@ -124,7 +124,7 @@ def lasting_cause(error: Exception) -> str | None:
 
 
 def cause_of_refusal(error: S3Error) -> str | None:
-    """AWS and MinIO have a code for each cause. Garage has few codes, and tells the causes apart in its message."""
+    """Explains a refusal. AWS and MinIO have a code for each cause, and Garage tells them apart in its message."""
     said = f"{error.code}: {error.message}"
     if error.code == "NoSuchBucket":
         return f"has no bucket {bucket_name()}. Create it, or set DICAST_S3_BUCKET."

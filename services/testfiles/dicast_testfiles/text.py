@@ -12,14 +12,17 @@ SAVE_AS_UTF8 = "Save it as UTF-8 (in Notepad: File, Save as, Encoding; in PowerS
 
 
 def clean_text(content: bytes, keep_line_endings: bool) -> tuple[bytes, list[str]]:
-    """The bytes to store, and notes on them. An error's message goes after the file's name."""
+    """Returns the bytes to store, and notes on them. An error's message goes after the file's name."""
     check_text(content)
     notes = []
     if line_end := foreign_line_end(content):
-        notes.append(f"{'CR' if len(line_end) == 1 else 'CRLF'} {'kept' if keep_line_endings else 'converted'}")
+        name = "CR" if line_end == b"\r" else "CRLF"
+        notes.append(f"{name} kept" if keep_line_endings else f"{name} converted")
     if content.startswith(codecs.BOM_UTF8):
         notes.append("Byte-order mark kept" if keep_line_endings else "Byte-order mark removed")
-    return as_tests_are_stored(content) if notes and not keep_line_endings else content, notes
+    if notes and not keep_line_endings:
+        content = as_tests_are_stored(content)
+    return content, notes
 
 
 def check_text(content: bytes) -> None:

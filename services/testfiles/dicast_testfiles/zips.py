@@ -1,4 +1,4 @@
-"""Reads a ZIP that nobody vouches for."""
+"""Reads an untrusted ZIP."""
 
 import codecs
 import copy
@@ -64,12 +64,12 @@ def entries_of(archive: zipfile.ZipFile) -> list[Entry]:
             link = stat.S_ISLNK(info.external_attr >> 16)
             pieces = partial(inflated, archive, info, path)
             read = partial(whole, pieces, info.file_size)
-            entries.append(Entry(path, info.file_size, read, info.comment == EXACT, link, pieces))
+            entries.append(Entry(path, info.file_size, read, exact=info.comment == EXACT, link=link, pieces=pieces))
     return entries
 
 
 def check_layout(data: bytes, limits: SizeLimits) -> None:
-    """What zipfile would read without a word, or only after building every entry."""
+    """Refuses what zipfile would read without complaint, or would refuse only after building every entry."""
     end = data.rfind(b"PK\5\6", -(END_RECORD.size + 0xFFFF))
     first_part = data.startswith(b"PK\7\x08")
     if end < 0 and not first_part:
@@ -142,6 +142,6 @@ def zip64() -> Invalid:
 
 
 def packed(packer: Packer, name: str, content: bytes) -> bytes:
-    """With a mark on what an import with the default options would change."""
+    """Packs a file, and marks it if an import with the default options would change it."""
     is_unusual = foreign_line_end(content) or content.startswith(codecs.BOM_UTF8)
     return packer.add(name, content, EXACT if is_unusual else b"")

@@ -1,4 +1,4 @@
-"""Whether something is a problem package. `dicast judge` asks on every start, so this imports next to nothing."""
+"""Tells whether something is a problem package. `dicast judge` always asks, so this imports next to nothing."""
 
 import io
 import os
@@ -47,7 +47,7 @@ def upper_paths(folder: Path) -> list[str]:
 
 
 def top_folders(paths: Iterable[str]) -> list[str]:
-    """The folders that hold a package: the top itself, which is "", or else those just below it."""
+    """Returns the folders that hold a package: the top itself, which is "", or else those just below it."""
     parts = (path.rpartition("/") for path in paths)
     found = {top for top, _, name in parts if name in MARKERS and "/" not in top and not top.startswith(".")}
     return [""] if "" in found else sorted(found)

@@ -1,4 +1,4 @@
-"""YAML that nobody vouches for. Every value is kept as it is written, so `no`, `010` and `1e-6` stay what they are."""
+"""Reads untrusted YAML. Every value is kept as it is written, so `no`, `010` and `1e-6` stay what they are."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -36,12 +36,13 @@ class Fields:
         return Fields(self.path, self.values.get(key), f"{self._above}{key}.")
 
     def text(self, key: str, default: str = "") -> str:
-        if not isinstance(value := self.values.get(key, default), str):
+        value = self.values.get(key, default)
+        if not isinstance(value, str):
             raise self.wrong(key, "a single value")
         return value
 
     def choice(self, key: str, *choices: str) -> str:
-        """The first is the default."""
+        """Returns the key's value, which must be one of the choices. The first is the default."""
         if (value := self.text(key, choices[0])) not in choices:
             raise self.wrong(key, f"one of {', '.join(choices)}")
         return value
@@ -52,12 +53,13 @@ class Fields:
     def number(self, key: str, default: float, least: float = 0) -> float:
         if key not in self:
             return default
-        if not least <= (value := number_in(self.text(key))) <= 1e9:
+        value = number_in(self.text(key))
+        if not least <= value <= 1e9:
             raise self.wrong(key, f"a number from {least:g} to 1,000,000,000")
         return value
 
     def words(self, key: str) -> list[str]:
-        """A list, or a text that is split at spaces."""
+        """Returns the key's list, or its text split at spaces."""
         value = self.values.get(key, [])
         if isinstance(value, str):
             return value.split()
@@ -75,7 +77,7 @@ def name_for(fields: Fields) -> str:
 
 
 def number_in(text: str) -> float:
-    """NaN, which is in no range, if it is none."""
+    """Returns the text's number, or else NaN, which is in no range."""
     try:
         return float(text)
     except ValueError:
@@ -94,7 +96,7 @@ def parsed(path: str, text: str) -> Fields:
 
 
 class Builder:
-    """Counts what aliases stand for, since a few lines of them can stand for gigabytes."""
+    """Builds values from YAML events. It counts what aliases stand for, since a few lines can stand for gigabytes."""
 
     def __init__(self, path: str, events: Iterator[yaml.Event]) -> None:
         self._path = path

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dicast.errors import quoted
 
 MAX_LISTED = 100
+MAX_NAMED = 5
 
 
 class Refused(Exception):
@@ -32,7 +33,7 @@ class Findings:
 
     @contextlib.contextmanager
     def optional(self) -> Iterator[None]:
-        """For what no verdict depends on."""
+        """Notes a refusal as something left out. No verdict may depend on what is read inside."""
         try:
             yield
         except Refused as refusal:
@@ -42,7 +43,7 @@ class Findings:
         self.left_out += sentences_about(paths, reason)
 
     def note_conversion(self, paths: str | Iterable[str], how: str) -> None:
-        """For what is imported, but not just as the package has it."""
+        """Notes files that are imported, but not just as the package has them."""
         self.conversions += sentences_about(paths, how)
 
 
@@ -53,9 +54,15 @@ def sentences_about(paths: str | Iterable[str], remark: str) -> list[str]:
 
 
 def some(names: list[str]) -> str:
-    return ", ".join(map(quoted, names[:5])) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+    """Returns the first few names, and how many more there are."""
+    listed = ", ".join(map(quoted, names[:MAX_NAMED]))
+    if len(names) <= MAX_NAMED:
+        return listed
+    return f"{listed} and {len(names) - MAX_NAMED} more"
 
 
 def shortened(sentences: list[str]) -> list[str]:
     distinct = list(dict.fromkeys(sentences))
-    return distinct[:MAX_LISTED] + [f"There are {len(distinct) - MAX_LISTED} more."] * (len(distinct) > MAX_LISTED)
+    if len(distinct) <= MAX_LISTED:
+        return distinct
+    return [*distinct[:MAX_LISTED], f"There are {len(distinct) - MAX_LISTED} more."]

@@ -39,23 +39,31 @@ def converted(file: IO[bytes], piece_bytes: int = MB) -> Iterator[bytes] | None:
     decoder = codecs.getincrementaldecoder("utf-8")()
     has_crlf = False
     has_lf = False
-    crs = 0
-    first = last = b""
+    cr_count = 0
+    first = b""
+    last = b""
     try:
         for piece in pieces_of(file, piece_bytes):
             if "\0" in decoder.decode(piece):
                 return None
             has_crlf = has_crlf or b"\r\n" in piece
             has_lf = has_lf or b"\n" in piece
-            crs += piece.count(b"\r")
+            cr_count += piece.count(b"\r")
             first = first or piece
             last = piece
         decoder.decode(b"", final=True)
     except UnicodeDecodeError:
         return None
     # A short text that has the same line ends, for the rule that small files follow.
-    likeness = (b"\r\n" if has_crlf else b"") + (b"\n" if has_lf else b"") + b"\r" * min(crs, 2)
-    line_end = foreign_line_end(likeness + (b"" if last.endswith(b"\r") else b" "))
+    likeness = b""
+    if has_crlf:
+        likeness += b"\r\n"
+    if has_lf:
+        likeness += b"\n"
+    likeness += b"\r" * min(cr_count, 2)
+    if not last.endswith(b"\r"):
+        likeness += b" "
+    line_end = foreign_line_end(likeness)
     if not line_end and not first.startswith(codecs.BOM_UTF8):
         return None
     return with_lf(pieces_of(file, piece_bytes), line_end)

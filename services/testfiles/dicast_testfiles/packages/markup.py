@@ -8,7 +8,8 @@ def escaped(text: str) -> str:
 
 
 def fence_for(text: str, least: int) -> str:
-    return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(least, longest_run + 1)
 
 
 def code_block(text: str) -> str:
@@ -18,6 +19,8 @@ def code_block(text: str) -> str:
 
 
 def code_span(text: str) -> str:
+    if not text:
+        return ""
     fence = fence_for(text, 1)
-    padding = " " * ("`" in text[:1] + text[-1:])
-    return f"{fence}{padding}{text}{padding}{fence}" if text else ""
+    padding = " " if text.startswith("`") or text.endswith("`") else ""
+    return f"{fence}{padding}{text}{padding}{fence}"

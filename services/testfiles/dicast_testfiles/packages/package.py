@@ -32,7 +32,7 @@ class Package(Findings):
         self.kept: dict[str, int] = {}
         """The size of each blob that has been stored, by hash."""
         self.test_files: dict[str, Digest] = {}
-        """By real path, so that a test that many groups link to is read once."""
+        """The stored test files by real path, so that a test that many groups link to is read once."""
         self.exact: set[str] = set()
         """Hashes of test files whose line ends are meant."""
         self.converted: set[str] = set()
@@ -61,7 +61,7 @@ class Package(Findings):
         return digest
 
     def text(self, path: str, limit: int = MAX_TEXT_BYTES, encoding: str = "latin-1") -> str:
-        """Of settings or a statement. `encoding` is for a file that is not Unicode."""
+        """Reads settings or a statement. `encoding` is for a file that is not Unicode."""
         content = self.tree.read(path, limit, "such a file")
         self._text_bytes += len(content)
         if self._text_bytes > MAX_ALL_TEXT_BYTES:
@@ -70,7 +70,8 @@ class Package(Findings):
         return decoded(content, encoding)
 
     def test_file(self, path: str) -> Digest:
-        real = entry.path if (entry := self.tree.files.get(path)) else path
+        entry = self.tree.files.get(path)
+        real = entry.path if entry else path
         if real not in self.test_files:
             self.test_files[real] = self.keep_file(path, is_test=True)
         return self.test_files[real]
@@ -92,7 +93,7 @@ class Package(Findings):
 
 
 def with_plain_line_ends(content: bytes) -> bytes:
-    """Text is treated as in a ZIP of tests. Anything else keeps its bytes."""
+    """Converts the line ends of text as in a ZIP of tests. Anything else keeps its bytes."""
     if b"\r" not in content and not content.startswith(codecs.BOM_UTF8):
         return content
     try:
@@ -113,10 +114,11 @@ def decoded(content: bytes, encoding: str = "latin-1") -> str:
 
 
 def well_formed(text: str) -> str:
-    """Escapes in YAML and JSON can make NUL and halves of characters, which a draft cannot hold."""
+    """Removes what a draft cannot hold. Escapes in YAML and JSON can make NUL and halves of characters."""
     return text.encode(errors="replace").decode().replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def one_line(text: str, longest: int) -> str:
-    line = " ".join("".join(each if each.isprintable() else " " for each in text[: 4 * longest]).split())
+    printable = "".join(each if each.isprintable() else " " for each in text[: 4 * longest])
+    line = " ".join(printable.split())
     return line if len(line) <= longest else line[: longest - 1] + "…"

@@ -38,14 +38,18 @@ class Figures:
         self._names: dict[str, tuple[str, bool]] = {}
 
     def find(self, reference: str, suffixes: Sequence[str]) -> str | None:
-        """A statement is public, so it can reach nothing outside its folder."""
+        """Returns the path that a reference means. A statement is public, so it reaches nothing outside its folder."""
         path = posixpath.normpath(posixpath.join(self._folder, reference.strip()))
         if not path.startswith(f"{self._folder}/"):
             return None
-        stem, own = posixpath.splitext(path)
-        candidates = [path] * (own.lower() not in OTHER_SUFFIXES)
-        candidates += [*(each + suffix for suffix in suffixes for each in (path, stem)), path]
-        return next((each for each in candidates if each in self._package.tree.files), None)
+        stem, own_suffix = posixpath.splitext(path)
+        candidates = []
+        if own_suffix.lower() not in OTHER_SUFFIXES:
+            candidates.append(path)
+        for suffix in suffixes:
+            candidates += [path + suffix, stem + suffix]
+        candidates.append(path)
+        return self._package.tree.first_file(candidates) or None
 
     def included(self, reference: str) -> str:
         if path := self.find(reference, [".tex"]):
@@ -59,12 +63,12 @@ class Figures:
         name, is_image = self.stored(reference)
         if is_image:
             return f"![{description}]({name})"
-        return (
-            f"(See the attachment {code_span(name)}.)" if name else f"(The figure {code_span(reference)} is missing.)"
-        )
+        if name:
+            return f"(See the attachment {code_span(name)}.)"
+        return f"(The figure {code_span(reference)} is missing.)"
 
     def stored(self, reference: str) -> tuple[str, bool]:
-        """Its name in the draft, and whether it is an image there or an attachment."""
+        """Stores a figure. Returns its name in the draft, and whether it is an image rather than an attachment."""
         if not (path := self.find(reference, SHOWN_SUFFIXES + OTHER_SUFFIXES)):
             self._package.leave_out(reference, "the statement shows it, and it is not in the statement's folder")
             return "", False
@@ -97,7 +101,12 @@ def attach(package: Package, path: str, name: str = "") -> str:
 def free_name(path: str, files: Sequence[StoredFile]) -> str:
     name = plain_name(name_of(path)) or "file"
     taken = {file.name for file in files}
-    return next(each for each in (name, *(f"{n}-{name}" for n in range(2, len(taken) + 3))) if each not in taken)
+    candidate = name
+    number = 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{number}-{name}"
+    return candidate
 
 
 def from_pdf(package: Package, path: str) -> str:
@@ -105,7 +114,7 @@ def from_pdf(package: Package, path: str) -> str:
 
 
 def from_markdown(text: str, figures: Figures) -> str:
-    """Pages show neither <img> nor footnotes, and always have the samples last."""
+    """Adapts Markdown to the pages, which show neither <img> nor footnotes, and always have the samples last."""
     notes = set(re.findall(r"^\[\^(\w{1,20})\]:", text, re.MULTILINE))
 
     def replaced(match: re.Match[str]) -> str:
@@ -114,7 +123,8 @@ def from_markdown(text: str, figures: Figures) -> str:
         if match["target"] and "//" not in match["target"]:
             return f"[{match['label']}]: {figures.stored(match['target'])[0] or match['target']}"
         if (note := match["note"] or match["mark"]) in notes:
-            return "\n" * bool(match["note"]) + escaped(f"[{note}]")
+            mark = escaped(f"[{note}]")
+            return f"\n{mark}" if match["note"] else mark
         return "" if match["samples"] else match[0]
 
     return MARKDOWN_PARTS.sub(replaced, text)
@@ -139,7 +149,7 @@ def with_brackets_as_text(text: str) -> str:
 def from_latex(
     package: Package, path: str, text: str, figures: Figures, constants: Mapping[str, str]
 ) -> tuple[str, str]:
-    """The Markdown, and the title if the text gives one."""
+    """Returns the Markdown, and the title if the text gives one."""
     from dicast_testfiles.packages.latex.converting import Converter
     from dicast_testfiles.packages.latex.tokens import TooComplex
 

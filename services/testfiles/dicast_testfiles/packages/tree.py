@@ -5,7 +5,7 @@ import io
 import os
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -25,7 +25,7 @@ TOO_MANY = f"The package has more than {MAX_FILES:,} files and folders, which is
 
 
 class Tree:
-    """Paths are relative to the package's top. A link looks like the file or folder that it leads to."""
+    """A package's files, by their paths from its top. A link looks like the file or folder that it leads to."""
 
     def __init__(self, entries: list[Entry]) -> None:
         self._entries = {entry.path: entry for entry in entries}
@@ -47,12 +47,16 @@ class Tree:
     def is_folder(self, path: str) -> bool:
         return path in self._folders
 
+    def first_file(self, paths: Iterable[str]) -> str:
+        """Returns the first of these paths that is a file, or "" if none is."""
+        return next((path for path in paths if path in self.files), "")
+
     def children(self, folder: str) -> list[str]:
-        """Their paths, in order."""
+        """Returns the paths of the folder's files and folders, in order."""
         return self._folders.get(folder, [])
 
     def under(self, path: str) -> list[str]:
-        """All the files in a folder, or the file itself."""
+        """Returns all the files in a folder, or the file itself."""
         return [path] if path in self.files else [file for child in self.children(path) for file in self.under(child)]
 
     def read(self, path: str, limit: int = MAX_PACKAGE_FILE_BYTES, what: str = ANY_FILE) -> bytes:
@@ -77,7 +81,7 @@ class Tree:
         return entry
 
     def _visit(self, shown: str, trail: list[str]) -> None:
-        """`trail` has the real folders that lead here, this one last."""
+        """Lists a folder and all below it. `trail` has the real folders that lead here, this one last."""
         if len(trail) > MAX_DEPTH:
             raise Refused(f"{quoted(shown)} is more than {MAX_DEPTH} folders deep. Move its files up.")
         self._folders[shown] = []
@@ -100,6 +104,7 @@ class Tree:
                 )
 
     def _resolved(self, folder: str, name: str) -> str | None:
+        """Returns the real path of a name in a folder, or None if its links lead nowhere."""
         waiting = [name]
         here = folder
         for _ in range(MAX_LINK_STEPS):
@@ -108,11 +113,12 @@ class Tree:
             part = waiting.pop()
             if here in self._entries or (part == ".." and not here):
                 return None
+            path = joined(here, part)
             if part == "..":
                 here = here.rpartition("/")[0]
             elif part not in self._names[here]:
                 return None
-            elif (entry := self._entries.get(path := joined(here, part))) and entry.link:
+            elif path in self._entries and self._entries[path].link:
                 if not (target := self._target(path)) or target.startswith("/"):
                     return None
                 waiting += [each for each in reversed(target.split("/")) if each not in ("", ".")]
@@ -173,7 +179,7 @@ def zip_entries(source: Path, stack: contextlib.ExitStack) -> list[Entry]:
 
 
 def folder_entries(top: Path) -> list[Entry]:
-    """Links are not followed, and what is neither a file nor a link, such as a pipe, is passed over."""
+    """Lists the files and links, without following links. Anything else, such as a pipe, is passed over."""
     entries = []
     folders = [(str(top), "")]
     for folder, above in folders:
@@ -206,7 +212,7 @@ def is_clutter(name: str) -> bool:
 
 
 def package_entries(entries: list[Entry]) -> list[Entry]:
-    """Those of the one package, with paths from its top."""
+    """Returns the entries of the one package among these, with paths from its top."""
     tops = top_folders(entry.path for entry in entries)
     if not tops:
         raise Refused(

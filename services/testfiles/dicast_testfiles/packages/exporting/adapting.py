@@ -10,7 +10,7 @@ from dicast_testfiles.packages import standalone
 from dicast_testfiles.packages.exporting.files import Files, Read, files_of
 
 MAX_EMBEDDED_BYTES = 100_000
-BOTH = """\
+INTERACTOR_AND_CHECKER = """\
 // One executable is both the interactor and the checker. The adapter says which to be.
 #include <bits/stdc++.h>
 {testlib}namespace adapted_checker {{
@@ -40,27 +40,30 @@ class Settings(NamedTuple):
 
 
 def adapted(program: Program, settings: Settings, read: Read, checker: Program | None = None) -> Files:
-    """`checker` runs after the program, which is then an interactor."""
+    """Returns the program's files with an adapter. `checker` runs after the program, which is then an interactor."""
     files = files_of(program)
     code = CODES.get(program.language)
-    second = files_of(checker) if checker else {}
-    if not files or second is None or code not in ("c", "cpp", "python3"):
+    checker_files = files_of(checker) if checker else {}
+    if not files or checker_files is None or code not in ("c", "cpp", "python3"):
         raise NotReady(
             f"{quoted(program.name)} must be in C, C++ or Python 3 to work under Kattis tools. Translate it."
         )
     languages = code, CODES.get(checker.language) if checker else None
     if languages in (("python3", None), ("python3", "python3")):
-        return in_python(files, second, settings)
+        return in_python(files, checker_files, settings)
     definitions = {
         name.upper(): repr(float(value) if name == "full_marks" else int(value))
         for name, value in settings._asdict().items()
     }
     if languages == ("cpp", "cpp"):
-        files = with_cpp_checker(files, second)
+        files = with_cpp_checker(files, checker_files)
     elif (
-        checker and languages[1] == "python3" and len(second) == 1 and checker.files[0].digest.size < MAX_EMBEDDED_BYTES
+        checker
+        and languages[1] == "python3"
+        and len(checker_files) == 1
+        and checker.files[0].digest.size < MAX_EMBEDDED_BYTES
     ):
-        definitions["PYTHON_CHECKER"] = '"' + "".join(f"\\{byte:03o}" for byte in read(checker.files[0].digest)) + '"'
+        definitions["PYTHON_CHECKER"] = as_c_string(read(checker.files[0].digest))
     elif checker:
         raise NotReady(
             f"The Kattis format has one program where {quoted(program.name)} and {quoted(checker.name)} are two. "
@@ -68,6 +71,11 @@ def adapted(program: Program, settings: Settings, read: Read, checker: Program |
         )
     heading = "".join(f"#define ADAPTER_{name} {value}\n" for name, value in definitions.items())
     return files | {f"kattis_adapter.{code}": heading.encode() + standalone.source("adapter.c")}
+
+
+def as_c_string(content: bytes) -> str:
+    escapes = "".join(f"\\{byte:03o}" for byte in content)
+    return f'"{escapes}"'
 
 
 def in_python(files: Files, checker: Files, settings: Settings) -> Files:
@@ -80,11 +88,13 @@ def in_python(files: Files, checker: Files, settings: Settings) -> Files:
 
 def with_cpp_checker(interactor: Files, checker: Files) -> Files:
     files = joined(with_entry(interactor, "interactor.inc"), with_entry(checker, "checker.inc"))
-    return joined({"both.cpp": BOTH.format(testlib='#include "testlib.h"\n' * ("testlib.h" in files)).encode()}, files)
+    include_testlib = '#include "testlib.h"\n' if "testlib.h" in files else ""
+    return joined({"both.cpp": INTERACTOR_AND_CHECKER.format(testlib=include_testlib).encode()}, files)
 
 
 def with_entry(files: Files, name: str) -> Files:
-    return {each if index else name: file for index, (each, file) in enumerate(files.items())}
+    """Returns the files with the first one renamed."""
+    return {name if index == 0 else each: file for index, (each, file) in enumerate(files.items())}
 
 
 def joined(first: Files, second: Files) -> dict[str, bytes | Digest]:

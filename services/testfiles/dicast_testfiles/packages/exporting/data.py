@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dicast.errors import NotReady, quoted
 from dicast.v1.files_pb2 import Digest
@@ -24,7 +24,7 @@ SECRET_ONLY = "ignore_sample"
 
 @dataclass
 class Folder:
-    """It has tests that share their worth and flags, or else folders."""
+    """A folder under `data`. It has tests that share their worth and flags, or else other folders."""
 
     name: str
     grader: str
@@ -39,7 +39,7 @@ class Folder:
         return round(min(scores) if self.grader == LEAST else math.fsum(scores), 6)  # as the default grader prints it
 
     def accepts(self, failed: Container[int]) -> bool:
-        """Whether Kattis tools accept a solution here, if it fails the tests with these numbers and no others."""
+        """Returns whether Kattis tools accept a solution here that fails only the tests with these numbers."""
         passed = [folder.accepts(failed) for folder in self.folders]
         passed += [test.number not in failed for test in self.tests]
         if self.grader == SECRET_ONLY:
@@ -62,23 +62,23 @@ class DataWriter:
     def top_folder(self) -> Folder:
         stops = self._version.stop_at_failure
         scored = self._judging.scored
-        samples, hidden = ([test for test in self._tests if test.sample == kind] for kind in (True, False))
-        secret = self._scored() if scored else self._folder("secret", STRICT, stops, hidden, 0)
+        samples = [test for test in self._tests if test.sample]
+        hidden = [test for test in self._tests if not test.sample]
+        secret = self._scored_secret() if scored else self._folder("secret", STRICT, stops, hidden, 0)
         folders = [self._folder("sample", STRICT, stops, samples, 0), secret] if samples else [secret]
         return Folder("data", SECRET_ONLY, False, folders) if scored else Folder("data", STRICT, stops, folders)
 
-    def _scored(self) -> Folder:
+    def _scored_secret(self) -> Folder:
         stops = self._version.stop_at_failure
         loose = [test for test in self._tests if not test.group and (test.points or not test.sample)]
         parts = [self._group(group) for group in self._version.groups if self._members(group.name)]
         if loose:
             parts.insert(0, self._shared("tests", stops, loose, [test.points for test in loose]))
-        secret = parts[0] if loose and len(parts) == 1 else None
+        if loose and len(parts) == 1:
+            return replace(parts[0], name="secret", grader=LENIENT)
         # Only a folder that is rejected stops the judging, and it then loses its points.
-        secret = secret or Folder("", LENIENT, stops and all(part.grader == LEAST for part in parts[:-1]), parts)
-        secret.name = "secret"
-        secret.grader = LENIENT
-        return secret
+        can_stop = all(part.grader == LEAST for part in parts[:-1])
+        return Folder("secret", LENIENT, stops and can_stop, parts)
 
     def _members(self, *names: str) -> list[Test]:
         return [test for test in self._tests if test.group in names]
@@ -93,14 +93,15 @@ class DataWriter:
             own = self._folder(group.name, LEAST, stops, tests, group.points)
         required = set(group.requires)
         for earlier in reversed(self._version.groups):
-            required.update(earlier.requires if earlier.name in required else [])
+            if earlier.name in required:
+                required.update(earlier.requires)
         if not (gate := self._members(*required)):
             return own
         # This form has no dependencies. The required tests run again for no points, and a failure stops the folder.
         return Folder(group.name, LENIENT, True, [self._folder("required", STRICT, True, gate, 0), own])
 
     def _shared(self, name: str, stops: bool, tests: list[Test], worths: list[float]) -> Folder:
-        """Each test earns its own worth."""
+        """Returns a folder in which each test earns its own worth."""
         alike = defaultdict(list)
         for test, worth in zip(tests, worths, strict=True):
             alike[worth, self._flags(test, worth)].append(test)
@@ -131,12 +132,18 @@ class DataWriter:
         }
         if self._judging.scored:
             settings["range"] = f"0 {folder.best():.15g}"
-            settings |= {"accept_score": folder.worth} if folder.tests else {}
-        flags = zip(("input_validator_flags", "output_validator_flags"), folder.flags, strict=True)
-        yield f"{path}/testdata.yaml", as_yaml(settings | {key: value for key, value in flags if value})
+            if folder.tests:
+                settings["accept_score"] = folder.worth
+        input_flags, output_flags = folder.flags
+        if input_flags:
+            settings["input_validator_flags"] = input_flags
+        if output_flags:
+            settings["output_validator_flags"] = output_flags
+        yield f"{path}/testdata.yaml", as_yaml(settings)
         for test in folder.tests:
             stem = f"{path}/{test.number:04}"
-            yield from ((f"{stem}.in", test.input), (f"{stem}.ans", test.output))
+            yield f"{stem}.in", test.input
+            yield f"{stem}.ans", test.output
             if exchange := self._exchange_of(test, path):
                 yield f"{stem}.interaction", exchange.encode()
         width = max(2, len(str(len(folder.folders))))

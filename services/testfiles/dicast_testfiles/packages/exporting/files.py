@@ -34,7 +34,10 @@ def free(folder: str, name: str, taken: Container[str]) -> str:
 
 
 def files_of(program: Program) -> Files | None:
-    """By name, the entry first and with its language's suffix. None if Kattis tools could not build it."""
+    """Returns the program's files by name, or None if Kattis tools could not build it.
+
+    The entry comes first, with its language's suffix.
+    """
     if not (code := CODES.get(program.language)):
         return None
     entry, *others = program.files
@@ -47,7 +50,7 @@ def files_of(program: Program) -> Files | None:
 
 
 def place(layout: Files, folder: str, name: str, files: Files, entry_name: str = "") -> None:
-    """A program of one file is that file. Otherwise it is a folder, in which an interpreter starts `main`.
+    """Adds a program to the layout: as its only file, or as a folder in which an interpreter starts `main`.
 
     `entry_name` is what a driver needs the program's first file to be called.
     """

@@ -16,7 +16,7 @@ PARTS = re.compile(
 
 
 def statement_for_kattis(text: str, images: dict[str, str]) -> str:
-    """`images` has each image's name in the package."""
+    """Returns the statement to export. `images` has each image's name in the package."""
 
     def replaced(match: re.Match[str]) -> str:
         if match["table"]:
@@ -32,7 +32,7 @@ def statement_for_kattis(text: str, images: dict[str, str]) -> str:
 
 
 def with_plain_dollars(text: str) -> str:
-    """Pandoc knows only `$n$`, with no space inside it and no digit after it, and `$$n$$`."""
+    """Rewrites formulas for Pandoc, which knows only `$$n$$`, and `$n$` with no space inside or digit after it."""
     pieces = []
     position = 0
     for formula in formulas_outside_code(text):

@@ -18,7 +18,8 @@ from dicast_testfiles.packages.tree import name_of
 SETTINGS_FILES = ("test_group.yaml", "testdata.yaml")
 LEGACY_KEYS = ("on_reject", "grading", "grader_flags", "accept_score", "reject_score", "range")
 SCORING_KEYS = ("scoring", "max_score", "score_aggregation", "require_pass")
-CHECKER_KEYS, VALIDATOR_KEYS = ((f"{side}_validator_args", f"{side}_validator_flags") for side in ("output", "input"))
+CHECKER_KEYS = ("output_validator_args", "output_validator_flags")
+VALIDATOR_KEYS = ("input_validator_args", "input_validator_flags")
 USED_KEYS = (*LEGACY_KEYS, *SCORING_KEYS, *CHECKER_KEYS, *VALIDATOR_KEYS, "args")
 SHOWN_SUFFIXES = (".interaction", ".in.statement", ".ans.statement", ".out")
 
@@ -27,9 +28,9 @@ SHOWN_SUFFIXES = (".interaction", ".in.statement", ".ans.statement", ".out")
 class Folder:
     path: str
     own: Fields
-    """Its settings file. The path is the folder's if it has none."""
+    """The folder's own settings file. If it has none, this has the folder's path."""
     settings: Fields
-    """With what it inherits."""
+    """The folder's own settings, and those that it inherits."""
     items: "list[Test | Folder]" = field(default_factory=list)
 
     @property
@@ -58,7 +59,7 @@ class DataReader:
         self._metadata = metadata
         self._others: list[str] = []
         self._outside: list[str] = []
-        self._size = 0
+        self._arguments_bytes = 0
 
     def read(self) -> Folder:
         package = self._package
@@ -67,10 +68,10 @@ class DataReader:
         check_test_count("data", sum(path.endswith(".in") for path in paths))
         package.errors += [tree.broken[path] for path in ("data", *paths) if path in tree.broken]
         grading = self._metadata.fields.part("grading").values
-        ancient = {key: value for key, value in grading.items() if key.endswith(("_score", "range"))}
+        older_settings = {key: value for key, value in grading.items() if key.endswith(("_score", "range"))}
         if grading.get("on_reject") in ("grade", "worst_error"):
-            ancient["on_reject"] = "continue"
-        data = self._folder("data", Fields("problem.yaml", ancient))
+            older_settings["on_reject"] = "continue"
+        data = self._folder("data", Fields("problem.yaml", older_settings))
         package.leave_out(self._outside, "solutions are judged only on data/sample and data/secret")
         package.leave_out(self._others, "dicast keeps only a test's input and answer")
         if not any(test.label.startswith("secret/") for test in data.tests) and not package.errors:
@@ -80,7 +81,8 @@ class DataReader:
     def _folder(self, path: str, above: Fields) -> Folder:
         package = self._package
         files = self._package.tree.files
-        own = self._settings(next((f"{path}/{name}" for name in SETTINGS_FILES if f"{path}/{name}" in files), path))
+        settings_path = package.tree.first_file(f"{path}/{name}" for name in SETTINGS_FILES)
+        own = self._settings(settings_path or path)
         folder = Folder(path, own, inherited(above, own))
         for child in sorted(children(package, path), key=lambda each: each.removesuffix(".in")):
             name = name_of(child)
@@ -93,7 +95,9 @@ class DataReader:
                 elif child not in files and name.endswith(".files"):
                     raise unsupported(child, "tests that give solutions files of their own")
                 elif child not in files:
-                    folder.items += [inner] if (inner := self._folder(child, folder.settings)).items else []
+                    inner = self._folder(child, folder.settings)
+                    if inner.items:
+                        folder.items.append(inner)
                 elif name.endswith(".in"):
                     folder.items.append(self._test(stem, folder.settings))
                 elif name.endswith(".ans") and f"{stem}.in" not in files:
@@ -118,12 +122,12 @@ class DataReader:
             raise Refused(f"{quoted(f'{stem}.in')} has no answer. Add {quoted(f'{name_of(stem)}.ans')}, or remove it.")
         if not self._metadata.legacy:
             settings = inherited(settings, self._settings(f"{stem}.yaml"))
-        test = Test(label=stem.removeprefix("data/"), points=int(stem.startswith("data/secret/")))
-        if self._size <= MAX_ARGUMENTS_BYTES:
+        test = Test(label=stem.removeprefix("data/"), points=1 if stem.startswith("data/secret/") else 0)
+        if self._arguments_bytes <= MAX_ARGUMENTS_BYTES:
             test.checker_arguments.extend(checker_arguments(settings))
             test.validator_arguments.extend(validator_arguments(settings))
-            self._size += test.ByteSize() - len(test.label)
-        if self._size > MAX_ARGUMENTS_BYTES:
+            self._arguments_bytes += test.ByteSize() - len(test.label)
+        if self._arguments_bytes > MAX_ARGUMENTS_BYTES:
             raise unsupported("data", "more than 1 MB of validator arguments over all tests")
         return test
 
@@ -157,30 +161,30 @@ def read_test_files(package: Package, tests: list[Test]) -> None:
 
 
 def examples_of(package: Package, metadata: Metadata, tests: list[Test]) -> list[Example]:
-    files = package.tree.files
     by_stem = {f"data/{test.label}": test for test in tests if test.label.startswith("sample/")}
     shown = (path for path in package.tree.under("data/sample") if not name_of(path).startswith("."))
     stems = {path.removesuffix(end) for path in shown for end in SHOWN_SUFFIXES[:2] if path.endswith(end)}
     examples = []
     for stem in sorted(by_stem.keys() | stems):
-        own = ((f"{stem}.in",), (f"{stem}.ans",)) if not metadata.interactive else ((), ())
-        given, wanted, exchange = (
-            next((path for path in paths if path in files), "")
-            for paths in (
-                (f"{stem}.in.statement", *own[0]),
-                (f"{stem}.ans.statement", f"{stem}.out", *own[1]),
-                (f"{stem}.interaction",),
-            )
-        )
+        inputs = [f"{stem}.in.statement"]
+        outputs = [f"{stem}.ans.statement", f"{stem}.out"]
+        if not metadata.interactive:
+            inputs.append(f"{stem}.in")
+            outputs.append(f"{stem}.ans")
+        given = package.tree.first_file(inputs)
+        wanted = package.tree.first_file(outputs)
+        exchange = package.tree.first_file([f"{stem}.interaction"])
         if metadata.interactive:
             interactor_files = (f"{stem}.in", f"{stem}.ans")
             examples.append(Example(by_stem.get(stem), given, wanted, exchange, interactor_files=interactor_files))
             continue
         differs = bool(exchange) or stem not in by_stem
-        differs = differs or not (same(package, given, f"{stem}.in") and same(package, wanted, f"{stem}.ans"))
+        differs = differs or not (
+            same_content(package, given, f"{stem}.in") and same_content(package, wanted, f"{stem}.ans")
+        )
         examples.append(Example(by_stem.get(stem), given, wanted, exchange, differs))
     return examples
 
 
-def same(package: Package, shown: str, run: str) -> bool:
+def same_content(package: Package, shown: str, run: str) -> bool:
     return shown == run or package.test_file(shown) == package.test_file(run)

@@ -16,7 +16,7 @@ from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.kattis.data import Folder
 
 Item = Test | Folder
-USUAL = "Use `min` in each group, and `accept_if_any_accepted` with `on_reject: continue` above them."
+USUAL_GRADING_ADVICE = "Use `min` in each group, and `accept_if_any_accepted` with `on_reject: continue` above them."
 
 
 class Grading:
@@ -36,13 +36,15 @@ class Grading:
         if None in points.values():
             return groups
         for test in data.tests:
-            test.group, test.points = "", points[test.group] or 0
+            test.points = points[test.group] or 0
+            test.group = ""
         return []
 
     def full_marks(self) -> float:
         if not self._checker_scores or all(math.isclose(mark, worth) for mark, worth in self._scales):
             return 0
-        if len(marks := {mark for mark, _ in self._scales}) > 1:
+        marks = {mark for mark, _ in self._scales}
+        if len(marks) > 1:
             raise unsupported("data", "averages of validator scores that have different ranges")
         return marks.pop()
 
@@ -50,71 +52,77 @@ class Grading:
         if len(folder.items) == 1 and folder.folders:
             return self._groups(folder.folders[0], scale)
         if self._is_whole(folder):
-            best = self._best(folder)
+            best = self._best_score(folder)
             stop = all(map(stops, folder.walk()))
-            self._scales |= {(best, best * scale)} if best else set()
+            if best:
+                self._scales.add((best, best * scale))
             return [grouped(folder.tests, folder.group_name, best * scale, GROUP_SCORING_MIN, stop)]
         if mode(folder) in ("min", "max") or (mode(folder) == "avg" and stops(folder)):
             raise inexpressible(folder)
-        scale /= len(folder.items) if mode(folder) == "avg" else 1
+        if mode(folder) == "avg":
+            scale /= len(folder.items)
         if not is_lenient(folder):
             self._check_strict(folder)
         groups: list[Group] = []
-        gates: list[str] = []
+        required_groups: list[str] = []
         for are_folders, run in itertools.groupby(folder.items, lambda item: isinstance(item, Folder)):
             items = list(run)
             for item in items if are_folders else items[:1]:
                 new = self._groups(item, scale) if isinstance(item, Folder) else self._loose(folder, items, scale)
                 for group in new:
-                    group.requires.extend(gates)
+                    group.requires.extend(required_groups)
                 groups += new
-                if len(gates) > MAX_GROUPS:
+                if len(required_groups) > MAX_GROUPS:
                     raise unsupported(folder.path, f"more than {MAX_GROUPS} groups")
                 if (stops(folder) or not is_lenient(folder)) and not always_accepted(item):
                     if not fails_with_any_test(item) and item is not folder.items[-1]:
                         raise inexpressible(folder)
-                    gates += [group.name for group in new]
+                    required_groups += [group.name for group in new]
         return groups
 
     def _loose(self, folder: Folder, items: list[Item], scale: float) -> list[Group]:
-        """For tests that lie in the folder itself."""
+        """Returns the group for tests that lie in the folder itself."""
         tests = [item for item in items if isinstance(item, Test)]
-        mark = self._mark(folder)
+        mark = self._test_maximum(folder)
         name = tests[0].label.removeprefix("secret/") if folder.folders else folder.group_name
-        self._scales |= {(mark, mark * scale)} if mark else set()
+        if mark:
+            self._scales.add((mark, mark * scale))
         return [grouped(tests, name, round(mark * scale * len(tests), 9), GROUP_SCORING_SUM, stops(folder))]
 
     def _check_strict(self, folder: Folder) -> None:
-        """An item's failure takes away the others' points. Groups can say that only of items that come after it."""
+        """Refuses a folder in which a failure takes away earlier points. Groups can take away only later ones."""
         earned = False
         for item in folder.items:
             if earned and not always_accepted(item):
                 raise inexpressible(folder)
-            earned = earned or (self._best(item) if isinstance(item, Folder) else self._mark(folder)) > 0
+            earned = earned or (self._best_score(item) if isinstance(item, Folder) else self._test_maximum(folder)) > 0
 
     def _is_whole(self, folder: Folder) -> bool:
-        """Whether its score is its best times the least share of any test."""
-        if not self._best(folder):
+        """Returns whether the folder's score is its best score times the least share of any test."""
+        if not self._best_score(folder):
             return fails_with_any_test(folder) or not folder.folders
         if not self._checker_scores and fails_with_any_test(folder):
             return True
         if mode(folder) != "min" and len(folder.items) > 1:
             return False
-        return all(map(self._is_whole, folder.folders)) and (
-            not self._checker_scores or len(set(self._bests(folder))) == 1
-        )
+        if not all(map(self._is_whole, folder.folders)):
+            return False
+        return not self._checker_scores or len(set(self._best_scores(folder))) == 1
 
-    def _best(self, folder: Folder) -> float:
-        bests = self._bests(folder)
+    def _best_score(self, folder: Folder) -> float:
+        bests = self._best_scores(folder)
         total = round(math.fsum(bests), 9)
         return {"sum": total, "avg": total / len(bests), "min": min(bests), "max": max(bests)}[mode(folder)]
 
-    def _bests(self, folder: Folder) -> list[float]:
-        loose = len(folder.items) - len(folder.folders)
-        return [*map(self._best, folder.folders), *([self._mark(folder)] * loose if loose else [])]
+    def _best_scores(self, folder: Folder) -> list[float]:
+        bests = [self._best_score(inner) for inner in folder.folders]
+        loose_test_count = len(folder.items) - len(folder.folders)
+        if loose_test_count:
+            bests += [self._test_maximum(folder)] * loose_test_count
+        return bests
 
-    def _mark(self, folder: Folder) -> float:
-        """The most that one test of the folder scores. A validator's own scores are bounded only by the range."""
+    def _test_maximum(self, folder: Folder) -> float:
+        """Returns the most that one test of the folder scores. Only the range bounds a validator's own scores."""
         settings = folder.settings
         if not self._checker_scores or ("accept_score" in folder.own and "range" not in folder.own):
             return settings.number("accept_score", 1)
@@ -127,7 +135,7 @@ class Grading:
 
 
 def points_of_each(group: Group, tests: int) -> int | None:
-    """If its tests could as well earn their own points."""
+    """Returns each test's points if the tests could as well earn them without the group, or else None."""
     independent = tests == 1 or (group.scoring == GROUP_SCORING_SUM and not group.stop_at_failure)
     each = group.points / tests
     return int(each) if independent and not group.requires and each.is_integer() and each <= MAX_POINTS else None
@@ -141,13 +149,15 @@ def grouped(tests: list[Test], name: str, points: float, scoring: GroupScoring.V
 
 def check_default_grader(folder: Folder) -> None:
     if folder.settings.choice("grading", "default", "custom") == "custom":
-        raise unsupported(folder.settings.path, "custom graders (`grading: custom`)", USUAL)
+        raise unsupported(folder.settings.path, "custom graders (`grading: custom`)", USUAL_GRADING_ADVICE)
     if folder.settings.number("reject_score", 0, -1e9):
         raise unsupported(folder.settings.path, "points for a rejected test (`reject_score`)")
 
 
 def last_flag(folder: Folder, *choices: str) -> str:
-    return [choices[0], *(flag for flag in folder.settings.words("grader_flags") if flag in choices)][-1]
+    """Returns the last of these grader flags that the folder has. The first choice is the default."""
+    given = [flag for flag in folder.settings.words("grader_flags") if flag in choices]
+    return given[-1] if given else choices[0]
 
 
 def mode(folder: Folder) -> str:
@@ -177,11 +187,13 @@ def always_accepted(item: Item) -> bool:
 
 
 def fails_with_any_test(item: Item) -> bool:
-    return not isinstance(item, Folder) or not any(
-        says_always_accept(each) or (is_lenient(each) and len(each.items) > 1) for each in item.walk()
-    )
+    if not isinstance(item, Folder):
+        return True
+    return not any(says_always_accept(each) or (is_lenient(each) and len(each.items) > 1) for each in item.walk())
 
 
 def inexpressible(folder: Folder) -> Refused:
     way = f"`{mode(folder)}` and `on_reject: {'break' if stops(folder) else 'continue'}`"
-    return unsupported(folder.own.path, f"combining these partial scores with {way}: the scores would change", USUAL)
+    return unsupported(
+        folder.own.path, f"combining these partial scores with {way}: the scores would change", USUAL_GRADING_ADVICE
+    )

@@ -43,7 +43,8 @@ class Metadata(NamedTuple):
         def value(match: re.Match[bytes]) -> bytes:
             nonlocal growth
             text = self.constants.get(match[1].decode(), match[0].decode()).encode()
-            if (growth := growth + len(text) - len(match[0])) > MAX_PROGRAM_BYTES:
+            growth += len(text) - len(match[0])
+            if growth > MAX_PROGRAM_BYTES:
                 raise Refused(f"{quoted(path)} is too large with its constants filled in. Use shorter ones.")
             return text
 
@@ -56,7 +57,9 @@ def read_metadata(package: Package) -> Metadata:
     lines = INI_LINE.findall(package.text(INI)) if INI in present else []
     ini = Fields(INI, {key: "".join(value).strip() or None for key, *value in lines})
     version = fields.choice("problem_format_version", *VERSIONS)
-    package.format = f"Kattis {version}" + " with DOMjudge's additions" * (INI in present or TIME_LIMIT in present)
+    package.format = f"Kattis {version}"
+    if INI in present or TIME_LIMIT in present:
+        package.format += " with DOMjudge's additions"
     if unknown := [word for word in fields.words("type") if word not in TYPES]:
         raise unsupported(YAML, f"problems of the type {quoted(unknown[0])}")
     kinds = fields.words("type") + fields.words("validation")
@@ -90,8 +93,7 @@ def read_limits(package: Package, metadata: Metadata) -> None:
     set_limits(version, YAML, PENDING_MS, limits.number("memory", DEFAULT_MEMORY_MB))
     if seconds:
         set_limits(version, path, seconds * 1000, version.memory_limit_mb)
-    # Legacy's default factors are a recipe for a limit. They promise nothing about one that DOMjudge's files give.
-    accepted, too_slow = (2.0, 1.5) if not metadata.legacy else (1.0, 1.0) if seconds else (5.0, 2.0)
+    accepted, too_slow = default_time_factors(metadata.legacy, has_time_limit=bool(seconds))
     factors = limits.part("time_multipliers")
     rule = TimeRule(
         accepted_factor=factors.number("ac_to_time_limit", limits.number("time_multiplier", accepted, 1), 1),
@@ -107,6 +109,16 @@ def read_limits(package: Package, metadata: Metadata) -> None:
         package.leave_out("limits.code", "every solution may have 256 KB")
     if metadata.fields.is_true("allow_file_writing"):
         raise unsupported(YAML, "allow_file_writing", "Solutions can write only in /tmp: remove it if that will do.")
+
+
+def default_time_factors(legacy: bool, has_time_limit: bool) -> tuple[float, float]:
+    """Returns the margins for accepted solutions and for those that are too slow."""
+    if not legacy:
+        return 2.0, 1.5
+    # Legacy's default factors are a recipe for a limit. They promise nothing about one that DOMjudge's files give.
+    if has_time_limit:
+        return 1.0, 1.0
+    return 5.0, 2.0
 
 
 def given_time_limit(package: Package, metadata: Metadata) -> tuple[str, float]:
@@ -133,17 +145,22 @@ def credit_of(fields: Fields) -> str:
     source = " ".join(filter(None, [names_in(fields.values.get("source")), fields.text("source_url")]))
     licence = fields.text("license", "unknown")
     owner = fields.text("rights_owner")
-    parts = [
-        authors and f"By {authors}",
-        source,
-        owner and f"© {owner}",
-        "" if licence == "unknown" else f"Licence: {licence.upper() if licence.startswith('cc') else licence}",
-    ]
-    return one_line(" · ".join(filter(None, parts)), 1000)
+    parts = []
+    if authors:
+        parts.append(f"By {authors}")
+    if source:
+        parts.append(source)
+    if owner:
+        parts.append(f"© {owner}")
+    if licence.startswith("cc"):
+        parts.append(f"Licence: {licence.upper()}")
+    elif licence != "unknown":
+        parts.append(f"Licence: {licence}")
+    return one_line(" · ".join(parts), 1000)
 
 
 def names_in(value: Any) -> str:
-    """Of people or sources, without e-mail addresses."""
+    """Returns the names of people or sources, without e-mail addresses."""
     names = []
     for each in value if isinstance(value, list) else [value]:
         parts = [each.get("name"), each.get("url")] if isinstance(each, dict) else [each]

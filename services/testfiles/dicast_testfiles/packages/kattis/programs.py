@@ -47,7 +47,7 @@ def sources_of(package: Package, metadata: Metadata, path: str, code: str = "", 
     if not codes or codes[0] not in LANGUAGES or not files:
         raise unsupported(path, "the language of this program", "Translate it to C++ or Python 3.")
     code = codes[0]
-    language = LANGUAGES[codes[0]]
+    language = LANGUAGES[code]
     names = [name for name in files if is_source(name, code)] or list(files)
     if len(names) > 1 and not language.several:
         raise unsupported(path, "several source files in this language")
@@ -62,6 +62,7 @@ def sources_of(package: Package, metadata: Metadata, path: str, code: str = "", 
 
 
 def entry_rank(name: str, content: bytes, start: bytes, entry: str) -> tuple[bool, ...]:
+    """Returns a key by which the file that most likely starts the program sorts first."""
     stem = posixpath.splitext(name)[0].lower()
     wanted = entry.lower() in (name.lower(), stem, f"{stem}kt")
     return not wanted, stem != "__main__", stem != "main", not re.search(start, content), stem == "__init__"
@@ -78,11 +79,15 @@ def read_validators(package: Package, metadata: Metadata, tests: list[Test]) -> 
     names = {"": ""}
     for path in (*programs_in(package, "input_validators"), *programs_in(package, "input_format_validators")):
         with package.optional():
-            language, files = (converted if path.endswith(".ctd") else sources_of)(package, metadata, path)
+            if path.endswith(".ctd"):
+                language, files = from_checktestdata(package, metadata, path)
+            else:
+                language, files = sources_of(package, metadata, path)
             name = name_of(path)
             program = Program(role=PROGRAM_ROLE_VALIDATOR, name=name, language=language, protocol=PROTOCOL_KATTIS)
             add_program(package, path, program, files)
-            names = {posixpath.splitext(name)[0]: name} | names | {name: name}
+            names.setdefault(posixpath.splitext(name)[0], name)
+            names[name] = name
     for test in tests:
         known = [(each.validator, list(each.arguments)) for each in test.validator_arguments if each.validator in names]
         test.ClearField("validator_arguments")
@@ -90,8 +95,8 @@ def read_validators(package: Package, metadata: Metadata, tests: list[Test]) -> 
             test.validator_arguments.add(validator=names[name], arguments=arguments)
 
 
-def converted(package: Package, metadata: Metadata, path: str) -> Sources:
-    """A Checktestdata script, as a Python program that needs only the standard library."""
+def from_checktestdata(package: Package, metadata: Metadata, path: str) -> Sources:
+    """Converts a Checktestdata script to a Python program that needs only the standard library."""
     from checktestdata.parser import parse
     from checktestdata.tokenizer import tokenize
 

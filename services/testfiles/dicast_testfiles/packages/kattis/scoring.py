@@ -1,4 +1,4 @@
-"""From the settings in `data` to groups. What would give other scores than the package's is refused."""
+"""Turns the settings in `data` into groups. What would give other scores than the package's is refused."""
 
 from dicast.errors import quoted
 from dicast.v1.program_pb2 import GROUP_SCORING_MIN, GROUP_SCORING_SUM, Group
@@ -52,10 +52,9 @@ def current_groups(data: Folder) -> list[Group]:
     for folder, kind, points in folders:
         sources = [secret, folder] if folder is not secret else [secret, *parts]
         wanted = dict.fromkeys(name for each in sources for name in required_by(each, by_name))
-        groups.append(new_group(folder, kind, points))
-        groups[-1].requires.extend(
-            by_name[name].group_name for name in wanted if folder is not secret or name == "sample"
-        )
+        group = new_group(folder, kind, points)
+        group.requires.extend(by_name[name].group_name for name in wanted if folder is not secret or name == "sample")
+        groups.append(group)
     if any("sample" in group.requires for group in groups):
         groups.insert(0, new_group(by_name["sample"], "pass-fail", 0))
     return groups
@@ -66,16 +65,21 @@ def is_group(folder: Folder) -> bool:
 
 
 def setting(folder: Folder, key: str, draft_key: str) -> tuple[Fields, str]:
-    """Drafts of the format had these in a map `scoring`."""
+    """Returns the map and the key that hold a setting. Drafts of the format had a map `scoring` for these."""
     if key in folder.own or "scoring" not in folder.own:
         return folder.own, key
     draft = folder.own.part("scoring")
-    return draft, dashed if (dashed := draft_key.replace("_", "-")) in draft else draft_key
+    dashed_key = draft_key.replace("_", "-")
+    if dashed_key in draft:
+        return draft, dashed_key
+    return draft, draft_key
 
 
 def aggregation(folder: Folder) -> str:
     fields, key = setting(folder, "score_aggregation", "aggregation")
-    return fields.choice(key, *(("sum", "pass-fail") if folder.path == "data/secret" else ("pass-fail", "sum")), "min")
+    if folder.path == "data/secret":
+        return fields.choice(key, "sum", "pass-fail", "min")
+    return fields.choice(key, "pass-fail", "sum", "min")
 
 
 def maximum(folder: Folder) -> float:
@@ -86,7 +90,7 @@ def maximum(folder: Folder) -> float:
 
 
 def merged_maximum(secret: Folder, parts: list[Folder]) -> float:
-    """When `secret` is pass-fail or takes the least of its groups, they act as one."""
+    """Returns the points of groups that act as one, since `secret` is pass-fail or takes the least of them."""
     if aggregation(secret) == "pass-fail":
         return maximum(secret)
     kinds = {aggregation(part) for part in parts}

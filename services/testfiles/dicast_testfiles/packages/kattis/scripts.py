@@ -34,7 +34,7 @@ def commands(script: bytes) -> list[str]:
 
 
 def definitions_in(command: str, source: str, program: str) -> str | None:
-    """What the command defines, as lines for the top of the source. None if it does more than compile that."""
+    """Returns the command's -D options as lines for the top of the source, or None if it does more than compile."""
     before, output, after = f"{command.replace(' ./', ' ')} ".partition(f" -o {program} ")
     compiler, *words = f"{before} {after}".split() or [""]
     if not output or compiler not in ("g++", "c++", "clang++") or not {source, "*.cpp", "*.cc"}.intersection(words):
@@ -45,4 +45,4 @@ def definitions_in(command: str, source: str, program: str) -> str | None:
             lines += f"#define {match[1]} {match[2] or 1}\n"
         elif word not in (source, "*.cpp", "*.cc") and not HARMLESS.fullmatch(word):
             return None
-    return lines and f"{lines}#line 1\n"
+    return f"{lines}#line 1\n" if lines else ""

@@ -16,7 +16,10 @@ PLAIN_NAME = re.compile(r"^%% *+plainproblemname:(.*)", re.MULTILINE)
 
 
 def statement_paths(package: Package) -> dict[str, str]:
-    """Each one's language. The first is the best: English, and text before PDF. DOMjudge's is at the top."""
+    """Returns each statement's language by its path, the best first: English, and text before PDF.
+
+    DOMjudge keeps its statement at the top of the package.
+    """
     found = []
     for folder in ("statement", "problem_statement", ""):
         for path in package.tree.children(folder):
@@ -59,7 +62,9 @@ def text_of(package: Package, metadata: Metadata, path: str) -> tuple[str, str]:
     if path.endswith(".md"):
         return from_markdown(metadata.substituted(path, text.encode()).decode(), figures), ""
     markdown, title = from_latex(package, path, text, figures, metadata.constants)
-    return markdown, plain[1] if (plain := PLAIN_NAME.search(text)) else title
+    if plain_name := PLAIN_NAME.search(text):
+        title = plain_name[1]
+    return markdown, title
 
 
 def read_attachments(package: Package) -> None:

@@ -77,8 +77,10 @@ def add_solution(package: Package, metadata: Metadata, name: str, matching: dict
     path = f"submissions/{name}"
     folder = name.partition("/")[0]
     defaults = (LEGACY_FOLDERS if metadata.legacy else FOLDERS).get(folder, {})
-    rules = [Fields(SETTINGS, defaults | matching.pop(folder, Fields(SETTINGS, None)).values), *matching.values()]
-    code, entry = (next((rule.text(key) for rule in rules[::-1] if key in rule), "") for key in USED_KEYS[:2])
+    overrides = matching.pop(folder).values if folder in matching else {}
+    rules = [Fields(SETTINGS, defaults | overrides), *matching.values()]
+    code = last_setting(rules, "language")
+    entry = last_setting(rules, "entrypoint")
     language, files = sources_of(package, metadata, path, code, entry)
     if folder not in TAGS_IGNORED_IN and (tagged := tagged_verdicts(files.values())):
         rules[0] = Fields(SETTINGS, {"permitted": ["AC", *tagged], "required": tagged})
@@ -90,28 +92,34 @@ def add_solution(package: Package, metadata: Metadata, name: str, matching: dict
     add_program(package, path, program, files)
 
 
+def last_setting(rules: list[Fields], key: str) -> str:
+    return next((rule.text(key) for rule in reversed(rules) if key in rule), "")
+
+
 def tagged_verdicts(files: Collection[bytes]) -> list[str]:
     text = b" ".join(match[1] for file in files if (match := TAG.search(file))).decode(errors="replace").upper()
     return [verdict for verdict, words in TAG_WORDS.items() if re.search(words, text)]
 
 
 def expectation_of(rules: list[Fields]) -> Expectation:
-    """Every rule must hold. Of several `required`, an expectation has room for the narrowest."""
+    """Merges rules that must all hold. Of several `required`, an expectation has room only for the narrowest."""
     expectation = Expectation()
     permitted = set(VERDICTS)
     demands = []
     for rule in rules:
         use = rule.text("use_for_time_limit").lower()
-        permitted &= verdicts_in(rule, "permitted") - ({"TLE"} if use == "lower" else set())
+        permitted &= verdicts_in(rule, "permitted")
+        if use == "lower":
+            permitted.discard("TLE")
         demands.append({"TLE"} if use == "upper" else verdicts_in(rule, "required"))
-        expectation.ignore_time |= use in ("false", "no")
+        if use in ("false", "no"):
+            expectation.ignore_time = True
         if scores := [number_in(word) for word in rule.words("score")]:
             if len(scores) > 2 or not 0 <= scores[0] <= scores[-1]:
                 raise rule.wrong("score", "a number, or a list of the lowest and the highest")
             expectation.min_score = max(expectation.min_score, scores[0])
-            expectation.max_score = min(
-                scores[-1], expectation.max_score if expectation.HasField("max_score") else 1e18
-            )
+            highest_so_far = expectation.max_score if expectation.HasField("max_score") else 1e18
+            expectation.max_score = min(scores[-1], highest_so_far)
     required = min((demand & permitted for demand in demands), key=len)
     if not required:
         raise unsupported(SETTINGS, "a solution whose `permitted` and `required` contradict each other")
@@ -123,21 +131,19 @@ def expectation_of(rules: list[Fields]) -> Expectation:
 
 
 def verdicts_in(rule: Fields, key: str) -> set[str]:
-    if not (codes := set(rule.words(key) or VERDICTS)) <= VERDICTS.keys():
+    codes = set(rule.words(key) or VERDICTS)
+    if not codes.issubset(VERDICTS):
         raise rule.wrong(key, "a list of AC, WA, TLE and RTE")
     return codes
 
 
-def expanded(pattern: str, patterns: int) -> list[str]:
-    """With its braces worked out."""
+def expanded(pattern: str, pattern_count: int) -> list[str]:
+    """Returns the patterns that the braces stand for."""
+    most_expansions = max(MAX_PATTERNS // pattern_count, 20)
     done: list[str] = []
     waiting = [pattern]
     while waiting:
-        if (
-            len(pattern) > 1000
-            or len(done) + len(waiting) > max(MAX_PATTERNS // patterns, 20)
-            or patterns > MAX_PATTERNS
-        ):
+        if len(pattern) > 1000 or len(done) + len(waiting) > most_expansions or pattern_count > MAX_PATTERNS:
             raise unsupported(SETTINGS, "so many patterns", "Use fewer, with fewer braces.")
         text = waiting.pop()
         if match := re.search(r"\{([^{}]*+)\}", text):
@@ -148,7 +154,7 @@ def expanded(pattern: str, patterns: int) -> list[str]:
 
 
 def matches(pattern: str, name: str) -> bool:
-    """A pattern that matches a folder matches all that is in it."""
+    """Returns whether the pattern matches the name, or a folder that holds it."""
     wanted = pattern.rstrip("/").split("/")
     parts = name.split("/")
     return len(wanted) <= len(parts) and all(map(fnmatch.fnmatchcase, parts, wanted))

@@ -1,4 +1,4 @@
-"""The text of a statement. What it does not know is noted, and its arguments are shown as text."""
+"""Converts a statement to Markdown. An unknown command is noted, and its arguments are shown as text."""
 
 import re
 import textwrap
@@ -9,7 +9,7 @@ from dicast_testfiles.packages.latex import markdown, vocabulary
 from dicast_testfiles.packages.latex.macros import Macros
 from dicast_testfiles.packages.latex.markdown import BOLD, BREAK, CODE, ITALIC, LINE, MATHS, block, flat, styled
 from dicast_testfiles.packages.latex.maths import formula
-from dicast_testfiles.packages.latex.tokens import Budget, Stream, TooComplex, split, tokens_of
+from dicast_testfiles.packages.latex.tokens import BRACE_DEPTHS, Budget, Stream, TooComplex, split, tokens_of
 from dicast_testfiles.packages.markup import code_block, escaped
 
 MAX_DEPTH = 50
@@ -35,8 +35,8 @@ class Converter:
         self._depth = 0
         self._literal = False
         self._footnotes: list[str] = []
-        self._floats = "Figure"
-        self._counts = {"Figure": 0, "Table": 0}
+        self._float_kind = "Figure"
+        self._float_counts = {"Figure": 0, "Table": 0}
         self._labels: dict[str, str] = {}
 
     def document(self, source: str) -> str:
@@ -45,22 +45,23 @@ class Converter:
         return markdown.finished(REFERENCE.sub(lambda match: self._labels.get(match[1], "?"), text))
 
     def _text(self, tokens: list[str], literal: bool = False) -> str:
-        """Literal text is for code and names: nothing in it is escaped, and `--` stays two hyphens."""
+        """Converts the tokens. In literal text, for code and names, nothing is escaped and `--` stays two hyphens."""
         if self._depth > MAX_DEPTH:
             raise TooComplex
         stream = Stream(tokens, self._budget)
         pieces = ["\n"]
         was_literal = self._literal
-        self._depth = self._depth + 1
+        self._depth += 1
         self._literal = literal or was_literal
         while token := stream.take():
-            if token == " " and pieces[-1][-1] in ("\n", BREAK) and len(pieces) > 1:
+            after_line_end = pieces[-1][-1] in ("\n", BREAK)
+            if token == " " and after_line_end and len(pieces) > 1:
                 continue
             if piece := self._piece(token, stream):
-                if not self._literal and (pieces[-1][-1] in ("\n", BREAK) or pieces == ["\n", " "]):
-                    piece = harmless_at_line_start(piece, stream)
+                if not self._literal and (after_line_end or pieces == ["\n", " "]):
+                    piece = escaped_at_line_start(piece, stream)
                 pieces.append(piece)
-        self._depth = self._depth - 1
+        self._depth -= 1
         self._literal = was_literal
         return "".join(pieces[1:])
 
@@ -77,9 +78,13 @@ class Converter:
             return self._formula(token, stream)
         if token.startswith("\\"):
             return "" if self._macros.expand(token, stream) else self._command(token[1:], stream)
-        if token in ("}", "~"):
-            return "\xa0" * (token == "~")
-        return token if self._literal else vocabulary.LIGATURES.get(token) or escaped(token)
+        if token == "}":
+            return ""
+        if token == "~":
+            return "\xa0"
+        if self._literal:
+            return token
+        return vocabulary.LIGATURES.get(token) or escaped(token)
 
     def _formula(self, start: str, stream: Stream) -> str:
         if start != "$":
@@ -87,9 +92,14 @@ class Converter:
         tokens = []
         depth = 0
         while (token := stream.take()) and token != "\n" and (depth > 0 or not token.startswith("$")):
-            depth += (token == "{") - (token == "}")
+            depth += BRACE_DEPTHS.get(token, 0)
             tokens.append(token)
-        stream.push([token[1:]] if token[1:] else [token] * (token == "\n"))  # as in $a$$b$
+        unread = []
+        if len(token) > 1:  # the other dollar signs open the next formula, as in $a$$b$
+            unread.append(token[1:])
+        elif token == "\n":
+            unread.append(token)
+        stream.push(unread)
         return self._maths(tokens, display=False)
 
     def _maths(self, tokens: list[str], display: bool) -> str:
@@ -99,7 +109,7 @@ class Converter:
         return block(f"$${text}$$") if display else MATHS[0] + text + MATHS[1]
 
     def _command(self, name: str, stream: Stream) -> str:
-        if not name.isalpha() and name[1:]:
+        if not name.isalpha() and len(name) > 1:
             return self._verbatim(name, stream)
         if name.isalpha() and name not in vocabulary.SYMBOLS and name not in vocabulary.SWITCHES:
             stream.skip("*")
@@ -134,12 +144,14 @@ class Converter:
         match name:
             case "begin":
                 return self._environment(stream.word(), stream)
-            case "end" | "item":
-                stream.drop("{" * (name == "end"))
+            case "end":
+                stream.drop("{")
+                return "\n"
+            case "item":
                 return "\n"
             case "\\":
                 stream.skip("*")
-                stream.drop("[" * (stream.peek() == "["))
+                stream.drop_adjacent_option()
                 return BREAK
             case "problemname":
                 self.title = self._plain(stream.argument())
@@ -158,13 +170,17 @@ class Converter:
                 return f"\n{image}\n{styled(self._text(stream.argument()), ITALIC)}\n"
             case "caption" | "subcaption" | "captionof":
                 stream.drop("{" if name == "captionof" else "[")
-                self._counts[self._floats] += name != "subcaption"
-                number = f"{self._floats} {self._counts[self._floats]}: " * (name != "subcaption")
+                number = ""
+                if name != "subcaption":
+                    self._float_counts[self._float_kind] += 1
+                    number = f"{self._float_kind} {self._float_counts[self._float_kind]}: "
                 return f"\n{styled(number + self._text(stream.argument()), ITALIC)}\n"
             case "label":
-                self._labels[stream.word()] = str(self._counts[self._floats] or "?")
-            case "ref" | "eqref" | "autoref" | "cref" | "Cref":
-                return "Figure " * (name not in ("ref", "eqref")) + f"\ue00e{stream.word()}\ue00f"
+                self._labels[stream.word()] = str(self._float_counts[self._float_kind] or "?")
+            case "ref" | "eqref":
+                return reference_to(stream.word())
+            case "autoref" | "cref" | "Cref":
+                return f"Figure {reference_to(stream.word())}"
             case "footnote":
                 self._footnotes.append(flat(self._text(stream.argument())))
                 return self._escaped(f"[{len(self._footnotes)}]")
@@ -178,26 +194,33 @@ class Converter:
             case "textsuperscript" | "textsubscript":
                 sign = "^" if name == "textsuperscript" else "_"
                 return self._maths(["{", "}", sign, "{", r"\text", "{", *stream.argument(), "}", "}"], display=False)
-            case "symbol" | "char" if (code := stream.word() if name == "symbol" else stream.take()).isdecimal():
-                return self._escaped(chr(int(code))) if len(code) < 4 and int(code) >= 32 else ""
+            case "symbol" | "char":
+                code = stream.word() if name == "symbol" else stream.take()
+                if not code.isdecimal():
+                    self._skip_unknown(name, stream)
+                elif len(code) < 4 and int(code) >= ord(" "):
+                    return self._escaped(chr(int(code)))
             case "multicolumn":
                 stream.drop("{{")
             case "iffalse":
                 stream.until(r"\fi", r"\else")
             case _:
-                self.unknown.add(f"\\{name}")
-                stream.drop("[" * (stream.peek() == "["))
+                self._skip_unknown(name, stream)
         return ""
+
+    def _skip_unknown(self, name: str, stream: Stream) -> None:
+        self.unknown.add(f"\\{name}")
+        stream.drop_adjacent_option()
 
     def _styled(self, tokens: list[str], style: str) -> str:
         if self._literal:
             return self._text(tokens)
-        return (
-            markdown.as_code(self._text(tokens, literal=True)) if style == CODE else styled(self._text(tokens), style)
-        )
+        if style == CODE:
+            return markdown.as_code(self._text(tokens, literal=True))
+        return styled(self._text(tokens), style)
 
     def _verbatim(self, token: str, stream: Stream) -> str:
-        """For the tokens that hold their own text."""
+        """Converts a token that holds its own text: a verbatim block, a link or inline code."""
         if match := VERBATIM_BLOCK.fullmatch(f"\\{token}"):
             text = textwrap.dedent(match[2]).lstrip("\n").rstrip()
             return "" if match[1] == "comment" else markdown.verbatim(code_block(text))
@@ -219,7 +242,8 @@ class Converter:
             body.drop(vocabulary.TABLES.get(full_name, vocabulary.TABLES[name]))
             return self._table(body.until())
         if name in vocabulary.FORMULAS:
-            body.drop("{" * (name == "alignat"))
+            if name == "alignat":
+                body.drop("{")
             tokens = body.until()
             kind = vocabulary.FORMULAS[name]
             if kind:
@@ -240,7 +264,7 @@ class Converter:
             self.unknown.add(name)
         body.drop(vocabulary.PLAIN_ENVIRONMENTS.get(name, "["))
         if name.endswith(("figure", "table")):
-            self._floats = "Table" if name.endswith("table") else "Figure"
+            self._float_kind = "Table" if name.endswith("table") else "Figure"
         return f"\n{self._text(body.until())}\n"
 
     def _list(self, tokens: list[str], numbered: bool) -> str:
@@ -261,10 +285,12 @@ class Converter:
         for line in split(tokens, "\\\\", r"\tabularnewline"):
             stream = Stream(line, self._budget)
             row = []
-            stream.drop("[" * (stream.peek() == "["))
+            stream.drop_adjacent_option()
             for cell in split(stream.until(), "&"):
                 span = re.search(r"\\multicolumn\{(\d\d?)\}", "".join(cell))
-                row += [self._text(cell), *[""] * (int(span[1]) - 1 if span else 0)]
+                row.append(self._text(cell))
+                if span:
+                    row += [""] * (int(span[1]) - 1)
             if any(map(flat, row)):
                 rows.append(row[:MAX_COLUMNS])
         if all(len(row) == 1 for row in rows):  # only a way to stack lines
@@ -272,11 +298,18 @@ class Converter:
         return markdown.table(rows)
 
 
-def harmless_at_line_start(piece: str, stream: Stream) -> str:
-    """Markdown would take these for a list, a heading or a quotation."""
+def reference_to(label: str) -> str:
+    """Returns a placeholder, which becomes the label's number once the whole document has been read."""
+    return f"\ue00e{label}\ue00f"
+
+
+def escaped_at_line_start(piece: str, stream: Stream) -> str:
+    """Escapes what Markdown would take for the start of a list, a heading or a quotation."""
     if piece in ("-", "+", "#", ">", "="):
         return f"\\{piece}"
     if piece.isdecimal() and stream.peek() in (".", ")"):
         mark = stream.take()
-        return piece + "\\" * (stream.peek() in (" ", "\n", "")) + mark
+        if stream.peek() in (" ", "\n", ""):
+            return f"{piece}\\{mark}"
+        return piece + mark
     return piece

@@ -23,7 +23,7 @@ class Macros:
         self._known: dict[str, Macro] = {}
 
     def expand(self, token: str, stream: Stream) -> bool:
-        """Whether the token was a macro or a definition, and has been dealt with."""
+        """Expands a macro or notes a definition. Returns whether the token was either."""
         if token in self._known:
             self._call(self._known[token], stream)
         elif token == r"\constant":
@@ -35,8 +35,9 @@ class Macros:
             self._define(name, self._definition(stream))
         elif token in (r"\def", r"\gdef", r"\edef"):
             stream.skip_spaces()
-            name, count = stream.take(), sum(each.startswith("#") for each in stream.until("{"))
-            self._define(name, Macro(stream.until("}"), min(count, 9)))
+            name = stream.take()
+            parameters = [each for each in stream.until("{") if each.startswith("#")]
+            self._define(name, Macro(stream.until("}"), min(len(parameters), 9)))
         elif token == r"\let":
             name = stream.word()
             stream.skip_spaces()
@@ -71,7 +72,8 @@ class Macros:
         default = stream.option()
         while stream.skip("\n"):
             pass
-        return Macro(stream.argument(), int(count) if count in list("123456789") else 0, default)
+        parameters = int(count) if count in list("123456789") else 0
+        return Macro(stream.argument(), parameters, default)
 
     def _call(self, macro: Macro, stream: Stream) -> None:
         arguments = []

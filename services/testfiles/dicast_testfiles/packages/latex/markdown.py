@@ -1,4 +1,4 @@
-"""Markdown in the making.
+"""Builds the Markdown of a converted statement.
 
 Whether `*` or `$` opens or closes anything depends on the characters on both sides. So spans are first marked with
 private characters, and get their real marks when the whole text is known.
@@ -13,8 +13,10 @@ ITALIC = "\ue002\ue003"
 STRUCK = "\ue004\ue005"
 MATHS = "\ue006\ue007"
 CODE = "\ue008\ue009"
-BREAK, INDENT, LINE, BLOCK = "\ue00a", "\ue00b", "\ue00c", "\ue00d"
-"""A line break; a space and a line end that must stay; and the start of a paragraph that no span may enclose."""
+BREAK = "\ue00a"  # a line break within a paragraph
+INDENT = "\ue00b"  # a space that must stay
+LINE = "\ue00c"  # a line end that must stay
+BLOCK = "\ue00d"  # the start of a paragraph that no span may enclose
 MARKS = {BOLD: "**", ITALIC: "*", STRUCK: "~~", MATHS: "$"}
 PRIVATE = re.compile("[\ue000-\ue00f]")
 OPENERS = BOLD[0] + ITALIC[0] + STRUCK[0]
@@ -35,28 +37,37 @@ def verbatim(text: str) -> str:
 
 
 def flat(text: str) -> str:
-    """On one line, for a heading or a cell."""
+    """Returns the text on one line, for a heading or a cell."""
     return " ".join(re.sub(f"[{BREAK}{LINE}{INDENT}{BLOCK}\n]", " ", text).split(" ")).strip()
 
 
 def styled(text: str, style: str) -> str:
-    def one(part: str) -> str:
+    opener = style[0]
+    closer = style[1]
+
+    def styled_paragraph(part: str) -> str:
         inner = part.strip(f" \xa0{BREAK}")
         if not inner or inner.startswith(BLOCK):
             return part
         before, _, after = part.partition(inner)
-        return f"{before}{style[0]}{inner.replace(style[0], '').replace(style[1], '')}{style[1]}{after}"
+        unmarked = inner.replace(opener, "").replace(closer, "")
+        return f"{before}{opener}{unmarked}{closer}{after}"
 
-    return "\n".join(map(one, text.split("\n")))
+    return "\n".join(map(styled_paragraph, text.split("\n")))
 
 
 def as_code(text: str) -> str:
-    """Formulas and line breaks stay outside the code."""
+    """Marks the text as code. Formulas and line breaks stay outside the code."""
     parts = re.split(f"({MATHS[0]}[^{MATHS}]*+{MATHS[1]}|{BLOCK}[^\n]*+|[\n{BREAK}])", text)
-    return "".join(
-        part if index % 2 or not part.strip() else CODE[0] + PRIVATE.sub("", part).replace("\xa0", " ") + CODE[1]
-        for index, part in enumerate(parts)
-    )
+    pieces = []
+    for index, part in enumerate(parts):
+        is_separator = index % 2 == 1
+        if is_separator or not part.strip():
+            pieces.append(part)
+        else:
+            code = PRIVATE.sub("", part).replace("\xa0", " ")
+            pieces.append(CODE[0] + code + CODE[1])
+    return "".join(pieces)
 
 
 def lines_of(text: str) -> list[str]:
@@ -65,13 +76,14 @@ def lines_of(text: str) -> list[str]:
 
 
 def prefixed(text: str, first: str, rest: str) -> str:
-    """As an item of a list, or a quotation."""
-    lines = lines_of(text)
-    starts = [first, *[rest] * (len(lines) - 1)]
-    return LINE.join(
-        (start if line else start.rstrip()).replace(" ", INDENT) + line
-        for start, line in zip(starts, lines, strict=True)
-    )
+    """Puts `first` before the first line and `rest` before the others, for a list item or a quotation."""
+    lines = []
+    for index, line in enumerate(lines_of(text)):
+        prefix = first if index == 0 else rest
+        if not line:
+            prefix = prefix.rstrip()
+        lines.append(prefix.replace(" ", INDENT) + line)
+    return LINE.join(lines)
 
 
 def table(rows: list[list[str]]) -> str:
@@ -84,7 +96,8 @@ def table(rows: list[list[str]]) -> str:
 def finished(text: str) -> str:
     text = "\n".join(lines_of(text))
     for style in (*MARKS, CODE):
-        text = text.replace(style[1] + style[0], " " * (style == MATHS))
+        between_neighbours = " " if style == MATHS else ""
+        text = text.replace(style[1] + style[0], between_neighbours)
     text = re.sub(f"{CODE[0]}([^{CODE}]*+){CODE[1]}", lambda match: code_span(match[1]), text)
     # A character reference is punctuation to the parser, and the same letter or digit to the reader.
     for pattern in (
@@ -94,4 +107,6 @@ def finished(text: str) -> str:
         text = re.sub(pattern, lambda match: f"&#{ord(match[0])};", text)
     for style, mark in MARKS.items():
         text = text.replace(style[0], mark).replace(style[1], mark)
-    return PRIVATE.sub("", text.replace(INDENT, " ")) + "\n" if text else ""
+    if not text:
+        return ""
+    return PRIVATE.sub("", text.replace(INDENT, " ")) + "\n"

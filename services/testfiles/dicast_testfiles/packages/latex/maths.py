@@ -34,8 +34,8 @@ TEXTS = (r"\text", r"\texttt", r"\textit", r"\textbf")
 
 def formula(stream: Stream, macros: Macros) -> str:
     pieces: list[str] = []
-    opened = [""]
-    inner = False
+    opened = [""]  # the token before each brace that is open
+    in_inner_formula = False
     while token := stream.take():
         if macros.expand(token, stream):
             continue
@@ -46,13 +46,19 @@ def formula(stream: Stream, macros: Macros) -> str:
         if token.startswith(r"\verb") and token[6:]:
             token = rf"\texttt{{{token[6:-1]}}}"
         if token == "$":  # a formula in the text of a formula
-            inner = not inner
-            token = ("}" if inner else f"{opened[-1]}{{") if opened[-1] in TEXTS else ""
+            in_inner_formula = not in_inner_formula
+            if opened[-1] not in TEXTS:
+                token = ""
+            elif in_inner_formula:
+                token = "}"
+            else:
+                token = opened[-1] + "{"
         elif token == "{":
             opened.append(pieces[-1] if pieces else "")
-        elif token == "}" and opened[1:]:
+        elif token == "}" and len(opened) > 1:
             opened.pop()
         if pieces and token[:1].isalpha() and re.fullmatch(r"\\[a-zA-Z]+", pieces[-1]):
             pieces.append(" ")
-        pieces += [token] if token else []
+        if token:
+            pieces.append(token)
     return " ".join("".join(pieces).replace("$", "").replace(r"\dollar ", r"\$").split())

@@ -13,6 +13,10 @@ TOKEN = re.compile(
     r"|\\[a-zA-Z@]++|\\.|\$\$\$|\$\$|\s++|#\d|---?|``|''|<<|>>|[^\W_]{1,40}|.",
     re.DOTALL,
 )
+# How each token changes the depth of nesting.
+BRACE_DEPTHS = {"{": 1, "}": -1}
+ENVIRONMENT_DEPTHS = {r"\begin": 1, r"\end": -1}
+NESTING_DEPTHS = BRACE_DEPTHS | ENVIRONMENT_DEPTHS
 RESERVED = re.compile("[\ue000-\ue00f]")
 
 
@@ -21,13 +25,20 @@ class TooComplex(Exception):
 
 
 def tokens_of(text: str) -> list[str]:
-    """White space is " ", or "\\n" where it ends a paragraph."""
-    found = (match[0] for match in TOKEN.finditer(RESERVED.sub("", text)) if not match["comment"])
-    return [("\n" if token.count("\n") > 1 else " ") if token.isspace() else token for token in found]
+    """Splits the text into tokens. White space is " ", or "\\n" where it ends a paragraph."""
+    tokens = []
+    for match in TOKEN.finditer(RESERVED.sub("", text)):
+        if match["comment"]:
+            continue
+        token = match[0]
+        if token.isspace():
+            token = "\n" if token.count("\n") > 1 else " "
+        tokens.append(token)
+    return tokens
 
 
 class Budget:
-    """Shared by all the streams of a document, since a few macros can expand for ever."""
+    """Counts the steps of all the streams of a document, since a few macros can expand for ever."""
 
     def __init__(self) -> None:
         self._steps = 0
@@ -39,7 +50,7 @@ class Budget:
 
 
 class Stream:
-    """What is missing at the end, such as a closing brace, is taken as given."""
+    """Holds the tokens still to be read. What is missing at the end, such as a closing brace, is taken as given."""
 
     def __init__(self, tokens: Iterable[str], budget: Budget) -> None:
         self._waiting: list[str] = []
@@ -67,11 +78,11 @@ class Stream:
             pass
 
     def until(self, *ends: str) -> list[str]:
-        """Up to the first of these that is outside braces, which is dropped."""
+        """Takes the tokens before the first of `ends` that is outside braces, and drops that one."""
         tokens = []
         depth = 0
         while (token := self.take()) and (depth > 0 or token not in ends):
-            depth += (token == "{") - (token == "}")
+            depth += BRACE_DEPTHS.get(token, 0)
             tokens.append(token)
         return tokens
 
@@ -80,7 +91,7 @@ class Stream:
         token = self.take()
         if token == "{":
             return self.until("}")
-        if token[1:] and token[0].isalnum():
+        if len(token) > 1 and token[0].isalnum():
             self.push([token[1:]])
             return [token[0]]
         return [token] if token else []
@@ -96,25 +107,33 @@ class Stream:
     def drop(self, signature: str) -> None:
         """Passes over arguments: `[` is an optional one, and `{` a needed one."""
         for kind in signature:
-            self.option() if kind == "[" else self.argument()
+            if kind == "[":
+                self.option()
+            else:
+                self.argument()
+
+    def drop_adjacent_option(self) -> None:
+        """Passes over an optional argument only if no space comes before it."""
+        if self.peek() == "[":
+            self.option()
 
     def environment(self) -> list[str]:
-        """Up to the \\end of the one that has just begun."""
+        """Takes the tokens up to the \\end of the environment that has just begun."""
         tokens = []
         depth = 0
         while (token := self.take()) and (depth or token != r"\end"):
-            depth += (token == r"\begin") - (token == r"\end")
+            depth += ENVIRONMENT_DEPTHS.get(token, 0)
             tokens.append(token)
         self.argument()
         return tokens
 
 
 def split(tokens: list[str], *separators: str) -> list[list[str]]:
-    """At those that are outside braces and environments."""
+    """Splits the tokens at the separators that are outside braces and environments."""
     pieces: list[list[str]] = [[]]
     depth = 0
     for token in tokens:
-        depth += (token in ("{", r"\begin")) - (token in ("}", r"\end"))
+        depth += NESTING_DEPTHS.get(token, 0)
         if token in separators and depth <= 0:
             pieces.append([])
         else:

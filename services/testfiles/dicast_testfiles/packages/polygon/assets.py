@@ -68,12 +68,13 @@ def read_assets(package: Package, problem: Element) -> None:
         raise unsupported(XML, f"more than {MAX_PROGRAM_FILES} resource files")
     shared = [path_in(each) for each in resources if not is_grader(each)]
     percent = problem.find("judging[@treat-points-from-checker-as-percent='true']") is not None
+    full_marks = 100 if percent else 0
     for role, tag in ((PROGRAM_ROLE_CHECKER, "checker"), (PROGRAM_ROLE_INTERACTOR, "interactor")):
         with package.attempt():
             if (element := problem.find(f"assets/{tag}")) is not None:
                 if element.get("type", "testlib") != "testlib":
                     raise unsupported(XML, f"a {tag} of the type {quoted(element.get('type', ''))}", "Use testlib.")
-                program = Program(role=role, protocol=PROTOCOL_TESTLIB, full_marks=100 * percent)
+                program = Program(role=role, protocol=PROTOCOL_TESTLIB, full_marks=full_marks)
                 add_asset(package, element, program, shared)
     if problem.find("assets/checker") is None and problem.find("assets/interactor") is None:
         package.errors.append(f'"{XML}" names no checker. Choose one in Polygon, and make the package again.')
@@ -122,7 +123,7 @@ def add_asset(package: Package, element: Element, program: Program, resources: l
 
 
 def uses(source: bytes, language: str, resource: str) -> bool:
-    """Whether it names a module that it may import, or data that it may open. C's sources come by #include."""
+    """Returns whether the source names the resource, as a module or as data. C's sources come by #include."""
     name = name_of(resource).lower()
     if is_source(name, "cpp") or is_source(name, "c"):
         return False
@@ -147,7 +148,8 @@ def add_graders(package: Package, resources: list[Element]) -> None:
                     raise unsupported(path, "a grader that starts in place of the solution", advice)
                 starting.add(name_of(path))
             by_code[code].append(path)
-        package.leave_out([path] * (codes == {""}), "dicast does not have the language that it is for")
+        if codes == {""}:
+            package.leave_out(path, "dicast does not have the language that it is for")
     for code, paths in by_code.items():
         files = read_files(package, paths[0], paths)
         if code == PYTHON:  # where only its name says that a file starts

@@ -1,4 +1,4 @@
-"""problem.xml, which nobody vouches for."""
+"""Reads problem.xml, which is untrusted."""
 
 import posixpath
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -24,7 +24,8 @@ def read_descriptor(package: Package) -> Element:
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth
-        if (depth := depth + 1) > MAX_DEPTH:
+        depth += 1
+        if depth > MAX_DEPTH:
             raise Refused(f'"{XML}" is nested too deeply. Download the package from Polygon again.')
         builder.start(tag, attributes)
 
@@ -52,7 +53,8 @@ def read_descriptor(package: Package) -> Element:
 
 
 def number(text: str | None, what: str) -> float:
-    if not 0 <= (value := number_in(text or "")) <= 1e15:
+    value = number_in(text or "")
+    if not 0 <= value <= 1e15:
         raise Refused(f'"{XML}": {what} must be a number that is not negative, not {quoted(text or "")}.')
     return value
 

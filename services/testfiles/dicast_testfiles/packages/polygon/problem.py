@@ -1,4 +1,4 @@
-"""A whole Polygon package."""
+"""Reads a whole Polygon package."""
 
 import re
 from xml.etree.ElementTree import Element
@@ -30,7 +30,8 @@ def read_polygon(package: Package) -> None:
         check_kind(problem)
     element = main_testset(package, problem)
     with package.attempt():
-        milliseconds, memory = (number(element.findtext(tag), tag) for tag in ("time-limit", "memory-limit"))
+        milliseconds = number(element.findtext("time-limit"), "time-limit")
+        memory = number(element.findtext("memory-limit"), "memory-limit")
         set_limits(package.version, XML, milliseconds, memory / MB)
     package.version.time_rule.CopyFrom(TimeRule(accepted_factor=1, too_slow_factor=1))  # Polygon asks for no margins
     testset = Testset(package, element)
@@ -49,20 +50,19 @@ def read_polygon(package: Package) -> None:
 
 
 def tell_checker_of_groups(package: Package, problem: Element, testset: Testset, interactive: bool) -> None:
-    """Only one that asks, since older copies of testlib refuse the arguments."""
+    """Passes each test's group to a checker, but only if it asks: older copies of testlib refuse the arguments."""
     source = problem.find("assets/checker/source")
-    if (
-        package.errors
-        or source is None
-        or not ASKS_FOR_GROUP.search(package.tree.read(path_in(source), MAX_PROGRAM_BYTES))
-    ):
+    if package.errors or source is None:
+        return
+    if not ASKS_FOR_GROUP.search(package.tree.read(path_in(source), MAX_PROGRAM_BYTES)):
         return
     if interactive:
         raise unsupported(XML, "a checker that asks for the group of an interactive test")
     for test in testset.tests:
-        test.checker_arguments.extend(
-            next((each.arguments for each in test.validator_arguments), ["--testset", "tests"])
-        )
+        if test.validator_arguments:
+            test.checker_arguments.extend(test.validator_arguments[0].arguments)
+        else:
+            test.checker_arguments.extend(["--testset", "tests"])
 
 
 def check_kind(problem: Element) -> None:
@@ -89,7 +89,7 @@ def main_testset(package: Package, problem: Element) -> Element:
 def list_unused(package: Package, problem: Element) -> None:
     for where, reason in UNUSED.items():
         package.leave_out(map(path_in, problem.findall(where)), reason)
-    used = {name for program in package.version.programs for name in (file.name for file in program.files)}
+    used = {file.name for program in package.version.programs for file in program.files}
     sources = map(path_in, problem.findall("files/executables/executable/source"))
     package.leave_out((path for path in sources if path.rpartition("/")[2] not in used), "dicast runs no generators")
     for where in ("assets/checker/testset/tests/test", "assets//validator/testset/tests/test", "stresses/list/stress"):

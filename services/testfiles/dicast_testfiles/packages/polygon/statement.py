@@ -34,7 +34,9 @@ def read_statement(package: Package, problem: Element, testset: Testset, interac
     properties = properties_in(package, f"{folder}/problem-properties.json")
     encoding = "cp1251" if language == "russian" else "latin-1"
     source = from_sections(package, properties, language, encoding)
-    if source := source or (package.text(tex, encoding=encoding) if tex in package.tree.files else ""):
+    if not source and tex in package.tree.files:
+        source = package.text(tex, encoding=encoding)
+    if source:
         text = from_latex(package, tex, source, Figures(package, folder), {})[0]
         if PDF in by_type:
             with package.optional():
@@ -77,10 +79,8 @@ def examples_of(package: Package, testset: Testset, folders: list[str], interact
     for number, index in enumerate(testset.shown, 1):
         test = testset.tests[index]
         own = (testset.inputs[index], testset.answers[index])
-        given, wanted = (
-            next((path for each in folders if (path := f"{each}/example.{number:02}{end}") in package.tree.files), "")
-            for end in ("", ".a")
-        )
+        given = package.tree.first_file(f"{folder}/example.{number:02}" for folder in folders)
+        wanted = package.tree.first_file(f"{folder}/example.{number:02}.a" for folder in folders)
         if interactive and is_own(package, given, own[0]):
             # Its author wrote no example, so Polygon put the interactor's own file there.
             examples.append(Example(test, interactor_files=own))
@@ -94,6 +94,7 @@ def examples_of(package: Package, testset: Testset, folders: list[str], interact
 
 
 def is_own(package: Package, shown: str, run: str) -> bool:
+    """Returns whether the example shows nothing but the file that is run."""
     if not shown or package.test_file(shown) == package.test_file(run):
         return True
     small = max(package.test_file(path).size for path in (shown, run)) <= MAX_SAMPLE_BYTES
