@@ -1,3 +1,5 @@
+"""The digests that name blobs."""
+
 import hashlib
 from collections.abc import Iterable
 
@@ -12,10 +14,14 @@ def digest_of(content: bytes) -> Digest:
 
 
 def batches(digests: Iterable[Digest]) -> list[list[Digest]]:
-    """As many blobs as may be on their way at once."""
+    """Splits the blobs into lists of as many as may be on their way at once."""
     found: list[list[Digest]] = []
     for digest in digests:
-        if not found or len(found[-1]) == BLOBS_AT_ONCE or sum(each.size for each in found[-1]) >= BYTES_AT_ONCE:
+        if not found or is_full(found[-1]):
             found.append([])
         found[-1].append(digest)
     return found
+
+
+def is_full(batch: list[Digest]) -> bool:
+    return len(batch) == BLOBS_AT_ONCE or sum(digest.size for digest in batch) >= BYTES_AT_ONCE

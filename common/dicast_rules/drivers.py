@@ -74,9 +74,10 @@ def possible_drivers(files: Mapping[str, bytes]) -> Iterator[PythonDriver]:
     for name in sorted((name for name in files if is_source(name, PYTHON)), key=driver_rank):
         missing = missing_modules(files[name], present)
         usual = [each for each in SOLUTION_MODULES if each in missing]
-        if is_named_as_driver(name) or usual or (missing and not any(missing.values()) and b"__main__" in files[name]):
+        needs_a_missing_module = bool(missing) and not any(missing.values())
+        if is_named_as_driver(name) or usual or (needs_a_missing_module and b"__main__" in files[name]):
             # An import inside a block may be of a library that the driver can do without.
-            modules = [*usual, *sorted(missing, key=missing.__getitem__), SOLUTION_MODULES[0]]
+            modules = [*usual, *sorted(missing, key=lambda module: missing[module]), SOLUTION_MODULES[0]]
             yield PythonDriver(name, f"{modules[0]}.py")
 
 

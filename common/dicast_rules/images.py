@@ -22,7 +22,7 @@ IMAGE_MARKUP = re.compile(
 
 
 def plain_name(filename: str) -> str:
-    """One that Markdown and addresses take as it is."""
+    """Returns a name for the file that Markdown and addresses take as it is."""
     return re.sub(r"[^\w.]+", "-", filename).strip(".-")[-100:]
 
 

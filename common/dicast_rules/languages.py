@@ -1,3 +1,5 @@
+"""Which language a source file is in."""
+
 import os
 import re
 from collections.abc import Sequence
@@ -9,7 +11,7 @@ from dicast_rules.source_languages import CODES, LANGUAGES
 
 
 def choose_language(languages: Sequence[Language], wanted: str, filename: str) -> Language:
-    """The language with the id `wanted`, or else the one that the file's suffix selects."""
+    """Returns the language with the id `wanted`, or else the one that the file's suffix selects."""
     if not languages:
         raise NotReady("No judge node has reported a language yet. Start one, or try again in a moment.")
     suffix = os.path.splitext(filename)[1]
@@ -21,11 +23,13 @@ def choose_language(languages: Sequence[Language], wanted: str, filename: str) -
         found = [language for form in (suffix, suffix.lower()) for language in languages if form in language.suffixes]
         trouble = f"No language here goes with the file name {quoted(filename)}"
     if not found:
-        choices = ", ".join(
-            " ".join([language.id, *(f"({each})" for each in language.suffixes[:1])]) for language in languages
-        )
+        choices = ", ".join(id_with_suffix(language) for language in languages)
         raise Invalid(f"{trouble}; choose one of {choices}.", "language")
     return found[0]
+
+
+def id_with_suffix(language: Language) -> str:
+    return f"{language.id} ({language.suffixes[0]})" if language.suffixes else language.id
 
 
 def suffix_for(languages: Sequence[Language], language: str, filename: str) -> str:

@@ -33,13 +33,11 @@ def manifest_of(version: Version) -> Manifest:
         **copied,
         programs=[each for each in version.programs if each.role in IN_EVERY_JOB],
         model_workbook=version.model_workbook.digest if version.HasField("model_workbook") else None,
-        overtime_factor=overtime_factor(version.time_rule),
+        overtime_factor=1 if version.time_rule.pending else too_slow_factor(version.time_rule),
     )
 
 
-def overtime_factor(rule: TimeRule) -> float:
-    if rule.pending:
-        return 1
+def too_slow_factor(rule: TimeRule) -> float:
     return min(rule.too_slow_factor or TOO_SLOW_FACTOR, MAX_OVERTIME_FACTOR)
 
 
@@ -67,6 +65,7 @@ def manifest_for(version: Version, run: RunKind.ValueType, own_input: Digest | N
 
 
 def stopping(manifest: Manifest, stops: bool) -> Manifest:
+    """Returns the manifest, or if `stops` is true, one like it that stops at the first failure."""
     if not stops or manifest.stop_at_failure:
         return manifest
     copy = Manifest()

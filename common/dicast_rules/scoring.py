@@ -24,7 +24,7 @@ MIN_OUTPUT_LIMIT = 16 * MB
 
 
 def score(manifest: Manifest, numbers: Sequence[int], result: JobResult) -> Judging:
-    """The finished judging of the tests with these numbers."""
+    """Returns the finished judging of the tests with these numbers."""
     judging = tally(manifest, numbers, result)
     judging.state = JUDGING_STATE_FINISHED
     judging.failure = result.failure
@@ -41,13 +41,12 @@ def score(manifest: Manifest, numbers: Sequence[int], result: JobResult) -> Judg
 
 
 def tally(manifest: Manifest, numbers: Sequence[int], result: JobResult) -> Judging:
-    """A judging with the points of the tests that have run so far, and no verdict."""
+    """Returns a judging with the points of the tests that have run so far, and no verdict."""
     judging = Judging(test_count=len(numbers), compiler_message=result.compiler_message)
     counted = set(numbers) - skipped(manifest, result.tests)
     worth = worths(manifest)
-    judging.tests.extend(
-        sorted((each for each in result.tests if each.number in counted), key=lambda each: each.number)
-    )
+    outcomes = [outcome for outcome in result.tests if outcome.number in counted]
+    judging.tests.extend(sorted(outcomes, key=lambda outcome: outcome.number))
     total = Decimal(0)
     for outcome in judging.tests:
         test = manifest.tests[outcome.number - 1]
@@ -58,23 +57,29 @@ def tally(manifest: Manifest, numbers: Sequence[int], result: JobResult) -> Judg
             outcome.time_limit_ms, outcome.memory_limit_mb = limits_of(manifest, test)
         if not test.group:
             total += award(outcome, worth[outcome.number - 1])
-    most = Decimal(sum(manifest.tests[number - 1].points for number in numbers if not manifest.tests[number - 1].group))
+    tests = (manifest.tests[number - 1] for number in numbers)
+    most = Decimal(sum(test.points for test in tests if not test.group))
     passed: set[str] = set()
     for group in manifest.groups:
-        outcome_of_group, earned = tally_group(manifest, group, judging.tests, worth, passed.issuperset(group.requires))
-        judging.groups.append(outcome_of_group)
-        passed |= {group.name} if outcome_of_group.verdict == VERDICT_ACCEPTED else set()
-        total = total + earned
-        most = most + Decimal(str(group.points))
-    judging.score, judging.max_score = float(round(total, PLACES)), float(round(most, PLACES))
+        is_open = passed.issuperset(group.requires)
+        group_result, earned = tally_group(manifest, group, judging.tests, worth, is_open)
+        judging.groups.append(group_result)
+        if group_result.verdict == VERDICT_ACCEPTED:
+            passed.add(group.name)
+        total += earned
+        most += Decimal(str(group.points))
+    judging.score = float(round(total, PLACES))
+    judging.max_score = float(round(most, PLACES))
     return judging
 
 
 def tally_group(
     manifest: Manifest, group: Group, results: Iterable[TestResult], worth: list[Decimal], is_open: bool
 ) -> tuple[GroupResult, Decimal]:
+    """Returns the group's result, and its exact points. A group is open if all that it requires have passed."""
     own = [each for each in results if each.group == group.name]
-    is_whole = len(own) == sum(test.group == group.name for test in manifest.tests) > 0
+    test_count = sum(test.group == group.name for test in manifest.tests)
+    is_whole = test_count > 0 and len(own) == test_count
     if group.scoring == GROUP_SCORING_SUM:
         earned = sum((award(each, worth[each.number - 1], is_open) for each in own), Decimal(0))
     else:
@@ -88,13 +93,20 @@ def tally_group(
 
 
 def award(outcome: TestResult, worth: Decimal, is_open: bool = True) -> Decimal:
-    earned = worth if outcome.fraction == 1 and is_open else Decimal(str(outcome.fraction)) * worth * is_open
-    outcome.points, outcome.max_points = round(float(earned), PLACES), round(float(worth), PLACES)
+    """Writes a test's rounded points into its result, and returns the exact ones."""
+    if not is_open:
+        earned = Decimal(0)
+    elif outcome.fraction == 1:
+        earned = worth
+    else:
+        earned = Decimal(str(outcome.fraction)) * worth
+    outcome.points = round(float(earned), PLACES)
+    outcome.max_points = round(float(worth), PLACES)
     return earned
 
 
 def worths(manifest: Manifest) -> list[Decimal]:
-    """What a perfect answer to each test is worth: its points, its share of its group's, or all of its group's."""
+    """Returns the worth of a perfect answer to each test: its points, a share of its group's, or all of those."""
     found = [Decimal(test.points) for test in manifest.tests]
     for group in manifest.groups:
         own = [at for at, test in enumerate(manifest.tests) if test.group == group.name]
@@ -107,15 +119,11 @@ def worths(manifest: Manifest) -> list[Decimal]:
 
 
 def skipped(manifest: Manifest, results: Iterable[TestResult]) -> set[int]:
-    """The tests that do not count after these results. More results only ever add to them."""
+    """Returns the tests that do not count after these results. More results only ever add to them."""
     failures = {each.number: each.verdict for each in results if each.verdict != VERDICT_ACCEPTED}
     if not failures:
         return set()
-    stoppers: dict[str, set[str]] = {}
-    required: dict[str, set[str]] = {}
-    for group in manifest.groups:
-        required[group.name] = set(group.requires).union(*(required[name] for name in group.requires))
-        stoppers[group.name] = required[group.name] | ({group.name} if group.stop_at_failure else set())
+    stoppers = stopping_groups(manifest.groups)
     left_out = set[int]()
     failed_groups = set[str]()
     for number in range(min(failures), len(manifest.tests) + 1):
@@ -129,6 +137,19 @@ def skipped(manifest: Manifest, results: Iterable[TestResult]) -> set[int]:
             if manifest.stop_at_failure or (failures[number] == VERDICT_JUDGE_ERROR and not manifest.groups):
                 return left_out.union(range(number + 1, len(manifest.tests) + 1))
     return left_out
+
+
+def stopping_groups(groups: Iterable[Group]) -> dict[str, set[str]]:
+    """Returns, for each group, the groups in which a failure stops its later tests from running."""
+    required: dict[str, set[str]] = {}
+    stoppers: dict[str, set[str]] = {}
+    for group in groups:
+        needs = set(group.requires)
+        for name in group.requires:
+            needs |= required[name]
+        required[group.name] = needs
+        stoppers[group.name] = needs | {group.name} if group.stop_at_failure else needs
+    return stoppers
 
 
 def still_needed(manifest: Manifest, numbers: Iterable[int], results: Sequence[TestResult]) -> list[int]:
@@ -149,10 +170,13 @@ def first_failure(results: Iterable[TestResult]) -> Verdict.ValueType:
 
 
 def limits_of(manifest: Manifest, test: Test) -> tuple[int, int]:
-    """Milliseconds and megabytes."""
+    """Returns the test's time limit in milliseconds, and its memory limit in megabytes."""
     return test.time_limit_ms or manifest.time_limit_ms, test.memory_limit_mb or manifest.memory_limit_mb
 
 
 def output_limit_of(manifest: Manifest) -> int:
-    """In bytes."""
-    return manifest.output_limit_mb * MB or max(MIN_OUTPUT_LIMIT, *(2 * test.output.size for test in manifest.tests))
+    """Returns how many bytes a solution may print."""
+    if manifest.output_limit_mb:
+        return manifest.output_limit_mb * MB
+    largest_answer = max((test.output.size for test in manifest.tests), default=0)
+    return max(MIN_OUTPUT_LIMIT, 2 * largest_answer)

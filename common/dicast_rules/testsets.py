@@ -30,6 +30,11 @@ def tests_in(report: ArchiveReport, settings: TestSettings) -> list[Test]:
 
 def renumber(tests: Iterable[Test]) -> None:
     for number, test in enumerate(tests, 1):
-        noun = "Rule" if test.HasField("rule") else "Sample" if test.sample else "Test"
         test.number = number
-        test.name = f"{noun} {number}"
+        test.name = f"{noun_for(test)} {number}"
+
+
+def noun_for(test: Test) -> str:
+    if test.HasField("rule"):
+        return "Rule"
+    return "Sample" if test.sample else "Test"

@@ -20,7 +20,7 @@ from dicast.v1.submission_pb2 import RUN_KIND_VALIDATION, RUN_KIND_VERIFICATION,
 from dicast.v1.test_pb2 import TestList
 from dicast.v1.verification_pb2 import Verification
 from dicast.v1.version_pb2 import Version
-from dicast_rules.manifests import TOO_SLOW_FACTOR, manifest_of, with_role
+from dicast_rules.manifests import manifest_of, too_slow_factor, with_role
 from dicast_rules.scoring import PLACES, score
 from dicast_rules.wording.words import counted, expectation_in_words, seconds, verdict_in_words
 
@@ -31,7 +31,7 @@ RUNS: dict[int, RunKind.ValueType] = {
     PROGRAM_ROLE_VALIDATOR: RUN_KIND_VALIDATION,
 }
 Judgings = Mapping[tuple[int, str], Judging]
-"""By a program's role and name. A program whose language is missing has none."""
+"""Each program's judging, by its role and name. A program whose language is missing has none."""
 
 
 def to_verify(version: Version) -> list[Program]:
@@ -39,7 +39,7 @@ def to_verify(version: Version) -> list[Program]:
 
 
 def to_time(version: Version) -> list[Program]:
-    """The solutions that bound the time limit from below."""
+    """Returns the solutions that bound the time limit from below."""
     return [
         each
         for each in with_role(version.programs, PROGRAM_ROLE_SOLUTION)
@@ -50,12 +50,13 @@ def to_time(version: Version) -> list[Program]:
 
 
 def full_score(version: Version | TestList) -> float:
-    points = [test.points for test in version.tests if not test.group]
-    return round(math.fsum([*points, *(group.points for group in version.groups)]), PLACES)
+    points = [group.points for group in version.groups]
+    points += [test.points for test in version.tests if not test.group]
+    return round(math.fsum(points), PLACES)
 
 
 def should_be_perfect(expected: Expectation, most: float) -> bool:
-    """Whether it must be accepted with all of `most` points, as it must unless it is expected to score less."""
+    """Returns whether a solution must earn all of `most` points, as an accepted one must unless it has own scores."""
     if list(expected.permitted) != [VERDICT_ACCEPTED] or expected.partial:
         return False
     has_own_score = expected.HasField("min_score") or expected.HasField("max_score")
@@ -75,11 +76,14 @@ def verification_of(version: Version, judgings: Judgings) -> Verification:
     found = Verification(time_limit_ms=version.time_limit_ms, tests=(test.label or test.name for test in version.tests))
     found.test_groups.extend(test.group for test in version.tests)
     for program in to_verify(version):
-        if (judging := judgings.get((program.role, program.name))) is None:
+        judging = judgings.get((program.role, program.name))
+        if judging is None:
             found.remarks.append(f"{program.name} was not run, because the language {program.language} is missing.")
         elif program.role == PROGRAM_ROLE_SOLUTION:
-            found.solutions.append(check := check_solution(version, program, judging))
-            found.faults.extend([f"{program.name}: {check.fault}"] if check.fault else [])
+            check = check_solution(version, program, judging)
+            found.solutions.append(check)
+            if check.fault:
+                found.faults.append(f"{program.name}: {check.fault}")
         else:
             add_validation(found, program, judging)
     add_duplicates(found, version)
@@ -104,9 +108,10 @@ def check_solution(version: Version, program: Program, run: Judging) -> api.Solu
             check.judging.score = as_submitted.score
             check.judging.ClearField("groups")
             check.judging.groups.extend(as_submitted.groups)
-        check.fault = trouble_in(run) or unexpected(program.expectation, check.judging)
+        check.fault = trouble_in(run) or unmet_expectation(program.expectation, check.judging)
     for test in check.judging.tests:
-        test.output = test.stderr = ""
+        test.output = ""
+        test.stderr = ""
     return check
 
 
@@ -116,12 +121,12 @@ def trouble_in(run: Judging) -> str:
     return f"Judge error. {run.failure}" if run.verdict == verdicts.VERDICT_JUDGE_ERROR else ""
 
 
-def unexpected(expected: Expectation, judging: Judging) -> str:
+def unmet_expectation(expected: Expectation, judging: Judging) -> str:
+    """Returns how the judging differs from what was expected, or "" if it does not."""
     wanted = f"Expected: {expectation_in_words(expected)}."
-    if wrong := next(
-        (test for test in judging.tests if expected.permitted and test.verdict not in expected.permitted), None
-    ):
-        return f"{wanted} {wrong.name} gives {verdict_in_words(wrong.verdict)}. {wrong.message}".strip()
+    for test in judging.tests:
+        if expected.permitted and test.verdict not in expected.permitted:
+            return f"{wanted} {test.name} gives {verdict_in_words(test.verdict)}. {test.message}".strip()
     if expected.required and not any(test.verdict in expected.required for test in judging.tests):
         return f"{wanted} It gets {verdict_in_words(judging.verdict)}."
     scored = f"It scores {judging.score:.13g} of {judging.max_score:.13g}."
@@ -157,7 +162,10 @@ def add_validation(found: Verification, validator: Program, run: Judging) -> Non
     refused = [test for test in run.tests if test.verdict != VERDICT_ACCEPTED]
     for test in refused:
         found.invalid_inputs.add(number=test.number, validator=validator.name, message=test.judge_message)
-    if fault := trouble_in(run) or (f"It refuses {counted(len(refused), 'input')}." if refused else ""):
+    fault = trouble_in(run)
+    if refused and not fault:
+        fault = f"It refuses {counted(len(refused), 'input')}."
+    if fault:
         found.faults.append(f"{validator.name}: {fault}")
 
 
@@ -166,48 +174,50 @@ def add_duplicates(found: Verification, version: Version) -> None:
     numbers: dict[tuple[str, ...], list[int]] = {}
     for test in version.tests:
         answer = test.output.hash if version.interactive else ""
-        numbers.setdefault((test.input.hash, answer, test.group, *test.checker_arguments), []).append(test.number)
+        identity = (test.input.hash, answer, test.group, *test.checker_arguments)
+        numbers.setdefault(identity, []).append(test.number)
     found.duplicates.extend(api.Duplicates(numbers=same) for same in numbers.values() if len(same) > 1)
 
 
 def suggested_limit(version: Version, judgings: Judgings) -> int:
-    runs = (judgings.get((each.role, each.name), Judging()) for each in to_time(version))
-    if not (
-        times := [plain_time(version, test) for run in runs for test in run.tests if has_usual_limit(version, test)]
-    ):
+    """Returns the time limit that the solutions' times call for, in milliseconds, or 0 if none was timed."""
+    times = []
+    for solution in to_time(version):
+        run = judgings.get((solution.role, solution.name), Judging())
+        times += [plain_time(version, test) for test in run.tests if has_usual_limit(version, test)]
+    if not times:
         return 0
-    rule = version.time_rule
+    factor = version.time_rule.accepted_factor or ACCEPTED_FACTOR
     step = version.time_rule.resolution_ms or RESOLUTION_MS
-    limit = math.ceil(max(times) * (rule.accepted_factor or ACCEPTED_FACTOR) / step) * step
+    limit = math.ceil(max(times) * factor / step) * step
     return min(max(limit, step, MIN_TIME_LIMIT_MS), MAX_TIME_LIMIT_MS)
 
 
 def settled_limit(version: Version, judgings: Judgings) -> int:
-    """For a package that gives none. A solution that is wrong, and so perhaps slow for ever, has no say."""
-    sound = {
-        (int(each.role), each.name): run
-        for each in to_time(version)
-        if (run := judgings.get((each.role, each.name)))
-        and all(t.verdict != VERDICT_TIME_LIMIT_EXCEEDED for t in run.tests)
-    }
-    if limit := suggested_limit(version, sound):
+    """Returns the time limit for a package that gives none.
+
+    A solution that ran out of time is wrong, and so perhaps slow for ever. It has no say.
+    """
+    in_time = {}
+    for program, run in judgings.items():
+        if all(test.verdict != VERDICT_TIME_LIMIT_EXCEEDED for test in run.tests):
+            in_time[program] = run
+    if limit := suggested_limit(version, in_time):
         return limit
-    why = next(filter(None, map(trouble_in, judgings.values())), "")
+    troubles = (trouble_in(run) for run in judgings.values())
+    why = next((trouble for trouble in troubles if trouble), "")
     raise NotReady(f"No solution could be run to measure a time limit, so set one by hand. {why}".strip())
 
 
 def remarks_on_time(version: Version, judgings: Judgings, suggested: int) -> list[str]:
     remarks = []
-    factor = version.time_rule.too_slow_factor or TOO_SLOW_FACTOR
+    factor = too_slow_factor(version.time_rule)
     if suggested > version.time_limit_ms:
         remarks.append(f"The time limit leaves too little margin. {seconds(suggested)} would leave enough.")
     for each in with_role(version.programs, PROGRAM_ROLE_SOLUTION):
         if list(each.expectation.required) == [VERDICT_TIME_LIMIT_EXCEEDED] and not each.expectation.ignore_time:
-            slow = [
-                test
-                for test in judgings.get((each.role, each.name), Judging()).tests
-                if test.verdict in each.expectation.required
-            ]
+            run = judgings.get((each.role, each.name), Judging())
+            slow = [test for test in run.tests if test.verdict == VERDICT_TIME_LIMIT_EXCEEDED]
             if slow and all(test.time_limit_ms < test.time_ms < test.time_limit_ms * factor for test in slow):
                 remarks.append(f"{each.name} is too slow by less than a factor of {factor:g}, where it was run.")
     return remarks
@@ -218,5 +228,5 @@ def has_usual_limit(version: Version, result: TestResult) -> bool:
 
 
 def plain_time(version: Version, result: TestResult) -> float:
-    """Without its language's time factor."""
+    """Returns the test's time without its language's time factor."""
     return result.time_ms * version.time_limit_ms / result.time_limit_ms

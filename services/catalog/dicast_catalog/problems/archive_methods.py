@@ -47,7 +47,8 @@ class Archives:
 
     async def ImportTests(self, request: ImportTestsRequest, caller: Caller) -> TestList:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
-        if not (staged := await version_store.find_import(self._database, request.import_id, stored.id, caller)):
+        staged = await version_store.find_import(self._database, request.import_id, stored.id, caller)
+        if staged is None:
             raise NotFound(
                 "This import was done already, is over an hour old, or is not yours. Check the ZIP again.", "import_id"
             )
@@ -68,7 +69,8 @@ class Archives:
         stored = await access.as_editor(self._database, caller, request.problem)
         testset_rules.check_takes_tests(stored.problem)
         version = (await access.version_of(self._database, stored, request.version)).version
-        if not (hidden := [test for test in version.tests if not test.sample]):
+        hidden = [test for test in version.tests if not test.sample]
+        if not hidden:
             raise NotReady(f"{quoted(request.problem)} has no hidden tests to download.")
         async for piece in uploads.named(f"{request.problem}-tests.zip", self._staging.pack(hidden)):
             yield piece

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dicast.v1.test_pb2 import Test
 
 Matches = dict[int, int]
-"""From a position among the new tests to a position among the old."""
+"""Maps a position among the new tests to a position among the old."""
 IDENTITIES: list[Callable[[int, Test], Hashable]] = [
     lambda position, test: (test.sample, test.input.hash, test.output.hash, position),
     lambda _, test: (test.sample, test.input.hash, test.output.hash),

@@ -54,9 +54,11 @@ class Materials:
     async def UploadAttachment(self, stream: AsyncIterator[api.UploadAttachmentRequest], caller: Caller) -> Version:
         request = await uploads.first(stream)
         await access.before_change(self._database, caller, request.problem, request.revision)
-        if not (name := plain_name(request.attachment.filename)):
+        name = plain_name(request.attachment.filename)
+        if not name:
             raise Invalid("An attachment needs a file name.", "attachment")
-        file = StoredFile(name=name, digest=await self._blobs.write(await self._staging.attachment(request, stream)))
+        content = await self._staging.attachment(request, stream)
+        file = StoredFile(name=name, digest=await self._blobs.write(content))
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
             version_rules.put_file(edit.draft.attachments, file, "attachment")
         return version_rules.shown(edit.problem, edit.draft)

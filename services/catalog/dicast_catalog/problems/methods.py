@@ -7,11 +7,12 @@ from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.record import note
-from dicast_catalog.platform.requests import Page, checked_line, checked_request_id, fields_to_update
+from dicast_catalog.platform.requests import Page, checked_request_id, fields_to_update
 from dicast_catalog.problems import access, language_rules, rules, store, version_rules, version_store
 from dicast_catalog.verification import store as verification_store
 from dicast_catalog.verification.methods import Verifications
 from dicast_rules.manifests import manifest_of
+from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.words import audience, setting_in_words
 from dicast_server.blobs import Blobs
 
@@ -41,7 +42,8 @@ class Problems:
     async def ListProblems(self, request: api.ListProblemsRequest, caller: Caller) -> api.ListProblemsResponse:
         checked_line(request.query, "query", 200)
         page = Page(request)
-        problems, token = page.cut(await store.search(self._database, caller, request, page), lambda each: each.slug)
+        found = await store.search(self._database, caller, request, page)
+        problems, token = page.cut(found, lambda each: each.slug)
         return api.ListProblemsResponse(problems=problems, next_page_token=token)
 
     async def UpdateProblem(self, request: api.UpdateProblemRequest, caller: Caller) -> Problem:
@@ -78,7 +80,8 @@ class Problems:
 
     async def RemoveEditor(self, request: api.RemoveEditorRequest, caller: Caller) -> Problem:
         async with access.locked(self._database, caller, request.problem) as (sql, stored):
-            problem, name = stored.problem, resolved(caller, request.user)
+            problem = stored.problem
+            name = resolved(caller, request.user)
             rules.check_owner(problem, caller)
             if name == problem.owner:
                 raise Invalid(f"{name} owns the problem. Give it another owner first.", "user")
@@ -114,9 +117,8 @@ class Problems:
                 problem.public = request.public
             await version_store.save(sql, stored.id, version, manifest)
             await verification_store.delete_superseded(sql, stored.id, found.id, manifest)
-            await note(
-                sql, caller, f"Published version {version.number}, for {audience(problem)}.", problem_id=stored.id
-            )
+            record = f"Published version {version.number}, for {audience(problem)}."
+            await note(sql, caller, record, problem_id=stored.id)
         return problem
 
     async def _publish_again(self, request: api.PublishProblemRequest, caller: Caller, problem: Problem) -> Problem:

@@ -12,7 +12,16 @@ from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
-from dicast_catalog.problems import access, exchange_rules, language_rules, rules, store, testset_rules, version_store
+from dicast_catalog.problems import (
+    access,
+    exchange_rules,
+    language_rules,
+    rules,
+    store,
+    testset_rules,
+    version_rules,
+    version_store,
+)
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.verification import recording
 from dicast_catalog.verification import store as verifications
@@ -34,20 +43,27 @@ class Packages:
 
     async def ImportPackage(self, request: api.ImportPackageRequest, caller: Caller) -> Problem:
         if request.revision:
-            async with access.editing(
-                self._database, caller, request.slug, request.revision, source="a package"
-            ) as edit:
-                testset_rules.check_takes_tests(edit.problem)
-                imported = await taken(edit.sql, request.import_id, caller)
-                await check_languages(edit.sql, imported, edit.draft.languages)
-                testset_rules.keep_ids(edit.draft.tests, imported.tests)
-                edit.draft.CopyFrom(imported)
-            return (await access.as_editor(self._database, caller, request.slug)).problem
-        rules.check_new(problem := Problem(slug=request.slug, feedback=FEEDBACK_VERDICTS), caller)
+            return await self._replace_draft(request, caller)
+        return await self._create_problem(request, caller)
+
+    async def _replace_draft(self, request: api.ImportPackageRequest, caller: Caller) -> Problem:
+        async with access.editing(self._database, caller, request.slug, request.revision, source="a package") as edit:
+            testset_rules.check_takes_tests(edit.problem)
+            imported = await take_staged(edit.sql, request.import_id, caller)
+            await check_languages(edit.sql, imported, edit.draft.languages)
+            testset_rules.keep_ids(edit.draft.tests, imported.tests)
+            edit.draft.CopyFrom(imported)
+        stored = await access.as_editor(self._database, caller, request.slug)
+        return stored.problem
+
+    async def _create_problem(self, request: api.ImportPackageRequest, caller: Caller) -> Problem:
+        problem = Problem(slug=request.slug, feedback=FEEDBACK_VERDICTS)
+        rules.check_new(problem, caller)
         async with self._database.transaction() as sql:
-            draft = await taken(sql, request.import_id, caller)
+            draft = await take_staged(sql, request.import_id, caller)
             await check_languages(sql, draft, [])
-            if not (problem_id := await store.insert(sql, caller, problem, None)):
+            problem_id = await store.insert(sql, caller, problem, request_id=None)
+            if problem_id is None:
                 message = f"A problem {quoted(request.slug)} exists already: choose another slug, or replace its draft."
                 raise AlreadyExists(message, "slug", reason=Reason.PROBLEM_EXISTS)
             last_test_id = testset_rules.settle(draft, 0)
@@ -67,7 +83,7 @@ class Packages:
             raise NotReady(message, reason=Reason.NOT_A_PROGRAMMING_PROBLEM)
         version = (await access.version_of(self._database, stored, request.version)).version
         outcomes = []
-        if version.number == stored.problem.published_version + stored.problem.has_draft:  # only its runs are kept
+        if version.number == version_rules.version_number(stored.problem, "latest"):  # only its runs are kept
             outcomes = outcomes_in(await verifications.latest(self._database, stored.id, version, set()))
         if version.draft:
             await recording.add_from_verification(self._database, stored.id, version)
@@ -81,7 +97,7 @@ async def check_languages(sql: Sql, imported: Version, current: Sequence[str]) -
     language_rules.check_copied(imported.languages, current, known, "Set `languages` in the package's problem.yaml.")
 
 
-async def taken(sql: Sql, import_id: str, caller: Caller) -> Version:
+async def take_staged(sql: Sql, import_id: str, caller: Caller) -> Version:
     if found := await version_store.take_package(sql, import_id, caller):
         exchange_rules.forget_recordings(found)
         return found

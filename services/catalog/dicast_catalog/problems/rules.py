@@ -18,10 +18,10 @@ class StoredProblem:
     id: int
     last_test_id: int
     problem: Problem
-    """As the caller who asked for it may see it."""
+    """It has only what the caller who asked for it may see."""
     contest_access: ContestAccess | None = None
     entry: ContestProblem | None = None
-    """With `contest_access`, if it was reached through a contest."""
+    """This and `contest_access` are set if the problem was reached through a contest."""
 
 
 def check_editor(problem: Problem) -> None:

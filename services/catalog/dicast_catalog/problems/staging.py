@@ -18,9 +18,9 @@ from dicast.v1.material_pb2 import UploadAttachmentRequest
 from dicast.v1.package_pb2 import CheckPackageRequest, PackageReport
 from dicast.v1.test_pb2 import CreateTestRequest, Test, UpdateTestRequest
 from dicast.v1.version_pb2 import Version
-from dicast_catalog.platform.requests import checked_line
 from dicast_catalog.problems.turns import UploadTurns
 from dicast_rules.digests import digest_of
+from dicast_rules.text_fields import checked_line
 from dicast_server.lifecycle import all_or_first_error
 
 UPLOADS_AT_ONCE = 3
@@ -49,7 +49,8 @@ class Staging:
             return {}
         async with self._turns.take(rest) as paced:
             files = await uploads.join(request, paced, self._limits.upload_bytes, "Put larger tests in a ZIP.")
-            return dict(await all_or_first_error(stage(*file) for file in files.items()))
+            staged = await all_or_first_error(stage(side, content) for side, content in files.items())
+            return dict(staged)
 
     async def text(self, name: str, content: bytes, keep_line_endings: bool = False) -> Digest:
         head = internal.StageTextRequest(
@@ -59,10 +60,11 @@ class Staging:
 
     async def attachment(self, request: UploadAttachmentRequest, rest: AsyncIterator[UploadAttachmentRequest]) -> bytes:
         async with self._turns.take(rest) as paced:
-            return (await uploads.join(request, paced, self._limits.upload_bytes)).get("attachment", b"")
+            files = await uploads.join(request, paced, self._limits.upload_bytes)
+            return files.get("attachment", b"")
 
     async def package(self, stream: AsyncIterator[CheckPackageRequest]) -> PackageReport:
-        """It waits on disk, since it can be far larger than memory allows."""
+        """Returns the report on a package. The upload waits on disk, since it can be far larger than memory allows."""
         request = await uploads.first(stream)
         async with (
             self._package_turns.take(stream) as paced,
@@ -78,10 +80,11 @@ class Staging:
     async def archive(
         self, request: CheckArchiveRequest, rest: AsyncIterator[CheckArchiveRequest]
     ) -> tuple[ArchiveReport, UnpackArchiveRequest]:
-        """The report, and what to give to `unpack` to store the files that it lists."""
+        """Returns the report, and what to give to `unpack` to store the files that it lists."""
         async with self._turns.take(rest) as paced:
             advice = "Split the tests over several ZIPs, and add each after the last."
-            data = (await uploads.join(request, paced, self._limits.upload_bytes, advice)).get("archive", b"")
+            files = await uploads.join(request, paced, self._limits.upload_bytes, advice)
+            data = files.get("archive", b"")
             digest = await asyncio.to_thread(digest_of, data)
             keep = request.keep_line_endings
             head = internal.StageArchiveRequest(digest=digest, keep_line_endings=keep, limits=self._limits)

@@ -36,12 +36,25 @@ VISIBLE_PROBLEMS = f"""
 """
 WITH_SLUG = at_most_one(f"{VISIBLE_PROBLEMS} AND p.slug = $slug")
 COPIED = (
-    "slug kind title time_limit_ms memory_limit_mb public feedback archived owner editors editable published_version"
+    "slug",
+    "kind",
+    "title",
+    "time_limit_ms",
+    "memory_limit_mb",
+    "public",
+    "feedback",
+    "archived",
+    "owner",
+    "editors",
+    "editable",
+    "published_version",
+    "closed_by",
 )
+"""The columns of VISIBLE_PROBLEMS that are fields of a Problem as they are."""
 
 
 async def find(sql: Sql, caller: Caller, slug: str) -> StoredProblem | None:
-    """None also if the caller may not see it."""
+    """Returns None if there is no such problem, or the caller may not see it."""
     row = await one_row(sql, WITH_SLUG, **caller.as_parameters(), slug=slug)
     return stored_problem(row) if row else None
 
@@ -63,8 +76,7 @@ async def search(sql: Sql, caller: Caller, request: ListProblemsRequest, page: P
 
 def stored_problem(row: asyncpg.Record) -> StoredProblem:
     problem = Problem(
-        **{name: row[name] for name in COPIED.split()},
-        closed_by=row["closed_by"],
+        **{name: row[name] for name in COPIED},
         has_draft=row["published_at"] is None,
         revision=row["revision"] if row["editable"] else 0,
         create_time=row["created_at"],
@@ -73,44 +85,55 @@ def stored_problem(row: asyncpg.Record) -> StoredProblem:
 
 
 async def lock(sql: Sql, slug: str) -> None:
-    await sql.fetch("SELECT FROM problems WHERE slug = $1 FOR NO KEY UPDATE", slug)
+    await sql.fetch("SELECT FROM problems WHERE slug = $slug FOR NO KEY UPDATE", slug=slug)
 
 
 async def insert(sql: Sql, owner: Caller, problem: Problem, request_id: str | None) -> int | None:
-    """None if the slug is taken."""
+    """Returns the new problem's id, or None if the slug is taken."""
     problem_id: int | None = await sql.fetchval(
-        """INSERT INTO problems (slug, kind, public, feedback, owner_id, request_id) VALUES ($1, $2, $3, $4, $5, $6)
+        """INSERT INTO problems (slug, kind, public, feedback, owner_id, request_id)
+           VALUES ($slug, $kind, $public, $feedback, $owner_id, $request_id)
            ON CONFLICT DO NOTHING RETURNING id""",
-        *(problem.slug, problem.kind or PROBLEM_KIND_PROGRAM, problem.public, problem.feedback or FEEDBACK_FULL),
-        *(owner.id, request_id),
+        slug=problem.slug,
+        kind=problem.kind or PROBLEM_KIND_PROGRAM,
+        public=problem.public,
+        feedback=problem.feedback or FEEDBACK_FULL,
+        owner_id=owner.id,
+        request_id=request_id,
     )
     return problem_id
 
 
 async def was_made_by(sql: Sql, slug: str, owner: Caller, request_id: str | None) -> bool:
-    query = "SELECT true FROM problems WHERE slug = $1 AND owner_id = $2 AND request_id = $3"
-    return bool(await sql.fetchval(query, slug, owner.id, request_id))
+    query = "SELECT true FROM problems WHERE slug = $slug AND owner_id = $owner_id AND request_id = $request_id"
+    return bool(await sql.fetchval(query, slug=slug, owner_id=owner.id, request_id=request_id))
 
 
 async def save(sql: Sql, stored: StoredProblem) -> None:
-    """Under the problem's lock."""
+    """Writes the problem's row. The transaction must hold the problem's lock."""
     problem = stored.problem
     await sql.fetch(
-        """UPDATE problems SET last_test_id = $2, revision = $3, published_version = $4,
-               public = $5, feedback = $6, archived = $7, owner_id = (SELECT id FROM users WHERE name = $8)
-           WHERE id = $1""",
-        *(stored.id, stored.last_test_id, problem.revision, problem.published_version),
-        *(problem.public, problem.feedback, problem.archived, problem.owner),
+        """UPDATE problems
+           SET last_test_id = $last_test_id, revision = $revision, published_version = $published_version,
+               public = $public, feedback = $feedback, archived = $archived,
+               owner_id = (SELECT id FROM users WHERE name = $owner)
+           WHERE id = $problem_id""",
+        problem_id=stored.id,
+        last_test_id=stored.last_test_id,
+        revision=problem.revision,
+        published_version=problem.published_version,
+        public=problem.public,
+        feedback=problem.feedback,
+        archived=problem.archived,
+        owner=problem.owner,
     )
 
 
 async def add_editor(sql: Sql, problem_id: int, name: str) -> None:
-    await sql.fetch(
-        "INSERT INTO editors SELECT $1, id FROM users WHERE name = $2 ON CONFLICT DO NOTHING", problem_id, name
-    )
+    query = "INSERT INTO editors SELECT $problem_id, id FROM users WHERE name = $name ON CONFLICT DO NOTHING"
+    await sql.fetch(query, problem_id=problem_id, name=name)
 
 
 async def remove_editor(sql: Sql, problem_id: int, name: str) -> None:
-    await sql.fetch(
-        "DELETE FROM editors USING users WHERE problem_id = $1 AND user_id = id AND name = $2", problem_id, name
-    )
+    query = "DELETE FROM editors USING users WHERE problem_id = $problem_id AND user_id = id AND name = $name"
+    await sql.fetch(query, problem_id=problem_id, name=name)

@@ -71,7 +71,8 @@ class Tests:
     async def DownloadTestFile(self, request: api.DownloadTestFileRequest, caller: Caller) -> AsyncIterator[File]:
         test = await self._readable(request, caller)
         pieces = self._blobs.stream(testset_rules.file_of(test, request.file))
-        async for piece in uploads.named(f"{test.number}.{request.file.removesuffix('put')}", pieces):
+        suffix = "in" if request.file == "input" else "out"
+        async for piece in uploads.named(f"{test.number}.{suffix}", pieces):
             yield piece
 
     async def CreateTest(self, stream: AsyncIterator[api.CreateTestRequest], caller: Caller) -> TestList:

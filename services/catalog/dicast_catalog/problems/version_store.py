@@ -15,14 +15,12 @@ from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.requests import Page
 from dicast_rules import verification
 
-COPIED = ("number", "title", "time_limit_ms", "memory_limit_mb", "test_count")
-
 
 class StoredVersion(NamedTuple):
     id: int
     version: Version
     manifest: Digest | None
-    """Of a published version."""
+    """A draft has none."""
 
 
 class StagedImport(NamedTuple):
@@ -33,8 +31,9 @@ class StagedImport(NamedTuple):
 
 
 async def find(sql: Sql, problem_id: int, number: int) -> StoredVersion | None:
-    query = "SELECT id, content, manifest FROM versions WHERE problem_id = $1 AND number = $2"
-    if not (row := await sql.fetchrow(query, problem_id, number)):
+    query = "SELECT id, content, manifest FROM versions WHERE problem_id = $problem_id AND number = $number"
+    row = await sql.fetchrow(query, problem_id=problem_id, number=number)
+    if row is None:
         return None
     manifest = Digest.FromString(row["manifest"]) if row["manifest"] else None
     return StoredVersion(row["id"], Version.FromString(row["content"]), manifest)
@@ -43,49 +42,70 @@ async def find(sql: Sql, problem_id: int, number: int) -> StoredVersion | None:
 async def published(sql: Sql, slug: str, number: int) -> Version:
     """Returns a version that is known to exist, whoever asks."""
     query = """SELECT v.content FROM versions v JOIN problems p ON p.id = v.problem_id
-               WHERE p.slug = $1 AND v.number = $2"""
-    return Version.FromString(await sql.fetchval(query, slug, number))
+               WHERE p.slug = $slug AND v.number = $number"""
+    return Version.FromString(await sql.fetchval(query, slug=slug, number=number))
 
 
 async def summaries(sql: Sql, problem_id: int, page: Page) -> list[Version]:
     rows = await sql.fetch(
-        f"""SELECT {", ".join(COPIED)}, published_at FROM versions
-            WHERE problem_id = $1 AND number < $2::bigint ORDER BY number DESC LIMIT $3""",
-        *(problem_id, page.below, page.limit),
+        """SELECT number, title, time_limit_ms, memory_limit_mb, test_count, published_at FROM versions
+           WHERE problem_id = $problem_id AND number < $below::bigint ORDER BY number DESC LIMIT $limit""",
+        problem_id=problem_id,
+        below=page.below,
+        limit=page.limit,
     )
     return [
-        Version(**{name: row[name] for name in COPIED}, publish_time=row["published_at"], draft=not row["published_at"])
+        Version(
+            number=row["number"],
+            title=row["title"],
+            time_limit_ms=row["time_limit_ms"],
+            memory_limit_mb=row["memory_limit_mb"],
+            test_count=row["test_count"],
+            publish_time=row["published_at"],
+            draft=row["published_at"] is None,
+        )
         for row in rows
     ]
 
 
 async def save(sql: Sql, problem_id: int, version: Version, manifest: Digest | None = None) -> None:
     await sql.fetch(
-        f"""INSERT INTO versions (problem_id, content, manifest, published_at, {", ".join(COPIED)})
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-            ON CONFLICT (problem_id, number) DO UPDATE SET
-                (content, manifest, published_at, {", ".join(COPIED)}) = ($2, $3, $4, $5, $6, $7, $8, $9)""",
-        *(problem_id, version.SerializeToString(), manifest.SerializeToString() if manifest else None),
-        None if version.draft else version.publish_time.ToDatetime(UTC),
-        *(getattr(version, name) for name in COPIED),
+        """INSERT INTO versions (
+               problem_id, number, content, manifest, published_at, title, time_limit_ms, memory_limit_mb, test_count
+           ) VALUES (
+               $problem_id, $number, $content, $manifest, $published_at, $title, $time_ms, $memory_mb, $test_count
+           )
+           ON CONFLICT (problem_id, number) DO UPDATE SET
+               content = $content, manifest = $manifest, published_at = $published_at, title = $title,
+               time_limit_ms = $time_ms, memory_limit_mb = $memory_mb, test_count = $test_count""",
+        problem_id=problem_id,
+        number=version.number,
+        content=version.SerializeToString(),
+        manifest=manifest.SerializeToString() if manifest else None,
+        published_at=None if version.draft else version.publish_time.ToDatetime(UTC),
+        title=version.title,
+        time_ms=version.time_limit_ms,
+        memory_mb=version.memory_limit_mb,
+        test_count=version.test_count,
     )
 
 
 async def delete_draft(sql: Sql, problem_id: int) -> None:
-    await sql.fetch("DELETE FROM versions WHERE problem_id = $1 AND published_at IS NULL", problem_id)
+    query = "DELETE FROM versions WHERE problem_id = $problem_id AND published_at IS NULL"
+    await sql.fetch(query, problem_id=problem_id)
 
 
 async def delete_draft_runs(sql: Sql, problem_id: int) -> None:
-    """Their jobs go with them, so a result that is on its way is not taken.
+    """Deletes the runs on the draft. Their jobs go with them, so a result that is on its way is not taken.
 
     The verification of a published version stays, for the case that the draft is discarded.
     """
     await sql.fetch(
         """DELETE FROM submissions s USING judgings j JOIN versions v ON v.id = j.version_id
-           WHERE j.id = s.judging_id AND s.problem_id = $1 AND s.draft AND s.contest_id IS NULL
-               AND (v.published_at IS NULL OR s.run <> ALL($2))""",
-        problem_id,
-        list(verification.RUNS.values()),
+           WHERE j.id = s.judging_id AND s.problem_id = $problem_id AND s.draft AND s.contest_id IS NULL
+               AND (v.published_at IS NULL OR s.run <> ALL($verifying_runs))""",
+        problem_id=problem_id,
+        verifying_runs=list(verification.RUNS.values()),
     )
 
 
@@ -97,45 +117,58 @@ async def known_languages(sql: Sql) -> list[Language]:
 
 async def stage_import(sql: Sql, import_id: str, problem_id: int, caller: Caller, staged: StagedImport) -> None:
     await sql.fetch(
-        "INSERT INTO imports VALUES ($1, $2, $3, $4, $5, $6, now() + interval '1 hour', $7)",
-        import_id,
-        problem_id,
-        caller.id,
-        staged.replace,
-        staged.unpacking.SerializeToString(),
-        TestList(tests=staged.tests).SerializeToString(),
-        staged.settings.SerializeToString(),
+        """INSERT INTO imports (id, problem_id, user_id, replace, unpacking, tests, settings, expires_at)
+           VALUES (
+               $import_id, $problem_id, $user_id, $replace, $unpacking, $tests, $settings, now() + interval '1 hour'
+           )""",
+        import_id=import_id,
+        problem_id=problem_id,
+        user_id=caller.id,
+        replace=staged.replace,
+        unpacking=staged.unpacking.SerializeToString(),
+        tests=TestList(tests=staged.tests).SerializeToString(),
+        settings=staged.settings.SerializeToString(),
     )
 
 
 async def find_import(sql: Sql, import_id: str, problem_id: int, caller: Caller) -> StagedImport | None:
-    query = "SELECT * FROM imports WHERE id = $1 AND problem_id = $2 AND user_id = $3 AND expires_at >= now()"
-    if not (row := await sql.fetchrow(query, import_id, problem_id, caller.id)):
+    query = """SELECT * FROM imports
+               WHERE id = $import_id AND problem_id = $problem_id AND user_id = $user_id AND expires_at >= now()"""
+    row = await sql.fetchrow(query, import_id=import_id, problem_id=problem_id, user_id=caller.id)
+    if row is None:
         return None
-    tests = list(TestList.FromString(row["tests"]).tests)
-    unpacking = UnpackArchiveRequest.FromString(row["unpacking"])
-    return StagedImport(tests, row["replace"], unpacking, TestSettings.FromString(row["settings"]))
+    return StagedImport(
+        tests=list(TestList.FromString(row["tests"]).tests),
+        replace=row["replace"],
+        unpacking=UnpackArchiveRequest.FromString(row["unpacking"]),
+        settings=TestSettings.FromString(row["settings"]),
+    )
 
 
 async def delete_import(sql: Sql, import_id: str) -> None:
-    await sql.fetch("DELETE FROM imports WHERE id = $1", import_id)
+    await sql.fetch("DELETE FROM imports WHERE id = $import_id", import_id=import_id)
 
 
 async def stage_package(sql: Sql, import_id: str, caller: Caller, version: Version) -> None:
-    query = "INSERT INTO packages VALUES ($1, $2, $3, now() + interval '1 hour')"
-    await sql.fetch(query, import_id, caller.id, version.SerializeToString())
+    query = """INSERT INTO packages (id, user_id, content, expires_at)
+               VALUES ($import_id, $user_id, $content, now() + interval '1 hour')"""
+    await sql.fetch(query, import_id=import_id, user_id=caller.id, content=version.SerializeToString())
 
 
 async def take_package(sql: Sql, import_id: str, caller: Caller) -> Version | None:
-    query = "DELETE FROM packages WHERE id = $1 AND user_id = $2 AND expires_at >= now() RETURNING content"
-    return Version.FromString(content) if (content := await sql.fetchval(query, import_id, caller.id)) else None
+    query = """DELETE FROM packages WHERE id = $import_id AND user_id = $user_id AND expires_at >= now()
+               RETURNING content"""
+    content = await sql.fetchval(query, import_id=import_id, user_id=caller.id)
+    return Version.FromString(content) if content else None
 
 
 async def note_request(sql: Sql, problem_id: int, caller: Caller, request_id: str) -> None:
-    query = "INSERT INTO test_requests VALUES ($1, $2, $3) ON CONFLICT DO NOTHING"
-    await sql.fetch(query, problem_id, caller.id, request_id)
+    query = """INSERT INTO test_requests (problem_id, user_id, request_id) VALUES ($problem_id, $user_id, $request_id)
+               ON CONFLICT DO NOTHING"""
+    await sql.fetch(query, problem_id=problem_id, user_id=caller.id, request_id=request_id)
 
 
 async def has_request(sql: Sql, problem_id: int, caller: Caller, request_id: str | None) -> bool:
-    query = "SELECT true FROM test_requests WHERE (problem_id, user_id, request_id) = ($1, $2, $3)"
-    return bool(await sql.fetchval(query, problem_id, caller.id, request_id))
+    query = """SELECT true FROM test_requests
+               WHERE problem_id = $problem_id AND user_id = $user_id AND request_id = $request_id"""
+    return bool(await sql.fetchval(query, problem_id=problem_id, user_id=caller.id, request_id=request_id))

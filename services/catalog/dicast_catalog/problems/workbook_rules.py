@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 
 from dicast.errors import Invalid, NotReady, Reason, quoted
-from dicast.limits import MAX_POINTS, MAX_RULE_CELLS, MAX_RULES_CELLS
+from dicast.limits import MAX_RULE_CELLS, MAX_RULES_CELLS
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Judging
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET, Problem
 from dicast.v1.rule_pb2 import CellValue, Rule, RuleList, SetRulesRequest
@@ -15,8 +15,9 @@ from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
 from dicast.workbooks.areas import Area, area_of, check_sheet_name
 from dicast.workbooks.rule_files import blaming, check_rule_count, doubt_about, places_of, read_rules
-from dicast_catalog.platform.requests import checked_line
 from dicast_catalog.problems.testset_rules import set_tests
+from dicast_rules.text_fields import checked_line
+from dicast_rules.versions.checks import check_points
 from dicast_rules.wording.words import counted
 
 CHECKS = ("value", "formula", "uses", "format", "model")
@@ -42,7 +43,8 @@ def checked_rules(request: SetRulesRequest, has_model: bool) -> list[Rule]:
     for place, rule in zip(places, rules, strict=True):
         with blaming(place):
             check_rule(rule, has_model)
-    if (cells := sum(area_of(rule.cell).size for rule in rules if rule.cell)) > MAX_RULES_CELLS:
+    cells = sum(area_of(rule.cell).size for rule in rules if rule.cell)
+    if cells > MAX_RULES_CELLS:
         raise Invalid(f"The rules look at {cells:,} cells together, and the limit is {MAX_RULES_CELLS:,}.", "rules")
     return rules
 
@@ -50,8 +52,7 @@ def checked_rules(request: SetRulesRequest, has_model: bool) -> list[Rule]:
 def check_rule(rule: Rule, has_model: bool) -> None:
     for field, longest in LONGEST.items():
         checked_line(getattr(rule, field), field, longest)
-    if not 0 <= rule.points <= MAX_POINTS:
-        raise Invalid(f"Points are a whole number from 0 to {MAX_POINTS}, not {rule.points}.", "points")
+    check_points(rule.points)
     if rule.HasField("tolerance") and not (rule.value or rule.model):
         raise Invalid("A tolerance goes with a value, or with the model workbook.", "tolerance")
     if not 0 <= rule.tolerance < math.inf:
@@ -68,7 +69,8 @@ def check_rule(rule: Rule, has_model: bool) -> None:
 def check_cell_rule(rule: Rule, has_checks: bool, has_model: bool) -> None:
     if not rule.cell:
         raise Invalid("It needs a cell to look at, or a sheet that must exist.", "cell")
-    if (area := area_of(rule.cell)).size > MAX_RULE_CELLS:
+    area = area_of(rule.cell)
+    if area.size > MAX_RULE_CELLS:
         raise Invalid(f"Its range has {area.size:,} cells, and the limit is {MAX_RULE_CELLS:,}.", "cell")
     if not has_checks:
         raise Invalid(
@@ -99,12 +101,14 @@ def check_values(rule: Rule, area: Area) -> None:
 
 
 def check_value(cell: CellValue) -> None:
-    """It also rewrites a date or a time in the one spelling that TOML reads."""
-    if not (kind := cell.WhichOneof("kind")) or not math.isfinite(cell.number):
+    """Refuses a value that no cell can have. It also rewrites a date or a time in the one spelling that TOML reads."""
+    kind = cell.WhichOneof("kind")
+    if not kind or not math.isfinite(cell.number):
         raise Invalid("A value is a finite number, text, a boolean, a date or a time.", "value")
     if kind in ("date", "time"):
+        moment_type = datetime.datetime if kind == "date" else datetime.time
         try:
-            moment = (datetime.datetime if kind == "date" else datetime.time).fromisoformat(getattr(cell, kind))
+            moment = moment_type.fromisoformat(getattr(cell, kind))
         except ValueError:
             raise Invalid("Write a date like 2024-03-31, and a time like 14:30:00.", "value") from None
         if moment.tzinfo:
@@ -161,8 +165,9 @@ def warnings_about(version: Version, model: Judging | None) -> list[str]:
 
 
 def remove_model(draft: Version) -> None:
-    if needing := next((test for test in draft.tests if test.rule.model), None):
-        raise NotReady(f"{needing.name} compares with the model workbook. Change or remove that rule first.")
+    for test in draft.tests:
+        if test.rule.model:
+            raise NotReady(f"{test.name} compares with the model workbook. Change or remove that rule first.")
     draft.ClearField("model_workbook")
 
 
