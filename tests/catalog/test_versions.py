@@ -157,7 +157,7 @@ def test_images_are_versioned_and_a_version_may_have_50(admin, student, problem)
 
     for number in range(50):
         add(f"{number}.gif")
-    with pytest.raises(Invalid, match="50 images"):
+    with pytest.raises(Invalid, match="51 images, and the limit is 50"):
         add("one more.gif")
     admin.publish(problem, **at(admin, problem))
     assert len(add("7.gif", b"GIF89a, new").images) == 50
