@@ -16,7 +16,7 @@ SHARES_OF = {RUNS: 1, SUBMISSIONS: 3, CONTEST_SUBMISSIONS: 3, UPLOADS: 1}
 STAFF_FACTOR = 100
 SECONDS_A_DAY = 24 * 3600
 ROW_BYTES = 2 * KB
-"""What a submission or run is taken to need beside its source, with a result of the usual size."""
+"""A submission or run is taken to need this much beside its source, with a result of the usual size."""
 USUAL_RESULT_BYTES = 8 * KB
 
 
@@ -24,20 +24,20 @@ class StorageShares:
     def __init__(self, database: Database) -> None:
         self._database = database
         share = number_setting("STORAGE_SHARE_MB", 100) * MB
-        self._students = {kind: daily(kind, share * count) for kind, count in SHARES_OF.items()}
-        self._staff = {kind: daily(kind, share * count * STAFF_FACTOR) for kind, count in SHARES_OF.items()}
+        self._students = {kind: daily_share(kind, share * count) for kind, count in SHARES_OF.items()}
+        self._staff = {kind: daily_share(kind, share * count * STAFF_FACTOR) for kind, count in SHARES_OF.items()}
 
     def expense_of_solution(self, caller: Caller, size: int, *, is_run: bool, in_contest: bool) -> Expense:
         return self._rate(caller, kind_of(is_run, in_contest)).expense(caller.sender, size + ROW_BYTES)
 
     async def charge_result(self, submission_id: int, size: int) -> None:
-        """A solution decides how large its result is, by what it prints. That is known only afterwards."""
+        """Charges for a large result. A solution decides its size by what it prints, which is known only afterwards."""
         if size <= USUAL_RESULT_BYTES:
             return
         row = await self._database.fetchrow(
             """SELECT user_id, role, external_user, run <> 0 AS is_run, contest_id IS NOT NULL AS in_contest
-               FROM submissions s JOIN users u ON u.id = user_id WHERE s.id = $1""",
-            submission_id,
+               FROM submissions s JOIN users u ON u.id = user_id WHERE s.id = $submission_id""",
+            submission_id=submission_id,
         )
         if row:
             role = ROLE_STUDENT if row["external_user"] else row["role"]
@@ -63,7 +63,7 @@ def kind_of(is_run: bool, in_contest: bool) -> str:
     return CONTEST_SUBMISSIONS if in_contest else SUBMISSIONS
 
 
-def daily(kind: str, size: int) -> Rate:
+def daily_share(kind: str, size: int) -> Rate:
     refusal = (
         f"Your {kind} have used your share of storage, which is {size_in_words(size)} a day, so this was not stored. "
         f"It comes back at {size_in_words(size // 24)} an hour: try again later, or send something smaller."

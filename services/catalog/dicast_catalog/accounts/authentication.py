@@ -1,4 +1,4 @@
-"""From a call's token to who is calling."""
+"""Finds out from a call's token who is calling."""
 
 import hmac
 import ipaddress
@@ -28,9 +28,12 @@ async def authenticate(database: Database, gateway_secret: str, call: Call) -> C
         raise Unauthenticated(
             "No token was sent. Sign in, or send the header `Authorization: Bearer TOKEN`.", reason=Reason.NO_TOKEN
         )
-    if not (caller := await token_store.caller_with(database, call.token)):
+    caller = await token_store.caller_with(database, call.token)
+    if not caller:
         raise invalid_token()
-    return on_behalf_of(caller, call.metadata[EXTERNAL_USER]) if EXTERNAL_USER in call.metadata else caller
+    if EXTERNAL_USER in call.metadata:
+        return on_behalf_of(caller, call.metadata[EXTERNAL_USER])
+    return caller
 
 
 def invalid_token() -> Unauthenticated:

@@ -1,4 +1,4 @@
-"""From an uploaded roster to accounts. The work goes in batches, between which other requests run."""
+"""Turns an uploaded roster into accounts. The work goes in batches, between which other requests run."""
 
 import contextlib
 from collections.abc import AsyncIterator, Sequence
@@ -68,9 +68,9 @@ class NewStudents:
             if student.password:
                 self._hashes[student.username] = await passwords.hashed(student.password)
         made_up = await passwords.made_up_for([each.username for each in self._new if not each.password])
-        for name, (password, password_hash) in made_up.items():
-            self._made_up_passwords[name] = password
-            self._hashes[name] = password_hash
+        for name, each in made_up.items():
+            self._made_up_passwords[name] = each.password
+            self._hashes[name] = each.hash
 
     async def create(self, sql: Sql, answer: Answer) -> None:
         """Creates the accounts in the caller's transaction, and lists them in `answer`."""
@@ -99,7 +99,8 @@ class NewStudents:
     async def _reissue(self, sql: Sql, made: set[str]) -> set[str]:
         """Returns the students whom an earlier try of this request created. Its reply had their passwords."""
         reissued: dict[str, str] = {}
-        async for names in batches(sorted(each.username for each in self.students if each.username not in made)):
+        existing = sorted(each.username for each in self.students if each.username not in made)
+        async for names in batches(existing):
             reissued |= await resetting.reissue(sql, self._caller, names)
         self._made_up_passwords |= reissued
         return set(reissued)
@@ -126,7 +127,7 @@ class NewStudents:
         return await namesakes.holders_of(sql, self._caller, usernames, self._contest_id, numbered=numbered)
 
     async def _check_made_by_caller(self, sql: Sql, students: Sequence[Student]) -> None:
-        """For names that were free a moment ago. The caller may have sent the same roster twice."""
+        """Checks who took names that were free a moment ago. The caller may have sent the same roster twice."""
         found = await self._holders(sql, students)
         for student in students:
             if not found[student.username][student.username].is_own:
@@ -139,7 +140,8 @@ async def new_students(
     sql: Sql, caller: Caller, request: ImportRequest, rest: AsyncIterator[ImportRequest], contest_id: int | None = None
 ) -> AsyncIterator[NewStudents]:
     async with uploaded(caller, request, rest) as content:
-        new = NewStudents(await roster_process.roster_in(content, choices_in(request)), caller, contest_id)
+        roster = await roster_process.roster_in(content, choices_in(request))
+        new = NewStudents(roster, caller, contest_id)
         await new.find_accounts(sql)
         await new.hash_passwords()
         yield new
@@ -163,7 +165,8 @@ async def uploaded(
     """Gives the roster's content, once there is room to work on it."""
     async with contextlib.AsyncExitStack() as turns:
         await turns.enter_async_context(turns_of_accounts.hold(caller.id))
-        content = (await uploads.join(request, rest, MAX_BYTES, "Split the roster.")).get("roster", b"")
+        files = await uploads.join(request, rest, MAX_BYTES, "Split the roster.")
+        content = files.get("roster", b"")
         if len(content) > LARGE_BYTES:
             await turns.enter_async_context(turn_of_large_rosters.hold(caller.id))
         yield content

@@ -27,10 +27,16 @@ class Users:
         user = rules.checked_user(request.user)
         request_id = checked_request_id(request.request_id)
         rules.check_keeps_accounts(caller, user.role)
-        password, password_hash = ("", None) if user.role == ROLE_SERVICE else (await passwords.made_up())[0]
+        password = ""
+        password_hash = None
+        if user.role != ROLE_SERVICE:
+            password, password_hash = await passwords.made_up()
         async with self._database.transaction() as sql:
-            if not (account := (await store.insert(sql, caller, [(user, password_hash)], request_id)).get(user.name)):
-                if not (account := await store.just_made_by(sql, caller, user, request_id)):
+            created = await store.insert(sql, caller, [(user, password_hash)], request_id)
+            account = created.get(user.name)
+            if not account:
+                account = await store.just_made_by(sql, caller, user, request_id)
+                if not account:
                     raise AlreadyExists(f"An account {quoted(user.name)} exists already: choose another name.", "name")
                 await resetting.start_afresh(sql, [account], [password_hash])
             token = await token_store.create(sql, account.id, "First token")
@@ -64,9 +70,8 @@ class Users:
     async def ListUsers(self, request: api.ListUsersRequest, caller: Caller) -> api.ListUsersResponse:
         rules.check_keeps_accounts(caller)
         page = Page(request)
-        users, token = page.cut(
-            await store.looked_after_by(self._database, caller, request, page), lambda user: user.name
-        )
+        found = await store.looked_after_by(self._database, caller, request, page)
+        users, token = page.cut(found, lambda user: user.name)
         return api.ListUsersResponse(users=users, next_page_token=token)
 
     async def UpdateUser(self, request: api.UpdateUserRequest, caller: Caller) -> User:
@@ -109,7 +114,7 @@ class Users:
 
     async def ResetPassword(self, request: api.ResetPasswordRequest, caller: Caller) -> Credentials:
         rules.check_keeps_accounts(caller)
-        [(password, password_hash)] = await passwords.made_up()
+        password, password_hash = await passwords.made_up()
         async with self._database.transaction() as sql:
             account = await locked_account(sql, caller, request.name)
             if account.user.role == ROLE_SERVICE:
@@ -125,11 +130,13 @@ class Users:
             made_up = await passwords.made_up_for(names)
             # The streams of their tokens end at the next routine check, which spares a message for each account.
             async with self._database.transaction() as sql:
-                response = api.ResetPasswordsResponse(credentials=await resetting.reset_all(sql, caller, made_up))
+                credentials = await resetting.reset_all(sql, caller, made_up)
+            response = api.ResetPasswordsResponse(credentials=credentials)
             if request.with_workbook:
                 response.workbook.CopyFrom(await password_file(response.credentials, XlsxWriter()))
         return response
 
 
 async def locked_account(sql: Sql, caller: Caller, name: str) -> Account:
-    return rules.looked_after(caller, await store.find(sql, rules.resolved(caller, name), lock=True), name)
+    account = await store.find(sql, rules.resolved(caller, name), lock=True)
+    return rules.looked_after(caller, account, name)

@@ -34,12 +34,13 @@ async def holders_of(
     if numbered:  # "-" and a digit sort between these bounds
         condition = "u.name >= wanted AND u.name < wanted || '-:' AND substr(u.name, length(wanted) + 1) ~ '^(-\\d+)?$'"
     rows = await sql.fetch(
-        f"""SELECT wanted, u.name, u.display_name, coalesce(u.creator_id = $1 AND u.role = {ROLE_STUDENT}, false),
-                EXISTS (SELECT FROM participants WHERE (contest_id, user_id) = ($3, u.id))
-            FROM unnest($2::text[]) wanted, LATERAL (SELECT * FROM users u WHERE {condition} OFFSET 0) u""",
-        caller.id,
-        usernames,
-        contest_id,
+        f"""SELECT wanted, u.name, u.display_name,
+                coalesce(u.creator_id = $caller_id AND u.role = {ROLE_STUDENT}, false),
+                EXISTS (SELECT FROM participants WHERE (contest_id, user_id) = ($contest_id, u.id))
+            FROM unnest($usernames::text[]) wanted, LATERAL (SELECT * FROM users u WHERE {condition} OFFSET 0) u""",
+        caller_id=caller.id,
+        usernames=usernames,
+        contest_id=contest_id,
     )
     found: dict[str, dict[str, Holder]] = {}
     for wanted, username, display_name, is_own, takes_part in rows:
@@ -48,7 +49,7 @@ async def holders_of(
 
 
 def own_username(student: Student, holders: Holders, in_roster: Container[str]) -> str:
-    """For a student who has only a name: returns the account that the caller made for them before, or a free name."""
+    """Returns the account that the caller made before for a student who has only a name, or else a free name."""
     base = student.username
     namesakes = {name: holder for name, holder in holders.items() if name == base or name not in in_roster}
     if own := [name for name, holder in namesakes.items() if holder.is_own]:

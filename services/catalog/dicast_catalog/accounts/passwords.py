@@ -6,6 +6,7 @@ import secrets
 import unicodedata
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 from argon2 import PasswordHasher, extract_parameters
 from argon2.exceptions import VerificationError
@@ -19,11 +20,18 @@ LONGEST = 256
 FOR_CHOSEN = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 # A made-up password has 79 random bits, so its hash need not be slow, and a roster of thousands takes a second.
 FOR_RANDOM = PasswordHasher(time_cost=1, memory_cost=256, parallelism=1)
-CLEAR = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike on paper
+UNMISTAKABLE_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike on paper
 HASHES_AT_ONCE = 20
-"""Few enough that people who sign in meanwhile hardly wait."""
+"""These are few enough that people who sign in meanwhile hardly wait."""
 THREADS = min(4, os.cpu_count() or 1)
 threads = ThreadPoolExecutor(THREADS, "passwords")
+
+
+class MadeUp(NamedTuple):
+    """A password that dicast made up."""
+
+    password: str
+    hash: str
 
 
 def check_password(password: str, field: str) -> None:
@@ -32,24 +40,30 @@ def check_password(password: str, field: str) -> None:
 
 
 async def hashed(password: str) -> str:
-    return await asyncio.wrap_future(threads.submit(FOR_CHOSEN.hash, normal(password)))
+    return await asyncio.wrap_future(threads.submit(FOR_CHOSEN.hash, normalized(password)))
 
 
-async def made_up(count: int = 1) -> list[tuple[str, str]]:
-    """New passwords, each with its hash."""
-
-    def make() -> tuple[str, str]:
-        password = "-".join("".join(secrets.choice(CLEAR) for _ in range(4)) for _ in range(4))
-        return password, FOR_RANDOM.hash(password)
-
-    return await asyncio.wrap_future(threads.submit(lambda: [make() for _ in range(count)]))
+def make_up() -> MadeUp:
+    groups = []
+    for _ in range(4):
+        groups.append("".join(secrets.choice(UNMISTAKABLE_CHARACTERS) for _ in range(4)))
+    password = "-".join(groups)
+    return MadeUp(password, FOR_RANDOM.hash(password))
 
 
-async def made_up_for(names: Sequence[str]) -> dict[str, tuple[str, str]]:
+async def made_up() -> MadeUp:
+    return await asyncio.wrap_future(threads.submit(make_up))
+
+
+async def made_up_for(names: Sequence[str]) -> dict[str, MadeUp]:
     """Returns a new password and its hash for each name."""
-    found: dict[str, tuple[str, str]] = {}
+
+    def make_up_each(some_names: Sequence[str]) -> dict[str, MadeUp]:
+        return {name: make_up() for name in some_names}
+
+    found: dict[str, MadeUp] = {}
     async for batch in batches(names, HASHES_AT_ONCE):
-        found.update(zip(batch, await made_up(len(batch)), strict=True))
+        found |= await asyncio.wrap_future(threads.submit(make_up_each, batch))
     return found
 
 
@@ -66,11 +80,11 @@ async def matches(password_hash: str, password: str) -> bool:
 
 def verify(password_hash: str, password: str) -> bool:
     try:
-        return FOR_CHOSEN.verify(password_hash, normal(password))
+        return FOR_CHOSEN.verify(password_hash, normalized(password))
     except VerificationError:
         return False
 
 
-def normal(password: str) -> str:
+def normalized(password: str) -> str:
     """Keyboards differ in how they compose accents. Anything past the limit can match no password."""
     return unicodedata.normalize("NFKC", password[: LONGEST + 1])

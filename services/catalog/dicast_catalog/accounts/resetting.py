@@ -1,4 +1,4 @@
-"""Giving accounts new passwords, which ends whatever the old ones allowed."""
+"""Gives accounts new passwords, which ends whatever the old ones allowed."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,7 @@ from dicast_catalog.platform.database import Sql
 
 
 async def start_afresh(sql: Sql, accounts: Sequence[Account], password_hashes: Sequence[str | None]) -> None:
+    """Sets the passwords, and ends the accounts' tokens and familiar places."""
     ids = [account.id for account in accounts]
     await store.set_passwords(sql, ids, password_hashes)
     await token_store.revoke_all(sql, ids)
@@ -29,7 +30,7 @@ def checked_names(caller: Caller, names: Sequence[str]) -> list[str]:
     return resolved
 
 
-async def reset_all(sql: Sql, caller: Caller, made_up: dict[str, tuple[str, str]]) -> list[Credentials]:
+async def reset_all(sql: Sql, caller: Caller, made_up: dict[str, passwords.MadeUp]) -> list[Credentials]:
     """Takes a password and its hash for each username, and returns the credentials in the same order."""
     reset = {}
     # In one order everywhere, or two calls could each hold an account that the other needs.
@@ -41,8 +42,8 @@ async def reset_all(sql: Sql, caller: Caller, made_up: dict[str, tuple[str, str]
             if user.role == ROLE_SERVICE:
                 raise NotReady(f"{quoted(user.name)} is a service, which has no password. Leave it out.", "names")
             user.has_password = True
-            reset[user.name] = Credentials(user=user, password=made_up[user.name][0])
-        await start_afresh(sql, accounts, [made_up[name][1] for name in names])
+            reset[user.name] = Credentials(user=user, password=made_up[user.name].password)
+        await start_afresh(sql, accounts, [made_up[name].hash for name in names])
     return [reset[name] for name in made_up]
 
 
@@ -54,6 +55,6 @@ async def reissue(sql: Sql, caller: Caller, names: Sequence[str]) -> dict[str, s
     accounts = await store.just_imported(sql, caller, names)
     lost = [each for each in accounts if each.password_hash and passwords.is_made_up(each.password_hash)]
     made_up = await passwords.made_up_for([account.user.name for account in lost])
-    await start_afresh(sql, lost, [password_hash for _, password_hash in made_up.values()])
+    await start_afresh(sql, lost, [each.hash for each in made_up.values()])
     kept = {account.user.name: "" for account in accounts}
-    return kept | {name: password for name, (password, _) in made_up.items()}
+    return kept | {name: each.password for name, each in made_up.items()}

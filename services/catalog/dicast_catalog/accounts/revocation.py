@@ -33,7 +33,7 @@ class Revocations:
         self._database = database
         self._nats = nats
         self._streams: dict[int, set[Stream]] = {}
-        """By account."""
+        """The open streams, by the id of their account."""
 
     async def start(self, tasks: asyncio.TaskGroup) -> None:
         await self._nats.subscribe(SUBJECT, cb=self._on_announcement)
@@ -57,7 +57,7 @@ class Revocations:
                 del self._streams[caller.id]
 
     async def announce(self, account_id: int) -> None:
-        """Call it once a change to the account or its tokens is committed."""
+        """Makes every replica check the account's streams. Call it once a change to the account is committed."""
         await logged(self._nats.publish(SUBJECT, str(account_id).encode()))
         await logged(self._check([account_id]))
 

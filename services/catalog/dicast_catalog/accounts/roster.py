@@ -72,9 +72,9 @@ class Student(NamedTuple):
     line: int
     username: str
     name: str
-    """Empty if the roster does not give the person's name."""
+    """It is empty if the roster does not give the person's name."""
     password: str
-    """Empty if dicast is to make one up."""
+    """It is empty if dicast is to make one up."""
     team: str
     organization: str
 
@@ -87,11 +87,11 @@ class Roster(list[Student]):
     notes: list[str]
     """What was left out of the file, for the user to check."""
     has_usernames: bool
-    """False if they were made from names, so that a namesake may have the same one."""
+    """It is false if they were made from names, so that a namesake may have the same one."""
 
 
 def read_roster(content: bytes, choices: Choices = Choices()) -> Roster:  # noqa: B008 (it cannot change)
-    """Raises Invalid with every wrong line."""
+    """Returns the students, or raises Invalid with every wrong line."""
     tables = tables_of(content)
     headers = headers_of(tables, choices)
     if len(headers) > 1:
@@ -121,10 +121,15 @@ def read_layout(content: bytes, choices: Choices) -> RosterLayout:
         cells = [" ".join(cell.split())[:200] for cell in header.row.cells]
         layout.sheet = header.table.sheet
         layout.header_line = header.row.line
-        found = {column: [cells[index] for index in header.candidates.get(column, [])] for column in USUAL_HEADINGS}
-        certain = {column: "".join(headings) for column, headings in found.items() if len(headings) <= 1}
+        certain = {}
+        for column in USUAL_HEADINGS:
+            indexes = header.candidates.get(column, [])
+            if len(indexes) <= 1:
+                certain[column] = cells[indexes[0]] if indexes else ""
         layout.columns.CopyFrom(RosterColumns(**certain))
-        layout.headings.extend(dict.fromkeys(filter(None, [*cells[:MOST_HEADINGS_OFFERED], *certain.values()])))
+        for heading in cells[:MOST_HEADINGS_OFFERED] + list(certain.values()):
+            if heading and heading not in layout.headings:
+                layout.headings.append(heading)
     return layout
 
 
@@ -222,7 +227,9 @@ def why_not_a_person(row: Row, cells: dict[str, str], is_from_canvas: bool) -> s
     username = cells.get("username", "")
     if is_from_canvas and any(CANVAS_TEST_STUDENT.fullmatch(each.lower()) for each in (full_name(cells), username)):
         return "Canvas's test student"
-    return "Blackboard's preview user" if username.endswith(BLACKBOARD_PREVIEW_SUFFIX) else ""
+    if username.endswith(BLACKBOARD_PREVIEW_SUFFIX):
+        return "Blackboard's preview user"
+    return ""
 
 
 def student_of(line: int, cells: dict[str, str]) -> Student:
@@ -292,7 +299,8 @@ def check_footer(roster: Roster) -> None:
         return ":" in student.team  # the names of teams often have digits
 
     footer = list(itertools.dropwhile(lambda student: not looks_like_a_footer(student), roster))
-    if 0 < len(footer) <= min(MOST_FOOTER_ROWS, len(roster) - 1) and all(map(looks_like_a_footer, footer)):
+    is_short = len(footer) <= MOST_FOOTER_ROWS and len(footer) < len(roster)
+    if footer and is_short and all(map(looks_like_a_footer, footer)):
         advice = "looks like a footer rather than a name. Delete the line, or if it is a student, move it to the top."
         raise refusal([f"Line {each.line}: {quoted(each.name or each.team)} {advice}" for each in footer])
 
@@ -320,7 +328,8 @@ def leave_out_team_headings(roster: Roster) -> None:
     kept: list[Student] = []
     notes = []
     for student in roster:
-        if student.name and kept and not kept[-1].name and folded(kept[-1].team) == folded(student.team):
+        follows_its_team = kept and not kept[-1].name and folded(kept[-1].team) == folded(student.team)
+        if student.name and follows_its_team:
             heading = kept.pop()
             notes.append(f"Read line {heading.line} as the heading of {quoted(heading.team)}, and not as an account.")
             kept.append(student._replace(organization=student.organization or heading.organization))

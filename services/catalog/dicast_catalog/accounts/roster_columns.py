@@ -85,7 +85,8 @@ def find_header(tables: list[Table], chosen: Chosen) -> Header:
         raise Invalid("The roster is empty. Its first row names the columns, such as: username,name", "roster")
 
     def rank(header: Header) -> tuple[int, int, int]:
-        return len(header.candidates.keys() & chosen.keys()), len(header.candidates), -header.row.line
+        chosen_count = len(header.candidates.keys() & chosen.keys())
+        return chosen_count, len(header.candidates), -header.row.line
 
     best = max(headers, key=rank)
     if best.candidates.keys() & chosen.keys() or (best.names_people and not is_a_stray_word(best)):
@@ -115,9 +116,9 @@ def candidates_in(row: Row, chosen: Chosen) -> dict[str, list[int]]:
 
 def is_a_stray_word(header: Header) -> bool:
     """Tells whether its one known heading is rather a value, such as the role "Student", under an unknown header."""
-    width = max(2, filled(header.row))
+    width = max(2, count_filled(header.row))
     above = [row for row in header.table.first_rows if row.line < header.row.line]
-    return len(header.candidates) == 1 and any(filled(row) >= width for row in above)
+    return len(header.candidates) == 1 and any(count_filled(row) >= width for row in above)
 
 
 def unknown_header(tables: list[Table], chosen: Chosen) -> Header:
@@ -129,7 +130,7 @@ def unknown_header(tables: list[Table], chosen: Chosen) -> Header:
 
     table = max((table for table in tables if table.first_rows), key=regularity)
     _, width = regularity(table)
-    row = next((row for row in table.first_rows if 2 * filled(row) > width), table.first_rows[0])
+    row = next((row for row in table.first_rows if 2 * count_filled(row) > width), table.first_rows[0])
     return Header(table, row, candidates_in(row, chosen))
 
 
@@ -137,7 +138,7 @@ def is_from_canvas(row: Row) -> bool:
     return not CANVAS_MARKS.isdisjoint(letters_of(cell) for cell in row.cells if cell)
 
 
-def filled(row: Row) -> int:
+def count_filled(row: Row) -> int:
     return sum(1 for cell in row.cells if cell)
 
 
@@ -156,4 +157,6 @@ def in_words(column: str) -> str:
 def listed(texts: Iterable[str]) -> str:
     present = [text for text in texts if text]
     shown = ", ".join(map(quoted, present[:MOST_LISTED]))
-    return f"{shown} and {len(present) - MOST_LISTED:,} more" if len(present) > MOST_LISTED else shown
+    if len(present) > MOST_LISTED:
+        return f"{shown} and {len(present) - MOST_LISTED:,} more"
+    return shown

@@ -29,7 +29,7 @@ def text_tables(content: bytes) -> list[Table]:
 
 
 def decoded(content: bytes) -> str:
-    """Takes UTF-16 too, which Excel's "Unicode Text" and Blackboard's downloads announce by a byte-order mark."""
+    """Decodes UTF-8, or UTF-16 with a byte-order mark, as Excel's "Unicode Text" and Blackboard's downloads are."""
     is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = content.decode("utf-16" if is_utf_16 else "utf-8-sig")
@@ -48,7 +48,8 @@ def rows_of(utf_8: bytes, separator: str, strict: bool = True) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
+            cells = [cell.strip() for cell in row]
+            if any(cells):
                 yield Row(reader.line_num, cells)
     except csv.Error:
         raise Invalid(

@@ -74,7 +74,9 @@ def canonical(name: str) -> str:
 
 
 def resolved(caller: Caller, name: str) -> str:
-    return caller.name if canonical(name) == ME else canonical(name)
+    """Returns the account's name as it is stored, where "me" stands for the caller."""
+    name = canonical(name)
+    return caller.name if name == ME else name
 
 
 def fits_a_name(character: str) -> bool:
@@ -83,9 +85,10 @@ def fits_a_name(character: str) -> bool:
 
 
 def checked_user(user: User) -> User:
-    """As it will be stored."""
+    """Returns the user as it will be stored, or raises Invalid."""
     name = canonical(user.name)
-    if not (name[:1].isalnum() and len(name) <= 64 and all(map(fits_a_name, name))) or name == ME:
+    is_well_formed = name[:1].isalnum() and len(name) <= 64 and all(map(fits_a_name, name))
+    if not is_well_formed or name == ME:
         rule = 'use up to 64 letters, digits and . _ - + @ \', starting with a letter or digit, and not "me"'
         raise Invalid(f"{quoted(user.name)} cannot be an account's name: {rule}.", "name")
     if user.role == ROLE_UNSPECIFIED or user.role not in Role.values():
@@ -107,11 +110,12 @@ def check_is_an_account(caller: Caller) -> None:
 
 
 def looked_after(caller: Caller, account: Account | None, name: str) -> Account:
+    """Returns the account, or raises unless the caller may manage it."""
     check_keeps_accounts(caller)
-    if account and (
-        caller.role == ROLE_ADMIN or (account.creator_id == caller.id and account.user.role == ROLE_STUDENT)
-    ):
-        return account
+    if account:
+        is_own_student = account.creator_id == caller.id and account.user.role == ROLE_STUDENT
+        if caller.role == ROLE_ADMIN or is_own_student:
+            return account
     raise NotFound(f"There is no account {quoted(name)} that you look after.", "name")
 
 

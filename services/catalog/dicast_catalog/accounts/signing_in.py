@@ -63,7 +63,8 @@ class SignIns:
             raise Unauthenticated(refusal)
         if account.user.disabled:
             raise Unauthenticated("This account is disabled. Ask your teacher or an admin.")
-        if not (token := await token_store.sign_in(self._database, account.id, account.password_hash, places)):
+        token = await token_store.sign_in(self._database, account.id, account.password_hash, places)
+        if not token:
             raise Unauthenticated(refusal)
         return token
 
@@ -117,17 +118,18 @@ def places_of(device: str, address: str) -> list[str]:
 async def familiar_place(sql: Sql, account_id: int, places: list[str]) -> str | None:
     row = await one_row(
         sql,
-        """SELECT (SELECT place FROM unnest($2::text[]) WITH ORDINALITY given (place, position)
+        """SELECT (SELECT place FROM unnest($places::text[]) WITH ORDINALITY given (place, position)
                    WHERE place = ANY(familiar_places) ORDER BY position LIMIT 1)
-           FROM users WHERE id = $1""",
-        account_id,
-        places,
+           FROM users WHERE id = $account_id""",
+        account_id=account_id,
+        places=places,
     )
     return row[0] if row else None
 
 
 async def forget_sign_ins(sql: Sql, accounts: Sequence[Account]) -> None:
     """After a reset, whoever had the old password is a stranger again, and earlier guesses no longer count."""
-    await sql.fetch("UPDATE users SET familiar_places = '{}' WHERE id = ANY($1)", [each.id for each in accounts])
+    ids = [each.id for each in accounts]
+    await sql.fetch("UPDATE users SET familiar_places = '{}' WHERE id = ANY($ids)", ids=ids)
     await UNFAMILIAR.refill_all(sql, [each.user.name for each in accounts])
     await FAMILIAR.refill_all(sql, [f"{each.id} signed in" for each in accounts])

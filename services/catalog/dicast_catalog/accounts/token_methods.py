@@ -26,14 +26,13 @@ class Tokens:
     async def CreateSignInCode(self, request: api.CreateSignInCodeRequest, caller: Caller) -> Token:
         if caller.role != ROLE_ADMIN:
             raise Forbidden("Only an admin can make a sign-in link.")
-        owner = await self._owner(caller, request.name)
+        owner_id = await self._owner_id(caller, request.name)
         code = rules.new_token()
-        token = Token(secret=code)
-        token.expire_time.FromDatetime(await store.set_code(self._database, owner, rules.token_hash(code)))
-        return token
+        expiry = await store.set_code(self._database, owner_id, rules.token_hash(code))
+        return Token(secret=code, expire_time=expiry)
 
     async def CreateToken(self, request: api.CreateTokenRequest, caller: Caller) -> Token:
-        owner = await self._owner(caller, request.name)
+        owner_id = await self._owner_id(caller, request.name)
         label = checked_line(request.label, "label", 100)
         request_id = checked_request_id(request.request_id)
         async with self._database.transaction() as sql:
@@ -41,35 +40,36 @@ class Tokens:
             await store.find(sql, rules.resolved(caller, request.name), lock=True)
             if not await token_store.exists(sql, caller.token_id):
                 raise authentication.invalid_token()
-            token = await token_store.create(sql, owner, label, request_id)
-            if (
-                sum(not each.HasField("expire_time") for each in await token_store.of_user(sql, owner))
-                > rules.MAX_TOKENS
-            ):
+            token = await token_store.create(sql, owner_id, label, request_id)
+            lasting = [each for each in await token_store.of_user(sql, owner_id) if not each.HasField("expire_time")]
+            if len(lasting) > rules.MAX_TOKENS:
                 raise NotReady(f"The account has {rules.MAX_TOKENS} tokens, which is the limit. Revoke one first.")
         return token
 
     async def ListTokens(self, request: api.ListTokensRequest, caller: Caller) -> api.ListTokensResponse:
-        tokens = await token_store.of_user(self._database, await self._owner(caller, request.name))
+        owner_id = await self._owner_id(caller, request.name)
+        tokens = await token_store.of_user(self._database, owner_id)
         for token in tokens:
             token.current = token.id == caller.token_id
         return api.ListTokensResponse(tokens=tokens)
 
     async def RevokeToken(self, request: api.RevokeTokenRequest, caller: Caller) -> Empty:
-        owner = await self._owner(caller, request.name)
+        owner_id = await self._owner_id(caller, request.name)
         async with self._database.transaction() as sql:
-            if not await token_store.revoke(sql, owner, request.token):
-                if any(token.id == request.token for token in await token_store.of_user(sql, owner)):
+            if not await token_store.revoke(sql, owner_id, request.token):
+                if any(token.id == request.token for token in await token_store.of_user(sql, owner_id)):
                     message = "This token comes from the server's settings. Change it there to end it."
                     raise NotReady(message, reason=Reason.CONFIGURED_TOKEN)
                 raise NotFound("The account has no such token. It may have been revoked already.", "token")
-        await self._revocations.announce(owner)
+        await self._revocations.announce(owner_id)
         return Empty()
 
-    async def _owner(self, caller: Caller, name: str) -> int:
+    async def _owner_id(self, caller: Caller, name: str) -> int:
         rules.check_is_an_account(caller)
-        if (name := rules.resolved(caller, name)) == caller.name:
+        name = rules.resolved(caller, name)
+        if name == caller.name:
             return caller.id
         if caller.role != ROLE_ADMIN:
             raise Forbidden("Only an admin can manage another account's tokens.")
-        return rules.looked_after(caller, await store.find(self._database, name), name).id
+        account = await store.find(self._database, name)
+        return rules.looked_after(caller, account, name).id

@@ -42,6 +42,7 @@ class Cluster:
 
     async def WarmProblem(self, request: api.WarmProblemRequest, caller: Caller) -> api.WarmProblemResponse:
         stored = await access.as_editor(self._database, caller, request.problem)
-        if manifest := (await access.version_of(self._database, stored, "published")).manifest:
-            await store.warm(self._database, manifest)
+        published = await access.version_of(self._database, stored, "published")
+        if published.manifest:
+            await store.warm(self._database, published.manifest)
         return api.WarmProblemResponse(nodes=len(rules.ready(self._overview.nodes)))

@@ -22,7 +22,7 @@ from dicast_rules.contests import last_end
 from dicast_rules.problem_names import NameInContest
 from dicast_server.budgets import Budget
 
-BATCH = 1000
+EVENTS_IN_A_BATCH = 1000
 HEARTBEAT_SECONDS = 25
 
 
@@ -33,23 +33,23 @@ class History:
         self._turns = Budget(share=1)
 
     async def ListActions(self, request: api.ListActionsRequest, caller: Caller) -> api.ListActionsResponse:
-        column = ""
-        value = 0
         page = Page(request)
         if request.contest:
-            column = "contest_id"
-            value = (await contests.as_jury(self._database, caller, request.contest)).id
+            access = await contests.as_jury(self._database, caller, request.contest)
+            found = await store.actions(self._database, page, contest_id=access.id)
         elif request.problem:
-            column = "problem_id"
-            value = (await problems.as_editor(self._database, caller, request.problem)).id
-        elif caller.role != ROLE_ADMIN:
+            stored = await problems.as_editor(self._database, caller, request.problem)
+            found = await store.actions(self._database, page, problem_id=stored.id)
+        elif caller.role == ROLE_ADMIN:
+            found = await store.actions(self._database, page)
+        else:
             raise Forbidden("Only an admin can read the whole record. Name a contest or a problem.")
-        actions, token = page.cut(await store.actions(self._database, column, value, page), lambda each: each.id)
+        actions, token = page.cut(found, lambda each: each.id)
         return api.ListActionsResponse(actions=actions, next_page_token=token)
 
     async def WatchResults(self, request: api.WatchResultsRequest, caller: Caller) -> AsyncIterator[api.ResultBatch]:
         contest_id = None
-        sent = -float("inf")
+        sent_at = -float("inf")
         if name := NameInContest.parse(request.problem):
             request.contest = name.contest
             request.problem = name.problem
@@ -67,25 +67,24 @@ class History:
                     summaries = await submissions.summaries(self._database, caller, ids)
                 found = [each for each in summaries if each.judging.verdict]
                 if request.problem:
-                    found = [
-                        each for each in found if (each.problem, each.contest) == (request.problem, request.contest)
-                    ]
+                    wanted = (request.problem, request.contest)
+                    found = [each for each in found if (each.problem, each.contest) == wanted]
                 is_last = request.until_now and caught_up
-                if found or is_last or time.monotonic() - sent >= HEARTBEAT_SECONDS:
-                    sent = time.monotonic()
+                if found or is_last or time.monotonic() - sent_at >= HEARTBEAT_SECONDS:
+                    sent_at = time.monotonic()
                     yield api.ResultBatch(submissions=found, resume_token=f"{prefix}{until}")
                 if is_last:
                     return
                 after = until
                 if caught_up:
-                    await wait_for(heard, sent + HEARTBEAT_SECONDS - time.monotonic())
+                    await wait_for(heard, sent_at + HEARTBEAT_SECONDS - time.monotonic())
 
     async def WatchContestEvents(
         self, request: api.WatchContestEventsRequest, caller: Caller
     ) -> AsyncIterator[api.ContestEvents]:
         database = self._database
-        sent = -float("inf")
-        last = None
+        sent_at = -float("inf")
+        sent_state = None
         access = await contests.as_jury(database, caller, request.contest)
         with self._news.listening() as heard:
             prefix, after = await self._position_of(request.resume_token)
@@ -105,16 +104,16 @@ class History:
                         caught_up=caught_up,
                     )
                 state = (batch.contest.state, batch.contest.frozen, access.now >= last_end(access.contest), caught_up)
-                if any(changed) or state != last or time.monotonic() - sent >= HEARTBEAT_SECONDS:
-                    sent = time.monotonic()
-                    last = state
+                if any(changed) or state != sent_state or time.monotonic() - sent_at >= HEARTBEAT_SECONDS:
+                    sent_at = time.monotonic()
+                    sent_state = state
                     yield batch
                 after = until
                 if caught_up:
                     if request.until_now:
                         return
-                    quiet = sent + HEARTBEAT_SECONDS - time.monotonic()
-                    await wait_for(heard, min(quiet, contest_rules.seconds_to_next_change(access)))
+                    to_heartbeat = sent_at + HEARTBEAT_SECONDS - time.monotonic()
+                    await wait_for(heard, min(to_heartbeat, contest_rules.seconds_to_next_change(access)))
 
     @contextlib.asynccontextmanager
     async def _next_batch(
@@ -126,15 +125,20 @@ class History:
         """
         async with self._turns.hold(caller.share_holder) as turn:
             latest = await self._news.latest()
-            until = await store.end_of_batch(self._database, contest_id, after, latest, BATCH)
+            until = await store.end_of_batch(self._database, contest_id, after, latest, EVENTS_IN_A_BATCH)
             if until == latest and not until_now:
                 turn.pause_seconds = PAUSE_SECONDS
             yield until, until == latest
 
     async def _position_of(self, token: str) -> tuple[str, int]:
-        """With what tokens start with. A stack that was restored from a backup gives the same positions again."""
+        """Returns the prefix of this installation's tokens, and the token's position.
+
+        Tokens need a prefix, because a stack that was restored from a backup gives the same positions again.
+        """
         prefix = await self._database.fetchval("SELECT left(id, 9) FROM installation")
-        position = re.fullmatch(f"{prefix}([0-9]{{1,18}})", token)
-        if token and (not position or int(position[1]) > await self._news.latest()):
+        if not token:
+            return prefix, 0
+        match = re.fullmatch(f"{prefix}([0-9]{{1,18}})", token)
+        if not match or int(match[1]) > await self._news.latest():
             raise Invalid("The resume token is not one that this dicast gave. Start again without it.", "resume_token")
-        return prefix, int(position[1]) if position else 0
+        return prefix, int(match[1])

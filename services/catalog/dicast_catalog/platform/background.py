@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 
 async def logged(work: Awaitable[object]) -> None:
-    """What fails here is delivered again by NATS, or found by the next sweep."""
+    """Runs the work, and logs a failure. What fails is delivered again by NATS, or found by the next sweep."""
     try:
         with nats_errors():
             await work

@@ -57,13 +57,14 @@ MALFORMED = (
 def check_encrypted(url: str) -> None:
     parts, parameters = split_url(url)
     if parameters.get("sslmode") not in ENCRYPTING_MODES:
-        hosts = unquote(parts.netloc.rpartition("@")[2] or parameters.get("host") or os.environ.get("PGHOST", ""))
+        hosts_in_url = parts.netloc.rpartition("@")[2]
+        hosts = unquote(hosts_in_url or parameters.get("host") or os.environ.get("PGHOST", ""))
         over_tcp = [tls.host_of(each) for each in hosts.split(",") if each and not each.startswith("/")]
         tls.check_plaintext(over_tcp, "DATABASE_URL", "Add ?sslmode=verify-full to it")
 
 
 def connect_arguments(url: str) -> dict[str, Any]:
-    """Parameters that are not libpq's go to the server as settings, and it refuses those that it does not know."""
+    """Returns asyncpg's arguments. Parameters that are not libpq's go to the server, which refuses unknown ones."""
     parts, parameters = split_url(url)
     remove_lacking(parameters)
     timeout = connect_seconds(parameters.pop("connect_timeout", str(CONNECT_SECONDS)))
@@ -80,7 +81,7 @@ def role_of(url: str) -> str:
 
 
 def split_url(url: str) -> tuple[SplitResult, dict[str, str]]:
-    """The parameters include those that the environment or another parameter implies."""
+    """Returns the URL's parts and parameters, with those that the environment or another parameter implies."""
     try:
         parts = urlsplit(url)
         parameters = dict(parse_qsl(parts.query, strict_parsing=True))
@@ -107,7 +108,8 @@ def has_spilled_password(parts: SplitResult) -> bool:
 
 def remove_lacking(parameters: dict[str, str]) -> None:
     for name, harmless in LACKING_PARAMETERS.items():
-        if name in parameters and parameters.pop(name).lower() not in harmless:
+        value = parameters.pop(name, None)
+        if value is not None and value.lower() not in harmless:
             way_out = REPLACEMENTS.get(name, "Remove it.")
             raise Invalid(f"DICAST_DATABASE_URL sets {name}, which dicast's driver (asyncpg) cannot do. {way_out}")
 
@@ -117,7 +119,9 @@ def connect_seconds(value: str) -> int:
         seconds = int(value)
     except ValueError:
         raise Invalid("In DICAST_DATABASE_URL, connect_timeout must be a whole number of seconds.") from None
-    return min(seconds, MAX_CONNECT_SECONDS) if seconds > 0 else MAX_CONNECT_SECONDS  # to libpq, 0 is for ever
+    if seconds <= 0:  # to libpq, this means for ever
+        return MAX_CONNECT_SECONDS
+    return min(seconds, MAX_CONNECT_SECONDS)
 
 
 def prepare_tls(parameters: dict[str, str]) -> ssl.SSLContext | None:

@@ -31,7 +31,8 @@ class Shared(Generic[Result]):
         self._next: asyncio.Task[Result] | None = None
 
     async def __call__(self) -> Result:
-        self._next = self._next or asyncio.create_task(self._run(), context=contextvars.Context())
+        if not self._next:
+            self._next = asyncio.create_task(self._run(), context=contextvars.Context())
         return await asyncio.shield(self._next)
 
     async def _run(self) -> Result:
@@ -47,17 +48,18 @@ class News:
         self._listeners: set[asyncio.Event] = set()
         self._known = 0
         self.latest = Shared(self._number_events)
-        """The last position, once all that was committed before the call has one."""
+        """Returns the last position, once all that was committed before the call has one."""
 
     async def start(self, tasks: asyncio.TaskGroup) -> None:
         await self._nats.subscribe(SUBJECT, cb=self._on_news)
-        tasks.create_task(self._keep_telling())
-        tasks.create_task(self._keep_looking())
+        tasks.create_task(self._keep_publishing())
+        tasks.create_task(self._keep_numbering())
 
     @contextlib.contextmanager
     def listening(self) -> Iterator[asyncio.Event]:
-        """It is set whenever there may be new events."""
-        self._listeners.add(heard := asyncio.Event())
+        """Gives an event that is set whenever the outbox may have something new."""
+        heard = asyncio.Event()
+        self._listeners.add(heard)
         try:
             yield heard
         finally:
@@ -74,20 +76,21 @@ class News:
         for each in self._listeners:
             each.set()
 
-    async def _keep_telling(self) -> None:
+    async def _keep_publishing(self) -> None:
         while await self._database.has_new_events.wait():
             self._database.has_new_events.clear()
             await logged(self._nats.publish(SUBJECT))
             await asyncio.sleep(PAUSE_SECONDS)
 
-    async def _keep_looking(self) -> None:
-        """In case NATS drops a message, and so that events never pile up unnumbered."""
+    async def _keep_numbering(self) -> None:
+        """Numbers events at intervals, in case NATS drops a message, and so that they never pile up unnumbered."""
         while True:
             await asyncio.sleep(RECHECK_SECONDS)
             await logged(self.latest())
 
 
 async def wait_for(event: asyncio.Event, seconds: float) -> None:
+    """Waits until the event is set or the time is up, and then clears it."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()

@@ -22,18 +22,35 @@ class Changed(NamedTuple):
 async def note(
     sql: Sql, caller: Caller, text: str, *, contest_id: int | None = None, problem_id: int | None = None
 ) -> None:
-    query = "INSERT INTO actions (user_id, contest_id, problem_id, text) VALUES ($1, $2, $3, $4)"
-    await sql.fetch(query, caller.id, contest_id, None if contest_id else problem_id, text)
+    """Records an action, under its contest if it has one and otherwise under its problem."""
+    await sql.fetch(
+        """INSERT INTO actions (user_id, contest_id, problem_id, text)
+           VALUES ($caller_id, $contest_id, $problem_id, $text)""",
+        caller_id=caller.id,
+        contest_id=contest_id,
+        problem_id=None if contest_id else problem_id,
+        text=text,
+    )
 
 
-async def actions(sql: Sql, column: str, value: int, page: Page) -> list[Action]:
-    """Those with that value in that column, or all if none is named."""
+async def actions(
+    sql: Sql, page: Page, *, contest_id: int | None = None, problem_id: int | None = None
+) -> list[Action]:
+    """Returns the actions on a contest or on a problem, or all if neither is given."""
+    condition = "true"
+    if contest_id:
+        condition = "a.contest_id = $contest_id"
+    elif problem_id:
+        condition = "a.problem_id = $problem_id"
     rows = await sql.fetch(
         f"""SELECT a.id, a.created_at AS time, u.name AS "user", c.slug AS contest, p.slug AS problem, a.text
             FROM actions a JOIN users u ON u.id = a.user_id
                 LEFT JOIN contests c ON c.id = a.contest_id LEFT JOIN problems p ON p.id = a.problem_id
-            WHERE {f"a.{column}" if column else "0::bigint"} = $1 AND a.id < $2 ORDER BY a.id DESC LIMIT $3""",
-        *(value, page.below, page.limit),
+            WHERE {condition} AND a.id < $below ORDER BY a.id DESC LIMIT $limit""",
+        contest_id=contest_id,
+        problem_id=problem_id,
+        below=page.below,
+        limit=page.limit,
     )
     return [Action(**row) for row in rows]
 

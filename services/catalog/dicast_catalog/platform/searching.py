@@ -24,7 +24,7 @@ CODE_POINTS = (range(0x21, 0x2E00), range(0xA640, 0xAC00), range(0xFF00, 0xFFF0)
 
 
 def search_patterns(query: str) -> list[str]:
-    """Returns a pattern for each word. Use them as `text ~ ALL($1::text[])`, which is true if there is none."""
+    """Returns a pattern for each word. Use them as `text ~ ALL($patterns::text[])`, which is true for none."""
     words = folded(checked_line(" ".join(query.split()), "query", LONGEST_QUERY)).split()
     if len(words) > MAX_WORDS:
         raise Invalid(f"Search for up to {MAX_WORDS} words.", "query")
@@ -38,11 +38,13 @@ def folded(text: str) -> str:
 
 
 def pattern_of(word: str) -> str:
-    """An accent may also be stored apart from its letter, and "ss" stands for "ß" too."""
+    """Returns a pattern that also matches an accent stored apart from its letter, and "ß" for "ss"."""
     pieces = []
     for piece in re.findall("ss|.", word):
         spelled_out = "".join(f"{any_form_of(letter)}{ACCENT}*" for letter in piece)
-        pieces.append(f"(?:{spelled_out}|[ßẞ])" if piece == "ss" else spelled_out)
+        if piece == "ss":
+            spelled_out = f"(?:{spelled_out}|[ßẞ])"
+        pieces.append(spelled_out)
     return "".join(pieces)
 
 

@@ -43,9 +43,10 @@ def with_receipts(database: Database, service: ServiceDescriptor, servicer: obje
     """Returns an object with the servicer's methods, of which those that change something heed request ids."""
     methods = {}
     for method in service.methods:
-        methods[method.name] = getattr(servicer, method.name)
+        implementation = getattr(servicer, method.name)
         if may_change_something(method):
-            methods[method.name] = Once(database, method, methods[method.name])
+            implementation = IdempotentMethod(database, method, implementation)
+        methods[method.name] = implementation
     return SimpleNamespace(**methods)
 
 
@@ -54,8 +55,8 @@ def may_change_something(method: MethodDescriptor) -> bool:
     return not (is_read or method.server_streaming or method.name == "SettleRequest")
 
 
-class Once:
-    """One method, as the server calls it."""
+class IdempotentMethod:
+    """Wraps a method, so that it makes its change once for each request id."""
 
     def __init__(self, database: Database, method: MethodDescriptor, implementation: Implementation) -> None:
         self._database = database
@@ -73,7 +74,8 @@ class Once:
         if self._method.name in SUBMITTING_METHODS:
             return await self._implementation(request, caller)
         call = rules.numbered(self._method.name, caller)
-        if (earlier := await self._earlier_response(caller, call)) is not None:
+        earlier = await self._earlier_response(caller, call)
+        if earlier is not None:
             return earlier
         return await self._run(request, caller, call)
 
@@ -93,13 +95,13 @@ class Once:
             if has_receipt or isinstance(refusal, Unavailable):
                 raise
             # The cause, such as a stale revision, may be that this very request was sent twice at once.
-            if (earlier := await self._earlier_response(caller, call)) is None:
+            earlier = await self._earlier_response(caller, call)
+            if earlier is None:
                 raise
             return earlier
         if has_receipt and not self._has_secrets and response.ByteSize() <= LARGEST_RESPONSE_BYTES:
-            await asyncio.shield(
-                logged(store.keep_response(self._database, caller, call, response.SerializeToString()))
-            )
+            keeping = store.keep_response(self._database, caller, call, response.SerializeToString())
+            await asyncio.shield(logged(keeping))
         return response
 
     async def _earlier_response(self, caller: Caller, call: str) -> Message | None:

@@ -7,7 +7,7 @@ from dicast_catalog.platform.database import Sql
 
 RECEIPTS_KEPT = 10_000
 RESPONSES_KEPT = 20
-"""Both are per account."""
+"""Both limits are for each account."""
 DELETE_EXPIRED = [
     "DELETE FROM responses WHERE created_at < now() - interval '1 day'",
     "DELETE FROM receipts WHERE created_at < now() - interval '1 day'",
@@ -17,6 +17,8 @@ DELETE_EXPIRED = [
                 FROM receipts) ranked
             WHERE place > {RECEIPTS_KEPT})""",
 ]
+KEY = "user_id, external_user, request_id"
+CALLERS_KEY = "$caller_id, $external_user, $request_id"
 
 
 class Receipt(NamedTuple):
@@ -28,13 +30,11 @@ class Receipt(NamedTuple):
 
 async def find(sql: Sql, caller: Caller, call: str) -> Receipt | None:
     row = await sql.fetchrow(
-        """SELECT calls, (
-               SELECT content FROM responses WHERE (user_id, external_user, request_id, call) = ($1, $2, $3, $4))
-           FROM receipts WHERE (user_id, external_user, request_id) = ($1, $2, $3)""",
-        caller.id,
-        caller.external,
-        caller.request_id,
-        call,
+        f"""SELECT calls, (SELECT content FROM responses WHERE ({KEY}) = ({CALLERS_KEY}) AND call = $call)
+            FROM receipts WHERE ({KEY}) = ({CALLERS_KEY})""",
+        **caller.as_parameters(),
+        request_id=caller.request_id,
+        call=call,
     )
     return Receipt(row["calls"], row["content"]) if row else None
 
@@ -42,14 +42,13 @@ async def find(sql: Sql, caller: Caller, call: str) -> Receipt | None:
 async def add_call(sql: Sql, caller: Caller, call: str, *, may_repeat: bool) -> bool:
     """Returns False if the id was cancelled, or has this call already. It waits for whoever is writing the same row."""
     added = await sql.fetchval(
-        """INSERT INTO receipts (user_id, external_user, request_id, calls) VALUES ($1, $2, $3, ARRAY[$4::text])
-           ON CONFLICT (user_id, external_user, request_id) DO UPDATE SET calls = array_remove(receipts.calls, $4) || $4
-           WHERE receipts.calls <> '{}' AND ($5 OR $4 <> ALL(receipts.calls)) RETURNING true""",
-        caller.id,
-        caller.external,
-        caller.request_id,
-        call,
-        may_repeat,
+        f"""INSERT INTO receipts ({KEY}, calls) VALUES ({CALLERS_KEY}, ARRAY[$call::text])
+            ON CONFLICT ({KEY}) DO UPDATE SET calls = array_remove(receipts.calls, $call) || $call
+            WHERE receipts.calls <> '{{}}' AND ($may_repeat OR $call <> ALL(receipts.calls)) RETURNING true""",
+        **caller.as_parameters(),
+        request_id=caller.request_id,
+        call=call,
+        may_repeat=may_repeat,
     )
     return bool(added)
 
@@ -57,11 +56,10 @@ async def add_call(sql: Sql, caller: Caller, call: str, *, may_repeat: bool) -> 
 async def settle(sql: Sql, caller: Caller, request_id: str) -> list[str]:
     """Returns the calls that were made under the id. If there are none, the id is cancelled from now on."""
     calls: list[str] = await sql.fetchval(
-        """INSERT INTO receipts (user_id, external_user, request_id, calls) VALUES ($1, $2, $3, '{}')
-           ON CONFLICT (user_id, external_user, request_id) DO UPDATE SET calls = receipts.calls RETURNING calls""",
-        caller.id,
-        caller.external,
-        request_id,
+        f"""INSERT INTO receipts ({KEY}, calls) VALUES ({CALLERS_KEY}, '{{}}')
+            ON CONFLICT ({KEY}) DO UPDATE SET calls = receipts.calls RETURNING calls""",
+        **caller.as_parameters(),
+        request_id=request_id,
     )
     return calls
 
@@ -70,14 +68,13 @@ async def keep_response(sql: Sql, caller: Caller, call: str, content: bytes) -> 
     await sql.fetch(
         f"""WITH oldest AS (
                 DELETE FROM responses WHERE ctid = ANY(ARRAY(
-                    SELECT ctid FROM responses WHERE user_id = $1
+                    SELECT ctid FROM responses WHERE user_id = $caller_id
                     ORDER BY created_at DESC OFFSET {RESPONSES_KEPT - 1} FOR UPDATE SKIP LOCKED))
             )
-            INSERT INTO responses (user_id, external_user, request_id, call, content) VALUES ($1, $2, $3, $4, $5)
+            INSERT INTO responses ({KEY}, call, content) VALUES ({CALLERS_KEY}, $call, $content)
             ON CONFLICT DO NOTHING""",
-        caller.id,
-        caller.external,
-        caller.request_id,
-        call,
-        content,
+        **caller.as_parameters(),
+        request_id=caller.request_id,
+        call=call,
+        content=content,
     )
