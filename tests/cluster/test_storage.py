@@ -22,7 +22,7 @@ from dicast_catalog.platform.database import database_url, open_database
 from dicast_rules.digests import digest_of
 from dicast_server.blobs import connect_to_testfiles
 from dicast_testfiles import collecting
-from tests.running import DICAST, RIGHT, RunningStack, at, json_lines, published, python, stored, zip_of
+from tests.running import DICAST, RIGHT, RunningStack, at, eventually, json_lines, published, python, stored, zip_of
 
 
 def collected(stack, grace_seconds):
@@ -36,6 +36,13 @@ def collected(stack, grace_seconds):
 
     with mock.patch.dict(os.environ, read_settings(stack.data / "catalog.env")):
         return asyncio.run(run())
+
+
+def wait_until_no_blob_is_new(stack):
+    """Waits until a grace period of 0 s protects no blob, however S3 rounds the time of a write."""
+    with stack.bucket() as bucket:
+        newest = max(written for folder in ("blobs/", "aside/") for _, written in bucket.listing(folder))
+    eventually(lambda: time.time() > newest)
 
 
 def where(stack, content):
@@ -54,10 +61,10 @@ def test_only_blobs_that_nothing_names_go_and_only_after_two_grace_periods(stack
     waiting = admin.run(slug, python("print(input())" + " " * 200_000), own_input=b"own input")
 
     assert (collected(stack, 3600).set_aside, where(stack, b"dropped")) == (0, ["blobs/"])
-    time.sleep(1)
+    wait_until_no_blob_is_new(stack)
     assert (collected(stack, 0).removed, where(stack, b"dropped")) == (0, ["aside/"])
     assert (collected(stack, 3600).removed, where(stack, b"dropped")) == (0, ["aside/"])
-    time.sleep(1)
+    wait_until_no_blob_is_new(stack)
     assert (collected(stack, 0).removed > 0, where(stack, b"dropped")) == (True, [])
 
     assert [where(stack, each) for each in (b"old in", b"sample out", b"draft in", b"GIF89a kept")] == [["blobs/"]] * 4
@@ -72,7 +79,7 @@ def test_a_blob_that_is_named_again_while_it_is_being_collected_survives(stack, 
     published(admin, slug, [("1 1", "2")])
     with stack.bucket() as bucket:
         asyncio.run(bucket.write(digest_of(b"40 2"), b"40 2"))
-        time.sleep(1)
+        wait_until_no_blob_is_new(stack)
         others, move = dict(bucket.listing("blobs/")).keys() - {digest_of(b"40 2").hash}, bucket.move
 
         def publish_first(*arguments):
@@ -85,7 +92,7 @@ def test_a_blob_that_is_named_again_while_it_is_being_collected_survives(stack, 
     assert (where(stack, b"40 2"), stored(admin, slug, 2, "input")) == (["aside/"], b"40 2")
     node()
     assert admin.wait(admin.submit(slug, RIGHT).id).judging.score == 2
-    time.sleep(1)
+    wait_until_no_blob_is_new(stack)
     collected(stack, 0)
     assert where(stack, b"40 2") == ["blobs/"]
 

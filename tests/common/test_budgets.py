@@ -1,16 +1,22 @@
 import asyncio
 import contextlib
-import random
 from collections import Counter
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dicast.errors import TooMuch
 from dicast_server.budgets import Budget
+from tests.strategies import jumbles
 
 
-def test_no_holder_gets_more_than_its_share_and_cancelled_claims_leak_nothing():
-    chance = random.Random(1)
+@settings(max_examples=30)
+@given(
+    claims=st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 12)), min_size=20, max_size=20),
+    cancelled=jumbles(range(20), min_size=5, max_size=15),
+)
+def test_no_holder_gets_more_than_its_share_and_cancelled_claims_leak_nothing(claims, cancelled):
     budget = Budget(total=10, share=6, max_waiting=1000, refusal="")
     held = Counter()
 
@@ -25,10 +31,10 @@ def test_no_holder_gets_more_than_its_share_and_cancelled_claims_leak_nothing():
                 held[holder] -= amount
 
     async def run():
-        tasks = [asyncio.create_task(use(chance.choice("abc"), chance.randint(0, 12))) for _ in range(500)]
-        for _ in range(200):
+        tasks = [asyncio.create_task(use(holder, amount)) for holder, amount in claims]
+        for index in cancelled:
             await asyncio.sleep(0)
-            chance.choice(tasks).cancel()
+            tasks[index].cancel()
         for task in tasks:
             with contextlib.suppress(asyncio.CancelledError):
                 await task

@@ -2,9 +2,10 @@
 
 import codecs
 import datetime
-import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, to_excel
 
@@ -20,6 +21,7 @@ from dicast_judge.tasks.workbook.formats import has_format
 from dicast_judge.tasks.workbook.reader.formulas import understood
 from dicast_judge.tasks.workbook.report import Cell
 from dicast_judge.tasks.workbook.values import as_expected, expected_of, is_equal
+from tests.strategies import jumbles
 from tests.workbooks.making import RULES
 
 
@@ -55,24 +57,39 @@ def test_what_a_formula_calls_and_whether_it_refers_to_a_cell(formula, functions
     assert understood(formula) == (functions.split(), refers)
 
 
-def test_a_made_up_formula_is_understood_as_it_was_made():
-    generator = random.Random(1)
-    constants = ["1.5", "2E+3", "TRUE", '"SUM(A1)"', '"it\'s ""MAX(B2)"""', '"[x]"', "#DIV/0!", "{1,2;3,4}"]
-    references = ["B7", "$A$1:C9", "C:C", "2:3", "Data!A1", "'Say \"MIN(\" ''x'''!A1", "Sales[net]"]
+CONSTANTS = ["1.5", "2E+3", "TRUE", '"SUM(A1)"', '"it\'s ""MAX(B2)"""', '"[x]"', "#DIV/0!", "{1,2;3,4}"]
+REFERENCES = ["B7", "$A$1:C9", "C:C", "2:3", "Data!A1", "'Say \"MIN(\" ''x'''!A1", "Sales[net]"]
 
-    def make(depth, called, referred):
-        if not depth or generator.random() < 0.2:
-            referred.append(generator.random() < 0.15)
-            return generator.choice(references if referred[-1] else constants)
-        parts = [make(depth - 1, called, referred) for _ in range(generator.randint(1, 3))]
-        if generator.random() < 0.3:
-            return f"({generator.choice('+-*&=').join(parts)})"
-        called.add(name := generator.choice(["SUM", "SUMIF", "DSUM", "LOG10", "STDEV.S"]))
-        return f"{generator.choice(['', '_xlfn.'])}{generator.choice([name, name.lower()])}({', '.join(parts)})"
 
-    for _ in range(3000):
-        text = make(3, called := set(), referred := [])
-        assert understood(text) == (sorted(called), any(referred)), text
+@st.composite
+def formulas(draw):
+    """Generates a formula, with the functions that it calls and whether it refers to a cell."""
+    called = set()
+    operands = set()
+
+    def expression(depth):
+        kind = draw(st.sampled_from(["operand", "call", "operator"])) if depth else "operand"
+        if kind == "operand":
+            operand = draw(st.sampled_from(CONSTANTS * 3 + REFERENCES))
+            operands.add(operand)
+            return operand
+        parts = [expression(depth - 1) for _ in range(draw(st.integers(1, 3)))]
+        if kind == "operator":
+            operator = draw(st.sampled_from("+-*&="))
+            return f"({operator.join(parts)})"
+        name = draw(st.sampled_from(["SUM", "SUMIF", "DSUM", "LOG10", "STDEV.S"]))
+        called.add(name)
+        spelling = draw(st.sampled_from([name, name.lower(), f"_xlfn.{name}", f"_xlfn.{name.lower()}"]))
+        return f"{spelling}({', '.join(parts)})"
+
+    text = expression(depth=3)
+    return text, sorted(called), not operands.isdisjoint(REFERENCES)
+
+
+@given(formulas())
+def test_a_made_up_formula_is_understood_as_it_was_made(formula):
+    text, functions, refers = formula
+    assert understood(text) == (functions, refers)
 
 
 @pytest.mark.parametrize(
@@ -98,63 +115,54 @@ def test_values_of_different_kinds_differ():
     assert not equal(None, 0)
 
 
-def test_float_noise_passes_and_a_cent_does_not():
-    generator = random.Random(2)
-    for _ in range(2000):
-        cents = [generator.randrange(10 ** generator.randint(1, 10)) for _ in range(generator.randint(1, 40))]
-        found, total = float(f"{sum(each / 100 for each in cents):.15g}"), sum(cents)
-        assert equal(found, total / 100)
-        assert not equal(found, (total + 1) / 100)
-        assert equal(found, (total + 1) / 100, tolerance=0.01)
+@given(cents=st.lists(st.integers(0, 10**10), min_size=1, max_size=40))
+def test_float_noise_passes_and_a_cent_does_not(cents):
+    found = float(f"{sum(each / 100 for each in cents):.15g}")
+    total = sum(cents)
+    assert equal(found, total / 100)
+    assert not equal(found, (total + 1) / 100)
+    assert equal(found, (total + 1) / 100, tolerance=0.01)
 
 
-def test_a_date_is_the_same_in_both_systems():
-    generator = random.Random(3)
-    for _ in range(500):
-        moment = datetime.datetime(1904, 1, 2) + datetime.timedelta(seconds=generator.randrange(5 * 10**9))
-        for epoch in (WINDOWS_EPOCH, MAC_EPOCH):
-            found = float(f"{to_excel(moment, epoch):.15g}")
-            assert equal(found, moment, from_1904=epoch == MAC_EPOCH)
-            assert not equal(found, moment + datetime.timedelta(seconds=1), from_1904=epoch == MAC_EPOCH)
+@settings(max_examples=100)
+@given(st.datetimes(datetime.datetime(1904, 1, 2), datetime.datetime(2062, 1, 1)))
+def test_a_date_is_the_same_in_both_systems(moment):
+    moment = moment.replace(microsecond=0)
+    for epoch in (WINDOWS_EPOCH, MAC_EPOCH):
+        found = float(f"{to_excel(moment, epoch):.15g}")
+        assert equal(found, moment, from_1904=epoch == MAC_EPOCH)
+        assert not equal(found, moment + datetime.timedelta(seconds=1), from_1904=epoch == MAC_EPOCH)
 
 
-def test_a_failure_reads_the_same_whatever_was_expected():
-    generator = random.Random(4)
-    for found in (None, 7.5, "seven", True):
-        expected = [generator.random() + 10, "secret", False, datetime.date(2024, 1, 2), datetime.time(3)]
-        cells = [Cell(found, False, "0.0", None)]
-        assert len({result_of(Rule(cell="A1", value=rows_of(each)), cells, False).message for each in expected}) == 1
+@pytest.mark.parametrize("found", [None, 7.5, "seven", True])
+def test_a_failure_reads_the_same_whatever_was_expected(found):
+    expected = [10.236, "secret", False, datetime.date(2024, 1, 2), datetime.time(3)]
+    cells = [Cell(found, False, "0.0", None)]
+    assert len({result_of(Rule(cell="A1", value=rows_of(each)), cells, False).message for each in expected}) == 1
 
 
-def test_every_cell_of_a_range_has_its_name():
-    generator = random.Random(5)
-    for _ in range(500):
-        (top, bottom), (left, right) = (sorted(generator.sample(range(1, most), 2)) for most in (10**6, 16_385))
-        first, last = f"{get_column_letter(left)}{top}", f"{get_column_letter(right)}{bottom}"
-        area = area_of(f"'It''s mine!'!{last.lower()}:${first}")
-        assert [area.cell_name(0), area.cell_name(area.size - 1)] == [f"It's mine!!{first}", f"It's mine!!{last}"]
+@settings(max_examples=100)
+@given(
+    rows=st.sets(st.integers(1, 10**6), min_size=2, max_size=2),
+    columns=st.sets(st.integers(1, 16_384), min_size=2, max_size=2),
+)
+def test_every_cell_of_a_range_has_its_name(rows, columns):
+    first = f"{get_column_letter(min(columns))}{min(rows)}"
+    last = f"{get_column_letter(max(columns))}{max(rows)}"
+    area = area_of(f"'It''s mine!'!{last.lower()}:${first}")
+    assert [area.cell_name(0), area.cell_name(area.size - 1)] == [f"It's mine!!{first}", f"It's mine!!{last}"]
 
 
-def test_rules_that_are_written_read_back():
-    generator = random.Random(6)
-    values = [
-        0,
-        -2.5,
-        1e300,
-        10.0,
-        True,
-        "",
-        'a "b" \\ \n\x7f😀',
-        "1.0",
-        datetime.date(2024, 2, 29),
-        datetime.time(1, 2),
-    ]
-    for _ in range(200):
-        width = generator.randint(1, 3)
-        rows = [generator.choices(values, k=width) for _ in range(generator.randint(1, 3))]
-        rules = [Rule(cell="A1", value=rows_of(rows), tolerance=generator.choice([0, None, 1e-7]), points=0, hint="é")]
-        assert read_rules(written_rules(rules * 2).encode())[0] == rules * 2
-        assert typed_value(written_value(rules[0])) == list(rules[0].value)
+VALUES = [0, -2.5, 1e300, 10.0, True, "", 'a "b" \\ \n\x7f😀', "1.0", datetime.date(2024, 2, 29), datetime.time(1, 2)]
+
+
+@settings(max_examples=100)
+@given(width=st.integers(1, 3), tolerance=st.sampled_from([0, None, 1e-7]), data=st.data())
+def test_rules_that_are_written_read_back(width, tolerance, data):
+    rows = data.draw(st.lists(jumbles(VALUES, min_size=width, max_size=width), min_size=1, max_size=3))
+    rules = [Rule(cell="A1", value=rows_of(rows), tolerance=tolerance, points=0, hint="é")]
+    assert read_rules(written_rules(rules * 2).encode())[0] == rules * 2
+    assert typed_value(written_value(rules[0])) == list(rules[0].value)
 
 
 def test_a_byte_order_mark_and_crlf_change_nothing():

@@ -29,8 +29,9 @@ async def serve() -> None:
             if hmac.compare_digest(call.token.encode(), secret.encode()):
                 if caller == JUDGE and call.method.name not in ("ReadBlob", "WriteBlob"):
                     raise Forbidden("A judge node may only read and write blobs.")
-                if (about := str(call.metadata.get(SUBMISSION, ""))).isdecimal():
-                    logs.submission.set(int(about[:19]))
+                submission_id = str(call.metadata.get(SUBMISSION, ""))
+                if submission_id.isdecimal():
+                    logs.submission.set(int(submission_id[:19]))
                 return caller
         raise Unauthenticated("testfiles refused the secret. Check DICAST_CATALOG_SECRET or DICAST_JUDGE_SECRET.")
 

@@ -84,7 +84,7 @@ def number_in(text: str) -> float:
         return math.nan
 
 
-def parsed(path: str, text: str) -> Fields:
+def parse_yaml(path: str, text: str) -> Fields:
     try:
         events = yaml.parse(text, LOADER)
         first = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)

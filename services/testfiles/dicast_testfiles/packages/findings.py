@@ -50,10 +50,10 @@ class Findings:
 def sentences_about(paths: str | Iterable[str], remark: str) -> list[str]:
     """Returns one sentence, or none if there are no paths."""
     names = [paths] if isinstance(paths, str) else list(paths)
-    return [f"{some(names)}: {remark}."] if names else []
+    return [f"{first_few(names)}: {remark}."] if names else []
 
 
-def some(names: list[str]) -> str:
+def first_few(names: list[str]) -> str:
     """Returns the first few names, and how many more there are."""
     listed = ", ".join(map(quoted, names[:MAX_NAMED]))
     if len(names) <= MAX_NAMED:

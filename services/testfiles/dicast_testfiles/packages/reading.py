@@ -1,4 +1,4 @@
-"""From a folder or a ZIP to a report of the draft that it would become."""
+"""Reports on the draft that a folder or a ZIP would become."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -18,8 +18,9 @@ from dicast_testfiles.packages.tree import opened
 
 
 def read_package(source: Path, keep: Callable[[bytes], Digest], keep_large: KeepLarge | None = None) -> PackageReport:
-    """Blocks. `keep` is given every file that the draft names, or `keep_large` the large ones, if there is one.
+    """Reads a package, and blocks meanwhile.
 
+    `keep` is given every file that the draft names, or `keep_large` the large ones, if there is one.
     A report with errors has no draft.
     """
     try:

@@ -14,7 +14,7 @@ MAX_ARGUMENTS_BYTES = limits.MB
 
 
 def set_limits(version: Version, path: str, milliseconds: float, megabytes: float) -> None:
-    """A limit out of range is refused, since the nearest one in range would change verdicts."""
+    """Sets the limits. One that is out of range is refused, since the nearest one in range would change verdicts."""
     try:
         limits.check_time_limit(round(milliseconds))
         limits.check_memory_limit(round(megabytes))

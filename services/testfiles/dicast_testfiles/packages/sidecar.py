@@ -69,10 +69,10 @@ class Sidecar(msgspec.Struct, omit_defaults=True):
     exact: list[str] = []
     """Hashes of the test files that keep their CRLF or byte-order mark."""
     roles: list[int] = []
-    """Those of the programs, in order."""
+    """The programs' roles, in order."""
 
 
-def only(version: Version, parts: Iterable[str]) -> Version:
+def only_parts(version: Version, parts: Iterable[str]) -> Version:
     fields = {field for part in parts for field in FIELDS.get(part, [])}
     roles = {role for part in parts for role in ROLES.get(part, [])}
     values = {field.name: value for field, value in version.ListFields() if field.name in fields}
@@ -88,7 +88,7 @@ def only(version: Version, parts: Iterable[str]) -> Version:
 
 
 def fingerprint(version: Version, parts: list[str]) -> str:
-    chosen = only(version, parts)
+    chosen = only_parts(version, parts)
     if is_interactive(version):
         # The tests' labels and digests say all of its samples but their exchanges, which may be edited.
         chosen.ClearField("samples")
@@ -102,12 +102,14 @@ def is_interactive(version: Version) -> bool:
 
 
 def corrections_for(meant: Version, read: Version, tied: list[str]) -> list[Correction]:
-    """The `tied` parts only make sense together, so they are one correction."""
-    return [
-        Correction(parts, fingerprint(read, parts), json_format.MessageToDict(only(meant, parts)))
-        for parts in (tied, *([part] for part in PARTS if part not in tied))
-        if only(meant, parts) != only(read, parts)
-    ]
+    """Returns a correction for each part that differs. The `tied` parts only make sense together, and share one."""
+    untied = [[part] for part in PARTS if part not in tied]
+    corrections = []
+    for parts in [tied, *untied]:
+        wanted = only_parts(meant, parts)
+        if wanted != only_parts(read, parts):
+            corrections.append(Correction(parts, fingerprint(read, parts), json_format.MessageToDict(wanted)))
+    return corrections
 
 
 def read_sidecar(package: Package) -> Sidecar:
@@ -129,7 +131,7 @@ def read_sidecar(package: Package) -> Sidecar:
 def apply_sidecar(package: Package, sidecar: Sidecar) -> None:
     for correction in sidecar.corrections:
         try:
-            meant = only(json_format.ParseDict(correction.version, Version()), correction.parts)
+            meant = only_parts(json_format.ParseDict(correction.version, Version()), correction.parts)
         except (json_format.ParseError, TypeError, ValueError, OverflowError):
             raise damaged() from None
         read = with_exported_files(package.version, meant) if "tests" in correction.parts else package.version
@@ -138,18 +140,22 @@ def apply_sidecar(package: Package, sidecar: Sidecar) -> None:
             unedited = take_edited_files(package.version, meant)
             take_edited_exchanges(package.version, meant)
         if unedited and keep_files(package, sidecar, meant):
-            package.version = only(package.version, [part for part in PARTS if part not in correction.parts])
+            package.version = only_parts(package.version, [part for part in PARTS if part not in correction.parts])
             package.version.MergeFrom(meant)
         else:
             about = " and ".join(correction.parts)
             package.leave_out(SIDECAR, f"what it says of the {about} is not used, since the package has been edited")
-    if sorted(sidecar.roles) == sorted(program.role for program in package.version.programs):
-        by_role = {
-            role: iter([each for each in package.version.programs if each.role == role]) for role in sidecar.roles
-        }
-        reordered = Version(programs=[next(by_role[role]) for role in sidecar.roles])
-        package.version.ClearField("programs")
-        package.version.MergeFrom(reordered)
+    restore_order_of_programs(package.version, sidecar.roles)
+
+
+def restore_order_of_programs(version: Version, roles: list[int]) -> None:
+    """Orders the programs as `roles` has them, unless some have been added or removed."""
+    if sorted(roles) != sorted(program.role for program in version.programs):
+        return
+    by_role = {role: iter(with_role(version.programs, role)) for role in roles}
+    reordered = Version(programs=[next(by_role[role]) for role in roles])
+    version.ClearField("programs")
+    version.MergeFrom(reordered)
 
 
 def exported_position(test: Test, meant: Version) -> int | None:
@@ -164,13 +170,13 @@ def with_exported_files(read: Version, meant: Version) -> Version:
     """Returns the version as it would read if no test's files had been edited."""
     original = Version()
     original.CopyFrom(read)
-    for at, test in enumerate(original.tests):
+    for index, test in enumerate(original.tests):
         if (position := exported_position(test, meant)) is not None:
             test.input.CopyFrom(meant.tests[position].input)
             test.output.CopyFrom(meant.tests[position].output)
-            if at < len(original.samples) and position < len(meant.samples):
-                original.samples[at].input = meant.samples[position].input
-                original.samples[at].output = meant.samples[position].output
+            if index < len(original.samples) and position < len(meant.samples):
+                original.samples[index].input = meant.samples[position].input
+                original.samples[index].output = meant.samples[position].output
     return original
 
 
@@ -178,7 +184,7 @@ def take_edited_files(read: Version, meant: Version) -> bool:
     """Puts the test files that were edited into `meant`. Returns False if a test's copies now disagree."""
     edits: dict[tuple[int, str], Digest] = {}
     shown = set()
-    for at, test in enumerate(read.tests):
+    for index, test in enumerate(read.tests):
         if (position := exported_position(test, meant)) is None:
             continue
         for side in ("input", "output"):
@@ -187,8 +193,8 @@ def take_edited_files(read: Version, meant: Version) -> bool:
                 continue
             if edits.setdefault((position, side), file) != file:
                 return False
-            if at < len(read.samples) and position < len(meant.samples):
-                setattr(meant.samples[position], side, getattr(read.samples[at], side))
+            if index < len(read.samples) and position < len(meant.samples):
+                setattr(meant.samples[position], side, getattr(read.samples[index], side))
                 shown.add((position, side))
     for (position, side), file in edits.items():
         if position < len(meant.samples) and (position, side) not in shown:
@@ -210,7 +216,7 @@ def take_edited_exchanges(read: Version, meant: Version) -> None:
 
 
 def keep_files(package: Package, sidecar: Sidecar, version: Version) -> bool:
-    """Whether the package holds every file that this names. A hash alone must never bring in someone else's file."""
+    """Returns whether the package holds all the version's files. A hash must never bring in someone else's file."""
     for digest in digests_in(version):
         if digest.hash not in package.kept and (path := sidecar.files.get(digest.hash)) in package.tree.files:
             package.keep_file(str(path))

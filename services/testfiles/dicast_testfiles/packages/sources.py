@@ -18,7 +18,7 @@ INCLUDE = re.compile(rb'^[ \t]*+#[ \t]*+include[ \t]*+["<]([\w.+-]{1,100})[">]',
 
 
 def read_files(package: Package, subject: str, paths: list[str]) -> dict[str, bytes]:
-    """By name."""
+    """Returns the files' contents by name."""
     if len(paths) > MAX_PROGRAM_FILES:
         raise unsupported(subject, f"a program of more than {MAX_PROGRAM_FILES} files")
     check_size(subject, sum(package.tree.files[path].size for path in paths if path in package.tree.files))
@@ -32,7 +32,8 @@ def check_size(subject: str, size: int) -> None:
 
 def with_headers(package: Package, subject: str, files: dict[str, bytes], folder: str) -> dict[str, bytes]:
     """Adds the files of the folder that these include, such as testlib.h."""
-    files, waiting = dict(files), list(files.values())
+    files = dict(files)
+    waiting = list(files.values())
     while waiting and len(files) <= MAX_PROGRAM_FILES:
         for name in (each.decode() for each in INCLUDE.findall(waiting.pop())):
             if name not in files and (path := posixpath.join(folder, name)) in package.tree.files:
@@ -50,7 +51,7 @@ def check_room(package: Package, subject: str) -> None:
 
 
 def add_program(package: Package, subject: str, program: Program, files: Mapping[str, bytes]) -> None:
-    """The entry comes first in `files`."""
+    """Stores the files and adds the program to the draft. The entry comes first in `files`."""
     check_room(package, subject)
     check_size(subject, sum(map(len, files.values())))
     if any((other.role, other.name) == (program.role, program.name) for other in package.version.programs):
@@ -61,7 +62,7 @@ def add_program(package: Package, subject: str, program: Program, files: Mapping
 
 
 def add_included(package: Package, subject: str, code: str, files: Mapping[str, bytes]) -> None:
-    """For solutions in one language, or with no code in all."""
+    """Adds files that are built into solutions in the language `code`, or in every language if it is empty."""
     for name, content in files.items():
         if reason := why_never_run(name, content, LANGUAGES[code].ids[0] if code else ""):
             raise unsupported(subject, f"building {quoted(name)} into solutions", reason)

@@ -12,7 +12,7 @@ from pathlib import Path
 from dicast.errors import Invalid, quoted
 from dicast.limits import MAX_PACKAGE_BYTES, MAX_PACKAGE_FILE_BYTES, MB, too_large
 from dicast_testfiles.packages.detecting import ZipSource, top_folders
-from dicast_testfiles.packages.findings import Refused, some
+from dicast_testfiles.packages.findings import Refused, first_few
 from dicast_testfiles.zips import DAMAGE, REPACK, Entry, entries_of
 
 MAX_FILES = 50_000
@@ -220,7 +220,7 @@ def package_entries(entries: list[Entry]) -> list[Entry]:
             "at the top or in a folder just below it."
         )
     if len(tops) > 1:
-        raise Refused(f"There are {len(tops)} packages here: {some(tops)}. Import them one at a time.")
+        raise Refused(f"There are {len(tops)} packages here: {first_few(tops)}. Import them one at a time.")
     prefix = joined(tops[0], "")
     inside: dict[str, Entry] = {}
     for entry in (each for each in entries if each.path.startswith(prefix)):

@@ -1,4 +1,4 @@
-"""From a version to the files of a Kattis package that imports back equal."""
+"""Writes a version as the files of a Kattis package that imports back equal."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +11,7 @@ from dicast.internal.v1.testfiles_pb2 import SolutionOutcome
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.version_pb2 import Version
 from dicast_rules.digests import batches, digest_of
-from dicast_testfiles.packages.exporting.files import Files, Read, free, legal
+from dicast_testfiles.packages.exporting.files import Files, Read, free_path, legal_name
 from dicast_testfiles.packages.exporting.layout import layout_of
 from dicast_testfiles.packages.findings import Refused
 from dicast_testfiles.packages.kattis.problem import read_kattis
@@ -27,7 +27,7 @@ ReadAll = Callable[[list[Digest]], list[bytes]]
 def package_files(
     slug: str, version: Version, read_all: ReadAll, outcomes: Sequence[SolutionOutcome] = ()
 ) -> Iterator[tuple[str, bytes]]:
-    """Raises NotReady at once. Test files are read as they are asked for, a few at a time."""
+    """Returns each path and its content, or raises NotReady at once. Test files are read lazily, a few at a time."""
 
     def read(digest: Digest) -> bytes:
         return read_all([digest])[0]
@@ -63,7 +63,8 @@ def sidecar_for(version: Version, layout: Files, read: Read) -> Sidecar:
     for program in version.programs:
         for file in program.files:
             if file.digest.hash not in paths:
-                path = paths[file.digest.hash] = free(SPARE_FOLDER, legal(file.name), layout)
+                path = free_path(SPARE_FOLDER, legal_name(file.name), layout)
+                paths[file.digest.hash] = path
                 layout[path] = file.digest
     return Sidecar(
         corrections=corrections_for(version, package.version, tied_to_tests(version, package.version)),
@@ -73,7 +74,7 @@ def sidecar_for(version: Version, layout: Files, read: Read) -> Sidecar:
 
 
 def read_back(layout: Files, read: Read) -> Package:
-    """As an import will read it, without fetching the tests."""
+    """Reads the layout as an import will, without fetching the tests."""
     entries = [Entry(path, size_of(file), partial(content_of, file, read)) for path, file in layout.items()]
     package = Package(Tree(entries), digest_of)
     package.test_files = {path: file for path, file in layout.items() if isinstance(file, Digest)}
@@ -86,7 +87,7 @@ def read_back(layout: Files, read: Read) -> Package:
 
 
 def tied_to_tests(version: Version, read: Version) -> list[str]:
-    """What the package spreads over its tests, or gathers from them."""
+    """Returns the parts that the package spreads over its tests, or gathers from them."""
     ties = {
         "tests": True,
         "limits": any(test.time_limit_ms or test.memory_limit_mb for test in version.tests),

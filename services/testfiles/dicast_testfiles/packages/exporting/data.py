@@ -13,7 +13,7 @@ from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
 from dicast_rules.exchanges import exported_exchange
 from dicast_rules.testsets import renumber
-from dicast_testfiles.packages.exporting.files import Files, as_yaml, legal
+from dicast_testfiles.packages.exporting.files import Files, as_yaml, legal_name
 from dicast_testfiles.packages.exporting.judging import Judging
 
 STRICT = "first_error"
@@ -148,5 +148,7 @@ class DataWriter:
                 yield f"{stem}.interaction", exchange.encode()
         width = max(2, len(str(len(folder.folders))))
         for number, inner in enumerate(folder.folders, 1):
-            name = inner.name if path == "data" else f"{number:0{width}}-{legal(inner.name).replace('.', '_')[:20]}"
+            name = (
+                inner.name if path == "data" else f"{number:0{width}}-{legal_name(inner.name).replace('.', '_')[:20]}"
+            )
             yield from self._files(f"{path}/{name}", inner)

@@ -20,11 +20,11 @@ def as_yaml(values: dict[str, Any]) -> bytes:
     return yaml.safe_dump(values, allow_unicode=True, sort_keys=False, width=10_000).encode()
 
 
-def legal(name: str) -> str:
+def legal_name(name: str) -> str:
     return re.sub(r"[^a-zA-Z0-9_.-]+", "_", name)[-100:].lstrip(".-") or "unnamed"
 
 
-def free(folder: str, name: str, taken: Container[str]) -> str:
+def free_path(folder: str, name: str, taken: Container[str]) -> str:
     path = f"{folder}/{name}"
     number = 1
     while path in taken:
@@ -41,7 +41,7 @@ def files_of(program: Program) -> Files | None:
     if not (code := CODES.get(program.language)):
         return None
     entry, *others = program.files
-    name = legal(entry.name)
+    name = legal_name(entry.name)
     if not is_source(name, code) or name.endswith((".pp", ".dpr")):
         name = posixpath.splitext(name)[0] + LANGUAGES[code].suffixes[0]
     if not all(is_legal(file.name) and file.name not in (name, "build", "run") for file in others):
@@ -49,7 +49,7 @@ def files_of(program: Program) -> Files | None:
     return {name: entry.digest, **{file.name: file.digest for file in others}}
 
 
-def place(layout: Files, folder: str, name: str, files: Files, entry_name: str = "") -> None:
+def place_program(layout: Files, folder: str, name: str, files: Files, entry_name: str = "") -> None:
     """Adds a program to the layout: as its only file, or as a folder in which an interpreter starts `main`.
 
     `entry_name` is what a driver needs the program's first file to be called.
@@ -59,7 +59,7 @@ def place(layout: Files, folder: str, name: str, files: Files, entry_name: str =
     if not others and not entry_name and f"{folder}/{entry}" not in taken:
         layout[f"{folder}/{entry}"] = files[entry]
         return
-    top = free(folder, legal(posixpath.splitext(posixpath.basename(name))[0]), taken)
+    top = free_path(folder, legal_name(posixpath.splitext(posixpath.basename(name))[0]), taken)
     suffix = posixpath.splitext(entry)[1]
     if not entry_name and suffix in (".py", ".js", ".rb", ".rs", ".pas") and others and f"main{suffix}" not in files:
         entry_name = f"main{suffix}"

@@ -6,7 +6,7 @@ from dicast.v1.version_pb2 import Version
 from dicast_rules.drivers import PYTHON, PythonDriver, included_for, python_driver
 from dicast_rules.manifests import with_role
 from dicast_rules.source_languages import CODES, LANGUAGES, code_of, is_source
-from dicast_testfiles.packages.exporting.files import Files, Read, legal
+from dicast_testfiles.packages.exporting.files import Files, Read, legal_name
 
 KATTIS_DRIVER = "main.py"
 """The only name by which problemtools knows a driver in Python."""
@@ -17,7 +17,7 @@ def add_included(layout: Files, version: Version, read: Read) -> None:
     with_own_files = {each.language for each in with_role(version.programs, PROGRAM_ROLE_INCLUDED)}
     for file in included_for(version.programs, ""):
         if not code_of(file.name):
-            layout[f"include/default/{legal(file.name)}"] = file.digest
+            layout[f"include/default/{legal_name(file.name)}"] = file.digest
     for code, kind in LANGUAGES.items():
         # Where two of dicast's languages are one to Kattis, the first that has files of its own counts.
         language = next((each for each in kind.ids if each in with_own_files), kind.ids[0])
@@ -28,7 +28,7 @@ def add_included(layout: Files, version: Version, read: Read) -> None:
                 continue
         driver = driver_for(version, language, read)
         for file in files:
-            name = KATTIS_DRIVER if driver and file.name == driver.name else legal(file.name)
+            name = KATTIS_DRIVER if driver and file.name == driver.name else legal_name(file.name)
             layout[f"include/{code}/{name}"] = file.digest
 
 

@@ -20,7 +20,15 @@ from dicast_rules.source_languages import CODES
 from dicast_rules.versions.program_checks import JUDGES
 from dicast_testfiles.packages.exporting.adapting import Settings, adapted
 from dicast_testfiles.packages.exporting.data import DataWriter
-from dicast_testfiles.packages.exporting.files import Files, Read, as_yaml, files_of, free, legal, place
+from dicast_testfiles.packages.exporting.files import (
+    Files,
+    Read,
+    as_yaml,
+    files_of,
+    free_path,
+    legal_name,
+    place_program,
+)
 from dicast_testfiles.packages.exporting.included import add_included
 from dicast_testfiles.packages.exporting.judging import judging_of
 from dicast_testfiles.packages.exporting.solutions import add_solutions
@@ -36,7 +44,7 @@ def layout_of(slug: str, version: Version, read: Read, outcomes: Sequence[Soluti
     layout: Files = {"problem.yaml": as_yaml(metadata_of(slug, version, judging.scored))}
     add_statement(layout, version)
     if judging.files:
-        place(layout, "output_validator", "validator", judging.files)
+        place_program(layout, "output_validator", "validator", judging.files)
     add_validators(layout, version, read)
     add_included(layout, version, read)
     writer = DataWriter(version, judging)
@@ -49,11 +57,12 @@ def add_statement(layout: Files, version: Version) -> None:
     layout[STATEMENT] = b""
     names = {}
     for image in version.images:
-        layout[path := free("statement", legal(image.name), layout)] = image.digest
+        path = free_path("statement", legal_name(image.name), layout)
+        layout[path] = image.digest
         names[image.name] = name_of(path)
     layout[STATEMENT] = statement_for_kattis(version.statement, names).encode()
     for file in version.attachments:
-        layout[free("attachments", legal(file.name), layout)] = file.digest
+        layout[free_path("attachments", legal_name(file.name), layout)] = file.digest
 
 
 def programs_of(version: Version, *roles: int) -> list[Program]:
@@ -62,10 +71,11 @@ def programs_of(version: Version, *roles: int) -> list[Program]:
 
 def metadata_of(slug: str, version: Version, scored: bool) -> dict[str, Any]:
     kinds = ["scoring" if scored else "pass-fail"]
-    kinds += ["interactive"] * len(programs_of(version, PROGRAM_ROLE_INTERACTOR))
+    if programs_of(version, PROGRAM_ROLE_INTERACTOR):
+        kinds.append("interactive")
     metadata = {
         "problem_format_version": "2023-07-draft",
-        "type": kinds if kinds[1:] else kinds[0],
+        "type": kinds if len(kinds) > 1 else kinds[0],
         "name": version.title,
         "uuid": str(uuid.uuid5(uuid.NAMESPACE_URL, f"dicast:{slug}:{version.title}")),
         "source": version.credit,
@@ -76,7 +86,7 @@ def metadata_of(slug: str, version: Version, scored: bool) -> dict[str, Any]:
 
 
 def limits_of(version: Version) -> dict[str, Any]:
-    """The format has one time and one memory limit, so a test gets the largest that any has."""
+    """Returns the limits. The format has one time and one memory limit, so each is the largest of any test."""
     rule = version.time_rule
     tests = version.tests
     judges = programs_of(version, *JUDGES)
@@ -99,13 +109,13 @@ def limits_of(version: Version) -> dict[str, Any]:
 
 
 def add_validators(layout: Files, version: Version, read: Read) -> None:
-    """problemtools gives all validators the same arguments, so one that needs its own is not among them."""
+    """Adds the input validators, except those with arguments of their own: problemtools gives all the same."""
     named = {each.validator for test in version.tests for each in test.validator_arguments}
     for program in programs_of(version, PROGRAM_ROLE_VALIDATOR):
         with contextlib.suppress(NotReady):
             testlib = program.protocol == PROTOCOL_TESTLIB
             files = adapted(program, Settings(validates=True), read) if testlib else files_of(program)
             if files and not program.arguments and program.name not in named:
-                place(layout, "input_validators", program.name, files)
+                place_program(layout, "input_validators", program.name, files)
     if not any(path.startswith("input_validators/") for path in layout):
         layout["input_validators/any_input.py"] = ANY_INPUT

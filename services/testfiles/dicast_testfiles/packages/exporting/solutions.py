@@ -14,7 +14,7 @@ from dicast.v1.version_pb2 import Version
 from dicast_rules.manifests import with_role
 from dicast_rules.verification import full_score, should_be_perfect
 from dicast_testfiles.packages.exporting.data import SECRET_ONLY, Folder
-from dicast_testfiles.packages.exporting.files import Files, Read, files_of, place
+from dicast_testfiles.packages.exporting.files import Files, Read, files_of, place_program
 from dicast_testfiles.packages.exporting.included import driver_for
 from dicast_testfiles.packages.kattis.submissions import VERDICTS
 
@@ -37,7 +37,7 @@ def add_solutions(
             folder = folder_by_expectation(program.expectation, data.grader == SECRET_ONLY, most)
         if folder and (sources := files_of(program)):
             driver = drivers[program.language]
-            place(layout, f"submissions/{folder}", program.name, sources, driver.solution if driver else "")
+            place_program(layout, f"submissions/{folder}", program.name, sources, driver.solution if driver else "")
 
 
 def folder_by_outcome(outcome: SolutionOutcome, data: Folder, most: float) -> str:

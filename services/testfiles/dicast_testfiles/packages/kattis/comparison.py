@@ -15,6 +15,7 @@ from dicast_testfiles.packages.package import Package
 from dicast_testfiles.packages.sources import add_program
 from dicast_testfiles.packages.tree import name_of
 
+DOMJUDGE_DEFAULTS = {"special_run": "run", "special_compare": "compare"}
 TOLERANCES = {
     "float_tolerance": ("absolute_tolerance", "relative_tolerance"),
     "float_absolute_tolerance": ("absolute_tolerance",),
@@ -29,7 +30,7 @@ def read_comparison(package: Package, metadata: Metadata, tests: list[Test]) -> 
     if validation[:1] not in ([], ["default"], ["custom"]):
         raise metadata.fields.wrong("validation", "`default`, or `custom` with `score` or `interactive` if wanted")
     paths = validator_paths(package)
-    special = [key for key in ("special_run", "special_compare") if metadata.ini.text(key) not in ("", key[8:])]
+    special = [key for key, default in DOMJUDGE_DEFAULTS.items() if metadata.ini.text(key) not in ("", default)]
     custom = "custom" in validation or metadata.interactive or (bool(paths) and not metadata.legacy)
     if special and not (custom and paths):
         raise unsupported(
@@ -59,12 +60,14 @@ def read_comparison(package: Package, metadata: Metadata, tests: list[Test]) -> 
         memory_limit_mb=round(min(megabytes, MAX_PROGRAM_MEMORY_MB)),
     )
     add_program(package, paths[0], program, files)
+    if metadata.legacy:
+        return "score" in validation
     # Later versions have no flag for it.
-    return "score" in validation if metadata.legacy else any(b"score.txt" in file for file in files.values())
+    return any(b"score.txt" in file for file in files.values())
 
 
 def validator_paths(package: Package) -> list[str]:
-    """`output_validator` is itself the program, though problemtools looks for one inside it."""
+    """Finds the output validators. `output_validator` is itself the program, though problemtools looks inside it."""
     inside = programs_in(package, "output_validator")
     if len(package.tree.children("output_validator")) > 1 and not all(map(package.tree.is_folder, inside)):
         return ["output_validator"]

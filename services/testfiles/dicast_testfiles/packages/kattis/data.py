@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from dicast.errors import quoted
 from dicast.v1.test_pb2 import Test, ValidatorArguments
 from dicast_testfiles.packages.examples import Example
-from dicast_testfiles.packages.fields import Fields, parsed
+from dicast_testfiles.packages.fields import Fields, parse_yaml
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.kattis.metadata import Metadata
 from dicast_testfiles.packages.kattis.names import children
@@ -109,7 +109,7 @@ class DataReader:
     def _settings(self, path: str) -> Fields:
         if path not in self._package.tree.files:
             return Fields(path, None)
-        fields = parsed(path, self._metadata.substituted(path, self._package.text(path).encode()).decode())
+        fields = parse_yaml(path, self._metadata.substituted(path, self._package.text(path).encode()).decode())
         if fields.words("args"):
             raise unsupported(path, "giving solutions command-line arguments (`args`)")
         if "static_validation_score" in fields:

@@ -7,7 +7,7 @@ from dicast.errors import quoted
 from dicast.limits import KB, MAX_PROGRAM_BYTES, MAX_SOURCE_BYTES
 from dicast.v1.program_pb2 import TimeRule
 from dicast_rules.source_languages import LANGUAGES
-from dicast_testfiles.packages.fields import Fields, parsed
+from dicast_testfiles.packages.fields import Fields, parse_yaml
 from dicast_testfiles.packages.findings import Refused, unsupported
 from dicast_testfiles.packages.package import Package, one_line
 from dicast_testfiles.packages.rules import set_limits
@@ -53,7 +53,7 @@ class Metadata(NamedTuple):
 
 def read_metadata(package: Package) -> Metadata:
     present = package.tree.files
-    fields = parsed(YAML, package.text(YAML) if YAML in present else "")
+    fields = parse_yaml(YAML, package.text(YAML) if YAML in present else "")
     lines = INI_LINE.findall(package.text(INI)) if INI in present else []
     ini = Fields(INI, {key: "".join(value).strip() or None for key, *value in lines})
     version = fields.choice("problem_format_version", *VERSIONS)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from dicast.v1 import judging_pb2 as judging
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Expectation, Program
-from dicast_testfiles.packages.fields import Fields, number_in, parsed
+from dicast_testfiles.packages.fields import Fields, number_in, parse_yaml
 from dicast_testfiles.packages.findings import unsupported
 from dicast_testfiles.packages.kattis.metadata import Metadata
 from dicast_testfiles.packages.kattis.names import children
@@ -53,7 +53,7 @@ USED_KEYS = ("language", "entrypoint", "permitted", "required", "score", "use_fo
 
 
 def read_submissions(package: Package, metadata: Metadata) -> None:
-    settings = parsed(SETTINGS, package.text(SETTINGS) if SETTINGS in package.tree.files else "")
+    settings = parse_yaml(SETTINGS, package.text(SETTINGS) if SETTINGS in package.tree.files else "")
     patterns = [(pattern, key) for key in settings.values for pattern in expanded(key, len(settings.values))]
     if len(patterns) > MAX_PATTERNS or sum(len(pattern) for pattern, _ in patterns) > MAX_PATTERN_CHARACTERS:
         limit = (

@@ -8,7 +8,7 @@ def pairs(text: str) -> dict[str, str]:
     return dict(zip(words[::2], words[1::2], strict=True))
 
 
-def each(names: str, value: str) -> dict[str, str]:
+def all_meaning(names: str, value: str) -> dict[str, str]:
     return dict.fromkeys(names.split(), value)
 
 
@@ -24,10 +24,10 @@ SYMBOLS = (
         leftarrow ← textbraceleft { textbraceright } textasteriskcentered * slash / ss ß ae æ AE Æ oe œ OE Œ o ø O Ø
         aa å AA Å l ł L Ł i i j j dh ð DH Ð th þ TH Þ LaTeX LaTeX TeX TeX % % & & # # $ $ _ _ { { } }"""
     )
-    | each("quad qquad enspace space hfill ; :", " ")
-    | each(", thinspace nobreakspace", "\xa0")
-    | each("newline linebreak", BREAK)
-    | each("par medskip bigskip smallskip newpage clearpage pagebreak", "\n")
+    | all_meaning("quad qquad enspace space hfill ; :", " ")
+    | all_meaning(", thinspace nobreakspace", "\xa0")
+    | all_meaning("newline linebreak", BREAK)
+    | all_meaning("par medskip bigskip smallskip newpage clearpage pagebreak", "\n")
     | {" ": " ", "\n": " "}
 )
 ACCENTS = dict(
@@ -38,19 +38,27 @@ ACCENTS = dict(
     )
 )
 STYLES = (
-    each("textbf", BOLD)
-    | each("emph textit textsl underline uline", ITALIC)
-    | each("sout st", STRUCK)
-    | each("texttt t path lstinline", CODE)
+    all_meaning("textbf", BOLD)
+    | all_meaning("emph textit textsl underline uline", ITALIC)
+    | all_meaning("sout st", STRUCK)
+    | all_meaning("texttt t path lstinline", CODE)
 )
-SWITCHES = each("bf bfseries", BOLD) | each("it itshape em sl slshape", ITALIC) | each("tt ttfamily", CODE)
-HEADINGS = each("section chapter", "##") | each("subsection", "###") | each("subsubsection paragraph", "####")
+SWITCHES = (
+    all_meaning("bf bfseries", BOLD)
+    | all_meaning("it itshape em sl slshape", ITALIC)
+    | all_meaning("tt ttfamily", CODE)
+)
+HEADINGS = (
+    all_meaning("section chapter", "##")
+    | all_meaning("subsection", "###")
+    | all_meaning("subsubsection paragraph", "####")
+)
 SECTIONS = pairs(
     """InputFile Input OutputFile Output Interaction Interaction Note Note Notes Notes Scoring Scoring
     Explanation Explanation Explanations Explanations Constraints Constraints Specification Specification"""
 )
 DROPPED = (  # with these arguments. Any that follow are shown as text.
-    each(
+    all_meaning(
         """noindent indent centering raggedright raggedleft tiny scriptsize footnotesize small normalsize large Large
         LARGE huge Huge rm sf sc normalfont rmfamily sffamily scshape upshape mdseries textrm textsf textsc textup
         textnormal text mbox hbox fbox centerline hline toprule midrule bottomrule endhead endfirsthead endfoot
@@ -59,25 +67,29 @@ DROPPED = (  # with these arguments. Any that follow are shown as text.
         else null strut hrule hrulefill arraybackslash Example Examples - / @ !""",
         "",
     )
-    | each(
+    | all_meaning(
         """vspace hspace color textcolor colorbox cline phantom hphantom vphantom pagestyle thispagestyle
         graphicspath usetikzlibrary lstset tikzset captionsetup enlargethispage raisebox scalebox rotatebox
         selectlanguage newcounter stepcounter newlength linespread setlist cellcolor rowcolor needspace""",
         "[{",
     )
-    | each("usepackage documentclass parbox cmidrule", "[{")
-    | each("makebox framebox subfloat subfigure", "[[")
-    | each("setlength addtolength setcounter addtocounter resizebox rule fontsize exmp exmpfile", "[{{")
-    | each("definecolor", "{{{")
-    | each("multirow", "[{{")
+    | all_meaning("usepackage documentclass parbox cmidrule", "[{")
+    | all_meaning("makebox framebox subfloat subfigure", "[[")
+    | all_meaning("setlength addtolength setcounter addtocounter resizebox rule fontsize exmp exmpfile", "[{{")
+    | all_meaning("definecolor", "{{{")
+    | all_meaning("multirow", "[{{")
 )
 LENGTHS = ("vskip", "hskip", "kern", "parindent", "parskip", "itemsep", "tabcolsep", "baselineskip")
 PLAIN_ENVIRONMENTS = (
-    each("center flushleft flushright document small footnotesize large samepage sloppypar centering scriptsize", "")
-    | each("figure table", "[")
-    | each("minipage subfigure multicols adjustbox", "[[[{")
-    | each("wrapfigure wraptable", "[{[{")
-    | each("problem", "{{{{{")
+    all_meaning(
+        "center flushleft flushright document small footnotesize large samepage sloppypar centering scriptsize", ""
+    )
+    | all_meaning("figure table", "[")
+    | all_meaning("minipage subfigure multicols adjustbox", "[[[{")
+    | all_meaning("wrapfigure wraptable", "[{[{")
+    | all_meaning("problem", "{{{{{")
 )
-TABLES = each("tabular longtable", "[{") | each("tabularx tabulary tabular*", "{[{")
-FORMULAS = each("equation displaymath math", "") | each("align eqnarray gather multline flalign alignat", "aligned")
+TABLES = all_meaning("tabular longtable", "[{") | all_meaning("tabularx tabulary tabular*", "{[{")
+FORMULAS = all_meaning("equation displaymath math", "") | all_meaning(
+    "align eqnarray gather multline flalign alignat", "aligned"
+)

@@ -10,7 +10,7 @@ from dicast.limits import MAX_GROUPS, MAX_POINTS
 from dicast.v1.program_pb2 import GROUP_SCORING_MIN, GROUP_SCORING_SUM, Group
 from dicast.v1.test_pb2 import Test
 from dicast_rules.versions.checks import LONGEST_GROUP_NAME
-from dicast_testfiles.packages.findings import Refused, some, unsupported
+from dicast_testfiles.packages.findings import Refused, first_few, unsupported
 from dicast_testfiles.packages.package import Package
 from dicast_testfiles.packages.polygon.descriptor import XML, number
 from dicast_testfiles.packages.rules import check_test_count
@@ -28,13 +28,13 @@ class Testset:
         if not count:
             raise Refused(f'"{XML}" lists no tests. Add some in Polygon, and make the package again.')
         self._entries = self._entries or [Element("test")] * count
-        self.inputs = self._paths("input-path-pattern")
-        self.answers = self._paths("answer-path-pattern")
+        self.inputs = self._paths("input-path-pattern", "tests/%02d")
+        self.answers = self._paths("answer-path-pattern", "tests/%02d.a")
         self.tests = [Test(label=path) for path in self.inputs]
         self.shown = [index for index, entry in enumerate(self._entries) if entry.get("sample") == "true"]
 
-    def _paths(self, tag: str) -> list[str]:
-        pattern = self._element.findtext(tag, "tests/%02d" + ".a" * tag.startswith("answer")).strip()
+    def _paths(self, tag: str, default_pattern: str) -> list[str]:
+        pattern = self._element.findtext(tag, default_pattern).strip()
         if not re.fullmatch(r"[^%]{0,100}%(?:0\d)?d[^%]{0,100}", pattern):
             raise Refused(f'"{XML}": {tag} must be like tests/%02d, not {quoted(pattern)}.')
         return [pattern.replace("\\", "/") % position for position in range(1, len(self._entries) + 1)]
@@ -43,7 +43,7 @@ class Testset:
         needed = self.inputs + ([] if interactive else self.answers)
         if missing := [path for path in needed if path not in self._package.tree.files]:
             raise Refused(
-                f"The package lacks {some(missing)}, and dicast does not run generators. "
+                f"The package lacks {first_few(missing)}, and dicast does not run generators. "
                 "In Polygon, create a full package, and download it for Linux or Windows."
             )
 
@@ -59,18 +59,17 @@ class Testset:
         declared = {group.get("name", ""): group for group in self._element.findall("groups/group")}
         members = defaultdict(list)
         for index, (test, entry) in enumerate(zip(self.tests, self._entries, strict=True)):
-            members[name := entry.get("group", "")].append(index)
+            name = entry.get("group", "")
+            members[name].append(index)
             if len(name) > LONGEST_GROUP_NAME or len(members) > MAX_GROUPS + 1:
                 what = f"more than {MAX_GROUPS} groups, or names of over {LONGEST_GROUP_NAME} characters"
                 raise unsupported(XML, what)
             if name:
                 test.validator_arguments.add(arguments=["--testset", "tests", "--group", name])
-        if not any(points) and not any(
-            number(each.get("points", "0"), "a group's points") for each in declared.values()
-        ):
+        if not any(points) and not any(map(points_of_group, declared.values())):
             self._package.version.stop_at_failure = True
             for test, entry in zip(self.tests, self._entries, strict=True):
-                test.points = int(entry.get("sample") != "true")
+                test.points = 0 if entry.get("sample") == "true" else 1
             return
         groups = {}
         for name, indexes in members.items():
@@ -86,10 +85,14 @@ class Testset:
         self._package.version.groups.extend(in_order(groups))
 
 
+def points_of_group(element: Element) -> float:
+    return number(element.get("points", "0"), "a group's points")
+
+
 def group_of(name: str, element: Element, points: list[float]) -> Group:
     whole = element.get("points-policy") == "complete-group"
     total = round(math.fsum(points), 9)
-    given = number(element.get("points", "0"), "a group's points")
+    given = points_of_group(element)
     return Group(
         name=name,
         points=(given or total) if whole else (total or given),
@@ -100,7 +103,7 @@ def group_of(name: str, element: Element, points: list[float]) -> Group:
 
 
 def weights_for(group: Group, points: list[float]) -> list[int]:
-    """A test's points are whole. In a group only their proportions count."""
+    """Returns whole points for a group's tests. In a group only their proportions count."""
     if all(each.is_integer() and each <= MAX_POINTS for each in points):
         return [int(each) for each in points]
     if group.scoring == GROUP_SCORING_MIN:
@@ -113,7 +116,7 @@ def weights_for(group: Group, points: list[float]) -> list[int]:
 
 
 def in_order(groups: dict[str, Group]) -> list[Group]:
-    """As they come, except that each follows those that it requires. A group without tests requires nothing."""
+    """Orders the groups so that each follows those that it requires. A group without tests is not required."""
     for group in groups.values():
         group.requires[:] = [name for name in group.requires if name in groups]
     ordered: dict[str, Group] = {}
