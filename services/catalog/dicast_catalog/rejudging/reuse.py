@@ -7,10 +7,15 @@ from dicast.v1.judging_pb2 import VERDICT_JUDGE_ERROR, TestResult
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR
 from dicast_rules.scoring import limits_of, output_limit_of, worths
 
+WEIGHED_APART = ("tests", "time_limit_ms", "memory_limit_mb", "output_limit_mb", "groups", "model_workbook")
+NO_BEARING = ("stop_at_failure", "overtime_factor", "task")
+"""A change to any other field of a manifest, also to one that is added later, makes every test run again."""
+
 
 def conditions_of(manifest: Manifest) -> list[Hashable]:
     """Returns, for each test, all that its result depends on apart from the solution."""
-    shared = Manifest(programs=manifest.programs, tokens=manifest.tokens if manifest.HasField("tokens") else None)
+    ignored = WEIGHED_APART + NO_BEARING
+    shared = Manifest(**{field.name: value for field, value in manifest.ListFields() if field.name not in ignored})
     common = (shared.SerializeToString(deterministic=True), output_limit_of(manifest))
     # Such a program gives points out of the test's worth.
     depends_on_worth = any(
