@@ -61,7 +61,7 @@ class Budget:
             await self._wait(holder, amount)
         grant = Grant()
         if self._slows_backlog:
-            grant.pause_seconds = min(self._count_waiting(holder) * PAUSE_PER_WAITING_CLAIM, LONGEST_PAUSE_SECONDS)
+            grant.pause_seconds = min(self.waiting(holder) * PAUSE_PER_WAITING_CLAIM, LONGEST_PAUSE_SECONDS)
         try:
             yield grant
         finally:
@@ -70,11 +70,11 @@ class Budget:
             else:
                 self._give_back(holder, amount)
 
-    def _count_waiting(self, holder: Hashable) -> int:
+    def waiting(self, holder: Hashable) -> int:
         return len(self._waiting.get(holder, ()))
 
     async def _wait(self, holder: Hashable, amount: int) -> None:
-        if self._count_waiting(holder) >= self._max_waiting:
+        if self.waiting(holder) >= self._max_waiting:
             raise TooMuch(self._refusal)
         claim = Claim(amount, asyncio.get_running_loop().create_future())
         self._waiting.setdefault(holder, deque()).append(claim)
