@@ -17,7 +17,7 @@ class Setting:
 
     @property
     def words(self) -> str:
-        return field_in_words(self.field)
+        return field_name_in_words(self.field)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +67,6 @@ UPDATABLE_FIELDS = tuple(field for field in CONTENT_FIELDS if field not in FIELD
 """What UpdateDraft changes."""
 
 
-def field_in_words(field: str) -> str:
+def field_name_in_words(field: str) -> str:
     """Returns "output limit" for `output_limit_mb`."""
     return field.removesuffix("_ms").removesuffix("_mb").replace("_", " ")

@@ -38,6 +38,7 @@ from dicast.v1.verification_pb2 import (
 )
 from dicast.v1.version_pb2 import Comparison, TestChange, Version
 from dicast_rules.expectations import REJECTED
+from dicast_rules.versions.fields import field_name_in_words
 from dicast_rules.wording.times import time_in_words
 
 ONLY_NAMED = {"output": "expected output", "tokens": "comparison", "stop_at_failure": "whether a failure stops judging"}
@@ -291,7 +292,7 @@ def change_in_words(before: Test | Version, after: Test | Version, field: str) -
         return f"moved from number {before.number}"
     if field in ONLY_NAMED:
         return f"changed {ONLY_NAMED[field] or field.replace('_', ' ')}"
-    label = field.removesuffix("_ms").removesuffix("_mb").replace("_", " ")
+    label = field_name_in_words(field)
     new = value_in_words(after, field, "inherited")
     return f"{label} {value_in_words(before, field, 'inherited')} → {new}" if before.number else f"{label} {new}"
 

@@ -17,7 +17,7 @@ from dicast_catalog.accounts.roster_tables import MAX_BYTES
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.batches import batches
 from dicast_catalog.platform.database import Sql
-from dicast_catalog.platform.requests import checked_line
+from dicast_rules.text_fields import checked_line
 from dicast_server.budgets import Budget
 
 ImportRequest = ImportRosterRequest | ImportParticipantsRequest

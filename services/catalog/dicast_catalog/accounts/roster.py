@@ -28,7 +28,7 @@ from dicast_catalog.accounts.roster_columns import (
 from dicast_catalog.accounts.roster_tables import MAX_BYTES, Row, Table, Unclear
 from dicast_catalog.accounts.roster_text import text_tables
 from dicast_catalog.accounts.rules import checked_user, fits_a_name
-from dicast_catalog.platform.requests import checked_line
+from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.words import counted
 
 MAX_STUDENTS = 50_000

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dicast.errors import Forbidden, Invalid, NotFound, quoted
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER, ROLE_UNSPECIFIED, Role, User
-from dicast_catalog.platform.requests import checked_line
+from dicast_rules.text_fields import checked_line
 
 ME = "me"
 FIRST_ADMIN = "admin"

@@ -17,7 +17,7 @@ from dicast_catalog.accounts import passwords, rules, store, token_store
 from dicast_catalog.accounts.rules import Account
 from dicast_catalog.platform.database import Database, Sql, one_row
 from dicast_catalog.platform.rates import Rate
-from dicast_catalog.platform.requests import checked_line
+from dicast_rules.text_fields import checked_line
 from dicast_server.budgets import Budget
 
 TOO_MANY = "There were too many wrong passwords for this account."

@@ -11,7 +11,8 @@ from dicast_catalog.accounts.revocation import Revocations
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.accounts.signing_in import SignIns
 from dicast_catalog.platform.database import Database
-from dicast_catalog.platform.requests import checked_line, checked_request_id
+from dicast_catalog.platform.requests import checked_request_id
+from dicast_rules.text_fields import checked_line
 
 
 class Tokens:

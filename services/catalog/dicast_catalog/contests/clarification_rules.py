@@ -5,7 +5,7 @@ from datetime import datetime
 
 from dicast.errors import Conflict, Invalid, NotReady, quoted
 from dicast.v1.clarification_pb2 import AnswerClarificationRequest, Clarification, WithdrawClarificationRequest
-from dicast_catalog.platform.requests import checked_line
+from dicast_rules.text_fields import checked_line
 
 LONGEST_TEXT = 4000
 LONGEST_REASON = 500

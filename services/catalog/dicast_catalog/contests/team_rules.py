@@ -9,7 +9,7 @@ from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
 from dicast_catalog.contests.settings_rules import MAX_MINUTES
-from dicast_catalog.platform.requests import checked_line
+from dicast_rules.text_fields import checked_line
 
 CLICS_ID = re.compile(r"[a-z0-9_](?:[a-z0-9_.-]{0,34}[a-z0-9_-])?")
 NAMED_TEAM_PREFIX = "T-"

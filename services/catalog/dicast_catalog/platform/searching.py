@@ -11,7 +11,7 @@ import unicodedata
 from collections import defaultdict
 
 from dicast.errors import Invalid
-from dicast_catalog.platform.requests import checked_line
+from dicast_rules.text_fields import checked_line
 
 LONGEST_QUERY = 200
 MAX_WORDS = 20

@@ -10,7 +10,7 @@ from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Comparison, TestChange, Version
 from dicast_catalog.problems import exchange_rules
 from dicast_rules.manifests import with_role
-from dicast_rules.versions.fields import CONTENT_FIELDS, field_in_words
+from dicast_rules.versions.fields import CONTENT_FIELDS, field_name_in_words
 
 TEST_FIELDS = [field.name for field in Test.DESCRIPTOR.fields if field.name not in ("id", "number", "name", "sample")]
 WHOLE_FIELDS = [field for field in CONTENT_FIELDS if field not in ("tests", "samples", "programs")]
@@ -32,7 +32,7 @@ def parts_changed(before: Version, after: Version) -> list[str]:
         changed.remove("samples")
     if any(test.HasField("rule") for test in (*before.tests[:1], *after.tests[:1])):
         changed = ["rules" if part == "tests" else part for part in changed]
-    return [field_in_words(part) for part in changed]
+    return [field_name_in_words(part) for part in changed]
 
 
 def has_same_content(first: Version, second: Version) -> bool:

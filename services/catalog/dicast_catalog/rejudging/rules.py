@@ -11,7 +11,7 @@ from dicast.v1.judging_pb2 import (
     Verdict,
 )
 from dicast.v1.rejudge_pb2 import OverrideSubmissionRequest, Rejudge
-from dicast_catalog.platform.requests import checked_line
+from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.contest_words import ruling_in_words
 
 LONGEST_NAME = 200

@@ -11,9 +11,9 @@ from dicast_catalog.contests import rules as contest_rules
 from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
-from dicast_catalog.platform.requests import checked_line
 from dicast_catalog.rejudging import rules, store
 from dicast_catalog.submissions import store as submissions
+from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.words import counted, verdict_in_words
 
 LONGEST_REASON = 500

@@ -26,7 +26,7 @@ from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
 from dicast_rules.exchanges import exported_exchange
 from dicast_rules.manifests import with_role
-from dicast_rules.versions.fields import CONTENT_FIELDS, field_in_words
+from dicast_rules.versions.fields import CONTENT_FIELDS, field_name_in_words
 from dicast_rules.versions.program_checks import JUDGES
 from dicast_testfiles.packages.findings import Refused
 from dicast_testfiles.packages.package import Package, decoded
@@ -45,7 +45,7 @@ JOINT_FIELDS = {
     "comparison": ["tokens"],
 }
 NOT_ALONE = {"programs", "model_workbook", *itertools.chain.from_iterable(JOINT_FIELDS.values())}
-FIELDS = {field_in_words(field): [field] for field in CONTENT_FIELDS if field not in NOT_ALONE} | JOINT_FIELDS
+FIELDS = {field_name_in_words(field): [field] for field in CONTENT_FIELDS if field not in NOT_ALONE} | JOINT_FIELDS
 """The fields of each part, by the name that it has in the file. Most fields are a part of their own."""
 ROLES: dict[str, Sequence[int]] = {
     "comparison": JUDGES,
