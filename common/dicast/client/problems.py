@@ -102,6 +102,7 @@ class ProblemCalls(Calling):
 
     async def update_draft(
         self,
+        /,
         problem: str,
         *,
         revision: int,
