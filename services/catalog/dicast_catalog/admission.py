@@ -83,12 +83,14 @@ class CallBudgets:
 
 
 class Admission:
-    def __init__(self, database: Database, gateway_secret: str, revocations: Revocations, disk: Disk) -> None:
+    def __init__(
+        self, database: Database, gateway_secret: str, revocations: Revocations, shares: StorageShares, disk: Disk
+    ) -> None:
         self._database = database
         self._gateway_secret = gateway_secret
         self._revocations = revocations
         self._disk = disk
-        self._shares = StorageShares(database)
+        self._shares = shares
         self._students = CallBudgets(watches=100, endless=100, max_waiting=2000)
         self._staff = CallBudgets(watches=2000, endless=100, max_waiting=20_000, has_batched_turns=True)
         self._anonymous = CallBudgets(watches=0, endless=1000, max_waiting=20_000)

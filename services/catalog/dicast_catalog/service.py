@@ -39,10 +39,13 @@ from dicast_catalog.receipts.methods import Requests
 from dicast_catalog.receipts.once import with_receipts
 from dicast_catalog.rejudging.methods import Rejudges
 from dicast_catalog.rejudging.preparing import Preparer
+from dicast_catalog.storage import StorageShares
 from dicast_catalog.submissions.intake import Intake
+from dicast_catalog.submissions.internal_runs import InternalRuns
+from dicast_catalog.submissions.job_maker import JobMaker
 from dicast_catalog.submissions.methods import Submissions
 from dicast_catalog.submissions.plans import Plans
-from dicast_catalog.submissions.waiting import Waiting
+from dicast_catalog.submissions.results import Results
 from dicast_catalog.verification.methods import Verifications
 from dicast_server.blobs import Blobs, connect_to_testfiles
 from dicast_server.lifecycle import allow_many_connections, switch_threads_often
@@ -70,8 +73,10 @@ async def serve() -> None:
         plans = Plans(database)
         overview = Overview(database)
         news = News(database, nats)
-        dispatcher = Dispatcher(database, nats, blobs, plans, overview, tasks)
-        await dispatcher.start()
+        shares = StorageShares(database)
+        dispatcher = Dispatcher(database, nats, overview, tasks)
+        results = Results(database, nats, blobs, plans, overview, shares, dispatcher.send_soon)
+        await dispatcher.start(results.take)
         await news.start(tasks)
         live = LiveContests(database, news, tasks)
         preparer = Preparer(database, blobs, plans, overview, dispatcher.send_soon)
@@ -82,10 +87,11 @@ async def serve() -> None:
 
         sign_ins = SignIns(database)
         staging = Staging(testfiles, limits)
-        intake = Intake(database, blobs, plans, overview, dispatcher, disk)
+        job_maker = JobMaker(blobs, overview, dispatcher)
+        intake = Intake(database, blobs, plans, job_maker, shares, disk)
         cluster = Cluster(database, overview, disk)
-        waiting = Waiting(database, nats, intake)
-        verifications = Verifications(database, blobs, staging, intake, waiting, overview)
+        internal_runs = InternalRuns(database, nats, job_maker)
+        verifications = Verifications(database, blobs, staging, internal_runs, overview)
         by_name = {
             "ArchiveService": Archives(database, staging, limits.tests),
             "ClarificationService": Clarifications(database, live),
@@ -99,7 +105,7 @@ async def serve() -> None:
             "ProblemService": Problems(database, blobs, verifications),
             "RejudgeService": Rejudges(database, live, overview, preparer),
             "RequestService": Requests(database),
-            "RuleService": Rules(database, blobs, waiting),
+            "RuleService": Rules(database, blobs, internal_runs),
             "ScoreboardService": Scoreboards(database, live),
             "SubmissionService": Submissions(database, nats, blobs, intake),
             "TeamService": Teams(database),
@@ -110,7 +116,7 @@ async def serve() -> None:
             "VersionService": Versions(database, blobs, limits.tests),
         }
         services = {each: with_receipts(database, each, by_name[each.name]) for each in public_services()}
-        admission = Admission(database, gateway_secret, revocations, disk)
+        admission = Admission(database, gateway_secret, revocations, shares, disk)
         async with serving(setting("LISTEN", "127.0.0.1:8081"), services, admission.admit):
             with ready_while(lambda: database.fetch("SELECT")):
                 await asyncio.Future()

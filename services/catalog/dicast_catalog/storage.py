@@ -3,7 +3,7 @@
 from dicast.errors import TooMuch
 from dicast.limits import KB, MB, size_in_words
 from dicast.settings import number_setting
-from dicast.v1.user_pb2 import ROLE_STUDENT
+from dicast.v1.user_pb2 import ROLE_STUDENT, Role
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.rates import Expense, Rate
@@ -28,33 +28,24 @@ class StorageShares:
         self._staff = {kind: daily_share(kind, share * count * STAFF_FACTOR) for kind, count in SHARES_OF.items()}
 
     def expense_of_solution(self, caller: Caller, size: int, *, is_run: bool, in_contest: bool) -> Expense:
-        return self._rate(caller, kind_of(is_run, in_contest)).expense(caller.sender, size + ROW_BYTES)
+        return self._rate(caller.role, kind_of(is_run, in_contest)).expense(caller.sender, size + ROW_BYTES)
 
-    async def charge_result(self, submission_id: int, size: int) -> None:
-        """Charges for a large result. A solution decides its size by what it prints, which is known only afterwards."""
-        if size <= USUAL_RESULT_BYTES:
-            return
-        row = await self._database.fetchrow(
-            """SELECT user_id, role, external_user, run <> 0 AS is_run, contest_id IS NOT NULL AS in_contest
-               FROM submissions s JOIN users u ON u.id = user_id WHERE s.id = $submission_id""",
-            submission_id=submission_id,
-        )
-        if row:
-            role = ROLE_STUDENT if row["external_user"] else row["role"]
-            sender = Caller(id=row["user_id"], name="", role=role, token_id=0, external=row["external_user"])
-            rate = self._rate(sender, kind_of(row["is_run"], row["in_contest"]))
-            await rate.charge(self._database, sender.sender, size)
+    async def charge_result(
+        self, sender: str, role: Role.ValueType, size: int, *, is_run: bool, in_contest: bool
+    ) -> None:
+        """Charges for a result of more than USUAL_RESULT_BYTES, whose size is known only after it is stored."""
+        await self._rate(role, kind_of(is_run, in_contest)).charge(self._database, sender, size)
 
     async def check_takes_upload(self, caller: Caller) -> None:
-        rate = self._rate(caller, UPLOADS)
+        rate = self._rate(caller.role, UPLOADS)
         if await rate.is_used_up(self._database, caller.sender):
             raise TooMuch(rate.refusal)
 
     async def charge_upload(self, caller: Caller, size: int) -> None:
-        await self._rate(caller, UPLOADS).charge(self._database, caller.sender, size)
+        await self._rate(caller.role, UPLOADS).charge(self._database, caller.sender, size)
 
-    def _rate(self, caller: Caller, kind: str) -> Rate:
-        return self._students[kind] if caller.role == ROLE_STUDENT else self._staff[kind]
+    def _rate(self, role: Role.ValueType, kind: str) -> Rate:
+        return self._students[kind] if role == ROLE_STUDENT else self._staff[kind]
 
 
 def kind_of(is_run: bool, in_contest: bool) -> str:

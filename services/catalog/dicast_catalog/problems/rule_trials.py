@@ -10,8 +10,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.problems.workbook_rules import warnings_about
-from dicast_catalog.submissions.intake import Errand
-from dicast_catalog.submissions.waiting import TRYING_SECONDS, Waiting
+from dicast_catalog.submissions.internal_runs import TRYING_SECONDS, InternalRun, InternalRuns
 from dicast_server.blobs import Blobs
 
 
@@ -22,15 +21,15 @@ class RuleTrial(NamedTuple):
 
 
 async def try_rules(
-    waiting: Waiting, blobs: Blobs, caller: Caller, stored: StoredProblem, found: StoredVersion
+    internal_runs: InternalRuns, blobs: Blobs, caller: Caller, stored: StoredProblem, found: StoredVersion
 ) -> RuleTrial:
     version = found.version
     if not version.tests or not version.HasField("model_workbook"):
         return RuleTrial(warnings_about(version, None))
     try:
         async with asyncio.timeout(TRYING_SECONDS):
-            errand = Errand(RUN_KIND_ALL_TESTS, Program(), await blobs.read(version.model_workbook.digest))
-            async with waiting.judged(caller, stored, found, [errand]) as [judging]:
+            run = InternalRun(RUN_KIND_ALL_TESTS, Program(), await blobs.read(version.model_workbook.digest))
+            async with internal_runs.judged(caller, stored, found, [run]) as [judging]:
                 return RuleTrial(warnings_about(version, judging), judging.failure)
     except (DicastError, TimeoutError) as error:
         cause = str(error) or "The judges are busy."

@@ -14,16 +14,16 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.problems import access, workbook_rules
 from dicast_catalog.problems.rule_trials import try_rules
-from dicast_catalog.submissions.waiting import Waiting
+from dicast_catalog.submissions.internal_runs import InternalRuns
 from dicast_rules.images import plain_name
 from dicast_server.blobs import Blobs
 
 
 class Rules:
-    def __init__(self, database: Database, blobs: Blobs, waiting: Waiting) -> None:
+    def __init__(self, database: Database, blobs: Blobs, internal_runs: InternalRuns) -> None:
         self._database = database
         self._blobs = blobs
-        self._waiting = waiting
+        self._internal_runs = internal_runs
         # The largest rules take a second or two. In one thread, they neither hold up the loop nor add up in memory.
         self._checker = ThreadPoolExecutor(1, "rules")
 
@@ -76,6 +76,6 @@ class Rules:
         except DicastError as error:
             saved.warnings.append(f"The rules were saved, but not tried. {error}")
         else:
-            trial = await try_rules(self._waiting, self._blobs, caller, stored, found)
+            trial = await try_rules(self._internal_runs, self._blobs, caller, stored, found)
             saved.warnings.extend(trial.warnings)
         return saved

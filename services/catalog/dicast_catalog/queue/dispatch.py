@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
@@ -14,140 +15,103 @@ from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.cluster_pb2 import Node
 from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database
-from dicast_catalog.queue import job_store
-from dicast_catalog.queue import node_store as cluster_store
-from dicast_catalog.queue.job_store import Pending
+from dicast_catalog.queue import job_store, node_store
+from dicast_catalog.queue.job_store import QueuedJob
+from dicast_catalog.queue.lost_jobs import LostJobs, ResultHandler
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.queue.streams import CATALOGS, RESULTS_DELIVERY, Streams
-from dicast_catalog.submissions.plans import Plans
-from dicast_catalog.submissions.results import Results
 from dicast_server import queue
-from dicast_server.blobs import Blobs
 from dicast_server.lifecycle import all_or_first_error, patiently
 
 SWEEP_SECONDS = 2
 RESEND_AT_ONCE = 200
-INSPECT_AT_ONCE = 20
 WAKE_PAUSE_SECONDS_A_NODE = 0.001
 """Every node hears every wake-up, so a larger cluster gets fewer of them, each for more jobs."""
 
 
 class Dispatcher:
-    def __init__(
-        self,
-        database: Database,
-        nats: Client,
-        blobs: Blobs,
-        plans: Plans,
-        overview: Overview,
-        tasks: asyncio.TaskGroup,
-    ) -> None:
+    def __init__(self, database: Database, nats: Client, overview: Overview, tasks: asyncio.TaskGroup) -> None:
         self._database = database
         self._nats = nats
         self._overview = overview
         self._tasks = tasks
         self._streams = Streams(nats)
-        self._results = Results(database, nats, blobs, plans, overview, self.send_soon)
-        self._with_news: set[str] = set()
-        self._has_news = asyncio.Event()
-        self._missing: list[Pending] = []
-        self._results_when_missed = 0
+        self._lost_jobs = LostJobs(database, self._streams, overview)
+        self._consumers_to_wake: set[str] = set()
+        self._has_new_jobs = asyncio.Event()
 
-    async def start(self) -> None:
-        await self._overview.look_at_nodes()
+    async def start(self, handle_result: ResultHandler) -> None:
+        await self._overview.refresh_nodes()
         await patiently(self._ensure_streams)
-        await self._nats.subscribe(RESULTS_DELIVERY, CATALOGS, self._in_background(self._on_result))
+        on_result = functools.partial(self._on_result, handle_result)
+        await self._nats.subscribe(RESULTS_DELIVERY, CATALOGS, self._in_background(on_result))
         await self._nats.subscribe(queue.ANNOUNCE_SUBJECT, CATALOGS, self._in_background(self._on_announcement))
-        self._tasks.create_task(self._keep_sweeping())
+        self._tasks.create_task(self._keep_sweeping(handle_result))
         self._tasks.create_task(self._keep_waking())
 
-    def send_soon(self, pending: Pending) -> None:
-        """The submitter need not wait: if this fails, a sweep finds the job."""
-        self._tasks.create_task(logged(self._send(pending)))
+    def send_soon(self, queued: QueuedJob) -> None:
+        """Sends the job in the background. The submitter need not wait: if this fails, a sweep finds the job."""
+        self._tasks.create_task(logged(self._send(queued)))
 
-    async def _send(self, pending: Pending) -> None:
-        logs.submission.set(pending.job.submission_id)
+    async def _send(self, queued: QueuedJob) -> None:
+        logs.submission.set(queued.job.submission_id)
         stream = self._streams.identity
-        sequence = await self._streams.publish(pending.job, pending.lane, pending.route)
-        self._wake(pending.lane, pending.route)
-        await job_store.confirm(self._database, pending.job, stream, sequence)
+        sequence = await self._streams.publish(queued.job, queued.lane, queued.route)
+        self._wake(queued.lane, queued.route)
+        await job_store.confirm(self._database, queued.job, stream, sequence)
 
     def _wake(self, lane: str, route: str) -> None:
-        self._with_news.add(queue.consumer_name(lane, route))
-        self._has_news.set()
+        self._consumers_to_wake.add(queue.consumer_name(lane, route))
+        self._has_new_jobs.set()
 
     async def _keep_waking(self) -> None:
-        while await self._has_news.wait():
-            names = self._with_news
-            self._with_news = set()
-            self._has_news.clear()
+        while await self._has_new_jobs.wait():
+            names = self._consumers_to_wake
+            self._consumers_to_wake = set()
+            self._has_new_jobs.clear()
             await logged(self._nats.publish(queue.WAKE_SUBJECT, " ".join(names).encode()))
             await asyncio.sleep(WAKE_PAUSE_SECONDS_A_NODE * len(self._overview.nodes))
 
     async def _on_announcement(self, message: Msg) -> None:
-        orders = await cluster_store.save_node(self._database, node := Node.FromString(message.data))
+        node = Node.FromString(message.data)
+        orders = await node_store.save_node(self._database, node)
         if not self._overview.knows(node):
-            await self._overview.look_at_nodes()
+            await self._overview.refresh_nodes()
             await self._ensure_streams()
         if message.reply:
             await message.respond(orders.SerializeToString())
 
-    async def _on_result(self, message: Msg) -> None:
+    async def _on_result(self, handle_result: ResultHandler, message: Msg) -> None:
         with contextlib.suppress(DecodeError):  # the sweep finds that its job has no result
             result = JobResult.FromString(message.data)
-            await self._results.take(result)
+            await handle_result(result)
             if result.sequence_to_remove:
                 await self._streams.remove(result.token, result.sequence_to_remove)
         await message.ack()
 
-    async def _keep_sweeping(self) -> None:
+    async def _keep_sweeping(self, handle_result: ResultHandler) -> None:
         while True:
-            await logged(self._sweep())
+            await logged(self._sweep(handle_result))
             await asyncio.sleep(SWEEP_SECONDS)
 
-    async def _sweep(self) -> None:
-        await self._overview.look_at_nodes()
-        await self._overview.look_at_queue()
+    async def _sweep(self, handle_result: ResultHandler) -> None:
+        """Sends the jobs that are no longer held, that never reached NATS, or that it has lost."""
+        await self._overview.refresh_nodes()
+        await self._overview.refresh_queue()
         await self._ensure_streams()
         for each in self._overview.backlog:
             self._wake(each.lane, each.route)
-        await all_or_first_error(map(self._send, await job_store.release(self._database, self._overview.window)))
+        released = await job_store.release(self._database, self._overview.window)
+        await all_or_first_error(map(self._send, released))
         while unsent := await job_store.not_in_stream(self._database, self._streams.identity, RESEND_AT_ONCE):
             await all_or_first_error(map(self._send, unsent))
-        await self._retry_lost_jobs()
-
-    async def _retry_lost_jobs(self) -> None:
-        """A job that has left the stream is lost, unless its result is among those that were waiting at the time.
-
-        Only each consumer's oldest are inspected, whatever the backlog: a lost job soon is one of them.
-        """
-        results = await self._streams.results()
-        if results.messages:
-            await self._streams.rewind_if_past(queue.RESULTS_STREAM, CATALOGS, results.first_seq)
-        if self._missing and results.messages and results.first_seq <= self._results_when_missed <= results.last_seq:
-            return
-        lost = "NATS lost the job or its result."
-        await all_or_first_error(
-            self._results.take(JobResult(token=job.token, attempt=job.attempt, declined=lost))
-            for job, *_ in self._missing
-        )
-        self._missing = []
-        missing = [pending for each in self._overview.backlog for pending in await self._inspect(each.lane, each.route)]
-        self._missing, self._results_when_missed = missing, (await self._streams.results()).last_seq
-
-    async def _inspect(self, lane: str, route: str) -> list[Pending]:
-        """Those of a consumer's oldest jobs that are no longer in the stream."""
-        oldest = await job_store.oldest_in_stream(self._database, self._streams.identity, lane, route, INSPECT_AT_ONCE)
-        missing = [each for each in oldest if not await self._streams.holds(each.job.token, each.sequence or 0)]
-        if held := [each.sequence or 0 for each in oldest if each not in missing]:
-            await self._streams.rewind_if_past(queue.JOBS_STREAM, queue.consumer_name(lane, route), min(held))
-        return missing
+        await self._lost_jobs.sweep(handle_result)
 
     async def _ensure_streams(self) -> None:
+        routes = [language.id for language in self._overview.languages]
+        routes += [each.route for each in self._overview.backlog]
         with queue.nats_errors():
-            await self._streams.ensure(
-                [*(each.id for each in self._overview.languages), *(each.route for each in self._overview.backlog)]
-            )
+            await self._streams.ensure(routes)
 
     def _in_background(self, handle: Callable[[Msg], Awaitable[None]]) -> Callable[[Msg], Coroutine[Any, Any, None]]:
         async def start(message: Msg) -> None:

@@ -19,11 +19,16 @@ def check_admin(caller: Caller) -> None:
 
 
 def languages_of(nodes: Sequence[Node]) -> list[Language]:
-    """Those of the nodes that were heard from last. So submissions are still taken while every node is down."""
+    """Returns the languages of the nodes last heard from, so submissions are still taken while every node is down."""
     since = max((node.seen_time.seconds for node in nodes), default=0) - LANGUAGES_OUTLAST_SECONDS
-    offered = (language for node in nodes if node.seen_time.seconds >= since for language in node.languages)
-    roomiest = {each.id: each for each in sorted(offered, key=lambda each: each.max_memory_limit_mb)}
-    return [roomiest[name] for name in sorted(roomiest)]
+    offered: list[Language] = []
+    for node in nodes:
+        if node.seen_time.seconds >= since:
+            offered += node.languages
+    # Of the nodes that have a language, the one with the most memory comes last and speaks for it.
+    offered.sort(key=lambda language: language.max_memory_limit_mb)
+    by_id = {language.id: language for language in offered}
+    return [by_id[language_id] for language_id in sorted(by_id)]
 
 
 def ready(nodes: Sequence[Node]) -> list[Node]:
@@ -39,5 +44,9 @@ def lanes_of(backlog: Sequence[Backlog]) -> list[Lane]:
 
 
 def stalled_languages(nodes: Sequence[Node], backlog: Sequence[Backlog]) -> list[str]:
-    takers = [({each.id for each in node.languages} - {*node.languages_aside}, node.memory_mb) for node in ready(nodes)]
-    return sorted({each.route for each in backlog if not any(queue.can_take(each.route, *has) for has in takers)})
+    """Returns the routes that have jobs which no ready node can take."""
+    routes = {each.route for each in backlog}
+    for node in ready(nodes):
+        languages = {language.id for language in node.languages} - set(node.languages_aside)
+        routes = {route for route in routes if not queue.can_take(route, languages, node.memory_mb)}
+    return sorted(routes)

@@ -30,17 +30,19 @@ def node_of(row: asyncpg.Record) -> Node:
 
 
 async def save_node(sql: Sql, node: Node) -> Orders:
+    """Records what a node says of itself, and returns what it is to do."""
     [row] = await sql.fetch(
-        """INSERT INTO nodes (name, content) SELECT $1, $2 FROM set_config('synchronous_commit', 'off', true)
-           ON CONFLICT (name) DO UPDATE SET content = $2, seen_at = now()
+        """INSERT INTO nodes (name, content) SELECT $name, $content FROM set_config('synchronous_commit', 'off', true)
+           ON CONFLICT (name) DO UPDATE SET content = $content, seen_at = now()
            RETURNING drain, ARRAY(SELECT manifest FROM warm WHERE until > now() ORDER BY until LIMIT 500) AS warm""",
-        *(node.name, node.SerializeToString()),
+        name=node.name,
+        content=node.SerializeToString(),
     )
     return Orders(drain=row["drain"], warm=map(Digest.FromString, row["warm"]))
 
 
 async def nodes(sql: Sql) -> list[Node]:
-    """Those heard from within an hour of the last one."""
+    """Returns the nodes that were heard from within an hour of the last one."""
     rows = await sql.fetch(
         f"SELECT {NODE} FROM nodes WHERE seen_at > (SELECT max(seen_at) FROM nodes) - interval '1 hour' ORDER BY name"
     )
@@ -48,24 +50,26 @@ async def nodes(sql: Sql) -> list[Node]:
 
 
 async def set_drain(sql: Sql, name: str, drain: bool) -> Node | None:
-    row = await sql.fetchrow(f"UPDATE nodes SET drain = $2 WHERE name = $1 RETURNING {NODE}", name, drain)
+    query = f"UPDATE nodes SET drain = $drain WHERE name = $name RETURNING {NODE}"
+    row = await sql.fetchrow(query, name=name, drain=drain)
     return node_of(row) if row else None
 
 
 async def warm(sql: Sql, manifest: Digest) -> None:
+    """Asks the nodes to keep this manifest's files at hand for a day."""
     await sql.fetch(
-        """INSERT INTO warm VALUES ($1, now() + interval '1 day')
+        """INSERT INTO warm VALUES ($manifest, now() + interval '1 day')
            ON CONFLICT (manifest) DO UPDATE SET until = excluded.until""",
-        manifest.SerializeToString(),
+        manifest=manifest.SerializeToString(),
     )
 
 
 async def backlog(sql: Sql) -> list[Backlog]:
     rows = await sql.fetch(
-        """SELECT lane, route, count(*), extract(epoch FROM now() - min(created_at))::integer
+        """SELECT lane, route, count(*) AS jobs, extract(epoch FROM now() - min(created_at))::integer AS oldest_seconds
            FROM jobs GROUP BY lane, route"""
     )
-    return [Backlog(*row) for row in rows]
+    return [Backlog(**row) for row in rows]
 
 
 async def judge_errors(sql: Sql) -> list[JudgeError]:

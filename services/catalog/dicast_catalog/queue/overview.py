@@ -32,7 +32,7 @@ class Overview:
     def programming_languages(self) -> list[Language]:
         return [each for each in self.languages if each.id != WORKBOOK_LANGUAGE]
 
-    async def look_at_nodes(self) -> None:
+    async def refresh_nodes(self) -> None:
         self.nodes = await store.nodes(self._database)
         self.languages = rules.languages_of(self.nodes)
         slots = sum(node.slots for node in rules.ready(self.nodes))
@@ -40,7 +40,7 @@ class Overview:
         SLOTS.set(slots)
         BUSY_SLOTS.set(sum(node.busy_slots for node in self.nodes))
 
-    async def look_at_queue(self) -> None:
+    async def refresh_queue(self) -> None:
         self.backlog = await store.backlog(self._database)
         self.lanes = rules.lanes_of(self.backlog)
         for lane in self.lanes:
@@ -48,6 +48,6 @@ class Overview:
             QUEUE_OLDEST.labels(lane.name).set(lane.oldest_seconds)
 
     def knows(self, node: Node) -> bool:
-        """Whether it is as it was, in all that decides what is taken and sent."""
+        """Returns whether the node is as it was, in all that decides what is taken and sent."""
         known = next((each for each in self.nodes if each.name == node.name), Node())
         return (known.state, known.slots, known.languages) == (node.state, node.slots, node.languages)

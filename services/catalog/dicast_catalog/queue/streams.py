@@ -20,21 +20,23 @@ log = logging.getLogger(__name__)
 
 
 class Streams:
-    """Methods raise the errors of the NATS client."""
+    """The streams of jobs and of results. Its methods raise the errors of the NATS client."""
 
     def __init__(self, nats: Client) -> None:
         self._jetstream = nats.jetstream(timeout=3)
         self._copies = number_setting("NATS_REPLICAS", 1, 5)
         self.identity = ""
-        """Of the jobs stream. One that is made anew has another, which tells its jobs from lost ones."""
+        """A random name of the jobs stream. One that is made anew has another, which tells its jobs from lost ones."""
         self._consumers: set[str] = set()
         self._passed_over: dict[str, int] = {}
 
     async def ensure(self, routes: Iterable[str]) -> None:
+        """Makes whichever streams are missing, and a consumer for each lane of these routes."""
         jobs = await self._ensure_stream(queue.JOBS_STREAM, queue.JOBS_SUBJECTS)
         results = await self._ensure_stream(queue.RESULTS_STREAM, queue.RESULTS_SUBJECT)
         if jobs.config.description != self.identity or jobs.state.consumer_count < len(self._consumers):
-            self.identity, self._consumers = str(jobs.config.description), set()
+            self.identity = str(jobs.config.description)
+            self._consumers = set()
         if not results.state.consumer_count:
             await self._jetstream.add_consumer(
                 queue.RESULTS_STREAM,
@@ -46,7 +48,8 @@ class Streams:
             )
         for route in routes:
             for lane in queue.LANES:
-                if (name := queue.consumer_name(lane, route)) not in self._consumers:
+                name = queue.consumer_name(lane, route)
+                if name not in self._consumers:
                     await self._jetstream.add_consumer(
                         queue.JOBS_STREAM,
                         durable_name=name,
@@ -78,15 +81,15 @@ class Streams:
                 await self._jetstream.delete_msg(queue.JOBS_STREAM, sequence)
 
     async def rewind_if_past(self, stream: str, consumer: str, sequence: int) -> None:
-        """`sequence` is of a message that is still in the stream.
+        """Deletes the consumer if it has passed over `sequence`, which is of a message that is still in the stream.
 
         After a power cut, NATS can forget a stream's last messages but not that they were acknowledged. New ones get
         their sequences, and are never delivered. So `ensure` has to make the consumer anew. Removing a message lags
         behind acknowledging it, which is why it must be seen twice.
         """
         before = self._passed_over.pop(consumer, None)
-        floor = (await self._jetstream.consumer_info(stream, consumer)).ack_floor
-        if floor and sequence <= floor.stream_seq:
+        info = await self._jetstream.consumer_info(stream, consumer)
+        if info.ack_floor and sequence <= info.ack_floor.stream_seq:
             self._passed_over[consumer] = sequence
             if sequence == before:
                 log.warning("The consumer %s has passed over a message, and is made anew.", consumer)
@@ -94,7 +97,8 @@ class Streams:
                 self._consumers.discard(consumer)
 
     async def results(self) -> api.StreamState:
-        return (await self._jetstream.stream_info(queue.RESULTS_STREAM)).state
+        info = await self._jetstream.stream_info(queue.RESULTS_STREAM)
+        return info.state
 
     async def _ensure_stream(self, name: str, subject: str) -> api.StreamInfo:
         try:

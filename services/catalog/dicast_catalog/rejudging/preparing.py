@@ -6,19 +6,17 @@ from collections.abc import Callable
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_QUEUED, Judging
 from dicast.v1.rejudge_pb2 import Rejudge
-from dicast.v1.submission_pb2 import RUN_KIND_UNSPECIFIED
 from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.news import wait_for
 from dicast_catalog.queue import job_store
 from dicast_catalog.queue.dispatch import SWEEP_SECONDS
-from dicast_catalog.queue.job_store import Pending
+from dicast_catalog.queue.job_store import QueuedJob
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.rejudging import reuse, store
 from dicast_catalog.rejudging.store import Waiting
-from dicast_catalog.submissions.intake import with_source
+from dicast_catalog.submissions.job_maker import with_source
 from dicast_catalog.submissions.plans import Plans
-from dicast_catalog.submissions.rules import reject_partial_score
 from dicast_rules.scoring import still_needed
 from dicast_server.blobs import Blobs
 
@@ -28,7 +26,7 @@ AT_ONCE, MOST_JOBS = 50, 2000
 
 class Preparer:
     def __init__(
-        self, database: Database, blobs: Blobs, plans: Plans, overview: Overview, send: Callable[[Pending], None]
+        self, database: Database, blobs: Blobs, plans: Plans, overview: Overview, send: Callable[[QueuedJob], None]
     ) -> None:
         self._database = database
         self._blobs = blobs
@@ -52,14 +50,14 @@ class Preparer:
         sender = store.sender_of(row["id"])
         window = self._overview.window
         for language in {each.language for each in batch}:
-            for pending in await job_store.release(self._database, window, sender, language):
-                self._send(pending)
+            for queued in await job_store.release(self._database, window, sender, language):
+                self._send(queued)
 
     async def _prepare(self, sql: Sql, rejudge_id: int, batch: list[Waiting], full: bool, stops: bool) -> None:
         sources: dict[tuple[int, int], list[int]] = {}
         for each in batch:
             old_plan, plan = [
-                await self._plans.find(each.problem_id, number, RUN_KIND_UNSPECIFIED, stops)
+                await self._plans.find(each.problem_id, number, all_or_nothing=stops)
                 for number in (each.old_version, each.version)
             ]
             assert old_plan
@@ -75,6 +73,4 @@ class Preparer:
                 kept.compiler_message = ""
                 state = JUDGING_STATE_QUEUED
             judging = plan.judging(kept, state)
-            if stops:
-                reject_partial_score(judging)
             await store.add_judging(sql, rejudge_id, each, judging, job)

@@ -14,9 +14,11 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.scores import Attempt
 from dicast_catalog.contests.team_store import ATTEMPT, ATTEMPT_JOINS, attempt_of
 from dicast_catalog.platform.database import BULK_SECONDS, Sql
+from dicast_catalog.platform.outbox import EventType, insert_events
 from dicast_catalog.platform.requests import Page
 from dicast_catalog.problems.store import EDITABLE
-from dicast_catalog.queue.job_store import FINISHED, finished_values, tell_of_results
+from dicast_catalog.queue.new_jobs import insert_jobs, job_parameters
+from dicast_catalog.submissions.judging_store import RESULT_COLUMNS, RESULT_VALUES, result_parameters
 from dicast_server import queue
 
 SHOWN = 500
@@ -212,7 +214,7 @@ async def apply(sql: Sql, rejudge_id: int) -> None:
         f"""WITH moved AS (
                 UPDATE submissions s SET judging_id = j.id FROM rejudged r JOIN judgings j ON j.id = r.judging_id
                 WHERE r.rejudge_id = $1 AND s.id = r.submission_id AND {APPLIES} RETURNING s.*
-            ) {tell_of_results("moved")}""",
+            ) {insert_events(EventType.RESULT, "moved WHERE run = 0")}""",
         rejudge_id,
         timeout=BULK_SECONDS,
     )
@@ -265,31 +267,36 @@ async def waiting(sql: Sql, rejudge_id: int, most: int) -> list[Waiting]:
 
 
 async def add_judging(sql: Sql, rejudge_id: int, to: Waiting, judging: Judging, job: Job | None) -> None:
-    """With a job, which is held, or else finished."""
+    """Stores a submission's new judging with its job, which is held. Without a job, the judging is finished."""
+    insert_job = insert_jobs(
+        "judging WHERE $job_token IS NOT NULL",
+        judging_id="id",
+        submission_id="$submission_id",
+        sender="$sender",
+        lane="$lane",
+        held="true",
+        is_part="$kept::integer > 0",
+    )
     await sql.fetch(
         f"""WITH judging AS (
-                INSERT INTO judgings (submission_id, problem_id, version_id, max_score, test_count, {FINISHED})
-                VALUES ($2, $3, $4, $5, $6, $12, $13, $14, $15, $16, $17, $18,
-                    CASE WHEN $9::text IS NULL THEN now() END) RETURNING id
-            ), job AS (
-                INSERT INTO jobs (judging_id, submission_id, sender, token, content, route, lane, held, is_part)
-                SELECT id, $2, $8, $9, $10, $11, '{queue.BACKGROUND}', true, $7::integer > 0
-                FROM judging WHERE $9 IS NOT NULL
-            )
-            UPDATE rejudged SET judging_id = judging.id, kept = $7 FROM judging
-            WHERE (rejudge_id, submission_id) = ($1, $2)""",
-        rejudge_id,
-        to.submission_id,
-        to.problem_id,
-        to.version_id,
-        judging.max_score,
-        judging.test_count,
-        len(judging.tests),
-        sender_of(rejudge_id),
-        job and job.token,
-        job and job.SerializeToString(),
-        to.language,
-        *finished_values(judging),
+                INSERT INTO judgings
+                    (submission_id, problem_id, version_id, max_score, test_count, {RESULT_COLUMNS}, finished_at)
+                VALUES ($submission_id, $problem_id, $version_id, $max_score, $test_count, {RESULT_VALUES},
+                    CASE WHEN $job_token::text IS NULL THEN now() END) RETURNING id
+            ), job AS ({insert_job})
+            UPDATE rejudged SET judging_id = judging.id, kept = $kept FROM judging
+            WHERE (rejudge_id, submission_id) = ($rejudge_id, $submission_id)""",
+        rejudge_id=rejudge_id,
+        submission_id=to.submission_id,
+        problem_id=to.problem_id,
+        version_id=to.version_id,
+        max_score=judging.max_score,
+        test_count=judging.test_count,
+        kept=len(judging.tests),
+        sender=sender_of(rejudge_id),
+        lane=queue.BACKGROUND,
+        **job_parameters(job),
+        **result_parameters(judging),
     )
 
 
@@ -306,15 +313,15 @@ async def judges_own(sql: Sql, submission_id: int) -> tuple[int, Judging]:
 
 async def add_override(sql: Sql, caller: Caller, overridden: int, judging: Judging, reason: str) -> int:
     judging_id: int = await sql.fetchval(
-        f"""INSERT INTO judgings
-                (overrides, submission_id, problem_id, version_id, max_score, test_count, juror_id, reason, {FINISHED})
-            SELECT id, submission_id, problem_id, version_id, max_score, test_count, $2, $3,
-                $4, $5, $6, $7, $8, $9, $10, now()
-            FROM judgings WHERE id = $1 RETURNING id""",
-        overridden,
-        caller.id,
-        reason,
-        *finished_values(judging),
+        f"""INSERT INTO judgings (overrides, submission_id, problem_id, version_id, max_score, test_count,
+                juror_id, reason, {RESULT_COLUMNS}, finished_at)
+            SELECT id, submission_id, problem_id, version_id, max_score, test_count,
+                $juror_id, $reason, {RESULT_VALUES}, now()
+            FROM judgings WHERE id = $overridden RETURNING id""",
+        overridden=overridden,
+        juror_id=caller.id,
+        reason=reason,
+        **result_parameters(judging),
     )
     return judging_id
 
@@ -325,9 +332,10 @@ async def is_ignored(sql: Sql, submission_id: int) -> bool:
 
 async def rule(sql: Sql, submission_id: int, column: str, value: object) -> None:
     await sql.fetch(
-        f"WITH ruled AS (UPDATE submissions SET {column} = $2 WHERE id = $1 RETURNING *) {tell_of_results('ruled')}",
-        submission_id,
-        value,
+        f"""WITH ruled AS (UPDATE submissions SET {column} = $value WHERE id = $submission_id RETURNING *)
+            {insert_events(EventType.RESULT, "ruled WHERE run = 0")}""",
+        submission_id=submission_id,
+        value=value,
     )
 
 

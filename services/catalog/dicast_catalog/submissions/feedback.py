@@ -9,7 +9,7 @@ from dicast.v1.submission_pb2 import Submission
 ALWAYS_SHOWN = ("number", "name", "verdict", "fraction", "points", "max_points", "group")
 
 
-class Readable(NamedTuple):
+class ReadableSubmission(NamedTuple):
     """A submission that the caller may read, though perhaps not all of it."""
 
     whole: Submission
@@ -19,12 +19,16 @@ class Readable(NamedTuple):
     judging_id: int
 
     def shown(self) -> Submission:
-        if not self.sees_everything:
-            self.whole.judging.failure = ""
-            for test in self.whole.judging.tests:
-                test.judge_message = ""
-                if not test.sample:
-                    test.exchange = ""
-                if self.verdicts_only and not test.sample:
-                    test.CopyFrom(TestResult(**{name: getattr(test, name) for name in ALWAYS_SHOWN}, withheld=True))
+        """Clears from the submission what the caller may not see, and returns it."""
+        if self.sees_everything:
+            return self.whole
+        self.whole.judging.failure = ""
+        for test in self.whole.judging.tests:
+            test.judge_message = ""
+            if test.sample:
+                continue
+            test.exchange = ""
+            if self.verdicts_only:
+                kept = {name: getattr(test, name) for name in ALWAYS_SHOWN}
+                test.CopyFrom(TestResult(**kept, withheld=True))
         return self.whole

@@ -18,7 +18,7 @@ from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.requests import Page
 from dicast_catalog.problems import access
 from dicast_catalog.submissions import rules, store
-from dicast_catalog.submissions.feedback import Readable
+from dicast_catalog.submissions.feedback import ReadableSubmission
 from dicast_catalog.submissions.grade_methods import Grades
 from dicast_catalog.submissions.intake import Intake
 from dicast_catalog.submissions.watching import follow
@@ -36,22 +36,26 @@ class Submissions(Grades):
         self._intake = intake
 
     async def CreateSubmission(self, request: api.CreateSubmissionRequest, caller: Caller) -> Submission:
-        return await self._answer(caller, await self._intake.take(request, caller, api.RUN_KIND_UNSPECIFIED))
+        taken = await self._intake.take(request, caller, api.RUN_KIND_UNSPECIFIED)
+        return await self._answer(caller, taken)
 
     async def CreateRun(self, request: api.CreateRunRequest, caller: Caller) -> Submission:
         kind = rules.kind_of_run(request)
         own_input = as_tests_are_stored(request.input.content)
-        return await self._answer(caller, await self._intake.take(request, caller, kind, request.draft, own_input))
+        taken = await self._intake.take(request, caller, kind, request.draft, own_input)
+        return await self._answer(caller, taken)
 
     async def DeleteRun(self, request: api.DeleteRunRequest, caller: Caller) -> Empty:
-        if not (await self._read(caller, request.submission)).whole.run:
+        readable = await self._read(caller, request.submission)
+        if not readable.whole.run:
             raise NotReady("This is a submission, which stays on record. Only a run can be deleted.")
         async with self._database.transaction() as sql:
             await store.delete_runs(sql, [request.submission])
         return Empty()
 
     async def RetrySubmission(self, request: api.RetrySubmissionRequest, caller: Caller) -> Submission:
-        await self._intake.retry(await self._read(caller, request.submission, with_source=True), caller)
+        readable = await self._read(caller, request.submission, with_source=True)
+        await self._intake.retry(readable, caller)
         return await self._answer(caller, request.submission)
 
     async def ListSubmissions(self, request: api.ListSubmissionsRequest, caller: Caller) -> api.ListSubmissionsResponse:
@@ -62,7 +66,8 @@ class Submissions(Grades):
             request.problem = name.problem
         if request.contest:
             contest_access = await contests.as_member(self._database, caller, request.contest)
-            request.problem = request.problem and problem_named(contest_access, request.problem).problem
+            if request.problem:
+                request.problem = problem_named(contest_access, request.problem).problem
         team_id = contest_access.team_id if contest_access else None
         if request.team:
             if not contest_access:
@@ -75,7 +80,8 @@ class Submissions(Grades):
         return api.ListSubmissionsResponse(submissions=submissions, next_page_token=token)
 
     async def GetSubmission(self, request: api.GetSubmissionRequest, caller: Caller) -> Submission:
-        return (await self._read(caller, request.submission, with_source=True)).shown()
+        readable = await self._read(caller, request.submission, with_source=True)
+        return readable.shown()
 
     async def WatchSubmission(self, request: api.WatchSubmissionRequest, caller: Caller) -> AsyncIterator[Submission]:
         updates = follow(self._database, self._nats, request.submission, lambda: self._read(caller, request.submission))
@@ -86,23 +92,33 @@ class Submissions(Grades):
     async def GetTestResult(self, request: api.GetTestResultRequest, caller: Caller) -> TestResult:
         readable = await self._read(caller, request.submission)
         submission = readable.shown()
-        if not (result := next((test for test in submission.judging.tests if test.number == request.number), None)):
+        result = next((test for test in submission.judging.tests if test.number == request.number), None)
+        if not result:
             raise NotFound(f"Submission {submission.id} has no finished result for test {request.number}.", "number")
         has_files = submission.run != api.RUN_KIND_OWN_INPUT and submission.language != WORKBOOK_LANGUAGE
         if has_files and not result.withheld:
-            version = await store.version_with_id(self._database, readable.version_id)
-            result.interactive = version.interactive
-            result.recordable = version.interactive and readable.sees_everything
-            # An interactor's files hold what the solution is to find out.
-            tests = version.tests if readable.sees_everything or not version.interactive else []
-            for test in tests[result.number - 1 : result.number]:  # none, if a draft has just lost it
-                result.input, result.expected = await all_or_first_error(
-                    map(self._blobs.preview, (test.input, test.output))
-                )
+            await self._add_previews(result, readable)
         return result
 
-    async def _answer(self, caller: Caller, taken: Submission | int) -> Submission:
-        return (await self._read(caller, taken)).shown() if isinstance(taken, int) else taken
+    async def _add_previews(self, result: TestResult, readable: ReadableSubmission) -> None:
+        """Adds the start of the test's input and of its expected output, if the caller may see them."""
+        version = await store.version_with_id(self._database, readable.version_id)
+        result.interactive = version.interactive
+        result.recordable = version.interactive and readable.sees_everything
+        if version.interactive and not readable.sees_everything:
+            return  # an interactor's files hold what the solution is to find out
+        if result.number > len(version.tests):
+            return  # a draft has just lost this test
+        test = version.tests[result.number - 1]
+        previews = [self._blobs.preview(test.input), self._blobs.preview(test.output)]
+        result.input, result.expected = await all_or_first_error(previews)
 
-    async def _read(self, caller: Caller, submission_id: int, with_source: bool = False) -> Readable:
+    async def _answer(self, caller: Caller, taken: Submission | int) -> Submission:
+        """Returns the submission, which is read first if only its id is known."""
+        if isinstance(taken, Submission):
+            return taken
+        readable = await self._read(caller, taken)
+        return readable.shown()
+
+    async def _read(self, caller: Caller, submission_id: int, with_source: bool = False) -> ReadableSubmission:
         return await store.readable(self._database, caller, submission_id, with_source)

@@ -12,10 +12,12 @@ from dicast.v1.judging_pb2 import (
     JUDGING_STATE_QUEUED,
     VERDICT_ACCEPTED,
     VERDICT_UNSPECIFIED,
+    VERDICT_WRONG_ANSWER,
     Judging,
     JudgingState,
 )
 from dicast.v1.submission_pb2 import RUN_KIND_OWN_INPUT, RUN_KIND_SAMPLES, RUN_KIND_UNSPECIFIED, RunKind
+from dicast.v1.version_pb2 import Version
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems import version_store
 from dicast_catalog.problems.version_store import StoredVersion
@@ -26,24 +28,28 @@ KEEP_SECONDS = 5
 
 
 class Plan:
-    """It is shared, so only read it. With `stops`, it stops at a failure whatever the version says."""
+    """How a version judges one kind of run, or submissions. `Plans` shares these, so never change one of its own.
+
+    With `stop_at_failure`, it stops at the first failure whatever the version says. `all_or_nothing` is the ICPC rule:
+    it stops too, and accepts only a full score.
+    """
 
     def __init__(
         self,
         stored: StoredVersion,
         run: RunKind.ValueType = RUN_KIND_UNSPECIFIED,
-        stops: bool = False,
+        *,
+        stop_at_failure: bool = False,
+        all_or_nothing: bool = False,
         own_input: Digest | None = None,
     ) -> None:
         self.stored = stored
         self.version = stored.version
         self.run = run
-        self.manifest = stopping(manifest_for(self.version, run, own_input), stops)
-        self._all_or_nothing = stops and not run
+        self.manifest = stopping(manifest_for(self.version, run, own_input), stop_at_failure or all_or_nothing)
+        self._all_or_nothing = all_or_nothing
         self.numbers = range(1, len(self.manifest.tests) + 1)
-        # Samples come first, so a run on them can use the published manifest, unless that would stop or skip some.
-        is_plain = not run or (run == RUN_KIND_SAMPLES and not self.version.groups and not self.version.stop_at_failure)
-        self.manifest_blob = stored.manifest if is_plain else None
+        self.manifest_blob = stored.manifest if can_use_published_manifest(self.version, run) else None
 
     @functools.cached_property
     def queued(self) -> Judging:
@@ -51,20 +57,30 @@ class Plan:
 
     @functools.cached_property
     def most_memory_mb(self) -> int:
+        """Returns the highest memory limit of any test."""
         return max(limits_of(self.manifest, test)[1] for test in self.manifest.tests)
 
     def judging(self, result: JobResult, state: JudgingState.ValueType, numbers: Sequence[int] = ()) -> Judging:
-        """By default, of all its tests."""
-        judging = (score if state == JUDGING_STATE_FINISHED else tally)(self.manifest, numbers or self.numbers, result)
+        """Returns the judging that this result makes of the tests with these numbers, or by default of all."""
+        numbers = numbers or self.numbers
+        if state == JUDGING_STATE_FINISHED:
+            judging = score(self.manifest, numbers, result)
+        else:
+            judging = tally(self.manifest, numbers, result)
         judging.state = state
         judging.version = self.version.number
         judging.stop_at_failure = self.manifest.stop_at_failure
         if self.run == RUN_KIND_OWN_INPUT and judging.tests and judging.tests[0].verdict == VERDICT_ACCEPTED:
-            judging.verdict = judging.tests[0].verdict = VERDICT_UNSPECIFIED  # nobody has judged its output
+            # Nobody has judged its output.
+            judging.verdict = VERDICT_UNSPECIFIED
+            judging.tests[0].verdict = VERDICT_UNSPECIFIED
+        if self._all_or_nothing and judging.verdict == VERDICT_ACCEPTED and judging.score < judging.max_score:
+            # An ICPC scoreboard counts a partial score as a rejected try, so the verdict must say the same.
+            judging.verdict = VERDICT_WRONG_ANSWER
         return judging
 
     def job(self, language: str, numbers: Sequence[int] = ()) -> Job:
-        """Without its solution."""
+        """Returns the job for this plan, with no source in it yet."""
         return Job(
             token=secrets.token_hex(16),
             attempt=1,
@@ -76,6 +92,13 @@ class Plan:
         )
 
 
+def can_use_published_manifest(version: Version, run: RunKind.ValueType) -> bool:
+    if run == RUN_KIND_SAMPLES:
+        # Samples come first, so a run on them can use it, unless it would stop or skip some.
+        return not version.groups and not version.stop_at_failure
+    return run == RUN_KIND_UNSPECIFIED
+
+
 class Plans:
     """Spares a busy problem's submissions from each reading its version."""
 
@@ -84,12 +107,26 @@ class Plans:
         self._kept: dict[object, Plan] = {}
         self._kept_since = 0.0
 
-    async def find(self, problem_id: int, number: int, run: RunKind.ValueType, stops: bool) -> Plan | None:
+    async def find(
+        self,
+        problem_id: int,
+        number: int,
+        run: RunKind.ValueType = RUN_KIND_UNSPECIFIED,
+        *,
+        stop_at_failure: bool = False,
+        all_or_nothing: bool = False,
+    ) -> Plan | None:
+        """Returns the plan for the version with this number, or None if that was a draft and is gone."""
         if time.monotonic() - self._kept_since > KEEP_SECONDS:  # which bounds its size
-            self._kept, self._kept_since = {}, time.monotonic()
-        if plan := self._kept.get(key := (problem_id, number, run, stops)):
+            self._kept = {}
+            self._kept_since = time.monotonic()
+        key = (problem_id, number, run, stop_at_failure or all_or_nothing, all_or_nothing)
+        if plan := self._kept.get(key):
             return plan
-        if not (stored := await version_store.find(self._sql, problem_id, number)):
+        stored = await version_store.find(self._sql, problem_id, number)
+        if not stored:
             return None
-        plan = Plan(stored, run, stops)
-        return plan if stored.version.draft else self._kept.setdefault(key, plan)
+        plan = Plan(stored, run, stop_at_failure=stop_at_failure, all_or_nothing=all_or_nothing)
+        if stored.version.draft:  # it can still change
+            return plan
+        return self._kept.setdefault(key, plan)

@@ -13,16 +13,19 @@ from dicast.errors import Corrupt, NotFound
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_RUNNING, Judging, Verdict
 from dicast_catalog.platform.database import Database, Sql
-from dicast_catalog.queue import job_store
-from dicast_catalog.queue.job_store import Pending, Underway
+from dicast_catalog.queue import job_store, new_jobs
+from dicast_catalog.queue.job_store import JobInProgress, QueuedJob
 from dicast_catalog.queue.overview import Overview
-from dicast_catalog.storage import StorageShares
-from dicast_catalog.submissions import rules
+from dicast_catalog.storage import USUAL_RESULT_BYTES, StorageShares
+from dicast_catalog.submissions import judging_store, rules, senders
 from dicast_catalog.submissions.plans import Plan, Plans
 from dicast_rules.scoring import skipped, still_needed
 from dicast_server import queue
 from dicast_server.blobs import Blobs
 
+NODE_NEED = re.compile(r"[a-z0-9_]{1,32}")
+"""What a node may name as the thing that it lacks for a job. It becomes part of a subject in NATS."""
+MAX_ROUTE_LENGTH = 200
 SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600, 1800)
 VERDICTS = Counter("dicast_verdicts", "Judgings that were finished.", ["verdict"])
 TRIES_AGAIN = Counter("dicast_jobs_sent_again", "Jobs that failed, or that a node declined.", ["reason"])
@@ -39,80 +42,121 @@ class Results:
         blobs: Blobs,
         plans: Plans,
         overview: Overview,
-        send: Callable[[Pending], None],
+        shares: StorageShares,
+        send: Callable[[QueuedJob], None],
     ) -> None:
         self._database = database
         self._nats = nats
         self._blobs = blobs
         self._plans = plans
         self._overview = overview
+        self._shares = shares
         self._send = send
-        self._shares = StorageShares(database)
 
     async def take(self, result: JobResult) -> None:
-        if not (found := await job_store.with_token(self._database, result.token)):
+        found = await job_store.with_token(self._database, result.token)
+        if not found:
             return  # a second result for one job, one for a discarded run, or none of ours
         logs.submission.set(found.job.submission_id)
         if result.HasField("blob"):
-            try:
-                result = JobResult.FromString(await self._blobs.read(result.blob))
-            except (NotFound, Corrupt, DecodeError) as error:
-                result.failure = str(error)
-        if not (plan := await self._plans.find(found.problem_id, found.version, found.run, found.job.stop_at_failure)):
+            result = await self._read_from_blob(result)
+        plan = await self._plans.find(
+            found.problem_id,
+            found.version,
+            found.run,
+            stop_at_failure=found.job.stop_at_failure,
+            all_or_nothing=found.job.all_or_nothing,
+        )
+        if not plan:
             return
+
         result.failure = rules.fault_in(plan.manifest, found.job, found.is_part, result)
         if result.failure:
             if result.attempt != found.job.attempt or await self._try_again(found, result):
                 return
             where = f" (On the node {result.node}.)" if result.node and not result.hopeless else ""
             result = JobResult(failure=result.failure + where)
-        if not result.failure and (found.is_part or result.tests_per_job):
+
+        is_split = found.is_part or result.tests_per_job
+        if is_split and not result.failure:
             async with self._database.transaction() as sql:
-                judging = await self._add_part(sql, found, plan, result)
+                finished = await self._add_part(sql, found, plan, result)
         else:
-            judging = await self._finish(self._database, found, plan, result)
-        WAIT.labels(found.lane).observe(max(0, found.age_seconds - result.busy_ms / 1000))
-        LATENCY.labels(found.lane).observe(found.age_seconds)
-        if judging:
-            self._database.has_new_events.set()
-            VERDICTS.labels(verdict := Verdict.Name(judging.verdict).removeprefix("VERDICT_").lower()).inc()
-            log.info("Judged: %s.", verdict)
+            finished = await self._finish(self._database, found, plan, result)
+
+        record_metrics(found, result, finished)
         await self._nats.publish(queue.progress_subject(found.job.submission_id))
-        if found.lane != queue.PRACTICE or found.is_part or result.tests_per_job:
+        if found.lane != queue.PRACTICE or is_split:
             for each in await job_store.release(self._database, self._overview.window, found.sender, found.route):
                 self._send(each)
-        if judging and found.lane != queue.BACKGROUND:
-            await self._shares.charge_result(found.job.submission_id, judging.ByteSize())
+        if finished and found.lane != queue.BACKGROUND:
+            await self._charge_storage(found.job.submission_id, finished.ByteSize())
 
-    async def _try_again(self, found: Underway, result: JobResult) -> bool:
+    async def _read_from_blob(self, result: JobResult) -> JobResult:
+        """Returns a result that was too large for a message. If it cannot be read, that is the job's failure."""
+        try:
+            return JobResult.FromString(await self._blobs.read(result.blob))
+        except (NotFound, Corrupt, DecodeError) as error:
+            result.failure = str(error)
+            return result
+
+    async def _try_again(self, found: JobInProgress, result: JobResult) -> bool:
+        """Queues the job's next attempt. Returns False if it is to have none."""
         failed = not result.declined
+        failures = found.failures + 1 if failed else found.failures
         attempt = found.job.attempt
         log.warning("Attempt %s, on %s, ended: %s", attempt, result.node or "no node", result.failure)
-        if result.hopeless or found.failures + failed >= rules.MAX_FAILURES or attempt >= rules.MAX_ATTEMPTS:
+        if result.hopeless or failures >= rules.MAX_FAILURES or attempt >= rules.MAX_ATTEMPTS:
             return False
         TRIES_AGAIN.labels("failed" if failed else "declined").inc()
-        route = f"{found.route}-{result.needs}" if re.fullmatch(r"[a-z0-9_]{1,32}", result.needs) else found.route
-        again = await job_store.next_attempt(self._database, found.job, failed, route[:200])
+        route = found.route
+        if NODE_NEED.fullmatch(result.needs):
+            route = f"{route}-{result.needs}"
+        again = await job_store.next_attempt(self._database, found.job, failed, route[:MAX_ROUTE_LENGTH])
         if again and attempt == 1:  # later ones wait for a sweep, in case the cause needs time to pass
             self._send(again)
         return True
 
-    async def _add_part(self, sql: Sql, found: Underway, plan: Plan, result: JobResult) -> Judging | None:
-        if (so_far := await job_store.claim_part(sql, found)) is None:
+    async def _add_part(self, sql: Sql, found: JobInProgress, plan: Plan, result: JobResult) -> Judging | None:
+        """Adds the result of some of a judging's tests. Returns the judging if that finishes it."""
+        so_far = await judging_store.lock_unfinished(sql, found.judging_id)
+        is_first_result = await job_store.delete(sql, found.job.token)
+        if so_far is None or not is_first_result:
             return None
         whole = JobResult(tests=[*so_far.tests, *result.tests], compiler_message=result.compiler_message)
-        if not (needed := set(still_needed(plan.manifest, found.only_tests or plan.numbers, whole.tests))):
+        needed = set(still_needed(plan.manifest, found.only_tests or plan.numbers, whole.tests))
+        if not needed:
             return await self._finish(sql, found, plan, whole)
-        if left := [number for number in found.job.tests if number in needed]:
-            await job_store.add_parts(sql, found, rules.parts_for(found.job, left, result.tests_per_job))
+        handed_back = [number for number in found.job.tests if number in needed]
+        if handed_back:
+            await new_jobs.add_parts(sql, found, rules.parts_for(found.job, handed_back, result.tests_per_job))
         if skipped(plan.manifest, result.tests):
-            await job_store.drop_needless(sql, found.judging_id, needed)
+            await job_store.delete_needless(sql, found.judging_id, needed)
         progress = plan.judging(whole, JUDGING_STATE_RUNNING, found.only_tests)
-        await job_store.save_progress(sql, found.judging_id, progress)
+        await judging_store.save_progress(sql, found.judging_id, progress)
         return None
 
-    async def _finish(self, sql: Sql, found: Underway, plan: Plan, result: JobResult) -> Judging | None:
+    async def _finish(self, sql: Sql, found: JobInProgress, plan: Plan, result: JobResult) -> Judging | None:
+        """Stores and returns the finished judging. Returns None if another result has finished it already."""
         judging = plan.judging(result, JUDGING_STATE_FINISHED, found.only_tests)
-        if found.job.all_or_nothing:
-            rules.reject_partial_score(judging)
-        return judging if await job_store.finish(sql, found.judging_id, judging) else None
+        if await judging_store.finish(sql, found.judging_id, judging):
+            return judging
+        return None
+
+    async def _charge_storage(self, submission_id: int, size: int) -> None:
+        """Charges the sender for a large result. A solution decides its size, by what it prints."""
+        if size <= USUAL_RESULT_BYTES:
+            return
+        if origin := await senders.origin_of(self._database, submission_id):
+            await self._shares.charge_result(
+                origin.sender, origin.role, size, is_run=origin.is_run, in_contest=origin.in_contest
+            )
+
+
+def record_metrics(found: JobInProgress, result: JobResult, finished: Judging | None) -> None:
+    WAIT.labels(found.lane).observe(max(0, found.age_seconds - result.busy_ms / 1000))
+    LATENCY.labels(found.lane).observe(found.age_seconds)
+    if finished:
+        verdict = Verdict.Name(finished.verdict).removeprefix("VERDICT_").lower()
+        VERDICTS.labels(verdict).inc()
+        log.info("Judged: %s.", verdict)

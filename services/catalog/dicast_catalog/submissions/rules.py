@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dicast.errors import Invalid, NotReady, Reason, quoted
 from dicast.internal.v1.job_pb2 import Job, JobResult, Manifest
 from dicast.limits import MAX_OWN_INPUT_BYTES, too_large
-from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER, Judging
 from dicast.v1.language_pb2 import Language
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED
@@ -35,10 +34,8 @@ SENT_BY_USERS = (RUN_KIND_UNSPECIFIED, *USERS_RUN_KINDS)
 """Those runs, and submissions."""
 MAX_FAILURES = 3
 MAX_ATTEMPTS = 100
-"""Failures, and the times that nodes declined the job."""
+"""This counts failures, and the times that nodes declined the job."""
 MAX_PARTS = 100
-PENDING_BEFORE_OVERFLOW = 4
-"""What one user has waiting beyond this many goes behind everyone else's."""
 
 
 def check_takes_submissions(problem: Problem, draft: bool) -> None:
@@ -49,14 +46,16 @@ def check_takes_submissions(problem: Problem, draft: bool) -> None:
 
 
 def kind_of_run(request: CreateRunRequest) -> RunKind.ValueType:
-    kind = request.kind or (RUN_KIND_OWN_INPUT if request.HasField("input") else RUN_KIND_SAMPLES)
+    default = RUN_KIND_OWN_INPUT if request.HasField("input") else RUN_KIND_SAMPLES
+    kind = request.kind or default
     if kind not in USERS_RUN_KINDS:
         raise Invalid("A run is on the samples, one's own input, or all the tests of the draft.", "kind")
     if kind == RUN_KIND_ALL_TESTS and not request.draft:
         raise Invalid("A run on all the tests is for the draft. On the published version, submit instead.", "kind")
     if request.HasField("input") and kind != RUN_KIND_OWN_INPUT:
         raise Invalid("Only a run on one's own input takes an input.", "input")
-    if (size := len(request.input.content)) > MAX_OWN_INPUT_BYTES:
+    size = len(request.input.content)
+    if size > MAX_OWN_INPUT_BYTES:
         raise Invalid(too_large("The input", size, MAX_OWN_INPUT_BYTES, "one's own input"), "input")
     return kind
 
@@ -70,8 +69,9 @@ def check_workbook_request(request: CreateSubmissionRequest | CreateRunRequest, 
 
 
 def workbook_reader(offered: Sequence[Language]) -> Language:
-    if found := next((each for each in offered if each.id == WORKBOOK_LANGUAGE), None):
-        return found
+    for language in offered:
+        if language.id == WORKBOOK_LANGUAGE:
+            return language
     message = "No judge node reads workbooks just now. Try again in a moment, or tell the admin."
     raise NotReady(message, reason=Reason.NO_WORKBOOK_READER)
 
@@ -90,7 +90,8 @@ def new_submission(stored: StoredProblem, caller: Caller, plan: Plan, language: 
         language=language,
         judging=plan.queued,
     )
-    if (contest_access := stored.contest_access) and stored.entry:
+    contest_access = stored.contest_access
+    if contest_access and stored.entry:
         if is_program:
             check_allowed(contest_access.contest.languages, language, "contest")
         new.contest = contest_access.contest.slug
@@ -119,7 +120,7 @@ def check_can_be_judged(slug: str, plan: Plan, language: Language, offered: Sequ
 
 
 def fault_in(manifest: Manifest, job: Job, is_part: bool, result: JobResult) -> str:
-    """Why this result cannot be used, if it cannot."""
+    """Returns why this result cannot be used, or an empty string if it can."""
     if result.failure or result.declined:
         return result.failure or result.declined
     if result.compile_error:
@@ -130,19 +131,14 @@ def fault_in(manifest: Manifest, job: Job, is_part: bool, result: JobResult) -> 
     return ""
 
 
-def reject_partial_score(judging: Judging) -> None:
-    """An ICPC scoreboard counts it as a rejected try, so its verdict must say the same."""
-    if judging.verdict == VERDICT_ACCEPTED and judging.score < judging.max_score:
-        judging.verdict = VERDICT_WRONG_ANSWER
-
-
 def parts_for(job: Job, left: Sequence[int], tests_per_job: int) -> list[Job]:
-    """Jobs for the tests that a node handed back."""
+    """Returns the jobs for the tests that a node handed back."""
     size = max(tests_per_job, math.ceil(len(left) / MAX_PARTS), 1)
     parts = []
     for start in range(0, len(left), size):
-        parts.append(part := Job())
+        part = Job()
         part.CopyFrom(job)
         part.token = secrets.token_hex(16)
         part.tests[:] = left[start : start + size]
+        parts.append(part)
     return parts

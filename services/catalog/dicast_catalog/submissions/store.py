@@ -1,12 +1,10 @@
-"""The SQL of submissions and their judgings."""
+"""The SQL that reads submissions, and that decides who may read them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import asyncpg
 
 from dicast.errors import NotFound
-from dicast.internal.v1.job_pb2 import Job
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import (
@@ -25,12 +23,10 @@ from dicast_catalog.contests.store import closed, on_jury
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.requests import Page
 from dicast_catalog.platform.searching import search_patterns
-from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.store import EDITABLE
-from dicast_catalog.submissions.feedback import Readable
-from dicast_catalog.submissions.rules import PENDING_BEFORE_OVERFLOW, SENT_BY_USERS
+from dicast_catalog.submissions.feedback import ReadableSubmission
+from dicast_catalog.submissions.rules import SENT_BY_USERS
 from dicast_catalog.submissions.senders import possible_sender_ids, sent_by
-from dicast_server import queue
 
 # Conditions on the submission `s`, which take `Caller.as_parameters()`.
 OWN = f"""(s.user_id = $caller_id AND $external_user IN ('', s.external_user) AND NOT s.draft
@@ -85,134 +81,21 @@ FILTERS = {
 """The conditions that a search can have, by the name of the parameter that each takes."""
 
 
-class Room(NamedTuple):
-    """Where a job goes, and what the queue takes just now."""
-
-    sender: str
-    lane: str
-    """Empty for the practice lane or its overflow."""
-    window: int
-    most_pending: int
-    full_lanes: list[str]
-
-
-INSERT = f"""
-    WITH pending AS (
-        SELECT count(*),
-            CASE WHEN $2 <> '' THEN $2::text
-                WHEN count(*) < {PENDING_BEFORE_OVERFLOW} THEN '{queue.PRACTICE}' ELSE '{queue.OVERFLOW}' END AS lane,
-            CASE WHEN $22::bigint IS NULL THEN true ELSE admits_submission($22, $23, $25) END AS admitted
-        FROM (SELECT FROM jobs WHERE sender = $1 LIMIT $4) own
-    ), receipt AS (
-        INSERT INTO receipts (user_id, external_user, request_id, calls)
-        SELECT $6, $7, $26::text, ARRAY[CASE WHEN $9::smallint = 0 THEN 'CreateSubmission' ELSE 'CreateRun' END]
-        FROM pending
-        WHERE $26 <> '' AND count < $4 AND lane <> ALL($5) AND admitted
-        ON CONFLICT (user_id, external_user, request_id) DO UPDATE SET calls = receipts.calls
-        RETURNING cardinality(calls) = 0 AS cancelled
-    ), submission AS (
-        INSERT INTO submissions (user_id, external_user, problem_id, run, draft, language, filename, source, request_id,
-            judging_id, contest_id, team_id, created_at)
-        SELECT $6, $7, $8, $9, $10, $11::text, $12, $13, $14, nextval('judgings_id_seq'), $22, $23, coalesce($24, now())
-        FROM pending LEFT JOIN receipt ON true
-        WHERE count < $4 AND lane <> ALL($5) AND admitted AND cancelled IS NOT true
-        ON CONFLICT (user_id, external_user, request_id) DO NOTHING RETURNING id, judging_id, created_at
-    ), judging AS (
-        INSERT INTO judgings (id, submission_id, problem_id, version_id, content, max_score, test_count, only_tests)
-        SELECT judging_id, id, $8, $15, $16, $17, $18, $19 FROM submission
-    ), job AS (
-        INSERT INTO jobs (judging_id, submission_id, token, content, sender, route, lane, held)
-        SELECT judging_id, id, $20, $21, $1, $11, lane, count >= $3::integer + {PENDING_BEFORE_OVERFLOW}
-        FROM submission, pending RETURNING held
-    ), event AS (
-        INSERT INTO events (contest_id, team_id, submission_id)
-        SELECT $22, $23, id FROM submission WHERE $2 = '{queue.CONTEST}'
-    )
-    SELECT count AS pending, lane, admitted, id, created_at, held, cancelled
-    FROM pending LEFT JOIN receipt ON true LEFT JOIN submission ON true LEFT JOIN job ON true"""
-
-
-async def insert(
-    sql: Sql,
-    caller: Caller,
-    stored: StoredProblem,
-    version_id: int,
-    submission: Submission,
-    job: Job,
-    request_id: str | None,
-    room: Room,
-    only_tests: Sequence[int] = (),
-) -> asyncpg.Record:
-    """Stores a submission with its judging and job.
-
-    Its `id` is null if it is a repeat, if there is no room, if its request id was `cancelled`, or if it is not
-    `admitted` because its contest or its team has changed since `stored` was read.
-    """
-    source = submission.source
-    judging = submission.judging
-    contest_access = stored.contest_access
-    row = await one_row(
-        *(sql, INSERT, *room),
-        *(caller.id, caller.external, stored.id, submission.run, submission.draft, submission.language),
-        *(source.filename, source.content, request_id),
-        *(version_id, judging.SerializeToString(), judging.max_score, judging.test_count, only_tests),
-        *(job.token, job.SerializeToString()),
-        *((contest_access.id, contest_access.team_id, contest_access.now) if contest_access else (None, None, None)),
-        contest_access.revision if contest_access else None,
-        caller.request_id if request_id else "",
-        lock=contest_access.id if contest_access else None,
-    )
-    assert row
-    return row
-
-
-async def judge_again(sql: Sql, submission_id: int, version_id: int, judging: Judging, job: Job, lane: str) -> bool:
-    """Gives the submission a new judging on that version, unless its verdict is no longer Judge error."""
-    return bool(
-        await sql.fetchval(
-            f"""WITH failed AS (
-                    SELECT s.id, s.problem_id, s.user_id || ' ' || s.external_user AS sender
-                    FROM submissions s JOIN judgings j ON j.id = s.judging_id
-                    WHERE s.id = $1 AND j.verdict = {VERDICT_JUDGE_ERROR} FOR NO KEY UPDATE OF s
-                ), judging AS (
-                    INSERT INTO judgings (submission_id, problem_id, version_id, content, max_score, test_count)
-                    SELECT id, problem_id, $9, $2, $3, $4 FROM failed RETURNING id
-                ), job AS (
-                    INSERT INTO jobs (judging_id, submission_id, token, content, sender, route, lane, held)
-                    SELECT judging.id, $1, $5, $6, sender, $7, $8, false FROM judging, failed
-                )
-                UPDATE submissions SET judging_id = judging.id FROM judging WHERE submissions.id = $1 RETURNING true""",
-            *(submission_id, judging.SerializeToString(), judging.max_score, judging.test_count),
-            *(job.token, job.SerializeToString(), job.language, lane),
-            version_id,
-        )
-    )
-
-
-async def id_of_request(
-    sql: Sql, caller: Caller, request_id: str | None, stored: StoredProblem, sent: Submission
-) -> int | None:
-    """None if the earlier request with this id was for something else."""
-    found: int | None = await sql.fetchval(
-        """SELECT id FROM submissions WHERE (user_id, external_user, request_id) = ($1, $2, $3)
-           AND (problem_id, run, draft, language, source) = ($4, $5, $6, $7, $8)
-           AND contest_id IS NOT DISTINCT FROM $9""",
-        *(caller.id, caller.external, request_id, stored.id, sent.run, sent.draft, sent.language, sent.source.content),
-        stored.contest_access.id if stored.contest_access else None,
-    )
-    return found
-
-
-async def find(sql: Sql, caller: Caller, submission_id: int, with_source: bool) -> Readable | None:
+async def find(sql: Sql, caller: Caller, submission_id: int, with_source: bool) -> ReadableSubmission | None:
     """Returns None if there is no such submission, or if the caller may not read it."""
     row = await one_row(sql, WITH_ID, **caller.as_parameters(), submission_id=submission_id, with_source=with_source)
     if not row:
         return None
-    whole = submission_of(row, Judging.FromString(row["content"]))
-    return Readable(whole, row["sees_everything"], row["verdicts_only"], row["version_id"], row["judging_id"])
+    return ReadableSubmission(
+        whole=submission_of(row, Judging.FromString(row["content"])),
+        sees_everything=row["sees_everything"],
+        verdicts_only=row["verdicts_only"],
+        version_id=row["version_id"],
+        judging_id=row["judging_id"],
+    )
 
 
-async def readable(sql: Sql, caller: Caller, submission_id: int, with_source: bool = False) -> Readable:
+async def readable(sql: Sql, caller: Caller, submission_id: int, with_source: bool = False) -> ReadableSubmission:
     if found := await find(sql, caller, submission_id, with_source):
         return found
     advice = "A run on a draft is discarded when the draft's tests change."
@@ -319,12 +202,12 @@ def submission_of(row: asyncpg.Record, judging: Judging) -> Submission:
         id=row["id"],
         problem=row["slug"],
         user=row["name"],
-        user_display_name=None if row["external_user"] else row["display_name"],
+        user_display_name="" if row["external_user"] else row["display_name"] or "",
         external_user=row["external_user"],
         run=row["run"],
         draft=row["draft"],
         language=row["language"],
-        source=File(filename=row["filename"], size=row["size"], content=row.get("source")),
+        source=File(filename=row["filename"], size=row["size"], content=row.get("source") or b""),
         create_time=row["created_at"],
         contest=row["contest"],
         label=row["label"],

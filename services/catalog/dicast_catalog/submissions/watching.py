@@ -15,33 +15,39 @@ from dicast_catalog.platform.database import Database
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.queue import job_store
 from dicast_catalog.submissions import store
-from dicast_catalog.submissions.feedback import Readable
+from dicast_catalog.submissions.feedback import ReadableSubmission
 from dicast_catalog.submissions.plans import Plan
 from dicast_server import queue
 
 RECHECK_SECONDS = 3
-"""In case NATS drops the news that it is finished, or it is a run that has been discarded."""
+"""It is read again this often, in case NATS drops the news that it is finished, or it is a discarded run."""
 
 
 async def follow(
-    database: Database, nats: Client, submission_id: int, read: Callable[[], Awaitable[Readable]]
+    database: Database, nats: Client, submission_id: int, read: Callable[[], Awaitable[ReadableSubmission]]
 ) -> AsyncGenerator[Submission]:
-    """It is read again for every update, so that a change of access or feedback covers what is under way."""
+    """Yields the submission whenever it changes.
+
+    It is read again for every update, so that a change of access or feedback covers what is under way.
+    """
     with queue.nats_errors():
         news = await nats.subscribe(queue.progress_subject(submission_id), pending_msgs_limit=1000)
     try:
         tokens: set[str] = set()
-        tests: dict[int, TestResult] = {}
+        reported_tests: dict[int, TestResult] = {}
         plan = None
         last = None
         while True:
             readable = await read()
             judging = readable.whole.judging
             if plan and judging.state != JUDGING_STATE_FINISHED:
-                so_far = JobResult(tests=(tests | {test.number: test for test in judging.tests}).values())
+                stored_tests = {test.number: test for test in judging.tests}
+                so_far = JobResult(tests=(reported_tests | stored_tests).values())
                 judging.CopyFrom(plan.judging(so_far, JUDGING_STATE_RUNNING))
-            if (submission := readable.shown()) != last:
-                yield (last := submission)
+            submission = readable.shown()
+            if submission != last:
+                last = submission
+                yield submission
             if judging.state == JUDGING_STATE_FINISHED:
                 return
             for progress in await next_news(news):
@@ -52,15 +58,15 @@ async def follow(
                     tokens.add(progress.token)
                     if not plan:
                         version = await store.version_with_id(database, readable.version_id)
-                        plan = Plan(StoredVersion(0, version, None), found.run, judging.stop_at_failure)
-                tests |= {test.number: test for test in progress.tests}
+                        plan = Plan(StoredVersion(0, version, None), found.run, stop_at_failure=judging.stop_at_failure)
+                reported_tests |= {test.number: test for test in progress.tests}
     finally:
         with contextlib.suppress(Unavailable), queue.nats_errors():
             await news.unsubscribe()
 
 
 async def next_news(news: Subscription) -> list[JobResult]:
-    """Waits for some, and returns the progress in it. A catalog says "read it again" with an empty message."""
+    """Waits for news, and returns the progress in it. A catalog says "read it again" with an empty message."""
     messages: list[Msg] = []
     with contextlib.suppress(TimeoutError):
         while not messages or news.pending_msgs:

@@ -5,12 +5,12 @@ import contextlib
 from collections.abc import Sequence
 
 from dicast.errors import Forbidden, NotFound, NotReady, quoted
-from dicast.v1 import submission_pb2 as runs
 from dicast.v1 import verification_pb2 as api
 from dicast.v1.files_pb2 import Digest
-from dicast.v1.judging_pb2 import TestResult
+from dicast.v1.judging_pb2 import Judging, TestResult
 from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM
 from dicast.v1.program_pb2 import Program
+from dicast.v1.submission_pb2 import RUN_KIND_EXCHANGE, RUN_KIND_OUTPUTS, RUN_KIND_VALIDATION
 from dicast.v1.test_pb2 import TestList
 from dicast.v1.version_pb2 import Sample, Version
 from dicast_catalog.accounts.rules import Caller
@@ -23,8 +23,8 @@ from dicast_catalog.problems.staging import Staging
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.submissions import store as submissions
-from dicast_catalog.submissions.intake import Errand, Intake
-from dicast_catalog.submissions.waiting import TRYING_SECONDS, Waiting
+from dicast_catalog.submissions.internal_runs import TRYING_SECONDS, InternalRun, InternalRuns
+from dicast_catalog.submissions.rules import SENT_BY_USERS
 from dicast_catalog.verification import recording, rules, store
 from dicast_rules import verification
 from dicast_server import queue
@@ -33,13 +33,12 @@ from dicast_server.blobs import Blobs
 
 class Verifications:
     def __init__(
-        self, database: Database, blobs: Blobs, staging: Staging, intake: Intake, waiting: Waiting, overview: Overview
+        self, database: Database, blobs: Blobs, staging: Staging, internal_runs: InternalRuns, overview: Overview
     ) -> None:
         self._database = database
         self._blobs = blobs
-        self._waiting = waiting
         self._staging = staging
-        self._intake = intake
+        self._internal_runs = internal_runs
         self._overview = overview
 
     async def GetVerification(self, request: api.GetVerificationRequest, caller: Caller) -> api.Verification:
@@ -47,7 +46,8 @@ class Verifications:
         return await self.latest(stored.id, found.version)
 
     async def latest(self, problem_id: int, version: Version) -> api.Verification:
-        return await store.latest(self._database, problem_id, version, {each.id for each in self._overview.languages})
+        languages = {language.id for language in self._overview.languages}
+        return await store.latest(self._database, problem_id, version, languages)
 
     async def check_before_publishing(
         self, caller: Caller, stored: StoredProblem, found: StoredVersion, unverified: bool
@@ -57,29 +57,39 @@ class Verifications:
         It refuses a version on which every submission would be a Judge error, if a node can tell that soon.
         """
         if stored.problem.kind != PROBLEM_KIND_PROGRAM:
-            trial = await try_rules(self._waiting, self._blobs, caller, stored, found)
+            trial = await try_rules(self._internal_runs, self._blobs, caller, stored, found)
             rules.check_no_judge_error(trial.failure)
             return trial.warnings
         latest = await self.latest(stored.id, found.version)
         if not unverified:
             rules.check_verified(latest)
-        # As a validator, it is compiled as it will be later, and needs no solution.
-        untried = filter(self._can_run, rules.untried_examiners(found.version, latest))
-        errands = [Errand(runs.RUN_KIND_VALIDATION, each, store.fingerprint(each), [1]) for each in untried]
-        if errands:
-            with contextlib.suppress(TimeoutError):
-                async with (
-                    asyncio.timeout(TRYING_SECONDS),
-                    self._waiting.judged(caller, stored, found, errands) as done,
-                ):
-                    for errand, judging in zip(errands, done, strict=True):
-                        rules.check_compiled(errand.program, judging)
+        await self._check_examiners_compile(caller, stored, found, latest)
         return []
+
+    async def _check_examiners_compile(
+        self, caller: Caller, stored: StoredProblem, found: StoredVersion, latest: api.Verification
+    ) -> None:
+        """Refuses a checker or an interactor that does not compile, unless the nodes are too busy to tell."""
+        # As a validator, it is compiled as it will be later, and needs no solution.
+        runs = [
+            InternalRun(RUN_KIND_VALIDATION, program, store.fingerprint(program), tests=[1])
+            for program in rules.untried_examiners(found.version, latest)
+            if self._can_run(program)
+        ]
+        if not runs:
+            return
+        with contextlib.suppress(TimeoutError):
+            async with (
+                asyncio.timeout(TRYING_SECONDS),
+                self._internal_runs.judged(caller, stored, found, runs) as judgings,
+            ):
+                for run, judging in zip(runs, judgings, strict=True):
+                    rules.check_compiled(run.program, judging)
 
     async def record_exchanges(self, caller: Caller, stored: StoredProblem, found: StoredVersion) -> None:
         """Gives an interactive draft that is being published the exchanges that nobody wrote."""
         await recording.add_from_verification(self._database, stored.id, found.version)
-        await recording.add_from_runs(self._waiting, caller, stored, found)
+        await recording.add_from_runs(self._internal_runs, caller, stored, found)
 
     async def StartVerification(self, request: api.StartVerificationRequest, caller: Caller) -> api.Verification:
         stored, found = await self._newest(caller, request.problem)
@@ -89,18 +99,19 @@ class Verifications:
         if found.version.time_rule.pending:
             await self._settle_time_limit(caller, stored, found)
             stored, found = await self._newest(caller, request.problem)
-        errands = self._errands(found.version, verification.to_verify(found.version), queue.BACKGROUND)
-        await self._intake.start(
-            caller, stored, found, errands, before=lambda sql: store.clear(sql, stored.id, found.id)
+        runs = self._verifying_runs(found.version, verification.to_verify(found.version), queue.BACKGROUND)
+        await self._internal_runs.start(
+            caller, stored, found, runs, before=lambda sql: store.clear(sql, stored.id, found.id)
         )
         return await self.latest(stored.id, found.version)
 
     async def _settle_time_limit(self, caller: Caller, stored: StoredProblem, found: StoredVersion) -> None:
-        programs = [each for each in verification.to_time(found.version) if self._can_run(each)]
-        async with self._waiting.judged(caller, stored, found, self._errands(found.version, programs)) as judgings:
-            by_name: verification.Judgings = {
-                (each.role, each.name): run for each, run in zip(programs, judgings, strict=True)
-            }
+        """Sets the draft's time limit from how long its reference solutions take."""
+        runs = self._verifying_runs(found.version, verification.to_time(found.version))
+        by_name: dict[tuple[int, str], Judging] = {}
+        async with self._internal_runs.judged(caller, stored, found, runs) as judgings:
+            for run, judging in zip(runs, judgings, strict=True):
+                by_name[run.program.role, run.program.name] = judging
         limit = verification.settled_limit(found.version, by_name)
         async with access.editing(self._database, caller, stored.problem.slug, stored.problem.revision) as edit:
             edit.draft.time_limit_ms = limit
@@ -111,8 +122,8 @@ class Verifications:
         found = await access.version_of(self._database, stored)
         program = rules.solution_for_outputs(found.version, request.solution)
         tests = rules.tests_to_fill(found.version, request.tests)
-        errand = Errand(runs.RUN_KIND_OUTPUTS, program, store.fingerprint(program), [test.number for test in tests])
-        async with self._waiting.judged(caller, stored, found, [errand]) as [judging]:
+        run = InternalRun(RUN_KIND_OUTPUTS, program, store.fingerprint(program), [test.number for test in tests])
+        async with self._internal_runs.judged(caller, stored, found, [run]) as [judging]:
             rules.check_ran_well(program, judging)
         outputs: dict[int, Digest] = {}
         samples = Version(samples=found.version.samples)
@@ -133,18 +144,19 @@ class Verifications:
 
     async def RecordExchange(self, request: api.RecordExchangeRequest, caller: Caller) -> TestResult:
         readable = await submissions.readable(self._database, caller, request.submission, with_source=True)
-        stored = await access.as_editor(self._database, caller, (original := readable.whole).problem)
+        original = readable.whole
+        stored = await access.as_editor(self._database, caller, original.problem)
         if not readable.sees_everything:
             raise Forbidden("You get a student's feedback on this submission, and an exchange shows its hidden test.")
         found = await access.version_of(self._database, stored, str(original.judging.version))
-        if not found.version.interactive or original.run > runs.RUN_KIND_ALL_TESTS:
+        if not found.version.interactive or original.run not in SENT_BY_USERS:
             raise NotReady("Only a solution to an interactive problem has an exchange to record.")
         if not 1 <= request.number <= len(found.version.tests):
             raise NotFound(f"That version has no test {request.number}.", "number")
-        errand = Errand(
-            runs.RUN_KIND_EXCHANGE, Program(language=original.language), original.source.content, [request.number]
+        run = InternalRun(
+            RUN_KIND_EXCHANGE, Program(language=original.language), original.source.content, [request.number]
         )
-        async with self._waiting.judged(caller, stored, found, [errand]) as [judging]:
+        async with self._internal_runs.judged(caller, stored, found, [run]) as [judging]:
             if not judging.tests:
                 raise NotReady(verification.trouble_in(judging))
             return judging.tests[0]
@@ -156,16 +168,16 @@ class Verifications:
     def _can_run(self, program: Program) -> bool:
         return any(each.id == program.language for each in self._overview.languages)
 
-    def _errands(self, version: Version, programs: Sequence[Program], lane: str = "") -> list[Errand]:
+    def _verifying_runs(self, version: Version, programs: Sequence[Program], lane: str = "") -> list[InternalRun]:
+        """Returns a run for each of these programs that some node can run."""
         return [
-            Errand(
-                verification.RUNS[each.role],
-                each,
-                store.fingerprint(each),
-                (),
-                lane,
-                verification.stops_at_failure(version, each),
+            InternalRun(
+                kind=verification.RUNS[program.role],
+                program=program,
+                source=store.fingerprint(program),
+                lane=lane,
+                stop_at_failure=verification.stops_at_failure(version, program),
             )
-            for each in programs
-            if self._can_run(each)
+            for program in programs
+            if self._can_run(program)
         ]

@@ -12,8 +12,7 @@ from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems.exchange_rules import take_recordings, unrecorded_numbers
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
-from dicast_catalog.submissions.intake import Errand
-from dicast_catalog.submissions.waiting import Waiting
+from dicast_catalog.submissions.internal_runs import InternalRun, InternalRuns
 from dicast_catalog.verification import store
 from dicast_rules.manifests import with_role
 from dicast_rules.verification import full_score, should_be_perfect
@@ -39,16 +38,19 @@ async def add_from_verification(sql: Sql, problem_id: int, version: Version) -> 
             take_recordings(version, check.judging.tests)
 
 
-async def add_from_runs(waiting: Waiting, caller: Caller, stored: StoredProblem, found: StoredVersion) -> None:
+async def add_from_runs(
+    internal_runs: InternalRuns, caller: Caller, stored: StoredProblem, found: StoredVersion
+) -> None:
     """Fills in the exchanges that are still missing, by running one solution after another on those samples."""
     if not unrecorded_numbers(found.version):
         return
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(RECORDING_SECONDS):
             for solution in accepted_solutions(found.version):
-                if not (numbers := unrecorded_numbers(found.version)):
+                numbers = unrecorded_numbers(found.version)
+                if not numbers:
                     return
-                errand = Errand(RUN_KIND_SAMPLES, solution, store.fingerprint(solution), numbers)
+                run = InternalRun(RUN_KIND_SAMPLES, solution, store.fingerprint(solution), numbers)
                 with contextlib.suppress(Invalid, NotReady):  # no judge node can run this one
-                    async with waiting.judged(caller, stored, found, [errand]) as [judging]:
+                    async with internal_runs.judged(caller, stored, found, [run]) as [judging]:
                         take_recordings(found.version, judging.tests)

@@ -21,6 +21,7 @@ def check_verified(found: api.Verification) -> None:
 
 
 def untried_examiners(version: Version, found: api.Verification) -> list[Program]:
+    """Returns the version's checker and interactor, unless a verification has already shown that they work."""
     if found.state == api.VERIFICATION_STATE_PASSED and found.solutions:
         return []
     return [each for each in version.programs if each.role in (PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR)]
@@ -50,9 +51,11 @@ def solution_for_outputs(version: Version, name: str) -> Program:
 
 
 def tests_to_fill(version: Version, ids: Sequence[int]) -> list[Test]:
-    tests = (
-        testset_rules.tests_with_ids(version, ids, "tests") if ids else [t for t in version.tests if not t.output.size]
-    )
+    """Returns the tests with these ids, or by default those that have no expected output."""
+    if ids:
+        tests = testset_rules.tests_with_ids(version, ids, "tests")
+    else:
+        tests = [test for test in version.tests if not test.output.size]
     if not tests:
         raise Invalid("Every test has an expected output. Choose the tests whose outputs to replace.", "tests")
     return sorted(tests, key=lambda test: test.number)
@@ -60,11 +63,11 @@ def tests_to_fill(version: Version, ids: Sequence[int]) -> list[Test]:
 
 def check_ran_well(program: Program, judging: Judging) -> None:
     failed = next((test for test in judging.tests if test.verdict != VERDICT_ACCEPTED), None)
-    if (
-        trouble := f"{failed.name} gives {verdict_in_words(failed.verdict)}. {failed.message}"
-        if failed
-        else trouble_in(judging)
-    ):
+    if failed:
+        trouble = f"{failed.name} gives {verdict_in_words(failed.verdict)}. {failed.message}"
+    else:
+        trouble = trouble_in(judging)
+    if trouble:
         raise NotReady(f"Nothing was changed, because {program.name} failed. {trouble}")
 
 

@@ -16,13 +16,12 @@ from dicast_rules import verification
 from dicast_rules.digests import digest_of
 from dicast_rules.manifests import manifest_of
 
-OF_THE_PROBLEM = (
-    f"submissions.problem_id = $1 AND draft AND contest_id IS NULL AND run IN {tuple(verification.RUNS.values())}"
-)
+VERIFIES_THE_PROBLEM = f"""submissions.problem_id = $problem_id AND draft AND contest_id IS NULL
+    AND run IN {tuple(verification.RUNS.values())}"""
 
 
 def fingerprint(program: Program) -> bytes:
-    """It stands in for the run's source. Changing only what is expected needs no new run."""
+    """Returns what stands in for the source of this program's run. Changing only what is expected needs no new run."""
     copy = Program()
     copy.CopyFrom(program)
     copy.ClearField("expectation")
@@ -30,33 +29,39 @@ def fingerprint(program: Program) -> bytes:
 
 
 async def latest(sql: Sql, problem_id: int, version: Version, languages: set[str]) -> Verification:
-    if not (programs := verification.to_verify(version)):
+    """Returns the version's verification. It is outdated if a program in one of these languages has no run."""
+    programs = verification.to_verify(version)
+    if not programs:
         return Verification()
+    manifest = digest_of(manifest_of(version).SerializeToString())
     rows = await sql.fetch(
         f"""SELECT source, j.content
             FROM submissions JOIN judgings j ON j.id = judging_id JOIN versions v ON v.id = j.version_id
-            WHERE {OF_THE_PROBLEM} AND (v.number = $2 OR v.manifest = $3) ORDER BY submissions.id""",
-        problem_id,
-        version.number,
-        digest_of(manifest_of(version).SerializeToString()).SerializeToString(),
+            WHERE {VERIFIES_THE_PROBLEM} AND (v.number = $number OR v.manifest = $manifest) ORDER BY submissions.id""",
+        problem_id=problem_id,
+        number=version.number,
+        manifest=manifest.SerializeToString(),
     )
-    runs = {row["source"]: row["content"] for row in rows}  # of each program, the newest
-    if not runs or any(fingerprint(each) not in runs and each.language in languages for each in programs):
+    newest_runs = {row["source"]: row["content"] for row in rows}
+    not_run = [each for each in programs if fingerprint(each) not in newest_runs]
+    if not newest_runs or any(each.language in languages for each in not_run):
         return Verification(state=VERIFICATION_STATE_OUTDATED, time_limit_ms=version.time_limit_ms)
     judgings: verification.Judgings = {
-        (each.role, each.name): Judging.FromString(runs[fingerprint(each)])
+        (each.role, each.name): Judging.FromString(newest_runs[fingerprint(each)])
         for each in programs
-        if fingerprint(each) in runs
+        if fingerprint(each) in newest_runs
     }
     # It scores each solution, and there can be 200 of them with 5,000 tests each.
     return await asyncio.to_thread(verification.verification_of, version, judgings)
 
 
 async def clear(sql: Sql, problem_id: int, version_id: int) -> None:
+    """Deletes the runs of this version."""
     await sql.fetch(
-        f"DELETE FROM submissions USING judgings j WHERE j.id = judging_id AND {OF_THE_PROBLEM} AND j.version_id = $2",
-        problem_id,
-        version_id,
+        f"""DELETE FROM submissions USING judgings j
+            WHERE j.id = judging_id AND {VERIFIES_THE_PROBLEM} AND j.version_id = $version_id""",
+        problem_id=problem_id,
+        version_id=version_id,
     )
 
 
@@ -64,10 +69,11 @@ async def delete_superseded(sql: Sql, problem_id: int, version_id: int, manifest
     """Deletes the runs of earlier versions that this newly published one has no use for."""
     await sql.fetch(
         f"""DELETE FROM submissions USING judgings j JOIN versions v ON v.id = j.version_id
-            WHERE j.id = judging_id AND {OF_THE_PROBLEM} AND v.id <> $2 AND (v.manifest <> $3 OR EXISTS (
-                SELECT FROM submissions JOIN judgings own ON own.id = judging_id
-                WHERE {OF_THE_PROBLEM} AND own.version_id = $2))""",
-        problem_id,
-        version_id,
-        manifest.SerializeToString(),
+            WHERE j.id = judging_id AND {VERIFIES_THE_PROBLEM} AND v.id <> $version_id
+                AND (v.manifest <> $manifest OR EXISTS (
+                    SELECT FROM submissions JOIN judgings own ON own.id = judging_id
+                    WHERE {VERIFIES_THE_PROBLEM} AND own.version_id = $version_id))""",
+        problem_id=problem_id,
+        version_id=version_id,
+        manifest=manifest.SerializeToString(),
     )

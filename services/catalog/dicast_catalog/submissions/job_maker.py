@@ -1,0 +1,79 @@
+"""Makes the job of a submission or a run, and sends it once it is stored."""
+
+import logging
+
+from dicast import logs
+from dicast.errors import Invalid, NotReady
+from dicast.internal.v1.job_pb2 import Job
+from dicast.settings import number_setting
+from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
+from dicast_catalog.problems.rules import StoredProblem
+from dicast_catalog.queue.dispatch import Dispatcher
+from dicast_catalog.queue.job_store import QueuedJob
+from dicast_catalog.queue.new_jobs import QueueAdmission
+from dicast_catalog.queue.overview import Overview
+from dicast_catalog.submissions import rules
+from dicast_catalog.submissions.intake_store import Inserted
+from dicast_catalog.submissions.plans import Plan
+from dicast_rules.languages import choose_language
+from dicast_server import queue
+from dicast_server.blobs import Blobs
+
+log = logging.getLogger(__name__)
+
+
+class JobMaker:
+    def __init__(self, blobs: Blobs, overview: Overview, dispatcher: Dispatcher) -> None:
+        self._blobs = blobs
+        self._overview = overview
+        self._dispatcher = dispatcher
+        self._max_pending_per_user = number_setting("MAX_PENDING_PER_USER", 2000)
+        self._max_pending_per_lane = number_setting("MAX_PENDING_PER_LANE", 50_000)
+
+    async def language(self, stored: StoredProblem, wanted: str, filename: str = "") -> Language:
+        """Returns the language in which the nodes will take a solution to this problem."""
+        try:
+            return self._offered_language(stored, wanted, filename)
+        except (Invalid, NotReady):  # a node that has it may just have joined, through another replica
+            await self._overview.refresh_nodes()
+            return self._offered_language(stored, wanted, filename)
+
+    def _offered_language(self, stored: StoredProblem, wanted: str, filename: str) -> Language:
+        if stored.problem.kind == PROBLEM_KIND_SPREADSHEET:
+            return rules.workbook_reader(self._overview.languages)
+        return choose_language(self._overview.programming_languages, wanted, filename)
+
+    async def job(self, stored: StoredProblem, plan: Plan, language: Language, source: bytes) -> Job:
+        """Returns the job for this source. The blobs that it names are written."""
+        rules.check_can_be_judged(stored.problem.slug, plan, language, self._overview.languages)
+        job = plan.job(language.id)
+        if not plan.manifest_blob:
+            job.manifest.CopyFrom(await self._blobs.write(plan.manifest.SerializeToString()))
+        return await with_source(job, source, self._blobs)
+
+    def admission(self, sender: str, lane: str) -> QueueAdmission:
+        """Returns what the queue takes from this sender now. It takes a contest's jobs however full it is."""
+        full_lanes = []
+        if lane != queue.CONTEST:
+            full_lanes = [each.name for each in self._overview.lanes if each.jobs >= self._max_pending_per_lane]
+        return QueueAdmission(sender, lane, self._overview.window, self._max_pending_per_user, full_lanes)
+
+    def send_unless_held(self, job: Job, inserted: Inserted) -> None:
+        logs.submission.set(inserted.id)
+        log.info("Taken, for the %s lane.", inserted.lane)
+        if not inserted.held:
+            self.send(job, inserted.id, inserted.lane)
+
+    def send(self, job: Job, submission_id: int, lane: str) -> None:
+        job.submission_id = submission_id
+        self._dispatcher.send_soon(QueuedJob(job, lane, route=job.language))
+
+
+async def with_source(job: Job, source: bytes, blobs: Blobs) -> Job:
+    """Puts the source into the job, or into a blob if it is too large for a message."""
+    if len(source) > queue.MAX_INLINE_BYTES:
+        job.source_blob.CopyFrom(await blobs.write(source))
+    else:
+        job.source = source
+    return job
