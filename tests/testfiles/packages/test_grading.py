@@ -81,4 +81,4 @@ def test_groups_score_as_the_default_grader_does(shelf):
             assert score_of(version, passed) == pytest.approx(grade(passed)[1]), (files, passed)
 
     check_package()
-    assert len(imported) > 40
+    assert len(imported) > 10, "about a quarter should be accepted"

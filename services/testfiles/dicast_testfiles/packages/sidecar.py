@@ -152,7 +152,7 @@ def restore_order_of_programs(version: Version, roles: list[int]) -> None:
     """Orders the programs as `roles` has them, unless some have been added or removed."""
     if sorted(roles) != sorted(program.role for program in version.programs):
         return
-    by_role = {role: iter(with_role(version.programs, role)) for role in roles}
+    by_role = {role: iter([each for each in version.programs if each.role == role]) for role in roles}
     reordered = Version(programs=[next(by_role[role]) for role in roles])
     version.ClearField("programs")
     version.MergeFrom(reordered)
