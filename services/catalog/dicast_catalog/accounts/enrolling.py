@@ -1,4 +1,4 @@
-"""Turns an uploaded roster into accounts. The work goes in batches, between which other requests run."""
+"""Turns an uploaded roster into accounts. The work goes in chunks, between which other requests run."""
 
 import contextlib
 from collections.abc import AsyncIterator, Sequence
@@ -15,7 +15,7 @@ from dicast_catalog.accounts.namesakes import Holders
 from dicast_catalog.accounts.roster import Choices, Roster, Student, abridged, refusal
 from dicast_catalog.accounts.roster_tables import MAX_BYTES
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.platform.batches import batches
+from dicast_catalog.platform.chunks import chunks_of
 from dicast_catalog.platform.database import Sql
 from dicast_rules.text_fields import checked_line
 from dicast_server.budgets import Budget
@@ -47,9 +47,9 @@ class NewStudents:
         settled = []
         errors = []
         notes: list[str] = []
-        async for batch in batches(self.students):
-            found = await self._holders(sql, batch)
-            for student in batch:
+        async for chunk in chunks_of(self.students):
+            found = await self._holders(sql, chunk)
+            for student in chunk:
                 holders = found.get(student.username, {})
                 try:
                     student = self._settled(student, holders, in_roster, notes)
@@ -76,17 +76,17 @@ class NewStudents:
         """Creates the accounts in the caller's transaction, and lists them in `answer`."""
         made: set[str] = set()
         # In one order everywhere, or two imports could each hold a name that the other needs.
-        async for batch in batches(sorted(self._new, key=lambda student: student.username)):
-            rows = [(student.user, self._hashes.pop(student.username)) for student in batch]
+        async for chunk in chunks_of(sorted(self._new, key=lambda student: student.username)):
+            rows = [(student.user, self._hashes.pop(student.username)) for student in chunk]
             accounts = await store.insert(sql, self._caller, rows, self._caller.request_id or None)
-            if overtaken := [student for student in batch if student.username not in accounts]:
+            if overtaken := [student for student in chunk if student.username not in accounts]:
                 await self._check_made_by_caller(sql, overtaken)
             made.update(accounts)
         if self._caller.request_id:
             made |= await self._reissue(sql, made)
         create_time = await sql.fetchval("SELECT now()")  # it stands still in a transaction
-        async for batch in batches(self.students):
-            for student in batch:
+        async for chunk in chunks_of(self.students):
+            for student in chunk:
                 if student.username not in made:
                     answer.existing.append(student.username)
                     continue
@@ -100,7 +100,7 @@ class NewStudents:
         """Returns the students whom an earlier try of this request created. Its reply had their passwords."""
         reissued: dict[str, str] = {}
         existing = sorted(each.username for each in self.students if each.username not in made)
-        async for names in batches(existing):
+        async for names in chunks_of(existing):
             reissued |= await resetting.reissue(sql, self._caller, names)
         self._made_up_passwords |= reissued
         return set(reissued)

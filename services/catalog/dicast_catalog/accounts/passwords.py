@@ -12,7 +12,7 @@ from argon2 import PasswordHasher, extract_parameters
 from argon2.exceptions import VerificationError
 
 from dicast.errors import Invalid
-from dicast_catalog.platform.batches import batches
+from dicast_catalog.platform.chunks import chunks_of
 
 SHORTEST = 8
 LONGEST = 256
@@ -62,8 +62,8 @@ async def made_up_for(names: Sequence[str]) -> dict[str, MadeUp]:
         return {name: make_up() for name in some_names}
 
     found: dict[str, MadeUp] = {}
-    async for batch in batches(names, HASHES_AT_ONCE):
-        found |= await asyncio.wrap_future(threads.submit(make_up_each, batch))
+    async for chunk in chunks_of(names, HASHES_AT_ONCE):
+        found |= await asyncio.wrap_future(threads.submit(make_up_each, chunk))
     return found
 
 

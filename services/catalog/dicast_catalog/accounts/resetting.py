@@ -8,7 +8,7 @@ from dicast.v1.user_pb2 import ROLE_SERVICE, Credentials
 from dicast_catalog.accounts import passwords, rules, store, token_store
 from dicast_catalog.accounts.rules import Account, Caller
 from dicast_catalog.accounts.signing_in import forget_sign_ins
-from dicast_catalog.platform.batches import batches
+from dicast_catalog.platform.chunks import chunks_of
 from dicast_catalog.platform.database import Sql
 
 
@@ -34,7 +34,7 @@ async def reset_all(sql: Sql, caller: Caller, made_up: dict[str, passwords.MadeU
     """Takes a password and its hash for each username, and returns the credentials in the same order."""
     reset = {}
     # In one order everywhere, or two calls could each hold an account that the other needs.
-    async for names in batches(sorted(made_up)):
+    async for names in chunks_of(sorted(made_up)):
         found = await store.locked(sql, names)
         accounts = [rules.looked_after(caller, found.get(name), name) for name in names]
         for account in accounts:

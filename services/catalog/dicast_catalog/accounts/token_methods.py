@@ -30,7 +30,9 @@ class Tokens:
         owner_id = await self._owner_id(caller, request.name)
         code = rules.new_token()
         expiry = await store.set_code(self._database, owner_id, rules.token_hash(code))
-        return Token(secret=code, expire_time=expiry)
+        token = Token(secret=code)
+        token.expire_time.FromDatetime(expiry)
+        return token
 
     async def CreateToken(self, request: api.CreateTokenRequest, caller: Caller) -> Token:
         owner_id = await self._owner_id(caller, request.name)

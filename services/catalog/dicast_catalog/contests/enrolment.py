@@ -8,7 +8,7 @@ from dicast_catalog.contests import clarification_store, rules, team_store
 from dicast_catalog.contests.enrolment_plan import EnrolmentPlan
 from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.team_rules import Joiner
-from dicast_catalog.platform.batches import batches
+from dicast_catalog.platform.chunks import chunks_of
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.record import note
 from dicast_catalog.receipts import store as receipts
@@ -42,12 +42,12 @@ async def enrol(
     plan = EnrolmentPlan()
     async for team in team_store.existing(sql, access.id):
         plan.add_existing(team)
-    async for batch in batches(joiners):
+    async for batch in chunks_of(joiners):
         accounts = await team_store.candidates(sql, access.id, [each.name for each in batch])
         for joiner in batch:
             plan.add(joiner, accounts.get(joiner.name))
     changes = plan.other_organizations()
-    async for user_ids in batches(list(plan.memberships)):
+    async for user_ids in chunks_of(list(plan.memberships)):
         memberships = {user_id: plan.memberships[user_id] for user_id in user_ids}
         teams = {team_id: plan.teams[team_id] for team_id in memberships.values()}
         await team_store.enrol(sql, access.id, teams.values(), memberships)
@@ -66,7 +66,7 @@ async def enrol(
 async def correct_organizations(
     sql: Sql, caller: Caller, access: ContestAccess, changes: dict[str, OrganizationChange], enrolment: Enrolment
 ) -> None:
-    async for team_ids in batches(list(changes)):
+    async for team_ids in chunks_of(list(changes)):
         await team_store.set_organizations(sql, access.id, {team_id: changes[team_id].after for team_id in team_ids})
     enrolment.corrected_teams = len(changes)
     enrolment.corrections.extend(list(changes.values())[:TEAMS_NAMED])

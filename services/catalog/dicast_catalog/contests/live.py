@@ -22,7 +22,7 @@ from dicast_catalog.contests import clarification_rules, clarification_store, ru
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.scores import Entrant, Terms
-from dicast_catalog.platform import record as history
+from dicast_catalog.platform import events
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.news import RECHECK_SECONDS, News, Shared, wait_for
 from dicast_rules.contests import start_of
@@ -132,7 +132,7 @@ class LiveContest:
             await self._read_contest()
             await self._read_clarifications(None)
         else:
-            changed = await history.changed_in(self._database, self._id, self._position, latest)
+            changed = await events.changed_in(self._database, self._id, self._position, latest)
             # First, so that a new freeze is in force before the results that it is to hide.
             if changed.contest:
                 await self._read_contest()

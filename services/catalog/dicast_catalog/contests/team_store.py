@@ -8,7 +8,7 @@ from dicast.v1.team_pb2 import Team
 from dicast_catalog.contests.scores import Attempt, Entrant
 from dicast_catalog.contests.store import MEMBERS, TEAM_COLUMNS, team_of
 from dicast_catalog.contests.team_rules import CHANGEABLE, Candidate
-from dicast_catalog.platform.batches import batches
+from dicast_catalog.platform.chunks import chunks_of
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.outbox import EventType, insert_events
 from dicast_catalog.platform.requests import Page
@@ -48,7 +48,7 @@ async def candidates(sql: Sql, contest_id: int, names: Sequence[str]) -> dict[st
 
 async def existing(sql: Sql, contest_id: int) -> AsyncIterator[Team]:
     query = f"SELECT {TEAM_COLUMNS} FROM teams t WHERE contest_id = $contest_id AND NOT removed"
-    async for rows in batches(await sql.fetch(query, contest_id=contest_id)):
+    async for rows in chunks_of(await sql.fetch(query, contest_id=contest_id)):
         for row in rows:
             yield team_of(row)
 

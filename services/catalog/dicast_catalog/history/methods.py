@@ -12,7 +12,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests import clarification_store, team_store
 from dicast_catalog.contests import rules as contest_rules
-from dicast_catalog.platform import record as store
+from dicast_catalog.platform import events, record
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.news import PAUSE_SECONDS, News, wait_for
 from dicast_catalog.platform.requests import Page
@@ -36,12 +36,12 @@ class History:
         page = Page(request)
         if request.contest:
             access = await contests.as_jury(self._database, caller, request.contest)
-            found = await store.actions(self._database, page, contest_id=access.id)
+            found = await record.actions(self._database, page, contest_id=access.id)
         elif request.problem:
             stored = await problems.as_editor(self._database, caller, request.problem)
-            found = await store.actions(self._database, page, problem_id=stored.id)
+            found = await record.actions(self._database, page, problem_id=stored.id)
         elif caller.role == ROLE_ADMIN:
-            found = await store.actions(self._database, page)
+            found = await record.actions(self._database, page)
         else:
             raise Forbidden("Only an admin can read the whole record. Name a contest or a problem.")
         actions, token = page.cut(found, lambda each: each.id)
@@ -63,7 +63,7 @@ class History:
             prefix, after = await self._position_of(request.resume_token)
             while True:
                 async with self._next_batch(caller, contest_id, after, request.until_now) as (until, caught_up):
-                    ids = await store.judged(self._database, contest_id, after, until)
+                    ids = await events.judged(self._database, contest_id, after, until)
                     summaries = await submissions.summaries(self._database, caller, ids)
                 found = [each for each in summaries if each.judging.verdict]
                 if request.problem:
@@ -93,8 +93,8 @@ class History:
                     access = await contests.as_jury(database, caller, request.contest)
                     # The contest was read after the batch's end. If it has changed since, its events must come first.
                     if caught_up and (latest := await self._news.latest()) != until:
-                        caught_up = not (await store.changed_in(database, access.id, until, latest)).contest
-                    changed = await store.changed_in(database, access.id, after, until)
+                        caught_up = not (await events.changed_in(database, access.id, until, latest)).contest
+                    changed = await events.changed_in(database, access.id, after, until)
                     batch = api.ContestEvents(
                         contest=contest_rules.shown(access),
                         teams=await team_store.with_ids(database, changed.teams),
@@ -125,7 +125,7 @@ class History:
         """
         async with self._turns.hold(caller.share_holder) as turn:
             latest = await self._news.latest()
-            until = await store.end_of_batch(self._database, contest_id, after, latest, EVENTS_IN_A_BATCH)
+            until = await events.end_of_batch(self._database, contest_id, after, latest, EVENTS_IN_A_BATCH)
             if until == latest and not until_now:
                 turn.pause_seconds = PAUSE_SECONDS
             yield until, until == latest

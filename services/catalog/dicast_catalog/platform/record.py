@@ -1,22 +1,9 @@
-"""The SQL of the record, and of events."""
-
-from typing import NamedTuple
+"""Writes and reads the record of who did what."""
 
 from dicast.v1.history_pb2 import Action
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.requests import Page
-
-
-class Changed(NamedTuple):
-    """What some of a contest's events name."""
-
-    contest: bool
-    teams: list[int]
-    submissions: list[int]
-    submitters: list[int]
-    """The teams of those submissions."""
-    clarifications: list[int]
 
 
 async def note(
@@ -53,32 +40,3 @@ async def actions(
         limit=page.limit,
     )
     return [Action(**row) for row in rows]
-
-
-async def changed_in(sql: Sql, contest_id: int, after: int, until: int) -> Changed:
-    [row] = await sql.fetch(
-        """SELECT bool_or(num_nonnulls(team_id, submission_id, clarification_id) = 0),
-               array_agg(DISTINCT team_id) FILTER (WHERE team_id IS NOT NULL AND submission_id IS NULL),
-               array_agg(DISTINCT submission_id) FILTER (WHERE team_id IS NOT NULL AND submission_id IS NOT NULL),
-               array_agg(DISTINCT team_id) FILTER (WHERE team_id IS NOT NULL AND submission_id IS NOT NULL),
-               array_agg(DISTINCT clarification_id) FILTER (WHERE clarification_id IS NOT NULL)
-           FROM events WHERE contest_id = $1 AND position > $2 AND position <= $3""",
-        *(contest_id, after, until),
-    )
-    return Changed(bool(row[0]), *(each or [] for each in row[1:]))
-
-
-async def end_of_batch(sql: Sql, contest_id: int | None, after: int, until: int, size: int) -> int:
-    if not contest_id:
-        return min(until, after + size)
-    query = "SELECT position FROM events WHERE contest_id = $1 AND position > $2 ORDER BY position OFFSET $3 LIMIT 1"
-    return min(until, await sql.fetchval(query, contest_id, after, size - 1) or until)
-
-
-async def judged(sql: Sql, contest_id: int | None, after: int, until: int) -> list[int]:
-    rows = await sql.fetch(
-        f"""SELECT DISTINCT submission_id FROM events WHERE position > $1 AND position <= $2 AND is_result
-            {"AND contest_id = $3" if contest_id else ""}""",
-        *(after, until, *filter(None, [contest_id])),
-    )
-    return [row[0] for row in rows]

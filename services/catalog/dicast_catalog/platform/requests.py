@@ -50,15 +50,18 @@ class Page:
 
     @property
     def below(self) -> int:
-        """For lists in descending order of a number."""
+        """The number that this page starts below, in a list that is in descending order of a number."""
         if self.after and not (self.after.isdecimal() and len(self.after) < 19):
             raise bad_token()
         return int(self.after or LARGEST_ID)
 
     def cut(self, items: list[Item], key: Callable[[Item], object]) -> tuple[list[Item], str]:
-        """This page, and the token of the next."""
+        """Returns this page, and the token of the next."""
         shown = items[: self._size]
-        return shown, base64.b16encode(str(key(shown[-1])).encode()).decode() if len(items) > self._size else ""
+        if len(items) <= self._size:
+            return shown, ""
+        last_key = str(key(shown[-1]))
+        return shown, base64.b16encode(last_key.encode()).decode()
 
 
 def bad_token() -> Invalid:

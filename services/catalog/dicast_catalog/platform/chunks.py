@@ -1,4 +1,4 @@
-"""Long lists in parts, between which other requests run."""
+"""Goes through long lists in chunks, between which other requests run."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 ROWS_AT_ONCE = 500
 
 
-async def batches(items: Sequence[Item], size: int = ROWS_AT_ONCE) -> AsyncIterator[Sequence[Item]]:
+async def chunks_of(items: Sequence[Item], size: int = ROWS_AT_ONCE) -> AsyncIterator[Sequence[Item]]:
     for start in range(0, len(items), size):
         if start:
             await asyncio.sleep(0)
