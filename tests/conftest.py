@@ -13,7 +13,7 @@ from tests.running import SUM_TESTS, USUAL_LANGUAGES, RunningStack, published
 serials = itertools.count(1)
 LONGEST_FILES = ("test_schemathesis.py", "test_chaos.py", "test_node_faults.py", "test_scale.py")
 
-# A property test gives the same result on every run, however busy the machine is. Its examples share its fixtures.
+# A property test draws from a fixed seed and passes however busy the machine is. Its examples share its fixtures.
 settings.register_profile(
     "dicast",
     derandomize=True,

@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dicast.errors import Invalid
@@ -79,6 +79,7 @@ def test_a_roster_may_have_50000_students_and_no_more():
         read(text + "one-more\n")
 
 
+@settings(max_examples=100)
 @given(
     middles=st.lists(jumbles("ab é,;|\"'=", max_size=6).map("".join), min_size=1, max_size=5),
     order=st.permutations(range(3)),

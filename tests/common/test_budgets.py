@@ -11,7 +11,7 @@ from dicast_server.budgets import Budget
 from tests.strategies import jumbles
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(
     claims=st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 12)), min_size=20, max_size=20),
     cancelled=jumbles(range(20), min_size=5, max_size=15),

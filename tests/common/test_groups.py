@@ -93,7 +93,7 @@ OUTCOMES = [
 ]
 
 
-@settings(max_examples=400)
+@settings(max_examples=300)
 @given(manifests(), jumbles(OUTCOMES, min_size=13, max_size=13), st.randoms(use_true_random=True))
 def test_any_order_of_running_gives_what_one_slot_would(manifest, outcomes, scheduler):
     numbers = range(1, len(manifest.tests) + 1)

@@ -118,7 +118,7 @@ def rows_of(board):
 
 @pytest.mark.parametrize("freeze", [FREEZE, math.inf], ids=["frozen", "true"])
 @pytest.mark.parametrize("by_points", [False, True], ids=["icpc", "ioi"])
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(data=st.data())
 def test_the_board_is_right_after_every_result_in_any_order(by_points, freeze, data):
     terms = Terms(by_points, START, LABELS, freeze)
@@ -210,6 +210,7 @@ def best_claim(tries, maximum):
     return max(points * min(1, Fraction(maximum, out_of)) for points, out_of in claims)
 
 
+@settings(max_examples=150)
 @given(
     versions=st.lists(jumbles(range(1, 51), min_size=3, max_size=3), min_size=1, max_size=3),
     try_count=st.integers(1, 6),

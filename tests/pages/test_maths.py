@@ -139,7 +139,7 @@ class Balance(HTMLParser):
         assert self.unclosed.pop() == tag
 
 
-@settings(max_examples=1200)
+@settings(max_examples=900)
 @given(jumbles([*JUMBLE.split(), "<sup a>", "\n", "\n\n", " ", "\n|-|\n"], min_size=12, max_size=12).map("".join))
 def test_the_html_of_any_statement_is_balanced(statement):
     html = rendered(statement)

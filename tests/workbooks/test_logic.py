@@ -86,6 +86,7 @@ def formulas(draw):
     return text, sorted(called), not operands.isdisjoint(REFERENCES)
 
 
+@settings(max_examples=120)
 @given(formulas())
 def test_a_made_up_formula_is_understood_as_it_was_made(formula):
     text, functions, refers = formula

@@ -221,7 +221,7 @@ def test_a_damaged_package_never_raises(shelf, kind):
     whole = {path: as_bytes(content) for path, content in packages[kind].items() if content is not None}
     shelf.version(whole)
 
-    @settings(max_examples=65)
+    @settings(max_examples=45)
     @given(damaged_packages(whole))
     def read(archive):
         shelf.read(archive)

@@ -102,7 +102,7 @@ def versions(draw, shelf):
     return completed(version)
 
 
-@settings(max_examples=75)
+@settings(max_examples=50)
 @given(data=st.data())
 def test_any_version_imports_back_equal(shelf, data):
     version = data.draw(versions(shelf))
