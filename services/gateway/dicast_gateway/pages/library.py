@@ -2,7 +2,7 @@
 
 from starlette.responses import RedirectResponse, Response
 
-from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, ProblemKind
+from dicast.v1.problem_pb2 import PROBLEM_KIND_UNSPECIFIED, ProblemKind
 from dicast_gateway.pages.rendering import problem_url
 from dicast_gateway.pages.visit import Pages, Visit
 
@@ -28,7 +28,7 @@ async def create(visit: Visit) -> Response:
     made = await visit.api.create_problem(
         visit.form.text("slug").strip(),
         title=visit.form.text("title"),
-        kind=ProblemKind.ValueType(visit.form.number("kind") or PROBLEM_KIND_PROGRAM),
+        kind=ProblemKind.ValueType(visit.form.number("kind") or PROBLEM_KIND_UNSPECIFIED),
         time_limit_ms=visit.form.required("time_limit_ms", 1000),
         memory_limit_mb=visit.form.required("memory_limit_mb"),
     )

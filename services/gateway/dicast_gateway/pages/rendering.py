@@ -22,9 +22,9 @@ from dicast.v1 import (
 )
 from dicast.v1.scoreboard_pb2 import ScoreboardRow
 from dicast.v1.test_pb2 import TestList
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast.workbooks.words import checks_in_words
 from dicast_gateway.pages.static_files import STATIC_URL, imported_by
+from dicast_gateway.tasks import TASK_KINDS, task_of_problem, task_of_submission
 from dicast_rules import exchanges
 from dicast_rules.verification import is_partial
 from dicast_rules.wording import words
@@ -177,7 +177,9 @@ templates.globals |= {
     "static": STATIC_URL,
     "SHARED_MODULES": imported_by("app.js"),
     "NO_EXCHANGE": exchanges.NO_EXCHANGE,
-    "WORKBOOK_LANGUAGE": WORKBOOK_LANGUAGE,
+    "TASK_KINDS": TASK_KINDS,
+    "task_of_problem": task_of_problem,
+    "task_of_submission": task_of_submission,
     "verdicts": [(each, words.verdict_in_words(each)) for each in judging_pb2.Verdict.values()[1:]],
 }
 for enum in (
@@ -191,7 +193,6 @@ for enum in (
     contest_pb2.ContestState,
     rejudge_pb2.RejudgeState,
     problem_pb2.Feedback,
-    problem_pb2.ProblemKind,
     program_pb2.ProgramRole,
     program_pb2.Protocol,
     program_pb2.GroupScoring,

@@ -26,7 +26,7 @@ CHECK_FIELDS = ("sheet", "cell", "value", "tolerance", "model", "uses", "format"
 async def rules(visit: Visit) -> Response:
     listing = await visit.api.list_rules(visit.slug, version=visit.query("version"))
     return await visit.page(
-        "rules.html",
+        "tasks/workbook/rules.html",
         problem=visit.api.get_problem(visit.slug),
         version=visit.api.get_version(visit.slug, str(listing.version)),
         listing=listing,

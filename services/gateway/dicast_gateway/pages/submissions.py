@@ -8,13 +8,13 @@ from dicast.errors import Forbidden, NotFound
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, Judging, Verdict
 from dicast.v1.submission_pb2 import Submission
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
 from dicast_gateway.admission import VERDICT_WAITS, change_line
 from dicast_gateway.pages.difference import side_by_side
 from dicast_gateway.pages.events import event, event_stream
 from dicast_gateway.pages.texts import source_of
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
 from dicast_gateway.pages.waiting import until_one_is_judged
+from dicast_gateway.tasks import task_of_submission
 from dicast_rules.previews import preview
 from dicast_rules.wording.rejudges import retry_in_words
 
@@ -76,7 +76,7 @@ async def events_of_list(visit: Visit) -> Response:
 async def submission(visit: Visit) -> Response:
     found = await visit.api.get_submission(visit.id_of("submission", 63))
     source = None
-    if found.language != WORKBOOK_LANGUAGE:
+    if task_of_submission(found).has_source:
         source = source_of(visit, preview(found.source.content, found.source.size), found.language)
 
     async def judgings() -> list[Judging]:
