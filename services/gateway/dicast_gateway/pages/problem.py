@@ -23,6 +23,7 @@ async def problem(visit: Visit) -> Response:
         "problem.html",
         **known,
         statement=statement_of(visit, slug, known["version"]),
+        entry=None,
         languages=api.list_languages(),
         comparison=api.compare_versions(slug) if known["problem"].has_draft else None,
         verification=api.get_verification(slug) if known["problem"].has_draft and known["version"].programs else None,
