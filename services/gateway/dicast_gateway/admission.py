@@ -1,4 +1,4 @@
-"""Around every request: its turn among those of its account, and the release of what it has held."""
+"""Gives every request a turn among those of its account, and releases what the request has held."""
 
 import contextlib
 from collections.abc import Callable
@@ -29,11 +29,11 @@ async def hold_until_reply(request: Request, claim: AbstractAsyncContextManager[
     await request.state.held.enter_async_context(claim)
 
 
-async def change_line(request: Request, line: Budget) -> None:
-    """Swaps a GET's turn for one in `line`, so that a request that lasts long holds up only others of its kind."""
+async def switch_queue(request: Request, queue: Budget) -> None:
+    """Swaps a GET's turn for one in `queue`, so that a request that lasts long holds up only others of its kind."""
     await request.state.turn.aclose()
     if token_of(request):
-        await request.state.turn.enter_async_context(line.hold(holder_of(request)))
+        await request.state.turn.enter_async_context(queue.hold(holder_of(request)))
 
 
 class Admission:
@@ -50,8 +50,8 @@ class Admission:
             waits_for_client = is_read and bool(token_of(request))
             try:
                 if is_read:
-                    line = READS if waits_for_client else ANONYMOUS_READS
-                    await turn.enter_async_context(line.hold(holder_of(request)))
+                    queue = READS if waits_for_client else ANONYMOUS_READS
+                    await turn.enter_async_context(queue.hold(holder_of(request)))
                 await check_tab_user(request)
             except DicastError as error:
                 await self._refuse(request, error)(scope, receive, send)

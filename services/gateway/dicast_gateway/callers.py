@@ -72,7 +72,7 @@ async def check_tab_user(request: Request) -> None:
 
 
 async def check_teacher(api: AsyncClient) -> None:
-    """Before a package's gigabytes are spooled to disk. The catalog still makes its own check."""
+    """Refuses a student before a package's gigabytes are spooled to disk. The catalog still makes its own check."""
     if (await api.get_user()).role == ROLE_STUDENT:
         raise Forbidden("Students cannot import problems.")
 
@@ -84,7 +84,7 @@ def cookie_name(request: Request) -> str:
 
 
 def check_origin(request: Request) -> None:
-    """The defence against cross-site request forgery: a browser says where a request started, and pages cannot lie."""
+    """Refuses cross-site request forgery: a browser says where a request started, and pages cannot lie."""
     if request.method in ("GET", "HEAD"):
         return
     if site := request.headers.get("sec-fetch-site"):  # sent only to HTTPS and loopback

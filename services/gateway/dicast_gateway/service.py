@@ -69,7 +69,7 @@ async def serve() -> None:
 
 class Server(uvicorn.Server):
     def capture_signals(self) -> Any:
-        return contextlib.nullcontext()  # dicast.lifecycle has them
+        return contextlib.nullcontext()  # dicast_server.lifecycle has them
 
     async def on_tick(self, counter: int) -> bool:
         if counter % TICKS_A_SECOND == 0:
@@ -113,9 +113,9 @@ async def on_error(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException) and "text/html" in request.headers.get("accept", ""):
         return await error_page(request, NotFound("There is no page at this address."))
     if isinstance(error, HTTPException):
-        kind = NotFound if error.status_code == 404 else Invalid
+        error_class = NotFound if error.status_code == 404 else Invalid
         message = f"There is no route {request.method} {quoted(request.scope['path'])}. /openapi.json lists them."
-        return error_response(kind(message), error.status_code, dict(error.headers or {}))
+        return error_response(error_class(message), error.status_code, dict(error.headers or {}))
     if not isinstance(error, DicastError):
         error = DicastError("The gateway failed, through no fault of yours. Its log has the cause.")
     return await error_page(request, error) if is_navigation(request) else error_response(error)

@@ -35,23 +35,52 @@ class Feed:
 
     def notifications(self, events: ContestEvents) -> Iterator[Notification]:
         contest = events.contest
-        state = objects.state_of(events.contest)
+        state = objects.state_of(contest)
+        problems = {each["id"]: each for each in objects.problems_of(contest)}
+        yield from self._about_set_up(events, problems)
+        yield from self._if_new("state", None, self._state_so_far(state))
+        yield from self._about_teams(events)
+        for submission in events.submissions:
+            yield from about_submission(contest, submission, submission.label in problems)
+            self.last_submission = max(self.last_submission, submission.id)
+        removed = [team.id for team in events.teams if team.removed]
+        for clarification in events.clarifications:
+            yield from self._about_clarification(contest, clarification, clarification.team_id in removed)
+        for team_id in removed:
+            yield from self._if_new("teams", team_id, None)
+        self._labels.update(problems)
+        if events.caught_up:
+            yield from self._about_removed_problems(problems)
+            yield from self._if_new("state", None, state)
+
+    def _about_set_up(self, events: ContestEvents, problems: dict[str, Object]) -> Iterator[Notification]:
         yield from self._if_new("groups", objects.RANKED["id"], objects.RANKED)
-        yield from self._if_new("contest", None, objects.contest_of(contest))
+        yield from self._if_new("contest", None, objects.contest_of(events.contest))
         for each in objects.JUDGEMENT_TYPES:
             yield from self._if_new("judgement-types", each["id"], each)
-        allowed = contest.languages or self._languages
-        for name in dict.fromkeys([*allowed, *(each.language for each in events.submissions)]):
+        allowed = events.contest.languages or self._languages
+        used = [each.language for each in events.submissions]
+        for name in dict.fromkeys([*allowed, *used]):
             language = objects.language_of(self._languages.get(name, Language(id=name, name=name)))
             yield from self._if_new("languages", language["id"], language)
-        problems = {each["id"]: each for each in objects.problems_of(contest)}
         for label, problem in problems.items():
             yield from self._if_new("problems", label, problem)
-        # What comes after the start waits until all that came before it has been sent.
-        known = self._sent.get(("state", None), state | {"end_of_updates": None} if self._resumes else None)
-        so_far = dict.fromkeys(state) | (known if isinstance(known, dict) else {}) | {"started": state["started"]}
-        yield from self._if_new("state", None, so_far)
-        removed = [team.id for team in events.teams if team.removed]
+
+    def _state_so_far(self, state: Object) -> Object:
+        """Returns the state that the client knows, with the present start.
+
+        What comes after the start waits until all that came before it has been sent.
+        """
+        sent = self._sent.get(("state", None))
+        if isinstance(sent, dict):
+            known = sent
+        elif self._resumes:
+            known = state | {"end_of_updates": None}
+        else:
+            known = dict.fromkeys(state)
+        return known | {"started": state["started"]}
+
+    def _about_teams(self, events: ContestEvents) -> Iterator[Notification]:
         for team in events.teams:
             if team.removed:
                 continue
@@ -59,22 +88,16 @@ class Feed:
                 organization = objects.organization_of(team.organization)
                 yield from self._if_new("organizations", organization["id"], organization)
             yield from self._if_new("teams", team.id, objects.team_of(team))
-        for submission in events.submissions:
-            yield from about_submission(contest, submission, submission.label in problems)
-            self.last_submission = max(self.last_submission, submission.id)
-        for clarification in events.clarifications:
-            yield from self._about_clarification(contest, clarification, clarification.team_id in removed)
-        for team_id in removed:
-            yield from self._if_new("teams", team_id, None)
-        self._labels.update(problems)
-        if events.caught_up:
-            if self._labels != problems.keys():
-                self._labels = set(problems)
-                self._sent = {
-                    key: each for key, each in self._sent.items() if key[0] != "problems" or key[1] in problems
-                }
-                yield Notification("problems", None, list(problems.values()))
-            yield from self._if_new("state", None, state)
+
+    def _about_removed_problems(self, problems: dict[str, Object]) -> Iterator[Notification]:
+        """Yields the whole list, if the client may know a problem that is no longer in it."""
+        if self._labels == problems.keys():
+            return
+        self._labels = set(problems)
+        for kind, name in list(self._sent):
+            if kind == "problems" and name not in problems:
+                del self._sent[kind, name]
+        yield Notification("problems", None, list(problems.values()))
 
     def _about_clarification(
         self, contest: Contest, found: Clarification, team_is_removed: bool

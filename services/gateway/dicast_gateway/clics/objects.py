@@ -8,7 +8,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from dicast.v1 import judging_pb2 as verdicts
 from dicast.v1.clarification_pb2 import Clarification, Withdrawal
-from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
+from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest, ContestProblem
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.language_pb2 import Language
 from dicast.v1.scoreboard_pb2 import ScoreboardCell, ScoreboardRow
@@ -45,8 +45,9 @@ def absolute(moment: datetime | Timestamp) -> str:
 
 
 def relative(span: timedelta) -> str:
+    sign = "-" if span.days < 0 else ""
     seconds, milliseconds = divmod(abs(span // timedelta(milliseconds=1)), 1000)
-    return f"{'-' * (span.days < 0)}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{milliseconds:03}"
+    return f"{sign}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{milliseconds:03}"
 
 
 def minutes(count: int) -> str:
@@ -65,37 +66,41 @@ def by_points(contest: Contest) -> bool:
 def contest_of(contest: Contest) -> Object:
     """Other tools know no extra time, so its length is that of the team with the most."""
     extra = contest.longest_extra_minutes
-    return {
+    found: Object = {
         "id": contest.slug,
         "name": contest.title,
         "start_time": absolute(contest.start_time),
         "duration": minutes(contest.minutes + extra),
         "scoreboard_freeze_duration": minutes(contest.freeze_minutes + extra) if contest.freeze_minutes else None,
         "scoreboard_type": "score" if by_points(contest) else "pass-fail",
-        **({} if by_points(contest) else {"penalty_time": minutes(PENALTY_MINUTES)}),
-        **({"main_scoreboard_group_id": RANKED["id"]} if contest.on_jury else {}),
     }
+    if not by_points(contest):
+        found["penalty_time"] = minutes(PENALTY_MINUTES)
+    if contest.on_jury:
+        found["main_scoreboard_group_id"] = RANKED["id"]
+    return found
 
 
 def state_of(contest: Contest) -> Object:
-    thawed, final = (
-        getattr(contest, name).ToDatetime(UTC) if contest.HasField(name) else None
-        for name in ("thaw_time", "final_time")
-    )
-    moments = {
-        "started": start_of(contest),
-        "frozen": end_of(contest, -contest.freeze_minutes) if contest.freeze_minutes else None,
-        "ended": last_end(contest),
-        "thawed": thawed,
-        "finalized": final,
-        "end_of_updates": max(final, thawed or final) + timedelta(milliseconds=1)
-        if final and not contest.frozen
-        else None,
-    }
     now = contest.now.ToDatetime(UTC)
+
+    def if_past(moment: datetime | None) -> str | None:
+        return absolute(moment) if moment and moment <= now else None
+
+    frozen = end_of(contest, -contest.freeze_minutes) if contest.freeze_minutes else None
+    thawed = contest.thaw_time.ToDatetime(UTC) if contest.HasField("thaw_time") else None
+    final = contest.final_time.ToDatetime(UTC) if contest.HasField("final_time") else None
+    end_of_updates = None
+    if final and not contest.frozen:
+        last_update = max(final, thawed or final)
+        end_of_updates = absolute(last_update + timedelta(milliseconds=1))
     return {
-        name: absolute(moment) if moment and (moment <= now or name == "end_of_updates") else None
-        for name, moment in moments.items()
+        "started": if_past(start_of(contest)),
+        "frozen": if_past(frozen),
+        "ended": if_past(last_end(contest)),
+        "thawed": if_past(thawed),
+        "finalized": if_past(final),
+        "end_of_updates": end_of_updates,
     }
 
 
@@ -114,16 +119,23 @@ def language_of(language: Language) -> Object:
 
 
 def problems_of(contest: Contest) -> list[Object]:
-    return [
-        {"id": each.label, "label": each.label, "name": each.title or each.label, "ordinal": ordinal}
-        | {
-            "test_data_count": each.test_count,
-            "time_limit": each.time_limit_ms / 1000,
-            "memory_limit": each.memory_limit_mb,
-        }
-        | ({"max_score": each.max_score} if by_points(contest) else {})
-        for ordinal, each in enumerate(each for each in contest.problems if not each.withdrawn)
-    ]
+    counting = [problem for problem in contest.problems if not problem.withdrawn]
+    return [problem_of(contest, problem, ordinal) for ordinal, problem in enumerate(counting)]
+
+
+def problem_of(contest: Contest, problem: ContestProblem, ordinal: int) -> Object:
+    found: Object = {
+        "id": problem.label,
+        "label": problem.label,
+        "name": problem.title or problem.label,
+        "ordinal": ordinal,
+        "test_data_count": problem.test_count,
+        "time_limit": problem.time_limit_ms / 1000,
+        "memory_limit": problem.memory_limit_mb,
+    }
+    if by_points(contest):
+        found["max_score"] = problem.max_score
+    return found
 
 
 def organization_of(name: str) -> Object:
@@ -228,15 +240,24 @@ def answer_of(contest: Contest, found: Clarification, has_question: bool) -> Obj
 
 
 def row_of(contest: Contest, row: ScoreboardRow) -> Object:
-    def cell_of(cell: ScoreboardCell) -> Object:
-        found = {"problem_id": cell.problem_id, "num_judged": cell.num_judged, "num_pending": cell.num_pending}
-        found |= {"score": cell.score} if points else {"solved": cell.solved}
-        return found | ({"time": minutes(cell.time)} if cell.score or (cell.solved and not points) else {})
-
-    points = by_points(contest)
+    has_points = by_points(contest)
     total = row.score
-    score: Object = (
-        {"score": total.score} if points else {"num_solved": total.num_solved, "total_time": minutes(total.total_time)}
-    )
+    score: Object
+    if has_points:
+        score = {"score": total.score}
+    else:
+        score = {"num_solved": total.num_solved, "total_time": minutes(total.total_time)}
     score["time"] = minutes(total.time) if total.num_solved or total.score else None
-    return {"rank": row.rank, "team_id": row.team_id, "score": score, "problems": list(map(cell_of, row.problems))}
+    problems = [cell_of(cell, has_points) for cell in row.problems]
+    return {"rank": row.rank, "team_id": row.team_id, "score": score, "problems": problems}
+
+
+def cell_of(cell: ScoreboardCell, has_points: bool) -> Object:
+    found: Object = {"problem_id": cell.problem_id, "num_judged": cell.num_judged, "num_pending": cell.num_pending}
+    if has_points:
+        found["score"] = cell.score
+    else:
+        found["solved"] = cell.solved
+    if cell.score or (cell.solved and not has_points):
+        found["time"] = minutes(cell.time)
+    return found

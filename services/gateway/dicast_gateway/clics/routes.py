@@ -64,7 +64,8 @@ def clics_routes(catalog: Connection) -> list[Route]:
 
     one = "/contests/{contest}"
     handlers: dict[str, Handler] = {
-        **dict.fromkeys(("", "/"), information),
+        "": information,
+        "/": information,
         "/contests": contests,
         one: contest,
         f"{one}/access": access,
@@ -72,9 +73,10 @@ def clics_routes(catalog: Connection) -> list[Route]:
         f"{one}/scoreboard": scoreboard,
         f"{one}/event-feed": event_feed,
         f"{one}/submissions/{{id:int}}/files": files,
-        **dict.fromkeys((one + "/{kind}", one + "/{kind}/{id}"), collection),
+        f"{one}/{{kind}}": collection,
+        f"{one}/{{kind}}/{{id}}": collection,
     }
-    return [route(*each) for each in handlers.items()]
+    return [route(path, handler) for path, handler in handlers.items()]
 
 
 def signed_in(catalog: Connection, request: Request) -> Connection:
@@ -83,7 +85,8 @@ def signed_in(catalog: Connection, request: Request) -> Connection:
     if scheme.lower() != "basic":
         return as_caller(catalog, request)
     try:
-        return catalog.with_metadata(authorization(base64.b64decode(credentials).decode().partition(":")[2]))
+        token = base64.b64decode(credentials).decode().partition(":")[2]
+        return catalog.with_metadata(authorization(token))
     except ValueError:
         raise Unauthenticated("The credentials are not Base64. Give a token as the password.") from None
 
@@ -128,8 +131,9 @@ async def scoreboard(api: AsyncClient, request: Request) -> Object:
 
 
 async def collection(api: AsyncClient, request: Request) -> Object | list[Object]:
-    """What the feed adds up to, so that the two cannot differ."""
-    if (kind := request.path_params["kind"]) not in COLLECTIONS:
+    """Returns what the feed adds up to, so that the two cannot differ."""
+    kind = request.path_params["kind"]
+    if kind not in COLLECTIONS:
         raise NotFound(f"There is no endpoint {quoted(kind)}. The endpoint `access` lists them.")
     found: dict[str | None, Object] = {}
     feed = Feed(await api.list_languages())
@@ -137,8 +141,12 @@ async def collection(api: AsyncClient, request: Request) -> Object | list[Object
 
     def take(events: ContestEvents) -> None:
         for each in feed.notifications(events):
-            if each.type == kind:
-                found.update({each.id: each.data}) if isinstance(each.data, dict) else found.pop(each.id, None)
+            if each.type != kind:
+                continue
+            if isinstance(each.data, dict):
+                found[each.id] = each.data
+            else:
+                found.pop(each.id, None)
 
     if kind in SET_UP:  # which need not wait for every submission to be replayed
         teams = await api.list_teams(slug, limit=None if kind in ("teams", "organizations") else 1)
@@ -194,14 +202,16 @@ async def event_feed(api: AsyncClient, request: Request) -> Response:
             while events:
                 # Only a batch's last line moves the token on, so a client that is cut off inside one gets it again.
                 found = [each._asdict() | {"token": token or None} for each in feed.notifications(events)]
-                for last in found[-1:]:
-                    last["token"] = token = events.resume_token
+                if found:
+                    token = events.resume_token
+                    found[-1]["token"] = token
                 yield "".join(f"{json.dumps(each)}\n" for each in found) or "\n"
                 if events.caught_up and objects.state_of(events.contest)["end_of_updates"]:
                     return
                 try:
                     events = await anext(batches, None)
-                    events = events and await with_running_scores(api, feed, events)
+                    if events:
+                        events = await with_running_scores(api, feed, events)
                 except DicastError:  # the client's next try is told why
                     return
 

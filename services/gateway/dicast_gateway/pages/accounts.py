@@ -12,13 +12,13 @@ from dicast.v1.token_pb2 import Token
 from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, Role, User
 from dicast_gateway.callers import cookie_name
 from dicast_gateway.pages.merging import Value
-from dicast_gateway.pages.rosters import credentials
+from dicast_gateway.pages.rosters import show_credentials
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
 from dicast_rules.wording.words import counted
 
 pages = Pages()
 DEVICE_COOKIE_SECONDS = 400 * 24 * 3600
-"""The longest that browsers keep one."""
+"""Browsers keep no cookie longer."""
 
 
 @pages.get("/sign-in")
@@ -34,8 +34,8 @@ async def sign_in(visit: Visit) -> Response:
     except Unauthenticated as refusal:
         raise Invalid(str(refusal), "password") from None
     target = visit.form.text("next")
-    here = re.fullmatch(r"/[\w%][^\\\s]*", target)  # a path of ours, never //elsewhere
-    return with_session(visit, visit.done(location=target if here else "/library"), token, device)
+    is_ours = re.fullmatch(r"/[\w%][^\\\s]*", target)  # a path of ours, never //elsewhere
+    return with_session(visit, visit.done(location=target if is_ours else "/library"), token, device)
 
 
 @pages.get("/sign-in/{code}")
@@ -71,7 +71,9 @@ def with_session(visit: Visit, response: Response, token: Token, device: str) ->
 @pages.post("/sign-out")
 async def sign_out(visit: Visit) -> Response:
     with contextlib.suppress(Unauthenticated):
-        await visit.api.revoke_token(next(token.id for token in await visit.api.list_tokens() if token.current))
+        tokens = await visit.api.list_tokens()
+        session = next(token for token in tokens if token.current)
+        await visit.api.revoke_token(session.id)
     response = visit.done(location="/sign-in")
     response.delete_cookie(cookie_name(visit.request))
     return response
@@ -92,14 +94,13 @@ async def change_password(visit: Visit) -> Response:
 
 @pages.post("/account/tokens")
 async def create_token(visit: Visit) -> Response:
-    return visit.done(
-        html=visit.html("parts/token.html", secret=(await visit.api.create_token(visit.form.text("label"))).secret)
-    )
+    token = await visit.api.create_token(visit.form.text("label"))
+    return visit.done(html=visit.html("parts/token.html", secret=token.secret))
 
 
 @pages.post("/account/tokens/{token}/revoke")
 async def revoke_token(visit: Visit) -> Response:
-    await visit.api.revoke_token(visit.id_of("token", 63))
+    await visit.api.revoke_token(visit.id_of("token", bits=63))
     return visit.done("Revoked the token.")
 
 
@@ -115,11 +116,9 @@ async def add_user(visit: Visit) -> Response:
     made = await visit.api.create_user(
         form.text("name"), Role.ValueType(form.required("role")), display_name=form.text("display_name")
     )
-    return (
-        await credentials(visit, [made])
-        if made.password
-        else visit.done(html=visit.html("parts/token.html", secret=made.token))
-    )
+    if made.password:
+        return await show_credentials(visit, [made])
+    return visit.done(html=visit.html("parts/token.html", secret=made.token))
 
 
 @pages.post("/users/edit")
@@ -151,7 +150,8 @@ def editable_values(user: User) -> dict[str, Value]:
 
 @pages.post("/users/reset")
 async def reset_password(visit: Visit) -> Response:
-    return await credentials(visit, [await visit.api.reset_password(visit.form.text("user"))])
+    reset = await visit.api.reset_password(visit.form.text("user"))
+    return await show_credentials(visit, [reset])
 
 
 @pages.post("/users/reset-many")
@@ -167,4 +167,5 @@ async def reset_passwords(visit: Visit) -> Response:
                 "Every student who matches is disabled. Tick those whose passwords you want to reset.", "names"
             )
         visit.confirm(f"Give {counted(len(names), 'student')} a new password? Their present ones stop working.")
-    return await credentials(visit, (await visit.api.reset_passwords(names)).credentials)
+    reset = await visit.api.reset_passwords(names)
+    return await show_credentials(visit, reset.credentials)

@@ -13,7 +13,7 @@ from dicast_gateway.pages.choosers import possible_colleagues, problem_choices
 from dicast_gateway.pages.contests import contest_page
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value
-from dicast_gateway.pages.rendering import contest_url
+from dicast_gateway.pages.urls import contest_url
 from dicast_gateway.pages.visit import Pages, Visit
 from dicast_rules.contests import start_of
 from dicast_rules.wording.contest_words import changed_settings_in_words

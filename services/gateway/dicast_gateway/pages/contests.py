@@ -9,14 +9,24 @@ from markupsafe import Markup
 from starlette.responses import RedirectResponse, Response
 
 from dicast.v1.clarification_pb2 import Clarification
-from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, CONTEST_STATE_OVER, CONTEST_STATE_UPCOMING, Contest, ContestUpdate
+from dicast.v1.contest_pb2 import (
+    CONTEST_RULE_IOI,
+    CONTEST_STATE_OVER,
+    CONTEST_STATE_UPCOMING,
+    Contest,
+    ContestProblem,
+    ContestUpdate,
+)
 from dicast.v1.judging_pb2 import Verdict
+from dicast.v1.problem_pb2 import Problem
 from dicast.v1.scoreboard_pb2 import Scoreboard
 from dicast_gateway.pages.choosers import team_choices
 from dicast_gateway.pages.events import event, event_stream
-from dicast_gateway.pages.rendering import contest_url, mark_of, templates
+from dicast_gateway.pages.rendering import mark_of, templates
 from dicast_gateway.pages.texts import statement_of
-from dicast_gateway.pages.visit import PAGE_HEADERS, PAGE_SIZE, Pages, Visit, gathered
+from dicast_gateway.pages.urls import contest_url
+from dicast_gateway.pages.visit import PAGE_HEADERS, PAGE_SIZE, Pages, Visit, gather_values
+from dicast_rules.problem_names import NameInContest
 from dicast_rules.wording.contest_words import news_in_words
 
 pages = Pages("/contests")
@@ -57,8 +67,8 @@ async def problems(visit: Visit) -> Response:
 @pages.get("/{contest}/problems/{label}")
 async def problem(visit: Visit) -> Response:
     api = visit.api
-    name = f"{visit.contest}.{visit.request.path_params['label']}"
-    known = await gathered(
+    name = str(NameInContest(visit.contest, visit.request.path_params["label"]))
+    known = await gather_values(
         me=visit.me(),
         contest=api.get_contest(visit.contest),
         problem=api.get_problem(name),
@@ -70,7 +80,17 @@ async def problem(visit: Visit) -> Response:
     allowed = known["contest"].languages
     known["languages"] = [each for each in known["languages"] if not allowed or each.id in allowed]
     statement = await statement_of(visit, name, known["version"])
-    return visit.part("problem.html", **known, statement=statement, comparison=None, verification=None)
+    entry = entry_of(known["contest"], known["problem"])
+    return visit.part("problem.html", **known, entry=entry, statement=statement, comparison=None, verification=None)
+
+
+def entry_of(contest: Contest, problem: Problem) -> ContestProblem | None:
+    """Returns the problem as the contest lists it."""
+    name = NameInContest.parse(problem.slug)
+    for entry in contest.problems:
+        if name and entry.label == name.problem:
+            return entry
+    return None
 
 
 @pages.get("/{contest}/submissions")
@@ -102,19 +122,24 @@ def board_view(visit: Visit) -> dict[str, Any]:
 
 @pages.get("/{contest}/scoreboard")
 async def scoreboard(visit: Visit) -> Response:
-    known = await gathered(
+    view = board_view(visit)
+    known = await gather_values(
         me=visit.me_or_nobody(),
         contest=visit.api.get_contest(visit.contest),
-        board=visit.api.get_scoreboard(visit.contest, rows=PAGE_SIZE, **(view := board_view(visit))),
+        board=visit.api.get_scoreboard(visit.contest, rows=PAGE_SIZE, **view),
     )
-    page = Scoreboard(rows=known["board"].rows, total_size=known["board"].total_size, labels=known["board"].labels)
+    board = known["board"]
+    page = Scoreboard(rows=board.rows, total_size=board.total_size, labels=board.labels)
     rows = rows_as_html(page.SerializeToString(), known["contest"].rule == CONTEST_RULE_IOI)
     return visit.part("contest/scoreboard.html", **known, **view, rows=rows, page_size=PAGE_SIZE)
 
 
 @pages.get("/{contest}/events")
 async def events(visit: Visit) -> Response:
-    """With `board` it also follows that page of the scoreboard, and with `standing` or `results` the team's own."""
+    """Streams the contest's changes.
+
+    With `board` it also follows that page of the scoreboard, and with `standing` or `results` the team's own.
+    """
     contest = Contest()
 
     def events_of(update: ContestUpdate) -> bytes:

@@ -18,24 +18,40 @@ class Line(NamedTuple):
 
 
 def side_by_side(result: TestResult) -> tuple[list[Line], list[Line]]:
-    expected, output = (
-        text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
-        for text in (result.expected[:PREVIEW_BYTES], result.output[:PREVIEW_BYTES])
-    )
-    sides = ((expected, result.expected_line), (output, result.output_line))
-    pair = ["".join(lines[number - 1 : number]) for lines, number in sides]
-    column = len(os.path.commonprefix(pair))  # noqa: RUF071
-    left, right = (
-        [line_of(text, column if at == number else None) for at, text in enumerate(lines, 1)] for lines, number in sides
-    )
-    return left, right
+    """Returns the lines of the expected output, and those of the program's."""
+    expected = preview_lines(result.expected)
+    output = preview_lines(result.output)
+    differing = [line_at(expected, result.expected_line), line_at(output, result.output_line)]
+    column = len(os.path.commonprefix(differing))  # noqa: RUF071
+    return marked_lines(expected, result.expected_line, column), marked_lines(output, result.output_line, column)
 
 
-def line_of(text: str, column: int | None) -> Line:
-    if column is None:
-        return Line(visible(text), False)
+def preview_lines(text: str) -> list[str]:
+    if not text:
+        return []
+    return text[:PREVIEW_BYTES].replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def line_at(lines: list[str], number: int) -> str:
+    """Returns the line with this number, counted from 1, or "" if there is none."""
+    return lines[number - 1] if 1 <= number <= len(lines) else ""
+
+
+def marked_lines(lines: list[str], differing_line: int, column: int) -> list[Line]:
+    marked = []
+    for number, text in enumerate(lines, 1):
+        if number == differing_line:
+            marked.append(Line(with_mark(text, column), differs=True))
+        else:
+            marked.append(Line(visible(text), differs=False))
+    return marked
+
+
+def with_mark(text: str, column: int) -> Markup:
+    before = visible(text[:column])
     mark = visible(text[column : column + 1]) or Markup('<span class="invisible">↵</span>')
-    return Line(Markup("{}<mark>{}</mark>{}").format(visible(text[:column]), mark, visible(text[column + 1 :])), True)
+    after = visible(text[column + 1 :])
+    return Markup("{}<mark>{}</mark>{}").format(before, mark, after)
 
 
 def visible(text: str) -> Markup:

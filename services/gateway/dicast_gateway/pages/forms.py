@@ -7,7 +7,7 @@ from dicast.limits import KB, too_large
 from dicast.typed_numbers import typed_number
 from dicast.v1.files_pb2 import File
 
-LARGEST = 2**31 - 1
+MAX_NUMBER = 2**31 - 1
 MAX_LIST_BYTES = 128 * KB
 
 
@@ -47,7 +47,10 @@ class Form:
         """Returns a copy with these values, each of which counts as changed if it differs from `seen`."""
         changed = self._changed - values.keys()
         changed |= {name for name, value in values.items() if value != seen[name]}
-        texts = values | {f"seen.{name}": value for name, value in seen.items()} | {"changed": sorted(changed)}
+        texts = dict(values)
+        for name, value in seen.items():
+            texts[f"seen.{name}"] = value
+        texts["changed"] = sorted(changed)
         fields = {name: [File(content=text.encode()) for text in value] for name, value in texts.items()}
         return Form(self._fields | fields)
 
@@ -58,27 +61,31 @@ class Form:
         return next(iter(self.texts(name)), "")
 
     def answer(self, name: str) -> bool | None:
-        """None if it was not sent."""
+        """Returns whether the field says "yes", or None if it was not sent."""
         return self.text(name) == "yes" if name in self else None
 
     def file(self, name: str, field: str = "") -> File:
-        if found := next(iter(self.files(name)), None):
-            return found
-        raise Invalid("Choose a file.", field or name)
+        files = self.files(name)
+        if not files:
+            raise Invalid("Choose a file.", field or name)
+        return files[0]
 
     def files(self, name: str) -> list[File]:
         return [file for file in self._fields.get(name, []) if file.filename]
 
     def decimal(self, name: str) -> float | None:
-        """None if it is empty."""
-        return typed_number(text, name) if (text := self.text(name).strip()) else None
+        """Returns None if the field is empty."""
+        text = self.text(name).strip()
+        return typed_number(text, name) if text else None
 
     def number(self, name: str, scale: int = 1) -> int | None:
-        """None if it is empty. A time limit is typed in seconds, and has a scale of 1000."""
-        return number_of(text, name, scale) if (text := self.text(name).strip()) else None
+        """Returns None if the field is empty. A time limit is typed in seconds, and has a scale of 1000."""
+        text = self.text(name).strip()
+        return number_of(text, name, scale) if text else None
 
     def required(self, name: str, scale: int = 1) -> int:
-        if (value := self.number(name, scale)) is None:
+        value = self.number(name, scale)
+        if value is None:
             raise Invalid("Enter a number.", name)
         return value
 
@@ -99,7 +106,7 @@ class Form:
 
 def number_of(text: str, field: str, scale: int = 1) -> int:
     value = typed_number(text, field, "whole number" if scale == 1 else "number") * scale
-    if abs(value) > LARGEST:
+    if abs(value) > MAX_NUMBER:
         raise Invalid(f"{quoted(text)} is too large a number.", field)
     if scale == 1 and not value.is_integer():
         raise Invalid(f"{quoted(text)} is not a whole number.", field)

@@ -10,7 +10,7 @@ from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.groups import group_fields
 from dicast_gateway.pages.merging import Value, shown_number, together_if_switched
 from dicast_gateway.pages.replacing import fingerprint
-from dicast_gateway.pages.visit import Pages, Visit, for_editors
+from dicast_gateway.pages.visit import Pages, Visit, problem_for_editors
 from dicast_rules.expectations import EXPECTATIONS
 from dicast_rules.wording.drafts import NOTHING_CHANGED, outcome_in_words
 
@@ -26,7 +26,7 @@ TOKEN_FIELDS = ("ignore_case", "exact_spaces", *TOLERANCES)
 async def grading(visit: Visit) -> Response:
     return await visit.page(
         "grading.html",
-        problem=for_editors(visit),
+        problem=problem_for_editors(visit),
         version=visit.api.get_version(visit.slug),
         languages=visit.api.list_languages(),
         expectations=EXPECTATIONS,

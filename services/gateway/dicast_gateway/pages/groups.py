@@ -17,7 +17,7 @@ pages = Pages("/library/problems/{problem}/grading/groups")
 
 @pages.merge("")
 async def add_group(visit: Visit) -> Response:
-    return await added(visit, await visit.api.get_version(visit.slug))
+    return await create_group(visit, await visit.api.get_version(visit.slug))
 
 
 @pages.merge("/edit")
@@ -26,7 +26,7 @@ async def edit_group(visit: Visit) -> Response:
     name = visit.form.text("group")
     if (present := group_named(version, name)) is None:
         visit.confirm(f"Someone has removed or renamed the group {name}. Add yours as a new group, with no tests?")
-        return await added(visit, version)
+        return await create_group(visit, version)
     form = await visit.merged(group_fields(present))
     group = group_in(form)
     draft = await visit.api.update_group(
@@ -59,7 +59,7 @@ async def move_or_remove_group(visit: Visit) -> Response:
     return visit.done(outcome_in_words(done, version.revision, draft))
 
 
-async def added(visit: Visit, version: Version) -> Response:
+async def create_group(visit: Visit, version: Version) -> Response:
     group = group_in(visit.form)
     draft = await visit.api.create_group(visit.slug, group, revision=version.revision)
     return visit.done(outcome_in_words(f"Added {group.name}.", version.revision, draft))

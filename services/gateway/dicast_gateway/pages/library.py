@@ -3,7 +3,7 @@
 from starlette.responses import RedirectResponse, Response
 
 from dicast.v1.problem_pb2 import PROBLEM_KIND_UNSPECIFIED, ProblemKind
-from dicast_gateway.pages.rendering import problem_url
+from dicast_gateway.pages.urls import problem_url
 from dicast_gateway.pages.visit import Pages, Visit
 
 pages = Pages()

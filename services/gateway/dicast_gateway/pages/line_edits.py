@@ -76,7 +76,11 @@ def merged_passages(original: str, mine: list[Edit], theirs: list[Edit]) -> list
         passages.append(Passage(untouched, untouched))
         my_lines = applied(lines, region.mine, region.start, region.end)
         their_lines = applied(lines, region.theirs, region.start, region.end)
-        passages.append(Passage(my_lines if region.mine else their_lines, their_lines if region.theirs else my_lines))
+        if not region.mine:
+            my_lines = their_lines
+        if not region.theirs:
+            their_lines = my_lines
+        passages.append(Passage(my_lines, their_lines))
         done = region.end
     passages.append(Passage(lines[done:], lines[done:]))
     return passages
@@ -101,7 +105,10 @@ def regions(mine: list[Edit], theirs: list[Edit]) -> Iterator[Region]:
             region = None
         region = region or Region(edit.start, edit.end, [], [])
         region = region._replace(end=max(region.end, edit.end))
-        (region.mine if is_mine else region.theirs).append(edit)
+        if is_mine:
+            region.mine.append(edit)
+        else:
+            region.theirs.append(edit)
     if region:
         yield region
 

@@ -34,7 +34,7 @@ async def add_program(visit: Visit) -> Response:
 
 @pages.merge("/included")
 async def add_included_files(visit: Visit) -> Response:
-    visit.form.file("files")
+    visit.form.file("files")  # which refuses a form with none
     files = visit.form.files("files")
     program = Program(role=PROGRAM_ROLE_INCLUDED, language=visit.form.text("language"))
     return await put_program(visit, program, files, ", ".join(file.filename for file in files))
@@ -44,7 +44,7 @@ async def put_program(visit: Visit, program: Program, files: list[File], name: s
     before = await visit.api.get_version(visit.slug)
     confirm_replacing(visit, replaced_by(program, [file.filename for file in files], before), name)
     draft = await visit.api.put_program(visit.slug, program, *files, revision=before.revision)
-    return uploaded(visit, name, before, draft)
+    return upload_reply(visit, name, before, draft)
 
 
 @pages.merge("/programs/remove")
@@ -72,7 +72,7 @@ async def add_attachment(visit: Visit) -> Response:
     before = await visit.api.get_version(visit.slug)
     confirm_replacing_file(visit, "attachment", before.attachments, file)
     draft = await visit.api.upload_attachment(visit.slug, file, revision=before.revision)
-    return uploaded(visit, plain_name(file.filename), before, draft)
+    return upload_reply(visit, plain_name(file.filename), before, draft)
 
 
 @pages.merge("/attachments/remove")
@@ -87,5 +87,5 @@ async def remove_attachment(visit: Visit) -> Response:
     return visit.done(outcome_in_words(f"Removed {name}.", version.revision, draft))
 
 
-def uploaded(visit: Visit, name: str, before: Version, draft: Version) -> Response:
+def upload_reply(visit: Visit, name: str, before: Version, draft: Version) -> Response:
     return visit.done(outcome_in_words(upload_in_words(name, before, draft), before.revision, draft))

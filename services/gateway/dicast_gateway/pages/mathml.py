@@ -127,4 +127,6 @@ def is_function(element: Element) -> bool:
 def mathml(element: Element) -> str:
     tag = element.tag if element.tag.startswith("m") and element.tag.isalpha() else "mrow"
     attributes = "".join(f' {name}="{escape(value)}"' for name, value in element.items() if name in MATH_ATTRIBUTES)
-    return f"<{tag}{attributes}>{escape(html.unescape(element.text or ''))}{''.join(map(mathml, element))}</{tag}>"
+    text = escape(html.unescape(element.text or ""))
+    children = "".join(map(mathml, element))
+    return f"<{tag}{attributes}>{text}{children}</{tag}>"

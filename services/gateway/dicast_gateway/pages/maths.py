@@ -80,7 +80,7 @@ def block_formula(state: StateBlock, first: int, end: int, silent: bool) -> bool
 
 
 def closes_paragraph(state: StateBlock, line: int, closer: str) -> bool:
-    """Whether a mark on a line of its own closes a formula that was opened in the middle of the paragraph."""
+    """Says whether a mark on a line of its own closes a formula that opens in the middle of the paragraph."""
     first = line
     while first > state.line and not state.isEmpty(first - 1):
         first -= 1

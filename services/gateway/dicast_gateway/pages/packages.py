@@ -6,7 +6,7 @@ from starlette.responses import Response
 from dicast.errors import DicastError, Invalid, quoted
 from dicast.v1.package_pb2 import PackageReport
 from dicast_gateway.callers import check_teacher
-from dicast_gateway.pages.rendering import problem_url
+from dicast_gateway.pages.urls import problem_url
 from dicast_gateway.pages.visit import Pages, Visit
 from dicast_gateway.rest.decoding import package_form
 from dicast_rules.verification import to_verify
@@ -19,7 +19,8 @@ async def check(visit: Visit) -> Response:
     await check_teacher(visit.api)
     form = await package_form(visit.request)
     try:
-        if not isinstance(package := form.get("package"), UploadFile) or not package.filename:
+        package = form.get("package")
+        if not isinstance(package, UploadFile) or not package.filename:
             raise Invalid("Choose a file.", "package")
         report = await visit.api.check_package(package.file)
     finally:

@@ -4,9 +4,9 @@ from starlette.responses import Response
 
 from dicast.errors import NotReady
 from dicast.v1.problem_pb2 import Problem
-from dicast_gateway.pages.rendering import problem_url
 from dicast_gateway.pages.texts import changes_of, statement_of
-from dicast_gateway.pages.visit import Pages, Visit, gathered
+from dicast_gateway.pages.urls import problem_url
+from dicast_gateway.pages.visit import Pages, Visit, gather_values
 from dicast_rules.wording.words import audience
 
 pages = Pages("/library/problems/{problem}")
@@ -16,7 +16,7 @@ pages = Pages("/library/problems/{problem}")
 async def problem(visit: Visit) -> Response:
     api = visit.api
     slug = visit.slug
-    known = await gathered(
+    known = await gather_values(
         problem=api.get_problem(slug), version=api.get_version(slug, visit.query("version") or "latest")
     )
     return await visit.page(
@@ -36,16 +36,17 @@ async def problem(visit: Visit) -> Response:
 async def publish(visit: Visit) -> Response:
     form = visit.form
     public = form.answer("public") if form.is_changed("public") else None
-    if not form.is_changed("public") and not form.answer("public") and (await visit.api.get_problem(visit.slug)).public:
+    saw_it_private = not form.is_changed("public") and not form.answer("public")
+    if saw_it_private and (await visit.api.get_problem(visit.slug)).public:
         visit.confirm("A colleague has made this problem public. Publish it for everyone who is signed in?")
     try:
-        done = await publish_draft(visit, public, ignore_warnings=False)
+        published = await publish_draft(visit, public, ignore_warnings=False)
     except NotReady as refusal:
         if refusal.field != "ignore_warnings":
             raise
         visit.confirm(f"{refusal}\n\nPublish it anyway?")
-        done = await publish_draft(visit, public, ignore_warnings=True)
-    message = f"Published version {done.published_version}, for {audience(done)}."
+        published = await publish_draft(visit, public, ignore_warnings=True)
+    message = f"Published version {published.published_version}, for {audience(published)}."
     return visit.done(message, location=problem_url(visit.slug))
 
 
@@ -67,7 +68,7 @@ async def discard(visit: Visit) -> Response:
 
 @pages.get("/versions")
 async def versions(visit: Visit) -> Response:
-    known = await gathered(
+    known = await gather_values(
         problem=visit.api.get_problem(visit.slug),
         versions=visit.api.list_versions(visit.slug, **visit.paging),
         comparison=visit.api.compare_versions(visit.slug, visit.query("from"), visit.query("to")),

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from dicast.feedback import full_feedback_in_words, students_version
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, Feedback, Problem
 from dicast_gateway.pages.choosers import possible_colleagues
-from dicast_gateway.pages.visit import Pages, Visit, for_editors
+from dicast_gateway.pages.visit import Pages, Visit, problem_for_editors
 from dicast_rules.wording.drafts import NOTHING_CHANGED
 
 pages = Pages("/library/problems/{problem}")
@@ -13,7 +13,7 @@ pages = Pages("/library/problems/{problem}")
 
 @pages.get("/settings")
 async def settings(visit: Visit) -> Response:
-    problem = await for_editors(visit)
+    problem = await problem_for_editors(visit)
     candidates = possible_colleagues(visit, {problem.owner, *problem.editors})
     interactive = is_interactive(visit, problem)
     return await visit.page("settings.html", problem=problem, candidates=candidates, interactive=interactive)
@@ -26,7 +26,7 @@ async def is_interactive(visit: Visit, problem: Problem) -> bool:
 
 @pages.post("/settings")
 async def save(visit: Visit) -> Response:
-    problem = await for_editors(visit)
+    problem = await problem_for_editors(visit)
     form = await visit.merged({"public": "yes" if problem.public else "no", "feedback": problem.feedback})
     public = form.answer("public") if form.is_changed("public") else None
     feedback = Feedback.ValueType(form.required("feedback")) if form.is_changed("feedback") else None
@@ -57,7 +57,7 @@ def what_is_shown(problem: Problem, becomes_public: bool, new_feedback: str) -> 
 @pages.post("/archive")
 async def archive(visit: Visit) -> Response:
     archived = bool(visit.form.answer("archived"))
-    if (await for_editors(visit)).archived == archived:
+    if (await problem_for_editors(visit)).archived == archived:
         return visit.done(NOTHING_CHANGED)
     await visit.api.update_problem(visit.slug, archived=archived)
     return visit.done("Archived the problem." if archived else "The problem is back.")
@@ -75,7 +75,7 @@ async def change_editors(visit: Visit) -> Response:
         await visit.api.remove_editor(visit.slug, leaving)
         return visit.done(f"{leaving} is no longer an editor.")
     name = visit.form.text("user").strip()
-    before = await for_editors(visit)
+    before = await problem_for_editors(visit)
     after = await visit.api.add_editor(visit.slug, name)
     if after.editors == before.editors:
         return visit.done(f"{name} is an editor already.")

@@ -58,14 +58,14 @@ async def start(visit: Visit) -> Response:
 
 @pages.get("/rejudges/{rejudge}")
 async def review(visit: Visit) -> Response:
-    rejudge = await visit.api.get_rejudge(visit.id_of("rejudge", 63))
+    rejudge = await visit.api.get_rejudge(visit.id_of("rejudge", bits=63))
     contest = visit.api.get_contest(rejudge.contest) if rejudge.contest else None
     return await visit.page("rejudge.html", rejudge=rejudge, contest=contest, **WORDS)
 
 
 @pages.post("/rejudges/{rejudge}")
 async def close(visit: Visit) -> Response:
-    number = visit.id_of("rejudge", 63)
+    number = visit.id_of("rejudge", bits=63)
     if "apply" not in visit.form:
         await visit.api.discard_rejudge(number)
         return visit.done("Discarded the rejudge. No result changed.")

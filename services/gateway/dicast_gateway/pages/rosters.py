@@ -14,7 +14,7 @@ from dicast_gateway.pages.visit import Pages, Visit
 from dicast_rules.wording.contest_words import enrolment_in_words
 
 pages = Pages()
-MOST_SLIPS = 10_000
+MAX_SLIPS = 10_000
 HEADING_MARK = "="
 """A list of columns sends this before the heading, and nothing if the choice is still to be made."""
 
@@ -23,7 +23,7 @@ HEADING_MARK = "="
 async def import_roster(visit: Visit) -> Response:
     form = visit.form
     done = await visit.api.import_roster(form.file("roster"), columns=columns_in(form), sheet=form.text("sheet"))
-    return await credentials(visit, done.created, done.existing, done.notes)
+    return await show_credentials(visit, done.created, done.existing, done.notes)
 
 
 @pages.post("/contests/{contest}/teams/import")
@@ -36,7 +36,7 @@ async def import_participants(visit: Visit) -> Response:
         sheet=form.text("sheet"),
         empty_team=EmptyTeam.ValueType(form.number("empty_team") or 0),
     )
-    return await credentials(visit, done.created, done.existing, done.notes, enrolment_in_words(done))
+    return await show_credentials(visit, done.created, done.existing, done.notes, enrolment_in_words(done))
 
 
 @pages.post("/users/import/columns")
@@ -52,7 +52,7 @@ def columns_in(form: Form) -> dict[str, str]:
     return {column: value.removeprefix(HEADING_MARK) for column, value in sent.items() if value}
 
 
-async def credentials(
+async def show_credentials(
     visit: Visit,
     created: Sequence[Credentials],
     existing: Sequence[str] = (),
@@ -76,7 +76,7 @@ async def file_buttons(visit: Visit, created: Sequence[Credentials]) -> str:
         "parts/password_files.html",
         xlsx=in_base64((await password_file(created, XlsxWriter())).content),
         csv=in_base64((await password_file(created, CsvWriter())).content),
-        slips=slips_in_base64(created) if len(created) <= MOST_SLIPS else "",
+        slips=slips_in_base64(created) if len(created) <= MAX_SLIPS else "",
     )
 
 

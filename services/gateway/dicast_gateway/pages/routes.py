@@ -30,6 +30,7 @@ from dicast_gateway.pages import (
     rosters,
     rules,
     rulings,
+    solving,
     statement,
     status,
     submissions,
@@ -62,6 +63,7 @@ MODULES = (
     statement,
     testset,
     testset_editing,
+    solving,
     submissions,
     contests,
     jury,
@@ -96,10 +98,12 @@ def page_routes(catalog: Connection, upload_limit: int) -> list[BaseRoute]:
             except (Question, Clashes) as asking:
                 return JSONResponse(asking.as_json(), headers=PAGE_HEADERS)
             except DicastError as error:
-                for_script = "x-part" in request.headers or (method != "GET" and not is_navigation(request))
-                return error_response(error) if for_script else await error_page(request, error)
+                is_sent_by_script = method != "GET" and not is_navigation(request)
+                if is_sent_by_script or "x-part" in request.headers:
+                    return error_response(error)
+                return await error_page(request, error)
 
         return Route(path, endpoint, methods=["GET" if method == "GET" else "POST"])
 
-    pages = [route(*each) for module in MODULES for each in module.pages.handlers]
+    pages = [route(method, path, handler) for module in MODULES for method, path, handler in module.pages.handlers]
     return [*pages, static_route]

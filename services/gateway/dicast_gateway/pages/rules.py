@@ -11,8 +11,7 @@ from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value, shown_number, together_if_switched
 from dicast_gateway.pages.replacing import confirm_removing, confirm_replacing, fingerprint
 from dicast_gateway.pages.visit import Pages, Visit
-from dicast_gateway.rest.routes import written
-from dicast_gateway.threads import in_thread
+from dicast_gateway.threads import in_thread, in_thread_if_large
 from dicast_rules.wording.drafts import outcome_in_words
 from dicast_rules.wording.replacements import model_in_words, model_labels
 from dicast_rules.wording.words import counted
@@ -30,7 +29,7 @@ async def rules(visit: Visit) -> Response:
         problem=visit.api.get_problem(visit.slug),
         version=visit.api.get_version(visit.slug, str(listing.version)),
         listing=listing,
-        fields=written(visit.request, [listing], lambda: list(map(rule_fields, listing.rules))),
+        fields=in_thread_if_large(visit.request, [listing], lambda: list(map(rule_fields, listing.rules))),
         text=as_text(visit, listing),
         fingerprint=fingerprint,
     )
@@ -45,12 +44,14 @@ async def save_rule(visit: Visit) -> Response:
     if position is None:
         if visit.form.number("rule"):
             visit.confirm("Someone has removed or rewritten this rule. Add yours as a new rule?")
-        listed.append(await in_thread(holder_of(visit.request), lambda: rule_in(visit.form, Rule())))
+        rule = await in_thread(holder_of(visit.request), lambda: rule_in(visit.form, Rule()))
+        listed.append(rule)
         message = f"Added Rule {len(listed)}."
     else:
         listed[position] = await merged_rule(visit, listed[position])
         message = f"Saved Rule {position + 1}."
-    return done(visit, message, listing, await visit.api.set_rules(visit.slug, listed, revision=listing.revision))
+    saved = await visit.api.set_rules(visit.slug, listed, revision=listing.revision)
+    return rules_reply(visit, message, listing, saved)
 
 
 @pages.merge("/remove")
@@ -61,10 +62,10 @@ async def remove_rule(visit: Visit) -> Response:
         raise NotFound("Someone has already removed or rewritten this rule.")
     listed = list(listing.rules)
     rule = listed.pop(position)
-    checks = await written(visit.request, [rule], lambda: checks_in_words(rule))
+    checks = await in_thread_if_large(visit.request, [rule], lambda: checks_in_words(rule))
     confirm_removing(visit, f"Remove the rule that {rule.cell or rule.sheet} {checks}?", rule)
     saved = await visit.api.set_rules(visit.slug, listed, revision=listing.revision)
-    return done(visit, "Removed the rule.", listing, saved)
+    return rules_reply(visit, "Removed the rule.", listing, saved)
 
 
 @pages.merge("/text")
@@ -73,7 +74,7 @@ async def save_text(visit: Visit) -> Response:
     listing = await visit.api.list_rules(visit.slug)
     form = await visit.merged({"file": await as_text(visit, listing)}, paragraphs=["file"])
     saved = await visit.api.import_rules(visit.slug, form.text("file").encode(), revision=listing.revision)
-    return done(visit, f"Saved {counted(len(saved.rules), 'rule')}.", listing, saved)
+    return rules_reply(visit, f"Saved {counted(len(saved.rules), 'rule')}.", listing, saved)
 
 
 @pages.merge("/model")
@@ -82,7 +83,7 @@ async def set_model(visit: Visit) -> Response:
     listing = await visit.api.list_rules(visit.slug)
     confirm_replacing(visit, model_labels(listing), workbook.filename)
     saved = await visit.api.set_model_workbook(visit.slug, workbook, revision=listing.revision)
-    return done(visit, model_in_words(listing, saved), listing, saved)
+    return rules_reply(visit, model_in_words(listing, saved), listing, saved)
 
 
 @pages.merge("/model/remove")
@@ -93,16 +94,16 @@ async def remove_model(visit: Visit) -> Response:
     model = listing.model_workbook
     confirm_removing(visit, f"Remove the model workbook {model.name} from the draft?", model)
     saved = await visit.api.delete_model_workbook(visit.slug, revision=listing.revision)
-    return done(visit, "Removed the model workbook.", listing, saved)
+    return rules_reply(visit, "Removed the model workbook.", listing, saved)
 
 
-def done(visit: Visit, message: str, before: RuleList, saved: RuleList) -> Response:
+def rules_reply(visit: Visit, message: str, before: RuleList, saved: RuleList) -> Response:
     warnings = visit.html("parts/warnings.html", warnings=saved.warnings)
     return visit.done(outcome_in_words(message, before.revision, saved), html=warnings)
 
 
 async def as_text(visit: Visit, listing: RuleList) -> str:
-    return await written(visit.request, [listing], lambda: written_rules(listing.rules))
+    return await in_thread_if_large(visit.request, [listing], lambda: written_rules(listing.rules))
 
 
 def position_of_chosen(visit: Visit, listing: RuleList) -> int | None:
@@ -112,7 +113,7 @@ def position_of_chosen(visit: Visit, listing: RuleList) -> int | None:
 
 
 async def merged_rule(visit: Visit, saved: Rule) -> Rule:
-    present = await written(visit.request, [saved], lambda: rule_fields(saved))
+    present = await in_thread_if_large(visit.request, [saved], lambda: rule_fields(saved))
     form = await visit.merged(present, together=together_if_switched(visit.form, present, "about", CHECK_FIELDS))
     return await in_thread(holder_of(visit.request), lambda: rule_in(form, saved))
 

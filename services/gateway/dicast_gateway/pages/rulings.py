@@ -13,15 +13,15 @@ pages = Pages("/submissions/{submission}")
 
 @pages.merge("/override")
 async def override(visit: Visit) -> Response:
-    number = visit.id_of("submission", 63)
+    number = visit.submission_id
     current = (await visit.api.list_judgings(number))[0]
     present = override_of(current)
     form = await visit.merged(present, together=[list(present)])
     verdict = Verdict.ValueType(form.number("verdict") or 0)
-    if not verdict and not current.overridden and any(map(form.is_changed, present)):
-        raise Invalid("Choose a verdict.", "verdict")
     if not any(map(form.is_changed, present)):
         return visit.done("Nothing was changed.", location=f"/submissions/{number}")
+    if not verdict and not current.overridden:
+        raise Invalid("Choose a verdict.", "verdict")
     ruled = await visit.api.override_submission(
         number, verdict, score=form.decimal("score"), reason=form.text("reason"), revision=current.revision
     )
@@ -34,7 +34,7 @@ async def override(visit: Visit) -> Response:
 
 @pages.post("/ignore")
 async def ignore(visit: Visit) -> Response:
-    number = visit.id_of("submission", 63)
+    number = visit.submission_id
     ignored = bool(visit.form.answer("ignore"))
     if (await visit.api.get_submission(number)).ignored == ignored:
         message = "It is ignored already." if ignored else "It counts already."

@@ -61,7 +61,7 @@ class SampleMerge:
 
     @property
     def has_their_order(self) -> bool:
-        """Whether the merged list has samples or moves that the person has not seen."""
+        """Says whether the merged list has samples or moves that the person has not seen."""
         return self._order != self._mine
 
     def _texts_of(self, sample: Sample) -> tuple[str, ...]:
@@ -122,4 +122,8 @@ def woven(leading: Sequence[str], other: Sequence[str]) -> list[str]:
             waiting = []
         else:
             waiting.append(key)
-    return [each for key in leading for each in (*in_front_of[key], key)] + waiting
+    merged = []
+    for key in leading:
+        merged += in_front_of[key]
+        merged.append(key)
+    return merged + waiting

@@ -15,4 +15,6 @@ async def status(visit: Visit) -> Response:
 @pages.post("/drain")
 async def drain(visit: Visit) -> Response:
     node = await visit.api.drain_node(visit.form.text("node"), resume="resume" in visit.form)
-    return visit.done(f"{node.name} {'finishes its tests and takes no more' if node.drain else 'takes'} jobs.")
+    if node.drain:
+        return visit.done(f"{node.name} finishes its tests and takes no more jobs.")
+    return visit.done(f"{node.name} takes jobs.")

@@ -1,14 +1,13 @@
-"""Solving, and results: live, one by one, in lists and summed up."""
+"""Shows results: live, one by one, in lists and summed up."""
 
 import contextlib
 
 from starlette.responses import Response
 
 from dicast.errors import Forbidden, NotFound
-from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, Judging, Verdict
 from dicast.v1.submission_pb2 import Submission
-from dicast_gateway.admission import VERDICT_WAITS, change_line
+from dicast_gateway.admission import VERDICT_WAITS, switch_queue
 from dicast_gateway.pages.difference import side_by_side
 from dicast_gateway.pages.events import event, event_stream
 from dicast_gateway.pages.texts import source_of
@@ -19,43 +18,12 @@ from dicast_rules.previews import preview
 from dicast_rules.wording.rejudges import retry_in_words
 
 pages = Pages()
-MOST_WAITING = 10
-
-
-@pages.post("/library/problems/{problem}/solve")
-async def solve(visit: Visit) -> Response:
-    form = visit.form
-    action = form.text("action")
-    source = File(filename=form.text("filename"), content=form.text("source").encode())
-    language = form.text("language")
-    draft = "draft" in form
-    if action == "submit" and not draft:
-        sent = await visit.api.submit(visit.slug, source, language=language)
-    else:
-        sent = await visit.api.run(
-            visit.slug,
-            source,
-            language=language,
-            own_input=form.text("input").encode() if action == "input" else None,
-            draft=draft,
-            all_tests=action == "submit",
-        )
-    return visit.done(html=visit.html("parts/watched.html", submission=sent))
-
-
-@pages.post("/library/problems/{problem}/hand-in")
-async def hand_in(visit: Visit) -> Response:
-    workbook = visit.form.file("source")
-    if "draft" in visit.form:
-        sent = await visit.api.run(visit.slug, workbook, draft=True, all_tests=True)
-    else:
-        sent = await visit.api.submit(visit.slug, workbook)
-    return visit.done(html=visit.html("parts/watched.html", submission=sent))
+MAX_WAITING_IDS = 10
 
 
 @pages.get("/submissions/{submission}/workbook")
 async def workbook(visit: Visit) -> Response:
-    found = await visit.api.get_submission(visit.id_of("submission", 63))
+    found = await visit.api.get_submission(visit.submission_id)
     # Never under the sender's own name for it, whose ending could make it something else to the one who opens it.
     disposition = {"Content-Disposition": f'attachment; filename="submission-{found.id}.xlsx"'}
     return Response(found.source.content, headers=PAGE_HEADERS | disposition, media_type="application/octet-stream")
@@ -64,17 +32,17 @@ async def workbook(visit: Visit) -> Response:
 @pages.get("/submissions/events")
 async def events_of_list(visit: Visit) -> Response:
     """Tells a list when the first of its waiting submissions has a result."""
-    texts = visit.request.query_params.getlist("id")[:MOST_WAITING]
+    texts = visit.request.query_params.getlist("id")[:MAX_WAITING_IDS]
     ids = {int(text) for text in texts if text.isdecimal() and len(text) < 19}
     if not ids:
         raise NotFound("There is no page at this address.")
-    await change_line(visit.request, VERDICT_WAITS)
+    await switch_queue(visit.request, VERDICT_WAITS)
     return event_stream(until_one_is_judged(visit.api, ids), lambda name: event(name, None))
 
 
 @pages.get("/submissions/{submission}")
 async def submission(visit: Visit) -> Response:
-    found = await visit.api.get_submission(visit.id_of("submission", 63))
+    found = await visit.api.get_submission(visit.submission_id)
     source = None
     if task_of_submission(found).has_source:
         source = source_of(visit, preview(found.source.content, found.source.size), found.language)
@@ -95,32 +63,33 @@ async def submission(visit: Visit) -> Response:
 
 @pages.post("/submissions/{submission}/retry")
 async def retry(visit: Visit) -> Response:
-    retried = await visit.api.retry_submission(visit.id_of("submission", 63))
+    retried = await visit.api.retry_submission(visit.submission_id)
     choices = await visit.api.list_rejudge_versions(retried.contest, retried.problem) if retried.contest else []
     return visit.done(retry_in_words(retried, choices))
 
 
 @pages.get("/submissions/{submission}/events")
 async def events(visit: Visit) -> Response:
-    """Server-sent events. Each has the whole result so far, so a browser that reconnects has missed nothing."""
+    """Streams the result. Each event has all of it so far, so a browser that reconnects has missed nothing."""
 
     def events_of(update: Submission) -> bytes:
         name = "finished" if update.judging.state == JUDGING_STATE_FINISHED else "progress"
         return event(name, visit.html("parts/watched.html", submission=update))
 
-    await change_line(visit.request, VERDICT_WAITS)
-    return event_stream(visit.api.watch(visit.id_of("submission", 63)), events_of)
+    await switch_queue(visit.request, VERDICT_WAITS)
+    return event_stream(visit.api.watch(visit.submission_id), events_of)
 
 
 @pages.get("/submissions/{submission}/tests/{number}")
 async def test_result(visit: Visit) -> Response:
-    result = await visit.api.get_test_result(submission := visit.id_of("submission", 63), visit.id_of("number"))
+    submission = visit.submission_id
+    result = await visit.api.get_test_result(submission, visit.id_of("number"))
     return visit.part("parts/result.html", result=result, sides=side_by_side(result), submission=submission)
 
 
 @pages.post("/submissions/{submission}/tests/{number}/record")
 async def record(visit: Visit) -> Response:
-    result = await visit.api.record_exchange(visit.id_of("submission", 63), visit.id_of("number"))
+    result = await visit.api.record_exchange(visit.submission_id, visit.id_of("number"))
     return visit.done(html=visit.html("parts/exchange.html", result=result))
 
 

@@ -29,7 +29,7 @@ class SavedFile:
     digest: Digest
     start: str
     content: bytes | None
-    """None if it is too large to edit as text."""
+    """It is None if the file is too large to edit as text."""
 
     def values(self) -> dict[str, Value]:
         """Returns its fields, which are one part: a test's file is never merged by lines."""

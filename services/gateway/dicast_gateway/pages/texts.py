@@ -8,7 +8,7 @@ from markupsafe import Markup
 from dicast.errors import DicastError
 from dicast.limits import KB
 from dicast.v1.version_pb2 import Comparison, Version
-from dicast_gateway.pages.rendering import images_url
+from dicast_gateway.pages.urls import images_url
 from dicast_gateway.pages.visit import Visit
 from dicast_gateway.workers.jobs import Job
 from dicast_gateway.workers.pool import Pool

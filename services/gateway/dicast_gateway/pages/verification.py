@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from dicast_gateway.pages.rendering import problem_url
-from dicast_gateway.pages.visit import Pages, Visit, for_editors
+from dicast_gateway.pages.urls import problem_url
+from dicast_gateway.pages.visit import Pages, Visit, problem_for_editors
 from dicast_rules.wording.drafts import outcome_in_words
 from dicast_rules.wording.words import counted
 
@@ -23,13 +23,14 @@ async def fill_outputs(visit: Visit) -> Response:
     draft = await visit.api.fill_outputs(visit.slug, ids, revision=listing.revision, solution=solution)
     earlier = {test.id: test.output for test in listing.tests}
     changed = counted(sum(test.output != earlier.get(test.id) for test in draft.tests), "expected output")
-    return visit.done(outcome_in_words(f"{'Replaced' if ids else 'Filled in'} {changed}.", listing.revision, draft))
+    message = f"Replaced {changed}." if ids else f"Filled in {changed}."
+    return visit.done(outcome_in_words(message, listing.revision, draft))
 
 
 @pages.get("/verification")
 async def verification(visit: Visit) -> Response:
     return await visit.page(
-        "verification.html", problem=for_editors(visit), found=visit.api.get_verification(visit.slug)
+        "verification.html", problem=problem_for_editors(visit), found=visit.api.get_verification(visit.slug)
     )
 
 

@@ -18,7 +18,8 @@ from dicast_gateway.callers import holder_of, remember_account
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Merger, Value
 from dicast_gateway.pages.rendering import templates
-from dicast_gateway.rest.routes import HEADERS, written
+from dicast_gateway.rest.routes import HEADERS
+from dicast_gateway.threads import in_thread_if_large
 from dicast_server.lifecycle import all_or_first_error
 
 POLICY = (
@@ -58,6 +59,10 @@ class Visit:
         return str(self.request.path_params["contest"])
 
     @property
+    def submission_id(self) -> int:
+        return self.id_of("submission", bits=63)
+
+    @property
     def revision(self) -> int:
         return self.form.required("revision")
 
@@ -69,6 +74,7 @@ class Visit:
         return self.request.query_params.get(name, "")
 
     def id_of(self, name: str, bits: int = 31) -> int:
+        """Returns a number from the path or the query, or 0 if the request has none."""
         text = self.request.path_params.get(name) or self.query(name) or "0"
         if not (text.isdecimal() and len(text) < 20 and int(text) < 1 << bits):
             raise NotFound("There is no page at this address.")
@@ -99,7 +105,8 @@ class Visit:
 
     async def me(self) -> User:
         """Returns the signed-in account, which is fetched once however many ask for it."""
-        self._me = self._me or asyncio.create_task(self.api.get_user(with_browser_key=True))
+        if self._me is None:
+            self._me = asyncio.create_task(self.api.get_user(with_browser_key=True))
         user = await self._me
         remember_account(self.request, user.name)
         return user
@@ -110,9 +117,9 @@ class Visit:
         return None
 
     async def page(self, template: str, **context: Any) -> Response:
-        """Values that are still to come, and the signed-in account, are fetched side by side."""
-        context = await gathered(me=self.me(), **context)
-        return await written(self.request, context.values(), lambda: self.part(template, **context))
+        """Renders a whole page. It awaits the coroutines among the values, and the signed-in account, side by side."""
+        context = await gather_values(me=self.me(), **context)
+        return await in_thread_if_large(self.request, context.values(), lambda: self.part(template, **context))
 
     def part(self, template: str, **context: Any) -> Response:
         return HTMLResponse(self.html(template, **context), headers=PAGE_HEADERS)
@@ -141,11 +148,11 @@ class Pages:
         return lambda handler: self.handlers.append(("POST", self.prefix + path, handler))
 
     def merge(self, path: str) -> Callable[[Handler], None]:
-        """A POST whose handler reads what is saved, and writes with the revision that it read."""
+        """Registers a POST whose handler reads what is saved, and writes with the revision that it read."""
         return lambda handler: self.post(path)(repeated_after_conflicts(handler))
 
     def upload(self, path: str) -> Callable[[Handler], None]:
-        """A POST whose handler reads the form itself."""
+        """Registers a POST whose handler reads the form itself."""
         return lambda handler: self.handlers.append(("UPLOAD", self.prefix + path, handler))
 
 
@@ -162,13 +169,19 @@ def repeated_after_conflicts(handler: Handler) -> Handler:
     return handle
 
 
-async def for_editors(visit: Visit) -> Problem:
-    """For pages that only show what anyone may read, but are of no use to those who cannot save."""
-    if not (problem := await visit.api.get_problem(visit.slug)).editable:
+async def problem_for_editors(visit: Visit) -> Problem:
+    """Returns the problem, and refuses anyone but its editors.
+
+    It is for pages that only show what anyone may read, but are of no use to those who cannot save.
+    """
+    problem = await visit.api.get_problem(visit.slug)
+    if not problem.editable:
         raise Forbidden(f"Only the editors of this problem can open this page. Ask its owner, {problem.owner}.")
     return problem
 
 
-async def gathered(**values: Any) -> dict[str, Any]:
+async def gather_values(**values: Any) -> dict[str, Any]:
+    """Returns the values with each coroutine replaced by its result. The coroutines run side by side."""
     waiting = {name: value for name, value in values.items() if inspect.iscoroutine(value)}
-    return values | dict(zip(waiting, await all_or_first_error(waiting.values()), strict=True))
+    results = await all_or_first_error(waiting.values())
+    return values | dict(zip(waiting, results, strict=True))

@@ -1,3 +1,5 @@
+"""Reads from the protos how each RPC is reached over HTTP."""
+
 import re
 from typing import Any, NamedTuple
 
@@ -24,7 +26,9 @@ class Binding(NamedTuple):
     @property
     def body_type(self) -> Descriptor:
         request = self.method.input_type
-        return (self.body != "*" and request.fields_by_name[self.body].message_type) or request
+        if self.body == "*":
+            return request
+        return request.fields_by_name[self.body].message_type or request
 
     @property
     def is_download(self) -> bool:

@@ -1,4 +1,4 @@
-"""From an HTTP request to the RPC's request."""
+"""Turns an HTTP request into the RPC's request."""
 
 import asyncio
 import contextlib
@@ -32,36 +32,48 @@ ONE_MESSAGE = Limit(4 * MB, "this request", "No text or solution may be that lar
 MAX_PARAMETERS = 100
 FIELDS_AT_ONCE = 5
 FORM_TURNS = Budget(share=1, max_waiting=200)
+BOOLEANS = {"true": True, "false": False}
 BASE64_CHARACTERS = (string.ascii_letters + string.digits + "+/-_\r\n").encode()
 
 
 async def decode(binding: Binding, request: Request, upload_limit: int) -> tuple[Message, Files]:
-    """The request without the content of its files, and those by field name, which the caller closes."""
+    """Returns the request without the content of its files, and those by field name, which the caller closes."""
     message = GetMessageClass(binding.method.input_type)()
-    files: Files = {}
-    if binding.body:
-        target = message if binding.body == "*" else getattr(message, binding.body)
-        limit = Limit(upload_limit) if binding.method.client_streaming else ONE_MESSAGE
-        is_package = isinstance(message, CheckPackageRequest)
-        # Anything but a form is read as JSON, so that `curl -d` works without a header.
-        if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-            form = await (package_form(request) if is_package else parsed_form(request, limit))
-            files = await read_form(form, target)
-            given = [name.partition(".")[0] for name in form]
-        else:
-            given = await read_json_body(await read_body(request, limit), target)
-        if binding.body != "*" and "revision" in given and hasattr(message, "revision"):
-            message.revision = target.revision  # type: ignore[union-attr]
-            given.remove("revision")
-        if binding.body != "*" and hasattr(message, "update_mask") and not has_mask(request):
-            message.update_mask.paths.extend(field_of(target, name, name).name for name in given)
-    if len(parameters := request.query_params.multi_items()) > MAX_PARAMETERS:
+    files = await decode_body(binding, request, upload_limit, message) if binding.body else {}
+    parameters = request.query_params.multi_items()
+    if len(parameters) > MAX_PARAMETERS:
         raise Invalid(f"The address has more than {MAX_PARAMETERS} parameters. Send long lists in the body.")
     for name, value in [*parameters, *request.path_params.items()]:
         assign(message, name, value)
     for name, file in files_of(message):
         files.setdefault(name, io.BytesIO(file.content))
     return message, files
+
+
+async def decode_body(binding: Binding, request: Request, upload_limit: int, message: Any) -> Files:
+    """Fills the RPC's request from the body, and returns the files of a form."""
+    fills_whole_request = binding.body == "*"
+    target = message if fills_whole_request else getattr(message, binding.body)
+    limit = Limit(upload_limit) if binding.method.client_streaming else ONE_MESSAGE
+    # Anything but a form is read as JSON, so that `curl -d` works without a header.
+    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        if isinstance(message, CheckPackageRequest):
+            form = await package_form(request)
+        else:
+            form = await parsed_form(request, limit)
+        files = await read_form(form, target)
+        given = [name.partition(".")[0] for name in form]
+    else:
+        files = {}
+        given = await read_json_body(await read_body(request, limit), target)
+    if fills_whole_request:
+        return files
+    if "revision" in given and hasattr(message, "revision"):
+        message.revision = target.revision
+        given.remove("revision")
+    if hasattr(message, "update_mask") and not has_mask(request):
+        message.update_mask.paths.extend(field_of(target, name, name).name for name in given)
+    return files
 
 
 async def read_json_body(body: Body, target: Message) -> list[str]:
@@ -77,8 +89,12 @@ def read_json(body: bytes, target: Message) -> list[str]:
     if not isinstance(fields, dict):
         raise Invalid("The body must be a JSON object.")
     for name, value in fields.items():
-        if value is not None and is_file(field_of(target, name, name).message_type):
-            for each in value if isinstance(value, list) and field_of(target, name, name).is_repeated else [value]:
+        if value is None:
+            continue
+        field = field_of(target, name, name)
+        if is_file(field.message_type):
+            is_list = field.is_repeated and isinstance(value, list)
+            for each in value if is_list else [value]:
                 check_file_in_json(name, each)
     merge(fields, target)
     return list(fields)
@@ -86,7 +102,9 @@ def read_json(body: bytes, target: Message) -> list[str]:
 
 def check_file_in_json(name: str, value: object) -> None:
     """protobuf would drop whatever is not base64, and so turn plain text into other bytes without a word."""
-    content = value.get("content") or "" if isinstance(value, dict) else None
+    content = None
+    if isinstance(value, dict):
+        content = value.get("content") or ""
     if not (isinstance(content, str) and is_base64(content)):
         advice = f'Send {{"filename": …, "content": BASE64}}, or a form: curl -F {name}=@FILE.'
         raise Invalid(f"In JSON, a file is an object whose content is base64. {advice}", name)
@@ -131,17 +149,23 @@ async def read_form(form: FormData, target: Message) -> Files:
     for number, (name, value) in enumerate(form.multi_items(), 1):
         if number % FIELDS_AT_ONCE == 0:
             await asyncio.sleep(0)
-        if not is_file(field_of(target, name.partition(".")[0], name).message_type) or "." in name:
-            assign(target, name, value if isinstance(value, str) else await text_of(value, name))
-        elif (field := field_of(target, name, name)).is_repeated:
-            filename, content = ("", value.encode()) if isinstance(value, str) else (value.filename, await value.read())
-            getattr(target, field.name).add(filename=filename, content=content)
+        field = field_of(target, name.partition(".")[0], name)
+        if "." in name or not is_file(field.message_type):
+            text = value if isinstance(value, str) else await text_of(value, name)
+            assign(target, name, text)
+        elif field.is_repeated:
+            listed = getattr(target, field.name)
+            if isinstance(value, str):
+                listed.add(content=value.encode())
+            else:
+                listed.add(filename=value.filename, content=await value.read())
         elif name in files:
             raise Invalid(f"The form has more than one {quoted(name)}. Send each in a request of its own.", name)
         elif isinstance(value, str):
             files[name] = io.BytesIO(value.encode())
         else:
-            files[name], getattr(target, name).filename = value.file, value.filename or ""
+            files[name] = value.file
+            getattr(target, name).filename = value.filename or ""
     return files
 
 
@@ -164,7 +188,9 @@ def assign(message: Message, path: str, text: str) -> None:
             raise Invalid(f"There is no field {quoted(path)}: {parent} has no fields of its own.", path)
         message = getattr(message, field.name)
     field = field_of(message, name, path)
-    value: Any = {"true": True, "false": False}.get(text.lower(), text) if field.type == field.TYPE_BOOL else text
+    value: Any = text
+    if field.type == field.TYPE_BOOL:
+        value = BOOLEANS.get(text.lower(), text)
     if field.name == "update_mask":  # whose JSON form would refuse the names that every reply uses
         value = re.sub("_([a-z])", lambda match: match[1].upper(), text)
     parsed = type(message)()
@@ -185,6 +211,8 @@ def merge(fields: dict[str, Any], target: Message, path: str = "") -> None:
     try:
         json_format.ParseDict(fields, target)
     except json_format.ParseError as error:
-        raise Invalid(" ".join(str(error)[:2000].encode(errors="replace").decode().split())[:500], path) from None
+        printable = str(error)[:2000].encode(errors="replace").decode()
+        one_line = " ".join(printable.split())
+        raise Invalid(one_line[:500], path) from None
     except (OverflowError, SystemError):  # which protobuf lets through from an enum, or a nested name
         raise Invalid("The request has an infinite number, or half of a surrogate pair. Remove it.", path) from None

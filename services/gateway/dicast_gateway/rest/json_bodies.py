@@ -37,8 +37,12 @@ def check_structure(body: bytes) -> None:
         return
     unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
     # A string follows a mark or a key, so there can be only two for each mark.
-    if unescaped.count(b'"') > 4 * MAX_MARKS or count_of_marks(b"".join(unescaped.split(b'"')[::2])) > MAX_MARKS:
+    if unescaped.count(b'"') > 4 * MAX_MARKS or count_of_marks(without_strings(unescaped)) > MAX_MARKS:
         raise Invalid(f"The JSON has more than {MAX_MARKS:,} objects, lists and commas. Send fewer items at a time.")
+
+
+def without_strings(unescaped: bytes) -> bytes:
+    return b"".join(unescaped.split(b'"')[::2])
 
 
 def count_of_marks(text: bytes) -> int:

@@ -87,7 +87,7 @@ def openapi_document() -> Json:
 
 
 class Writer:
-    """Its arguments are protobuf descriptors."""
+    """Writes the parts of the document. The arguments of its methods are protobuf descriptors."""
 
     def __init__(self) -> None:
         files = FileDescriptorSet.FromString((resources.files("dicast") / "descriptors.binpb").read_bytes()).file
@@ -102,10 +102,10 @@ class Writer:
         if binding.is_download:
             answer = {"application/octet-stream": {"schema": BINARY}}
         else:
-            kind = "application/x-ndjson" if method.server_streaming else "application/json"
-            answer = {kind: {"schema": self.message(method.output_type)}}
+            media_type = "application/x-ndjson" if method.server_streaming else "application/json"
+            answer = {media_type: {"schema": self.message(method.output_type)}}
         error = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
-        operation = {
+        operation: Json = {
             "operationId": method.name,
             "tags": [method.containing_service.name],
             "parameters": [*self.parameters(binding), *header_references(binding)],
@@ -114,7 +114,9 @@ class Writer:
                 "default": {"description": "An error.", "content": error},
             },
         }
-        return self.described(method, operation | ({"requestBody": self.body(binding)} if binding.body else {}))
+        if binding.body:
+            operation["requestBody"] = self.body(binding)
+        return self.described(method, operation)
 
     def parameters(self, binding: Binding) -> Iterator[Json]:
         for field in binding.method.input_type.fields:
@@ -135,17 +137,14 @@ class Writer:
 
     def form_fields(self, fields: Any, prefix: str = "") -> Iterator[tuple[str, Json]]:
         for field in fields:
+            name = prefix + field.name
             if is_file(field.message_type):
-                yield (
-                    prefix + field.name,
-                    self.described(field, {"type": "array", "items": BINARY} if field.is_repeated else BINARY),
-                )
-            elif field.message_type and field.message_type.full_name not in WELL_KNOWN:
-                yield from self.form_fields(
-                    () if field.is_repeated else field.message_type.fields, f"{prefix}{field.name}."
-                )
-            else:
-                yield prefix + field.name, self.described(field, self.field(field))
+                schema: Json = {"type": "array", "items": BINARY} if field.is_repeated else dict(BINARY)
+                yield name, self.described(field, schema)
+            elif not field.message_type or field.message_type.full_name in WELL_KNOWN:
+                yield name, self.described(field, self.field(field))
+            elif not field.is_repeated:
+                yield from self.form_fields(field.message_type.fields, f"{name}.")
 
     def properties(self, fields: Any) -> Json:
         properties = {field.name: self.described(field, self.field(field)) for field in fields}
@@ -154,8 +153,10 @@ class Writer:
     def field(self, field: Any) -> Json:
         if field.message_type:
             schema = self.message(field.message_type)
+        elif field.enum_type:
+            schema = self.enum(field.enum_type)
         else:
-            schema = self.enum(field.enum_type) if field.enum_type else SCALARS[field.type]
+            schema = SCALARS[field.type]
         return {"type": "array", "items": schema} if field.is_repeated else schema
 
     def message(self, message: Any) -> Json:
@@ -173,7 +174,7 @@ class Writer:
 
 
 def comments_of(file: FileDescriptorProto) -> Iterator[tuple[str, str]]:
-    """By full name. A location's path is a field number and an index, once for each level of nesting."""
+    """Yields full names with their comments. A location's path has a field number and an index for each level."""
     for location in file.source_code_info.location:
         if location.leading_comments and len(location.path) in (2, 4):
             element: Any = file

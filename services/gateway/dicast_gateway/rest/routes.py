@@ -2,8 +2,8 @@
 
 import contextlib
 import json
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
-from typing import Any, TypeVar
+from collections.abc import AsyncGenerator, AsyncIterator
+from typing import Any
 from urllib.parse import quote
 
 from google.protobuf.message import Message
@@ -17,14 +17,13 @@ from dicast.api import as_json
 from dicast.client import AsyncClient
 from dicast.connection import Connection
 from dicast.errors import DicastError
-from dicast.limits import KB
 from dicast.request_ids import REQUEST_ID, REQUEST_STEP
 from dicast.v1.files_pb2 import File
-from dicast_gateway.admission import DOWNLOADS, VERDICT_WAITS, change_line
-from dicast_gateway.callers import as_caller, check_teacher, holder_of
+from dicast_gateway.admission import DOWNLOADS, VERDICT_WAITS, switch_queue
+from dicast_gateway.callers import as_caller, check_teacher
 from dicast_gateway.rest.bindings import Binding, bindings
 from dicast_gateway.rest.decoding import decode
-from dicast_gateway.threads import in_thread
+from dicast_gateway.threads import in_thread_if_large
 
 HTTP_STATUS = {
     "INVALID_ARGUMENT": 400,
@@ -38,8 +37,6 @@ HTTP_STATUS = {
     "UNAVAILABLE": 503,
 }
 HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
-LARGE_MESSAGE_BYTES = 8 * KB
-Reply = TypeVar("Reply")
 
 
 def rest_routes(catalog: Connection, upload_limit: int) -> list[Route]:
@@ -73,9 +70,9 @@ def route(binding: Binding, catalog: Connection, upload_limit: int) -> Route:
         if not method.server_streaming:
             return await json_response(request, await connection.unary_unary(path, **codecs)(message))
         if binding.is_download:
-            await change_line(request, DOWNLOADS)
+            await switch_queue(request, DOWNLOADS)
         elif method.name == "WatchSubmission":
-            await change_line(request, VERDICT_WAITS)
+            await switch_queue(request, VERDICT_WAITS)
         responses = connection.unary_stream(path, **codecs)(message)
         first = await anext(responses)  # before the status is sent, which an error here decides
         return attachment(first, responses) if binding.is_download else json_lines(request, first, responses)
@@ -84,18 +81,12 @@ def route(binding: Binding, catalog: Connection, upload_limit: int) -> Route:
 
 
 async def json_response(request: Request, message: Message) -> Response:
-    return await written(request, [message], lambda: JSONResponse(as_json(message), headers=HEADERS))
-
-
-async def written(request: Request, content: Iterable[object], write: Callable[[], Reply]) -> Reply:
-    """Calls `write`, in a thread if the messages among the reply's content are large."""
-    size = sum(each.ByteSize() for each in content if isinstance(each, Message))
-    return write() if size <= LARGE_MESSAGE_BYTES else await in_thread(holder_of(request), write)
+    return await in_thread_if_large(request, [message], lambda: JSONResponse(as_json(message), headers=HEADERS))
 
 
 def json_lines(request: Request, first: Message, rest: AsyncGenerator[Message]) -> Response:
     async def line_of(message: Message) -> str:
-        return await written(request, [message], lambda: json.dumps(as_json(message)) + "\n")
+        return await in_thread_if_large(request, [message], lambda: json.dumps(as_json(message)) + "\n")
 
     async def lines() -> AsyncIterator[str]:
         async with contextlib.aclosing(rest):

@@ -75,7 +75,8 @@ def answer_to(job: Job, bounds: Bounds) -> bytes:
         lexer_for(job.detail)  # loading it is not the source's cost
     set_limit(resource.RLIMIT_CPU, math.ceil(time.process_time() + seconds) + 2)
     try:
-        html = within(seconds, functools.partial(RENDERERS[job.kind], job.text, job.detail)).encode()
+        render = functools.partial(RENDERERS[job.kind], job.text, job.detail)
+        html = within(seconds, render).encode()
     except (OutOfTime, MemoryError, RecursionError):
         return TOO_COSTLY
     return html if len(html) <= bounds.output_bytes else TOO_COSTLY
