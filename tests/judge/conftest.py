@@ -7,6 +7,7 @@ from dicast.settings import cache_folder
 from dicast.v1 import test_pb2
 from dicast_judge.grading.grader import Grader
 from dicast_judge.grading.grading import Grading
+from dicast_judge.running.slot import Slot
 from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox.cgroups import find_cgroups
 from dicast_rules.digests import digest_of
@@ -57,6 +58,20 @@ def grading():
         return made
 
     return make
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    """Lists the language of each program that a slot compiles."""
+    languages = []
+    compile_it = Slot.compile
+
+    def note_and_compile(slot, toolchain, sources):
+        languages.append(toolchain.entry.id)
+        return compile_it(slot, toolchain, sources)
+
+    monkeypatch.setattr(Slot, "compile", note_and_compile)
+    return languages
 
 
 @pytest.fixture

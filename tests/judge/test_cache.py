@@ -36,7 +36,8 @@ async def content_of(cache, digest):
 
 def test_a_blob_is_fetched_once_even_across_a_restart(with_blobs, tmp_path):
     async def scenario(blobs):
-        digest, cache = await blobs.write(b"once"), BlobCache(tmp_path, 1000, blobs)
+        digest = await blobs.write(b"once")
+        cache = BlobCache(tmp_path, 1000, blobs)
         assert await asyncio.gather(*(content_of(cache, digest) for _ in range(5))) == [b"once"] * 5
         assert await content_of(BlobCache(tmp_path, 1000, blobs), digest) == b"once"
         assert blobs.fetched == [digest.hash]
@@ -46,7 +47,8 @@ def test_a_blob_is_fetched_once_even_across_a_restart(with_blobs, tmp_path):
 
 def test_a_damaged_entry_is_never_used_and_is_fetched_again(with_blobs, tmp_path):
     async def scenario(blobs):
-        digest, cache = await blobs.write(b"right" * 1000), BlobCache(tmp_path, 9000, blobs)
+        digest = await blobs.write(b"right" * 1000)
+        cache = BlobCache(tmp_path, 9000, blobs)
         await content_of(cache, digest)
         await asyncio.sleep(0.02)
         (tmp_path / digest.hash).write_bytes(b"wrong" * 1000)
@@ -71,7 +73,9 @@ def test_the_least_recently_used_go_first_and_never_while_held(with_blobs, tmp_p
 
 def test_a_blob_that_a_late_reader_verifies_as_it_is_evicted_is_fetched_again(with_blobs, tmp_path):
     async def scenario(blobs):
-        digest, cache = await blobs.write(content := b"late" * 2000), BlobCache(tmp_path, 1000, blobs)
+        content = b"late" * 2000
+        digest = await blobs.write(content)
+        cache = BlobCache(tmp_path, 1000, blobs)
         await content_of(cache, digest)
         (tmp_path / digest.hash).write_bytes(content)  # as a reader sees it that opened it just before
         cache.read(digest)

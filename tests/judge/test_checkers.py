@@ -11,7 +11,6 @@ from dicast.v1 import program_pb2 as api
 from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.program_pb2 import PROTOCOL_KATTIS, PROTOCOL_TESTLIB, Group, Program, TokenRule
 from dicast_judge.grading.grader import Grader
-from dicast_judge.running.slot import Slot
 from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox import exchange
 
@@ -139,9 +138,7 @@ def test_a_solution_sees_nothing_of_the_checker_and_no_feedback_is_left_over(jud
     ]
 
 
-def test_a_checker_is_compiled_once_for_all_slots(cgroups, grading, monkeypatch):
-    compiled, compile_it = [], Slot.compile
-    monkeypatch.setattr(Slot, "compile", lambda *given: compiled.append(given[1].entry.id) or compile_it(*given))
+def test_a_checker_is_compiled_once_for_all_slots(cgroups, grading, compiled):
     with contextlib.closing(Grader(3, cgroups, find_toolchains(), cache_folder())) as grader:
         jobs = [
             grading("python", f"print({n})", programs=[checker(PROTOCOL_TESTLIB, "int main() {}", "c")])
@@ -181,7 +178,8 @@ def asking(protocol, think="pass"):
     )
 
 
-ANSWER, WRONG = "print(input(), flush=True)\n", "print('no', flush=True)\n"
+ANSWER = "print(input(), flush=True)\n"
+WRONG = "print('no', flush=True)\n"
 CONVERSATIONS = {
     "answers": (ANSWER, "ACCEPTED"),
     "answers through /dev/stdin and /dev/stdout": (
@@ -286,12 +284,13 @@ def test_stopping_early_gives_one_result_however_many_slots_there_are(cgroups, g
     ]
     pairs = [(b"0.2 1", b"1"), (b"0.1 1", b"2"), *[(b"0 0", b"1")] * 2, *[(b"0 1", b"1")] * 36]
     source = "import time\npause, word = input().split()\ntime.sleep(float(pause))\nprint(1 // int(word))"
+    group_of_test = ["a"] * 4 + ["b"] * 34 + ["c"] * 2
     job = grading(
         "python",
         source,
         pairs,
         groups=groups,
-        tests_with=lambda number: {"group": "a" if number < 5 else "c" if number > 38 else "b"},
+        tests_with=lambda number: {"group": group_of_test[number - 1]},
     )
     with contextlib.closing(Grader(slots, cgroups, find_toolchains(), cache_folder())) as grader:
         judging = grader.grade(job).judging()

@@ -58,14 +58,16 @@ def lines_by_the_rule(text):
 
 @pytest.mark.parametrize("word", [b"b", b"b" * 200])
 def test_it_agrees_with_the_rule_read_literally(word):
-    chance, pieces = random.Random(2), [b"a", word, b" ", b" ", b"\t", b"\r", b"\n", b"\n", b"\r\n", b"\v"]
+    chance = random.Random(2)
+    pieces = [b"a", word, b" ", b" ", b"\t", b"\r", b"\n", b"\n", b"\r\n", b"\v"]
     passed = 0
     for _ in range(30_000):
         expected = chance.choices(pieces, k=chance.randrange(10))
         output = list(expected)
         for _ in range(chance.randrange(4)):
             output.insert(chance.randint(0, len(output)), chance.choice(pieces))
-        wanted, got = lines_by_the_rule(b"".join(expected)), lines_by_the_rule(b"".join(output))
+        wanted = lines_by_the_rule(b"".join(expected))
+        got = lines_by_the_rule(b"".join(output))
         difference = first_difference(b"".join(expected), b"".join(output))
         assert (difference is None) == ([line for _, line in wanted] == [line for _, line in got])
         if differing := [

@@ -35,8 +35,14 @@ def sleeper(name, seconds):
 
 
 def test_idle_slots_share_the_tests_of_one_job(new_grader, grading, monkeypatch):
-    threads, run = set(), Slot.run
-    monkeypatch.setattr(Slot, "run", lambda *arguments: threads.add(threading.get_ident()) or run(*arguments))
+    threads = set()
+    run = Slot.run
+
+    def note_thread_and_run(*arguments):
+        threads.add(threading.get_ident())
+        return run(*arguments)
+
+    monkeypatch.setattr(Slot, "run", note_thread_and_run)
     judging = new_grader(3).grade(grading("python", sleeper("shared", 0.2), [(b"", b"")] * 6)).judging()
     assert (judging.verdict, [test.number for test in judging.tests]) == (VERDICT_ACCEPTED, [1, 2, 3, 4, 5, 6])
     assert len(threads) == 3
@@ -59,7 +65,8 @@ def test_closing_ends_a_running_program_and_removes_its_group(new_grader, gradin
     def groups():
         return set(cgroups.parent.glob(f"dicast-{os.getpid()}-*")) if cgroups else set()
 
-    before, grader = groups(), new_grader(1)
+    before = groups()
+    grader = new_grader(1)
     grader.grade(grading("python", sleeper("lingerer", 30), time_ms=20_000))
     eventually(lambda: named("lingerer"))
     grader.close()
@@ -87,11 +94,10 @@ def test_tests_where_solutions_could_read_them_are_refused():
         pass
 
 
-def test_a_source_is_compiled_once_per_language_while_there_is_room(new_grader, grading, monkeypatch):
-    compiled, compile_it = [], Slot.compile
-    monkeypatch.setattr(Slot, "compile", lambda *given: compiled.append(given[1].entry.id) or compile_it(*given))
+def test_a_source_is_compiled_once_per_language_while_there_is_room(new_grader, grading, compiled, monkeypatch):
     monkeypatch.setattr(programs, "MAX_PROGRAMS", 2)
-    grader, source = new_grader(1), "#include <stdio.h>\nint main() { if (sizeof('a') != 1) puts(\"C\"); }"
+    grader = new_grader(1)
+    source = "#include <stdio.h>\nint main() { if (sizeof('a') != 1) puts(\"C\"); }"
     order = ["c", "cpp", "c", "cpp20", "c", "cpp"]
     accepted = [grader.grade(grading(each, source)).judging().verdict == VERDICT_ACCEPTED for each in order]
     assert (compiled, accepted) == (["c", "cpp", "cpp20", "cpp"], [each != "c" for each in order])
@@ -100,7 +106,8 @@ def test_a_source_is_compiled_once_per_language_while_there_is_room(new_grader, 
 @pytest.mark.parametrize(("limit_mb", "at_once"), [(100, 3), (150, 2), (300, 1)])
 def test_a_test_waits_until_its_whole_limit_is_free(new_grader, grading, monkeypatch, limit_mb, at_once):
     monkeypatch.setattr("dicast_judge.grading.grader.memory_for_programs", lambda: 300 * MB)
-    job, most = new_grader(3).grade(grading("python", sleeper("holder", 0.4), [(b"", b"")] * 4, memory_mb=limit_mb)), 0
+    job = new_grader(3).grade(grading("python", sleeper("holder", 0.4), [(b"", b"")] * 4, memory_mb=limit_mb))
+    most = 0
     while not job.done.done():
         most = max(most, len(named("holder")))
         time.sleep(0.02)
@@ -132,7 +139,8 @@ def test_a_program_dies_with_its_node(tmp_path):
 
 
 def test_a_program_finds_no_trace_of_another_slots(new_grader, grading):
-    grader, leave = new_grader(2), "open('/tmp/trace', 'w')  # trace\n"
+    grader = new_grader(2)
+    leave = "open('/tmp/trace', 'w')  # trace\n"
     look = """import glob, os
 others = [each for each in glob.glob('/proc/*/comm') if open(each).read() == 'neighbour\\n']
 print(len(others), os.listdir('/tmp'), sorted(os.listdir('/box')))
@@ -167,7 +175,8 @@ def test_a_pause_of_the_whole_node_is_not_the_programs_time(new_grader, grading)
     [program] = eventually(lambda: named("paused"))
     spawner = int(Path(f"/proc/{program}/stat").read_text().split()[3])
     for number, seconds in ((signal.SIGSTOP, 2), (signal.SIGCONT, 0)):
-        os.kill(spawner, number), os.kill(program, number)
+        os.kill(spawner, number)
+        os.kill(program, number)
         time.sleep(seconds)
     assert job.judging().verdict == VERDICT_ACCEPTED
 

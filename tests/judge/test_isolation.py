@@ -78,10 +78,9 @@ int main(void) {
     for (FILE *status = fopen("/proc/self/status", "r"); fgets(line, 999, status);)
         if (!strncmp(line, "CapPrm", 6) || !strncmp(line, "NoNew", 5) || !strncmp(line, "Uid", 3)) fputs(line, stdout);
 }"""
-    assert judge("c", source).tests[0].output.split() == [
-        *("PATH=/usr/bin:/bin", "LANG=C.UTF-8", "HOME=/tmp"),
-        *("Uid:", *["65532"] * 4, "CapPrm:", "0" * 16, "NoNewPrivs:", "1"),
-    ]
+    environment = ["PATH=/usr/bin:/bin", "LANG=C.UTF-8", "HOME=/tmp"]
+    status = ["Uid:", "65532", "65532", "65532", "65532", "CapPrm:", "0" * 16, "NoNewPrivs:", "1"]
+    assert judge("c", source).tests[0].output.split() == environment + status
 
 
 LEFTOVERS = [
@@ -177,7 +176,8 @@ def test_signals_do_not_touch_the_spawner(judge):
 
 def test_links_and_fifos_that_a_compiler_leaves_are_not_opened(grader, tmp_path):
     (tmp_path / "secret").write_text("secret")
-    box, script = grader.slots[0].compilers, f"ln -s {tmp_path}/secret link; mkdir folder; echo ok > plain"
+    box = grader.slots[0].compilers
+    script = f"ln -s {tmp_path}/secret link; mkdir folder; echo ok > plain"
     assert box.run(Launch(["/bin/sh", "-ec", script], {}, LIMITS), b"").exit_code == 0
     assert box.files() == {"plain": b"ok\n"}
     assert box.run(Launch(["/bin/sh", "-c", "mkfifo fifo"], {}, LIMITS), b"").exit_code != 0

@@ -61,7 +61,8 @@ def test_a_syntax_error_is_a_compile_error_that_names_the_source(judge, language
 
 
 MAIN = "public static void main(String... a) { System.out.println(%d); }"
-RIGHT, WRONG = MAIN % 1, MAIN % 2
+RIGHT = MAIN % 1
+WRONG = MAIN % 2
 
 
 @pytest.mark.parametrize(

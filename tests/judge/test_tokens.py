@@ -59,7 +59,9 @@ def test_the_difference_is_placed_and_holds_no_test_data(output, difference):
 
 def test_it_agrees_with_a_plain_reading_of_the_rule_across_blocks(monkeypatch):
     monkeypatch.setattr(tokens, "BLOCK_BYTES", 7)
-    chance, words, outcomes = random.Random(7), ["1", "1.05", "1.2", "+1e0", "10", "10.9", "a", "-", "."], set()
+    chance = random.Random(7)
+    words = ["1", "1.05", "1.2", "+1e0", "10", "10.9", "a", "-", "."]
+    outcomes = set()
 
     def same(wanted, got):
         if not all(re.fullmatch(r"[+]?\d[\d.e]*", each) for each in (wanted, got)):
@@ -68,9 +70,9 @@ def test_it_agrees_with_a_plain_reading_of_the_rule_across_blocks(monkeypatch):
 
     for _ in range(3000):
         wanted = chance.choices(words, k=chance.randrange(12))
-        got = [chance.choice(words) if chance.random() < 0.1 else each for each in wanted] + ["1"] * (
-            chance.random() < 0.05
-        )
+        got = [chance.choice(words) if chance.random() < 0.1 else each for each in wanted]
+        if chance.random() < 0.05:
+            got.append("1")
         texts = (
             "".join(each + chance.choice([" ", "\n", " " * 9]) for each in side).encode() for side in (wanted, got)
         )

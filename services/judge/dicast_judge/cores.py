@@ -1,3 +1,5 @@
+"""How many programs this machine can run at once without one slowing another."""
+
 import os
 from pathlib import Path
 
@@ -5,7 +7,7 @@ from dicast_judge.sandbox.cgroups import inherited_cpu_limits
 
 
 def physical_cores() -> int:
-    """Within this process's allowance. Two slots on the threads of one core would slow each other down."""
+    """Counts the cores that this process may use. Two slots on the threads of one core would slow each other down."""
     siblings = (
         Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list") for cpu in os.sched_getaffinity(0)
     )

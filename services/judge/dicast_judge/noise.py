@@ -33,6 +33,6 @@ def sources_of_noise(system: Path = Path("/sys")) -> list[str]:
 
 def other_work() -> list[str]:
     load = os.getloadavg()[0]
-    return [f"The machine is busy, with a load of {load:.1f}. Stop other work while it judges."] * (
-        load > physical_cores() / 2
-    )
+    if load > physical_cores() / 2:
+        return [f"The machine is busy, with a load of {load:.1f}. Stop other work while it judges."]
+    return []

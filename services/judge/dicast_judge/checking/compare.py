@@ -20,7 +20,7 @@ class Difference(NamedTuple):
 
 
 def first_difference(expected: bytes, output: bytes) -> Difference | None:
-    """None if the output passes."""
+    """Returns where the output goes wrong, or None if it passes."""
     if expected == output:
         return None
     expected = with_plain_line_ends(expected)
@@ -39,10 +39,10 @@ def first_difference(expected: bytes, output: bytes) -> Difference | None:
         message = "The program printed nothing."
     elif not line:
         message = f"The output ends too early: line {line_number(output, got, lines_before - 1) + 1} is missing."
+    elif expected_line:
+        message = f"Line {line} is the first that differs."
     else:
-        message = (
-            f"Line {line} is the first that differs." if expected_line else f"Line {line} is one more than expected."
-        )
+        message = f"Line {line} is one more than expected."
     return Difference(message, line, expected_line)
 
 
@@ -53,9 +53,13 @@ def with_plain_line_ends(text: bytes) -> bytes:
 
 
 def without_blanks(text: bytes) -> bytes:
-    """Line by line where lines are long. Millions of short ones would take too much time and memory that way."""
+    """Returns the text without empty lines, and without spaces and tabs at line ends."""
+    # Line by line where lines are long. Millions of short ones would take too much time and memory that way.
     if text.count(b"\n") * LONG_LINE_BYTES < len(text):
-        return b"\n".join([*filter(None, [line.rstrip(b" \t") for line in text.split(b"\n")]), b""])
+        stripped = [line.rstrip(b" \t") for line in text.split(b"\n")]
+        lines = list(filter(None, stripped))
+        lines.append(b"")  # for the last line end
+        return b"\n".join(lines)
     # Most programs end every line alike, and one replacement is far quicker than the pattern.
     first_end = text[: text.index(b"\n")][-8:]
     if blanks := first_end[len(first_end.rstrip(b" \t")) :]:
@@ -75,7 +79,7 @@ def common_prefix_length(first: bytes, second: bytes) -> int:
 
 
 def line_number(text: bytes, trimmed: bytes, index: int) -> int:
-    """The number, in `text`, of the line that has this index once blank lines are dropped."""
+    """Returns the number, in `text`, of the line that has this index once blank lines are dropped."""
     if text.count(b"\n") == trimmed.count(b"\n"):
         return index + 1
     line = next(itertools.islice(LINE_WITH_TEXT.finditer(text), index, None))

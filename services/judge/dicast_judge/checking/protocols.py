@@ -34,39 +34,52 @@ class Call(NamedTuple):
 
 
 def call_of(program: Program, test_input: bytes, answer: bytes, output: bytes, more: Sequence[str]) -> Call:
-    """Of a checker, or of an interactor, which has no `output` yet."""
+    """Returns how to call a checker, or an interactor, which has no `output` yet."""
     if program.protocol == PROTOCOL_KATTIS:
         arguments = [input_path(0), input_path(1), "/tmp/", *program.arguments, *more]
-        return Call(arguments, output, (test_input, answer), FEEDBACK)
+        return Call(arguments, stdin=output, inputs=(test_input, answer), keep=FEEDBACK)
     if program.role == PROGRAM_ROLE_INTERACTOR:
         arguments = [input_path(0), f"/tmp/{TESTLIB_OUTPUT}", input_path(1), *program.arguments]
-        return Call(arguments, b"", (test_input, answer), (TESTLIB_OUTPUT,))
-    return Call([*map(input_path, range(3)), *program.arguments, *more], b"", (test_input, output, answer))
+        return Call(arguments, stdin=b"", inputs=(test_input, answer), keep=(TESTLIB_OUTPUT,))
+    arguments = [input_path(0), input_path(1), input_path(2), *program.arguments, *more]
+    return Call(arguments, stdin=b"", inputs=(test_input, output, answer))
 
 
 def ruling_of(program: Program, outcome: Outcome, limits: Limits, worth: float) -> TestResult:
-    """A checker's or interactor's verdict, fraction and messages."""
+    """Returns a checker's or interactor's verdict, fraction and messages, or a judge error if it gave no ruling."""
     try:
-        if outcome.exceeded:
-            raise ValueError(limit_in_words(outcome, limits))
-        read = kattis_ruling if program.protocol == PROTOCOL_KATTIS else testlib_ruling
-        if program.protocol != PROTOCOL_KATTIS and may_have_crashed(program, outcome):
-            return not_a_ruling(outcome, limits)
-        return read(outcome, program.full_marks or worth) or not_a_ruling(outcome, limits)
+        ruling = read_ruling(program, outcome, program.full_marks or worth)
     except ValueError as error:
-        who = "interactor" if program.role == PROGRAM_ROLE_INTERACTOR else "checker"
-        said = preview(outcome.kept.get(FEEDBACK[0], b"") + outcome.stderr)
-        return TestResult(verdict=VERDICT_JUDGE_ERROR, judge_message=f"The {who} failed. {error} {said}".strip())
+        return judge_error(program, outcome, str(error))
+    if ruling is None:
+        return judge_error(program, outcome, limit_in_words(outcome, limits))
+    return ruling
+
+
+def read_ruling(program: Program, outcome: Outcome, full_marks: float) -> TestResult | None:
+    """Returns None if the program did not end as its protocol says. Raises ValueError for a score that cannot be."""
+    if outcome.exceeded:
+        return None
+    if program.protocol == PROTOCOL_KATTIS:
+        return kattis_ruling(outcome, full_marks)
+    if may_have_crashed(program, outcome):
+        return None
+    return testlib_ruling(outcome, full_marks)
+
+
+def judge_error(program: Program, outcome: Outcome, reason: str) -> TestResult:
+    who = "interactor" if program.role == PROGRAM_ROLE_INTERACTOR else "checker"
+    said = preview(outcome.kept.get(FEEDBACK[0], b"") + outcome.stderr)
+    return TestResult(verdict=VERDICT_JUDGE_ERROR, judge_message=f"The {who} failed. {reason} {said}".strip())
 
 
 def may_have_crashed(program: Program, outcome: Outcome) -> bool:
-    """Its report could quote the answer, and must not reach a student as a checker's message. It may be cut off."""
+    """Tells whether a rejection may really be a crash, whose report may have been cut off.
+
+    Such a report could quote the answer, and must not reach a student as a checker's message.
+    """
     is_in_doubt = outcome.exit_code in TESTLIB_REJECTS and program.language not in DIE_BY_SIGNAL
     return is_in_doubt and (len(outcome.stderr) >= STDERR_TAIL or bool(UNCAUGHT.search(outcome.stderr)))
-
-
-def not_a_ruling(outcome: Outcome, limits: Limits) -> TestResult:
-    raise ValueError(limit_in_words(outcome, limits))
 
 
 def kattis_ruling(outcome: Outcome, full_marks: float) -> TestResult | None:
@@ -76,9 +89,12 @@ def kattis_ruling(outcome: Outcome, full_marks: float) -> TestResult | None:
     )
     if outcome.exit_code == KATTIS_ACCEPTS:
         ruling.verdict = VERDICT_ACCEPTED
-        ruling.fraction = (
-            fraction_of(share, 1) if share is not None else 1 if points is None else fraction_of(points, full_marks)
-        )
+        if share is not None:
+            ruling.fraction = fraction_of(share, 1)
+        elif points is not None:
+            ruling.fraction = fraction_of(points, full_marks)
+        else:
+            ruling.fraction = 1
     elif outcome.exit_code == KATTIS_REJECTS:
         ruling.verdict = VERDICT_WRONG_ANSWER
     return ruling if ruling.verdict else None
@@ -95,8 +111,10 @@ def testlib_ruling(outcome: Outcome, full_marks: float) -> TestResult | None:
     elif code == TESTLIB_POINTS:
         points = re.search(rb"(?m)^(?:points )?([-+.\d]\S*)", said)
         fraction = fraction_of(points[1] if points else b"", full_marks)
-    elif code == 0 or code in TESTLIB_REJECTS:
-        fraction = float(code == 0)
+    elif code == 0:
+        fraction = 1
+    elif code in TESTLIB_REJECTS:
+        fraction = 0
     else:
         return None
     verdict = VERDICT_ACCEPTED if fraction else VERDICT_WRONG_ANSWER
@@ -109,7 +127,7 @@ def fraction_of(text: bytes, full_marks: float) -> float:
     except ValueError:
         raise ValueError("Its score is not a number.") from None
     if not full_marks:  # such as on a sample
-        return float(points > 0)
+        return 1 if points > 0 else 0
     # A share such as 100 / 3 reaches a checker rounded.
     if not 0 <= points <= full_marks * (1 + 1e-4):
         raise ValueError(f"It gave {points:g} points, and full marks are {full_marks:g}.")
@@ -117,7 +135,9 @@ def fraction_of(text: bytes, full_marks: float) -> float:
 
 
 def validation_of(program: Program, outcome: Outcome, limits: Limits) -> TestResult:
-    if not outcome.exceeded and outcome.exit_code == (KATTIS_ACCEPTS if program.protocol == PROTOCOL_KATTIS else 0):
+    """Returns a validator's verdict on a test's input."""
+    accepting_code = KATTIS_ACCEPTS if program.protocol == PROTOCOL_KATTIS else 0
+    if not outcome.exceeded and outcome.exit_code == accepting_code:
         return TestResult(verdict=VERDICT_ACCEPTED, fraction=1)
     said = preview(outcome.stderr[-1000:] or outcome.stdout).strip()
     return TestResult(verdict=VERDICT_WRONG_ANSWER, judge_message=said or limit_in_words(outcome, limits))

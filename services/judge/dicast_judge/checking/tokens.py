@@ -18,31 +18,44 @@ NUMBER = re.compile(rb"[+-]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][+-]?+\d++)?+")
 
 
 def first_token_difference(expected: bytes, output: bytes, rule: TokenRule) -> Difference | None:
-    """None if the output passes."""
+    """Returns where the output goes wrong, or None if it passes."""
     if rule.ignore_case and expected != output:
         expected = expected.lower()
         output = output.lower()
     if expected == output:
         return None
     if (index := first_unequal_word(expected, output, rule)) is not None:
-        line = line_of_word(output, index)
-        expected_line = line_of_word(expected, index)
-        if not line:
-            message = (
-                f"The output ends too early: word {index + 1} is missing." if index else "The program printed nothing."
-            )
-        else:
-            fault = "the first that differs" if expected_line else "one more than expected"
-            message = f"Word {index + 1}, on line {line}, is {fault}."
-        return Difference(message, line, expected_line)
-    if rule.exact_spaces and (spaces := WORD.sub(b"x", output)) != (wanted := WORD.sub(b"x", expected)):
-        line = spaces.count(b"\n", 0, common_prefix_length(spaces, wanted)) + 1
-        return Difference(f"The white space on line {line} differs.", line, line)
+        return difference_at_word(expected, output, index)
+    if rule.exact_spaces:
+        return first_space_difference(expected, output)
     return None
 
 
+def difference_at_word(expected: bytes, output: bytes, index: int) -> Difference:
+    line = line_of_word(output, index)
+    expected_line = line_of_word(expected, index)
+    if line:
+        fault = "the first that differs" if expected_line else "one more than expected"
+        message = f"Word {index + 1}, on line {line}, is {fault}."
+    elif index:
+        message = f"The output ends too early: word {index + 1} is missing."
+    else:
+        message = "The program printed nothing."
+    return Difference(message, line, expected_line)
+
+
+def first_space_difference(expected: bytes, output: bytes) -> Difference | None:
+    wanted = WORD.sub(b"x", expected)
+    got = WORD.sub(b"x", output)
+    if wanted == got:
+        return None
+    line = got.count(b"\n", 0, common_prefix_length(got, wanted)) + 1
+    return Difference(f"The white space on line {line} differs.", line, line)
+
+
 def first_unequal_word(expected: bytes, output: bytes, rule: TokenRule) -> int | None:
-    """A block at a time, since a list of all the words would be ten times the size of the text."""
+    """Returns the index of the first word that differs, if one does."""
+    # A block at a time, since a list of all the words would be ten times the size of the text.
     wanted_blocks = blocks_of_words(expected)
     got_blocks = blocks_of_words(output)
     wanted = list[bytes]()
@@ -56,25 +69,26 @@ def first_unequal_word(expected: bytes, output: bytes, rule: TokenRule) -> int |
         left = wanted[:count]
         right = got[:count]
         if left != right and not all_near(left, right, rule):
-            for at, pair in enumerate(zip(left, right, strict=True)):
-                if pair[0] != pair[1] and not is_near(*pair, rule):
+            for at, (wanted_word, got_word) in enumerate(zip(left, right, strict=True)):
+                if wanted_word != got_word and not is_near(wanted_word, got_word, rule):
                     return before + at
         wanted = wanted[count:]
         got = got[count:]
-        before = before + count
+        before += count
 
 
 def blocks_of_words(text: bytes) -> Iterator[list[bytes]]:
     start = 0
     while start < len(text):
-        end = space.end() if (space := SPACE.search(text, start + BLOCK_BYTES)) else len(text)
+        space = SPACE.search(text, start + BLOCK_BYTES)
+        end = space.end() if space else len(text)
         if words := text[start:end].split():
             yield words
         start = end
 
 
 def all_near(wanted: list[bytes], got: list[bytes], rule: TokenRule) -> bool:
-    """A quick yes for a block of numbers. Python also reads `nan`, `inf` and `1_0`, which the letters rule out."""
+    """Quickly passes a block of numbers. Python also reads `nan`, `inf` and `1_0`, which the letters rule out."""
     if not has_tolerance(rule) or b"".join(wanted + got).translate(None, b"0123456789+-.eE"):
         return False
     try:
@@ -92,11 +106,12 @@ def all_near(wanted: list[bytes], got: list[bytes], rule: TokenRule) -> bool:
 
 
 def is_near(wanted: bytes, got: bytes, rule: TokenRule) -> bool:
-    """In decimals, so that an answer exactly at the tolerance passes."""
+    """Compares two words as numbers. It uses decimals, so that an answer exactly at the tolerance passes."""
     if has_tolerance(rule) and NUMBER.fullmatch(wanted) and NUMBER.fullmatch(got):
         with contextlib.suppress(ArithmeticError):
             number = Decimal(wanted.decode())
-            absolute, relative = Decimal(str(rule.absolute_tolerance)), Decimal(str(rule.relative_tolerance))
+            absolute = Decimal(str(rule.absolute_tolerance))
+            relative = Decimal(str(rule.relative_tolerance))
             return abs(number - Decimal(got.decode())) <= max(absolute, relative * abs(number))
     return False
 
@@ -106,6 +121,6 @@ def has_tolerance(rule: TokenRule) -> bool:
 
 
 def line_of_word(text: bytes, index: int) -> int:
-    """0 if the text has no such word."""
+    """Returns the number of the word's line, or 0 if the text has no such word."""
     word = next(itertools.islice(WORD.finditer(text), index, None), None)
     return text.count(b"\n", 0, word.start()) + 1 if word else 0

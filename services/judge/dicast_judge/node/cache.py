@@ -30,10 +30,13 @@ class CacheFault(Exception):
 
 @contextlib.contextmanager
 def own_folder() -> Iterator[tuple[Path, str]]:
-    """A folder that no other node is using, and what sets its name apart from theirs, such as "-2"."""
+    """Yields a folder that no other node is using, and what sets its name apart from theirs, such as "-2"."""
     chosen = setting("BLOB_CACHE", "")
-    for ordinal in [""] if chosen else itertools.chain([""], map("-{}".format, itertools.count(2))):
-        (folder := Path(chosen or cache_folder() / f"blobs{ordinal}")).mkdir(mode=0o700, parents=True, exist_ok=True)
+    numbers = [1] if chosen else itertools.count(1)
+    for number in numbers:
+        ordinal = "" if number == 1 else f"-{number}"
+        folder = Path(chosen or cache_folder() / f"blobs{ordinal}")
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -67,7 +70,7 @@ class BlobCache:
 
     @contextlib.asynccontextmanager
     async def holding(self, digests: Iterable[Digest]) -> AsyncIterator[None]:
-        """Inside, `read` has all of these."""
+        """Fetches these blobs, and keeps them for `read` until the block ends."""
         wanted = {digest.hash: digest for digest in digests if digest.hash}
         self._in_use.update(wanted.keys())
         try:
@@ -82,7 +85,7 @@ class BlobCache:
             self._evict(self._capacity)
 
     def read(self, digest: Digest) -> bytes:
-        """From any thread. A file that has changed is refused, and fetched again by the next job that needs it."""
+        """Returns a blob, in any thread. A file that has changed is refused, and the next job fetches it again."""
         if (content := self._tiny.get(digest.hash)) is not None:
             return content
         known = self._verified.get(digest.hash)

@@ -50,12 +50,12 @@ class Handler:
         self.cannot_acknowledge = False
 
     def wind_up(self, reason: str) -> None:
-        """Every job ends with the tests that it is running, and hands back the rest."""
+        """Has every job end with the tests that it is running, and hand back the rest."""
         for grading in self._gradings:
             grading.stop(reason)
 
     async def handle(self, message: Msg, after: set[asyncio.Task[None]]) -> None:
-        """The result is stored in NATS before the job is acknowledged, so a crash in between only repeats work."""
+        """Grades a job. The result is stored before the job is acknowledged, so a crash between only repeats work."""
         job = Job.FromString(message.data)
         started = time.monotonic()
         logs.submission.set(job.submission_id)
@@ -78,7 +78,8 @@ class Handler:
                     lease = tasks.create_task(keep_lease(message))
                     if after:
                         await asyncio.wait(after)
-                    await answer(await self._grade(job, message.metadata.num_delivered), patience=60)
+                    result = await self._grade(job, message.metadata.num_delivered)
+                    await answer(result, patience=60)
                     lease.cancel()
         except DicastError as error:
             log.warning("The job is left to another try: %s", error)
@@ -117,12 +118,10 @@ class Handler:
                 raise grading.error
         except Exception as error:  # noqa: BLE001
             reason = str(error) or type(error).__name__
-            is_ours = await self._troubles.note(error, job.language)
-            return (
-                JobResult(declined=reason, needs=error.need if isinstance(error, Lacking) else "")
-                if is_ours
-                else JobResult(failure=reason)
-            )
+            is_nodes_fault = await self._troubles.note(error, job.language)
+            if is_nodes_fault:
+                return JobResult(declined=reason, needs=error.need if isinstance(error, Lacking) else "")
+            return JobResult(failure=reason)
         return result
 
     async def _report(self, result: JobResult, patience: float) -> None:
@@ -151,12 +150,17 @@ class Handler:
         sent = 0
         self._gradings.add(grading)
         try:
-            while (await asyncio.wait([done], timeout=PROGRESS_SECONDS))[1]:
+            while True:
+                _, pending = await asyncio.wait([done], timeout=PROGRESS_SECONDS)
+                if not pending:
+                    break
                 tests = grading.tests_done[sent:]
+                batches = [tests[start : start + PROGRESS_TESTS] for start in range(0, len(tests), PROGRESS_TESTS)]
+                if not tests and not sent:
+                    batches = [[]]  # before the first test has ended, an empty report says that the job is running
                 with contextlib.suppress(Unavailable), queue.nats_errors():
-                    # Before the first test has ended, an empty report says that the job is running.
-                    for start in range(0, len(tests) or not sent, PROGRESS_TESTS):
-                        progress = JobResult(token=job.token, tests=tests[start : start + PROGRESS_TESTS])
+                    for batch in batches:
+                        progress = JobResult(token=job.token, tests=batch)
                         subject = queue.progress_subject(job.submission_id)
                         await self._nats.publish(subject, progress.SerializeToString())
                 sent += len(tests)
@@ -166,7 +170,7 @@ class Handler:
 
 
 def as_much_as_fits(result: JobResult) -> JobResult:
-    """Without testfiles, the other tests are handed back, to be run again in jobs whose results fit a message."""
+    """Cuts a result down to one message, for when testfiles is down. The other tests run again, in smaller jobs."""
     result.tests.sort(key=lambda test: test.number)
     while result.ByteSize() > queue.MAX_INLINE_BYTES:
         del result.tests[len(result.tests) * 2 // 3 :]

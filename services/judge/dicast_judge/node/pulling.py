@@ -80,9 +80,8 @@ class Puller:
         clock = asyncio.get_running_loop().time
         while True:
             if clock() >= self._next_sweep:
-                self._promising.update(
-                    itertools.starmap(queue.consumer_name, itertools.product(queue.LANES, self._languages()))
-                )
+                for lane, language in itertools.product(queue.LANES, self._languages()):
+                    self._promising.add(queue.consumer_name(lane, language))
                 self._next_sweep = clock() + SWEEP_SECONDS
             self._woken.clear()
             while consumer := self._choose():
@@ -101,26 +100,29 @@ class Puller:
         self._woken.set()
 
     def _choose(self) -> str | None:
-        """Lane by lane, and in a lane the route that has waited longest for its turn."""
+        """Returns the consumer to ask: lane by lane, and in a lane the route that has waited longest for its turn."""
         rounds, turn = divmod(self._jobs_taken + 1, LOWER_LANE_FIRST_EVERY)
         lanes = list(queue.LANES)
         languages = self._languages()
         if not turn:
             lanes.insert(0, lanes.pop(1 + rounds % (len(lanes) - 1)))
-        choices = (
-            (lanes.index(lane), self._last_taken.get(consumer, 0), consumer)
-            for consumer in self._promising
-            for lane, _, route in [consumer.partition("-")]
-            if lane in lanes and queue.can_take(route, languages, self._memory_mb)
-        )
-        return min(choices, default=(0, 0, None))[2]
+        choices = []
+        for consumer in self._promising:
+            lane, _, route = consumer.partition("-")
+            if lane in lanes and queue.can_take(route, languages, self._memory_mb):
+                choices.append((lanes.index(lane), self._last_taken.get(consumer, 0), consumer))
+        if not choices:
+            return None
+        _, _, first = min(choices)
+        return first
 
     async def _pull(self, consumer: str) -> Msg | None:
         if not self._nats.is_connected:
             return None
         try:
             with queue.nats_errors():
-                inbox = self._inbox = self._inbox or await Inbox.open(self._nats)
+                inbox = self._inbox or await Inbox.open(self._nats)
+                self._inbox = inbox
                 subject = f"{queue.PULL_SUBJECTS}.{consumer}"
                 await self._nats.publish(subject, b'{"batch":1,"no_wait":true}', reply=inbox.subject)
         except Unavailable:

@@ -93,7 +93,7 @@ class Node:
         TROUBLES.set_function(lambda: len(self._troubles_in_words()))
 
     async def run(self, notices: list[str]) -> None:
-        """It is ready once a catalog has heard of it."""
+        """Takes jobs until it is cancelled. The node is ready once a catalog has heard of it."""
         await self._puller.listen()
         while not await self._announce():  # noqa: ASYNC110
             await asyncio.sleep(0.1)
@@ -126,7 +126,8 @@ class Node:
         self._handler.wind_up("The node was stopped.")
         for seconds in (FINISH_SECONDS, None):
             if self._jobs:
-                for job in (await asyncio.wait(self._jobs, timeout=seconds))[1]:
+                _, unfinished = await asyncio.wait(self._jobs, timeout=seconds)
+                for job in unfinished:
                     job.cancel()
         last = self._described()
         last.state = cluster_pb2.NODE_STATE_STOPPED
@@ -193,7 +194,7 @@ class Node:
         return [each for each in self._orders.warm if each.hash not in self._warm]
 
     async def _keep_warming(self) -> None:
-        """A file at a time, so that jobs do not wait behind it."""
+        """Fetches the tests that the catalog orders, a file at a time, so that jobs do not wait behind it."""
         while True:
             self._warm &= {each.hash for each in self._orders.warm}
             for digest in self._cold():

@@ -26,9 +26,9 @@ class Troubles:
         """By language, or under WHOLE_NODE."""
 
     async def note(self, error: Exception, language: str) -> bool:
-        """Whether another node, or this one later, may well succeed where this error stopped a job."""
-
-        language = error.language if isinstance(error, BrokenToolchain) and error.language else language
+        """Returns whether another node, or this one later, may well succeed where this error stopped a job."""
+        if isinstance(error, BrokenToolchain) and error.language:
+            language = error.language
 
         async def prove() -> None:
             await asyncio.wrap_future(self._grader.prove(language))

@@ -19,7 +19,7 @@ VERDICTS = {
 
 
 def ending_of(outcome: Outcome, entry: Entry, limits: Limits) -> tuple[Verdict.ValueType, str]:
-    """A solution's verdict and its reason."""
+    """Returns a solution's verdict and its reason."""
     if not outcome.exceeded and not outcome.exit_code:
         return judging_pb2.VERDICT_ACCEPTED, ""
     if not outcome.exceeded and entry.out_of_memory and re.search(entry.out_of_memory.encode(), outcome.stderr):
@@ -28,7 +28,7 @@ def ending_of(outcome: Outcome, entry: Entry, limits: Limits) -> tuple[Verdict.V
 
 
 def limit_in_words(outcome: Outcome, limits: Limits) -> str:
-    """Or else how it exited."""
+    """Says which limit the program broke, or else how it exited."""
     return {
         spawner.TIME: f"It used more than {limits.cpu_seconds:g} s of CPU time.",
         spawner.WALL_TIME: f"It was still waiting after {limits.wall_seconds:g} s.",

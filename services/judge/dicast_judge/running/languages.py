@@ -69,7 +69,7 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def read_table() -> dict[str, Entry]:
-    """The languages that are enabled, with the operator's additions first, so that their suffixes win."""
+    """Returns the languages that are enabled, with the operator's additions first, so that their suffixes win."""
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "dicast/languages.toml")
     own = setting("LANGUAGES", str(usual) if os.path.exists(usual) else "")
     built_in = read_file(BUILT_IN)

@@ -28,7 +28,8 @@ def memory_for_programs() -> int:
 
 class Allowance:
     def __init__(self, total: int) -> None:
-        self.total = self._free = total
+        self.total = total
+        self._free = total
         self._released = threading.Condition()
         self._queue = threading.Lock()  # held while waiting, so that small requests cannot starve a large one
 

@@ -38,7 +38,7 @@ class Preparations:
         self._failures: dict[Path, str] = {}
 
     def identity(self) -> tuple[int, int]:
-        """It changes if someone clears the cache, after which a box still shows the folder that is gone."""
+        """Returns a value that changes if someone clears the cache. A box then still shows the folder that is gone."""
         if not self.folder.exists():
             self.folder.mkdir(parents=True, exist_ok=True)
             self.folder.chmod(0o755)
@@ -46,7 +46,7 @@ class Preparations:
         return self.folder.stat().st_ino, self._remade
 
     def discard(self, language: str) -> None:
-        """For when it may be what is broken."""
+        """Removes what was built for a language, because that may be what is broken."""
         self._failures.clear()
         if target := self._built.pop(language, None):
             shutil.rmtree(target, ignore_errors=True)
@@ -58,7 +58,7 @@ class Preparations:
             return time.time()
 
     def ensure(self, toolchain: Toolchain, recipe: Prepared) -> str:
-        """The folder, as programs see it. It is built again when the table or the compiler has changed."""
+        """Returns the folder, as programs see it. It is built again when the table or the compiler has changed."""
         inputs = {Path(path).name: Path(path).read_bytes() for path in recipe.inputs}
         argv = toolchain.command(recipe.build, {})
         environment = toolchain.environment(toolchain.memory_values(1024))
@@ -72,19 +72,23 @@ class Preparations:
                 if not target.exists() and target not in self._failures:
                     for outdated in self.folder.glob(f"{family}-*"):
                         shutil.rmtree(outdated)
-                    with self.box:
-                        outcome = self.box.run(Launch(argv, inputs, BUILD_LIMITS, environment), b"")
-                        if outcome.exceeded or outcome.exit_code:
-                            self._failures[target] = outcome.exceeded or outcome.stdout[-300:].decode(errors="replace")
-                        else:
-                            self._save(self.box.files(), target)
+                    self._build(Launch(argv, inputs, BUILD_LIMITS, environment), target)
         if target in self._failures:
             raise BrokenToolchain(" ".join(self._failures[target].split()))
         return f"{MOUNT_POINT}/{target.name}"
 
+    def _build(self, launch: Launch, target: Path) -> None:
+        with self.box:
+            outcome = self.box.run(launch, b"")
+            if outcome.exceeded or outcome.exit_code:
+                self._failures[target] = outcome.exceeded or outcome.stdout[-300:].decode(errors="replace")
+            else:
+                self._save(self.box.files(), target)
+
     def _save(self, files: dict[str, bytes], target: Path) -> None:
         with tempfile.TemporaryDirectory(dir=self.folder, prefix=".") as scratch:
-            (folder := Path(scratch, "built")).mkdir()
+            folder = Path(scratch, "built")
+            folder.mkdir()
             folder.chmod(0o755)
             for name, content in files.items():
                 with open(folder / name, "wb") as file:

@@ -14,7 +14,7 @@ MAX_PROGRAMS = 1000
 
 
 class Programs:
-    """Keyed by the language and all the sources, and kept in memory that no sandbox can write."""
+    """A cache of compiled programs, keyed by the language and all the sources, in memory that no sandbox can write."""
 
     def __init__(self) -> None:
         self._kept: OrderedDict[object, tuple[Built, str]] = OrderedDict()
@@ -23,15 +23,15 @@ class Programs:
         self._self_tests: dict[str, Built] = {}
 
     def prove(self, slot: Slot, toolchain: Toolchain) -> None:
-        """Raises BrokenToolchain."""
+        """Compiles and runs the language's self-test. Raises BrokenToolchain."""
         self._self_tests[toolchain.entry.id] = slot.prove(toolchain)
 
     def prove_runtime(self, slot: Slot, toolchain: Toolchain) -> None:
+        """Runs the self-test as it was last compiled. Raises BrokenToolchain."""
         self._self_tests[toolchain.entry.id] = slot.prove(toolchain, self._self_tests.get(toolchain.entry.id))
 
     def compile(self, slot: Slot, toolchain: Toolchain, sources: Sources) -> tuple[Built | None, str]:
-        hashes = ((name, hashlib.sha256(text).digest()) for name, text in [("", sources.main), *sources.others.items()])
-        key = (toolchain.entry.id, sources.is_problems_own, *hashes)
+        key = key_of(toolchain, sources)
         with self._lock:
             turn = self._compiling.setdefault(key, threading.Semaphore())
         with turn:
@@ -49,7 +49,14 @@ class Programs:
             self._kept[key] = built, message
             size = sum(size_of(each) for each, _ in self._kept.values())
             while size > CAPACITY_BYTES or len(self._kept) > MAX_PROGRAMS:
-                size -= size_of(self._kept.popitem(last=False)[1][0])
+                _, (oldest, _) = self._kept.popitem(last=False)
+                size -= size_of(oldest)
+
+
+def key_of(toolchain: Toolchain, sources: Sources) -> object:
+    main = hashlib.sha256(sources.main).digest()
+    others = tuple((name, hashlib.sha256(text).digest()) for name, text in sources.others.items())
+    return toolchain.entry.id, sources.is_problems_own, main, others
 
 
 def size_of(built: Built) -> int:

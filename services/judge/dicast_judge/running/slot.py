@@ -16,7 +16,7 @@ from dicast_judge.sandbox import spawner
 from dicast_judge.sandbox.box import FOLDER_BYTES, Box, Launch, Limits, Outcome
 from dicast_judge.sandbox.cgroups import Cgroups
 from dicast_judge.sandbox.errors import SandboxError
-from dicast_judge.sandbox.exchange import Exchange, converse
+from dicast_judge.sandbox.exchange import Exchange, Speaker, converse
 from dicast_rules.previews import preview
 from dicast_rules.source_languages import code_of
 
@@ -92,17 +92,22 @@ class Slot:
         self.boxes = (self.compilers, self.solutions, self.examiners, *self.task_boxes.values())
 
     def compile(self, toolchain: Toolchain, sources: Sources) -> tuple[Built | None, str]:
-        """The program, unless the compiler refused the source, and the compiler's message."""
+        """Returns the program, unless the compiler refused the source, and the compiler's message."""
         self._close_if_cleared()
         entry = toolchain.entry
         source = sources.main.removeprefix(codecs.BOM_UTF8)
-        files = {INCLUDED * (name == entry.source) + name: content for name, content in sources.others.items()}
-        files[entry.source], (prepared, more) = source, self._prepare(toolchain, source)
+        files = {}
+        for name, content in sources.others.items():
+            if name == entry.source:
+                name = INCLUDED + name
+            files[name] = content
+        files[entry.source] = source
+        prepared, prepared_arguments = self._prepare(toolchain, source)
         if not entry.compile:
             return Built(toolchain, files, prepared, sources.others), ""
         others = [f"./{name}" for name in files if name != entry.source and name.endswith(tuple(entry.more_sources))]
         limits = compile_limits(entry, sources.is_problems_own)
-        outcome = self._run_compiler(toolchain, entry.compile + (others or more), files, prepared, limits)
+        outcome = self._run_compiler(toolchain, entry.compile + (others or prepared_arguments), files, prepared, limits)
         if outcome.exit_code and entry.retry and re.search(entry.retry.when.encode(), outcome.stdout):
             outcome = self._run_compiler(toolchain, entry.retry.compile + others, files, prepared, limits)
         message = preview(outcome.stdout, COMPILER_MESSAGE_BYTES)
@@ -115,7 +120,7 @@ class Slot:
         return Built(toolchain, self.compilers.files(), prepared, sources.others), message
 
     def restore_prepared(self, programs: Iterable[Built], since: float) -> bool:
-        """Whether something that they run on was missing at that time, as after someone cleared the cache."""
+        """Rebuilds what the programs run on. Returns whether any was missing at that time, as from a cleared cache."""
         lacked = False
         for toolchain in (each.toolchain for each in programs):
             if (recipe := toolchain.entry.prepared) and not recipe.use:
@@ -127,12 +132,14 @@ class Slot:
     def _close_if_cleared(self) -> bool:
         seen = self._seen
         self._seen = self._preparations.identity()
-        for box in self.boxes if seen != self._seen else ():
+        if seen == self._seen:
+            return False
+        for box in self.boxes:
             box.close()
-        return seen != self._seen
+        return True
 
     def _prepare(self, toolchain: Toolchain, source: bytes) -> tuple[str, list[str]]:
-        """What `{prepared}` stands for, and the arguments that bring it in where it is optional."""
+        """Returns what `{prepared}` stands for, and the arguments that bring it in where it is optional."""
         recipe = toolchain.entry.prepared
         if not recipe or not re.match(recipe.when.encode(), source):
             return "", []
@@ -151,9 +158,10 @@ class Slot:
     def converse(
         self, solution: Launch, interactor: Launch, accepts: Callable[[Outcome], bool], record: bool
     ) -> Exchange:
-        needed = solution.limits.memory_bytes
-        with self.memory.reserving(max(needed, min(needed + interactor.limits.memory_bytes, self.memory.total))):
-            return converse((self.solutions, solution), (self.examiners, interactor), accepts, record)
+        for_solution = solution.limits.memory_bytes
+        for_both = min(for_solution + interactor.limits.memory_bytes, self.memory.total)
+        with self.memory.reserving(max(for_solution, for_both)):
+            return converse(Speaker(self.solutions, solution), Speaker(self.examiners, interactor), accepts, record)
 
     def prove(self, toolchain: Toolchain, built: Built | None = None) -> Built:
         """Runs the self-test, which it compiles unless it is given."""
@@ -207,7 +215,9 @@ def broken(toolchain: Toolchain, reason: str) -> BrokenToolchain:
 
 
 def compile_limits(entry: Entry, is_problems_own: bool = False) -> Limits:
-    seconds = max(entry.compile_seconds, OWN_PROGRAM_COMPILE_SECONDS * is_problems_own)
+    seconds = entry.compile_seconds
+    if is_problems_own:
+        seconds = max(seconds, OWN_PROGRAM_COMPILE_SECONDS)
     return Limits(seconds, 2 * seconds, COMPILE_MEMORY_MB * MB, 16 * MB)
 
 

@@ -39,7 +39,7 @@ class Toolchain(NamedTuple):
         return dict(zip(self.entry.environment, self.command(self.entry.environment.values(), values), strict=True))
 
     def memory_values(self, megabytes: int) -> dict[str, int]:
-        """For runtimes that must be told the limit, or they would keep garbage past it or give up before it."""
+        """Returns the sizes to tell a runtime, which would else keep garbage past the limit or give up before it."""
         heap = max(megabytes - self.entry.runtime_mb, MIN_HEAP_MB)
         stack = min(megabytes, MAX_STACK_MB)
         return {"heap_mb": heap, "stack_kb": stack << 10, "stack_bytes": stack << 20}
@@ -63,7 +63,7 @@ def language_of(entry: Entry) -> Language:
 
 
 def filled(template: str, values: Mapping[str, object]) -> str:
-    """Other braces stay, since commands hold scripts."""
+    """Puts the values in place of their `{names}`. Other braces stay, since commands hold scripts."""
     return re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), template)
 
 
@@ -86,7 +86,7 @@ def located(entry: Entry) -> Toolchain:
 
 
 def matches(place: str, paths: dict[str, str]) -> list[str]:
-    """A name alone is a program."""
+    """Returns the paths that fit a pattern, or for a name alone the program of that name."""
     if "/" not in place and "{" not in place:
         return [find_program(place, [])]
     pattern = filled(place, {name: glob.escape(path) for name, path in paths.items()})
@@ -106,17 +106,23 @@ def find_program(name: str, locate: list[str]) -> str:
 
 
 def mounts_for(toolchains: Iterable[Toolchain]) -> dict[str, str]:
-    """What these languages need to see beyond the system's folders, and what its links lead to."""
+    """Returns what these languages need to see beyond the system's folders, and what its links lead to."""
     found: set[str] = set()
-    for entry, paths, missing in toolchains:
-        if not missing:
-            prefixes = {Path(path).parents[1] for path in paths.values() if Path(path).parent.name == "bin"}
-            parts = [
-                f"{glob.escape(str(each))}/{part}" for each in prefixes - {Path("/usr")} for part in PARTS_OF_A_PREFIX
-            ]
-            found.update(path for place in (*parts, *entry.mounts) for path in matches(place, paths))
+    for toolchain in toolchains:
+        if not toolchain.missing:
+            for place in places_to_mount(toolchain):
+                found.update(matches(place, toolchain.paths))
     mounts: dict[str, str] = {}
     for path in sorted(found | set(map(os.path.realpath, found))):
         if not any(Path(path).is_relative_to(folder) for folder in (*SYSTEM_FOLDERS, *mounts)):
             mounts[path] = path
     return mounts | TIME_ZONES
+
+
+def places_to_mount(toolchain: Toolchain) -> list[str]:
+    """Returns patterns for the entry's own mounts, and for the parts of each prefix that its programs are in."""
+    places = list(toolchain.entry.mounts)
+    prefixes = {Path(path).parents[1] for path in toolchain.paths.values() if Path(path).parent.name == "bin"}
+    for prefix in prefixes - {Path("/usr")}:
+        places.extend(f"{glob.escape(str(prefix))}/{part}" for part in PARTS_OF_A_PREFIX)
+    return places

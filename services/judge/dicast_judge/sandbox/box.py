@@ -19,6 +19,7 @@ from dicast_judge.sandbox.cgroups import Cgroups, MemoryGroup
 from dicast_judge.sandbox.confinement import PROGRAM_FOLDER, SANDBOX_ID, SCRATCH_FOLDER, call, memory_file, pidfd_of
 from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.sandbox.host import how_to_allow_isolation
+from dicast_judge.sandbox.messages import Reply, Request, Setup
 from dicast_judge.sandbox.scratch import ORIGINALS
 
 MB = 1 << 20
@@ -117,7 +118,9 @@ class Box:
         self._loaded: Mapping[str, bytes] | None = None
         self._loads = 0
         self._watcher: int | None = None
-        self._spent = self._interrupted = self._doubted_disk = False
+        self._spent = False
+        self._interrupted = False
+        self._doubted_disk = False
         self.patience_seconds = 0
         """After this long without an answer, the spawner counts as dead."""
 
@@ -157,7 +160,7 @@ class Box:
                     os.close(streams[number])
 
     def fileno(self) -> int:
-        """It is readable once the program has ended, or there is news of it."""
+        """Returns a descriptor that is readable once the program has ended, or there is news of it."""
         return self._control.fileno()
 
     def take_news(self) -> bytes | None:
@@ -180,7 +183,7 @@ class Box:
             raise self._failed(error) from error
 
     def files(self) -> dict[str, bytes]:
-        """The plain files that the last run left in its folder. Its processes are dead, so none can change."""
+        """Returns the plain files that the last run left in its folder. Its processes are dead, so none can change."""
         found = {}
         budget = self._room_bytes
         for entry in os.scandir(self._folder):
@@ -205,7 +208,7 @@ class Box:
                 raise SandboxError(f"The sandbox cannot start ({error}). {how_to_allow_isolation()}") from error
 
     def interrupt(self) -> None:
-        """From any thread: ends the present run. It and every later one raise SandboxError."""
+        """Ends the present run, from any thread. That run and every later one raise SandboxError."""
         self._interrupted = True
         with contextlib.suppress(OSError):
             if self._resources:
@@ -245,8 +248,14 @@ class Box:
         filters = syscalls.filters(self._for_compilers)
         decode(self._control.recv(spawner.MAX_MESSAGE))
         map_ids(process.pid)
-        sizes = (self._room_bytes, self._room_bytes if self._for_compilers else SOLUTION_SCRATCH_BYTES)
-        self._control.send(marshal.dumps((self._mounts, *sizes, self._for_compilers, filters)))
+        setup = Setup(
+            mounts=self._mounts,
+            folder_bytes=self._room_bytes,
+            scratch_bytes=self._room_bytes if self._for_compilers else SOLUTION_SCRATCH_BYTES,
+            for_compilers=self._for_compilers,
+            filters=filters,
+        )
+        self._control.send(marshal.dumps(tuple(setup)))
         message, descriptors, _, _ = socket.recv_fds(self._control, spawner.MAX_MESSAGE, 1)
         decode(message)
         self._folder = descriptors[0]
@@ -284,32 +293,45 @@ class Box:
         return SandboxError(str(error) if isinstance(error, SandboxError) else f"The sandbox failed: {error}")
 
     def _send(self, launch: Launch, streams: dict[int, int], side: Side | None) -> None:
-        limits = self._limits = launch.limits
+        limits = launch.limits
+        self._limits = limits
         group = self._group_for(limits.memory_bytes)
         self._set_timeout(int(limits.wall_seconds * spawner.STARVED_AFTER) + GRACE_SECONDS)
         folder = PROGRAM_FOLDER if launch.in_folder or self._for_compilers else SCRATCH_FOLDER
-        program = 0 if launch.data is None else self._loads
+        scratch_program = 0 if launch.data is None else self._loads
         own = {}
-        if program and self._watcher is not None:
+        if scratch_program and self._watcher is not None:
             own[spawner.WATCHER] = self._watcher
         if side:
             own[spawner.LEDGER] = side.ledger
-        environment = ENVIRONMENT | launch.environment
-        side_number = side.number if side else 0
-        request = marshal.dumps(
-            (launch.argv, environment, folder, program, side_number, [*streams], [*own], launch.keep, *limits)
+        request = Request(
+            argv=launch.argv,
+            environment=ENVIRONMENT | launch.environment,
+            working_folder=folder,
+            scratch_program=scratch_program,
+            side=side.number if side else 0,
+            stream_numbers=list(streams),
+            own_roles=list(own),
+            keep=launch.keep,
+            cpu_seconds=limits.cpu_seconds,
+            wall_seconds=limits.wall_seconds,
+            memory_bytes=limits.memory_bytes,
+            output_bytes=limits.output_bytes,
         )
-        descriptors = array.array("i", [*streams.values(), *own.values(), *(group.enter_and_leave if group else ())])
-        self._control.sendmsg([request], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)])
+        cgroup = group.enter_and_leave if group else ()
+        descriptors = array.array("i", [*streams.values(), *own.values(), *cgroup])
+        self._control.sendmsg([marshal.dumps(tuple(request))], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)])
 
     def _receive(self) -> Outcome:
         limits = self._limits
         group = self._group
         while (message := self._control.recv(spawner.MAX_MESSAGE)) in NEWS:
             pass
-        reply = decode(message)
-        exceeded, status, cpu_seconds, memory_bytes, output_size, stderr, read_disk, kept, clean = reply
-        self._spent = not clean
+        reply = Reply._make(decode(message))
+        self._spent = not reply.is_clean
+        exceeded = reply.stop_reason
+        memory_bytes = reply.memory_bytes
+        output_size = reply.output_size
         out_of_memory = memory_bytes > limits.memory_bytes
         if group:
             peak = group.peak_bytes()
@@ -327,19 +349,20 @@ class Box:
             exceeded = spawner.MEMORY
         elif output_size > limits.output_bytes:
             exceeded = spawner.OUTPUT
-        elif cpu_seconds > limits.cpu_seconds:
+        elif reply.cpu_seconds > limits.cpu_seconds:
             exceeded = spawner.TIME
         elif exceeded == spawner.STARVED:
             raise SandboxError("The machine is too busy to time the program.")
         # It may have been the disk that it waited for. What it read is in memory now.
-        self._doubted_disk = exceeded == spawner.WALL_TIME and read_disk and not self._doubted_disk
+        self._doubted_disk = exceeded == spawner.WALL_TIME and reply.read_disk and not self._doubted_disk
         if self._doubted_disk:
             raise Doubtful
         stdout = os.pread(self._output, min(output_size, limits.output_bytes), 0) if output_size else b""
-        files = {name: os.pread(self._output, size, start) for name, start, size in kept}
-        if output_size > MB or kept:
+        files = {name: os.pread(self._output, size, start) for name, start, size in reply.kept}
+        if output_size > MB or reply.kept:
             os.ftruncate(self._output, 0)
-        return Outcome(exceeded, os.waitstatus_to_exitcode(status), cpu_seconds, memory_bytes, stdout, stderr, files)
+        exit_code = os.waitstatus_to_exitcode(reply.wait_status)
+        return Outcome(exceeded, exit_code, reply.cpu_seconds, memory_bytes, stdout, reply.stderr_tail, files)
 
     def _group_for(self, limit_bytes: int) -> MemoryGroup | None:
         if self._group and self._group.limit_bytes != limit_bytes:
@@ -375,7 +398,7 @@ def decode(message: bytes) -> Any:
 
 
 def sealed_copy(content: bytes) -> int:
-    """A file that a program can seek, map and reopen but never change, and whose pages are not charged to it."""
+    """Returns a file that a program can seek, map and reopen but never change. Its pages are not charged to it."""
     descriptor = -1
     try:
         descriptor = memory_file()
@@ -390,7 +413,7 @@ def sealed_copy(content: bytes) -> int:
 
 
 def map_ids(pid: int) -> None:
-    """Root keeps every id, to reach any toolchain while mounting. An ordinary user has only their own."""
+    """Maps the spawner's ids. Root keeps every id, to reach any toolchain. An ordinary user has only their own."""
     process = Path("/proc", str(pid))
     if os.geteuid():
         (process / "setgroups").write_text("deny")

@@ -62,7 +62,8 @@ class MemoryGroup:
             # memory.peak is read-only before Linux 6.12.
             self.resettable = bool((self._path / peak).stat().st_mode & 0o200)
             self._peak = hold(peak, os.O_RDWR if self.resettable else os.O_RDONLY)
-            self._current, self._events = hold(current), hold(events)
+            self._current = hold(current)
+            self._events = hold(events)
             self.enter_and_leave = [hold(cgroups.members, os.O_WRONLY), cgroups.home_fd]
             self.close = resources.pop_all().close
 
@@ -101,7 +102,7 @@ class MemoryGroup:
 
 @contextlib.contextmanager
 def find_cgroups() -> Iterator[Cgroups | None]:
-    """None where no memory group can be made. Call it before starting any child: on v2 it may move this process."""
+    """Yields None where no memory group can be made. Call it before starting any child: v2 may move this process."""
     with contextlib.ExitStack() as undo:
         try:
             cgroups = _claim(undo)
@@ -117,19 +118,19 @@ def find_cgroups() -> Iterator[Cgroups | None]:
 
 
 def inherited_memory_limits() -> list[int]:
-    """In bytes."""
+    """Returns the limits of this process's group and those above it, in bytes."""
     limits = _inherited("memory", {1: ["memory.limit_in_bytes"], 2: ["memory.max"]})
     return [int(limit) for (limit,) in limits if limit != "max"]
 
 
 def inherited_cpu_limits() -> list[float]:
-    """In cores."""
+    """Returns the limits of this process's group and those above it, in cores."""
     limits = _inherited("cpu", {1: ["cpu.cfs_quota_us", "cpu.cfs_period_us"], 2: ["cpu.max"]})
     return [int(quota) / int(period) for quota, period in limits if quota.isdecimal()]
 
 
 def _inherited(controller: str, files: dict[int, list[str]]) -> list[list[str]]:
-    """The words of these files, by version, in this process's group and those above it, such as a container's."""
+    """Returns the words of these files, by version, in this process's group and those above, such as a container's."""
     try:
         version, own = _own_group(controller)
     except OSError:
@@ -156,17 +157,22 @@ def _claim(undo: contextlib.ExitStack) -> Cgroups:
 
 
 def _own_group(controller: str = "memory") -> tuple[int, Path]:
-    """The version and folder of the group that accounts for this process."""
+    """Returns the version and folder of the group that accounts for this process."""
     lines = (line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines())
     groups = {name: group for _, names, group in lines for name in names.split(",")}
-    version, group = (1, groups[controller]) if controller in groups else (2, groups.get("", ""))
+    if controller in groups:
+        version = 1
+        group = groups[controller]
+    else:
+        version = 2
+        group = groups.get("", "")
     for line in Path("/proc/self/mountinfo").read_text().splitlines():
         fields = line.split()
         root = fields[3]
         mount_point = fields[4]
         kind = fields[-3]
         options = fields[-1].split(",")
-        fits = kind == "cgroup2" if version == 2 else kind == "cgroup" and controller in options
+        fits = (kind == "cgroup2") if version == 2 else (kind == "cgroup" and controller in options)
         if fits and Path(group).is_relative_to(root):
             return version, Path(mount_point) / Path(group).relative_to(root)
     raise FileNotFoundError(f"no {controller} cgroup is mounted")

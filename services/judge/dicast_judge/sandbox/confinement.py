@@ -36,7 +36,10 @@ AT_RECURSIVE = 0x8000
 OPEN_TREE_CLONE = 1
 MFD_CLOEXEC = 1
 MFD_ALLOW_SEALING = 2
-SYS_OPEN_TREE, SYS_PIDFD_OPEN, SYS_MOUNT_SETATTR = 428, 434, 442  # the same on every architecture
+# These three are the same on every architecture.
+SYS_OPEN_TREE = 428
+SYS_PIDFD_OPEN = 434
+SYS_MOUNT_SETATTR = 442
 PR_SET_PDEATHSIG = 1
 PR_SET_DUMPABLE = 4
 PR_SET_SECCOMP = 22
@@ -48,11 +51,17 @@ libc = ctypes.CDLL(None, use_errno=True)
 
 
 def call(function: str, *arguments: object) -> int:
-    converted = [
-        os.fsencode(value) if isinstance(value, str) else ctypes.c_long(value) if isinstance(value, int) else value
-        for value in arguments
-    ]
+    """Calls a function of the C library, and raises OSError if it fails."""
+    converted = [as_c_argument(value) for value in arguments]
     return checked(getattr(libc, function)(*converted), function)
+
+
+def as_c_argument(value: object) -> object:
+    if isinstance(value, str):
+        return os.fsencode(value)
+    if isinstance(value, int):
+        return ctypes.c_long(value)
+    return value
 
 
 def checked(result: int, function: str) -> int:
@@ -71,7 +80,7 @@ def pidfd_of(pid: int) -> int:
 
 
 def enter_namespaces() -> None:
-    """The next child of the caller is PID 1."""
+    """Makes new namespaces, in which the caller's next child is PID 1."""
     call("unshare", CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
 
 
@@ -153,7 +162,7 @@ def add_account() -> None:
 
 
 def add_program_folder(options: str, read_only: bool) -> int:
-    """The descriptor is of a second mount, which stays writable and has no path."""
+    """Returns a descriptor of a second mount of the folder, which stays writable and has no path."""
     mount_tmpfs("writable", 0, options)
     folder = os.open("writable", os.O_RDONLY | os.O_DIRECTORY)
     os.mkdir("." + PROGRAM_FOLDER)
@@ -193,7 +202,7 @@ def set_hard_limits() -> None:
 
 
 def reset_signals() -> None:
-    """Programs inherit ignored and blocked signals. And PID 1 is immune only to those that it has no handler for."""
+    # Programs inherit ignored and blocked signals. And PID 1 is immune only to those that it has no handler for.
     for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])

@@ -27,6 +27,13 @@ CRASHING_SECONDS = 0.1
 RECORD_BYTES = 64 * 1024
 
 
+class Speaker(NamedTuple):
+    """One of the two programs, and the box to run it in."""
+
+    box: Box
+    launch: Launch
+
+
 class Exchange(NamedTuple):
     solution: Outcome
     interactor: Outcome
@@ -123,10 +130,8 @@ def relay(source: int, target: int, record: Record, mark: bytes) -> None:
                 piece = piece[written:]
 
 
-def converse(
-    solution: tuple[Box, Launch], interactor: tuple[Box, Launch], accepts: Callable[[Outcome], bool], recording: bool
-) -> Exchange:
-    """Unless the interactor `accepts`, its end is the solution's too."""
+def converse(solution: Speaker, interactor: Speaker, accepts: Callable[[Outcome], bool], recording: bool) -> Exchange:
+    """Runs both programs. When the interactor ends, the solution is stopped too, unless `accepts` says yes."""
     while True:
         with contextlib.suppress(Doubtful):
             if not recording:
@@ -137,22 +142,19 @@ def converse(
 
 
 def run_both(
-    solution: tuple[Box, Launch],
-    interactor: tuple[Box, Launch],
-    accepts: Callable[[Outcome], bool],
-    record: Record | None,
+    solution: Speaker, interactor: Speaker, accepts: Callable[[Outcome], bool], record: Record | None
 ) -> Exchange:
     with (
         contextlib.closing(Channel(record, b"<")) as down,
         contextlib.closing(Channel(record, b">")) as up,
         open(memory_file(), "rb", buffering=0) as ledger,
-        abandoned_on_error(solution[0], interactor[0]),
+        abandoned_on_error(solution.box, interactor.box),
     ):
-        interactor[0].start()  # before the solution's clock does
-        solution[0].begin(solution[1], down.reading, Side(up.writing, ledger.fileno(), SOLUTION_SIDE))
-        interactor[0].begin(interactor[1], up.reading, Side(down.writing, ledger.fileno(), INTERACTOR_SIDE))
-        solving = Party(solution[0], input=down, output=up, closing_seconds=CRASHING_SECONDS)
-        asking = Party(interactor[0], input=up, output=down, closing_seconds=0)
+        interactor.box.start()  # before the solution's clock does
+        solution.box.begin(solution.launch, down.reading, Side(up.writing, ledger.fileno(), SOLUTION_SIDE))
+        interactor.box.begin(interactor.launch, up.reading, Side(down.writing, ledger.fileno(), INTERACTOR_SIDE))
+        solving = Party(solution.box, input=down, output=up, closing_seconds=CRASHING_SECONDS)
+        asking = Party(interactor.box, input=up, output=down, closing_seconds=0)
         return see_out(solving, asking, accepts)
 
 
@@ -207,7 +209,7 @@ def abandoned_on_error(*boxes: Box) -> Iterator[None]:
 
 
 def as_lines(record: list[tuple[bytes, bytes]]) -> bytes:
-    """Each after its mark: `<` for the interactor's, and `>` for the solution's."""
+    """Returns the lines, each after its mark: `<` for the interactor's, and `>` for the solution's."""
     turns = (
         (mark, b"".join(piece for _, piece in pieces))
         for mark, pieces in itertools.groupby(record, lambda each: each[0])

@@ -25,7 +25,7 @@ def how_to_allow_isolation() -> str:
 
 
 def check_inherited_limits() -> None:
-    """Programs inherit this process's hard limits, and a low one would turn right solutions into runtime errors."""
+    """Refuses a low hard limit. Programs would inherit it, which would turn right solutions into runtime errors."""
     for limit, flag in (
         (resource.RLIMIT_STACK, "s"),
         (resource.RLIMIT_AS, "v"),

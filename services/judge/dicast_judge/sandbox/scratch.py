@@ -21,7 +21,7 @@ IN_ONESHOT = 1 << 31
 
 
 class Scratch:
-    """Under an ordinary user a program owns the folder, and so can also set its mode and its times."""
+    """The folder's state. Under an ordinary user a program owns the folder, so it can also set its mode and times."""
 
     def __init__(self) -> None:
         self.as_left = os.stat(SCRATCH_FOLDER)
@@ -40,7 +40,7 @@ class Scratch:
             self.program = program
 
     def reset(self, watcher: int | None) -> bool:
-        """False if more than plain files were left. A new box is then simpler and surer than walking a hostile tree."""
+        """Returns False if more than plain files were left. A new box is then surer than walking a hostile tree."""
         return self.is_untouched(watcher) or self.empty()
 
     def is_untouched(self, watcher: int | None) -> bool:
@@ -115,5 +115,5 @@ def times_of(path: str) -> tuple[int, int]:
 
 
 def traces_in(folder: os.stat_result) -> tuple[int, int, int, int]:
-    """A tmpfs folder's size counts its entries."""
+    """Returns what a program's use of the folder would change. A tmpfs folder's size counts its entries."""
     return folder.st_size, folder.st_mode, folder.st_atime_ns, folder.st_mtime_ns

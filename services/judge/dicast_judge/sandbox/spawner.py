@@ -1,7 +1,7 @@
 """PID 1 of a box: starts one program at a time, watches it, and clears up after it.
 
 It imports little, because its size is the floor under `ru_maxrss`, and nothing once its root has changed.
-Messages to and from box.py are marshalled tuples on a packet socket, with descriptors beside them.
+Messages to and from box.py (messages.py) go over a packet socket, with descriptors beside them.
 """
 
 import array  # noqa: F401 (`socket` may import it late, when the sandbox's root no longer has it)
@@ -15,6 +15,7 @@ import socket
 import time
 
 from dicast_judge.sandbox import confinement, usage
+from dicast_judge.sandbox.messages import Reply, Request, Setup
 from dicast_judge.sandbox.scratch import Scratch
 from dicast_judge.sandbox.waiting import Ledger
 
@@ -58,20 +59,20 @@ def main(control_fd: int, output_fd: int) -> None:
         confinement.enter_namespaces()
         control.send(marshal.dumps(None))
         # The host answers once it has mapped our ids.
-        mounts, folder_bytes, scratch_bytes, for_compilers, filters = marshal.loads(control.recv(MAX_MESSAGE))
+        setup = Setup._make(marshal.loads(control.recv(MAX_MESSAGE)))
         if init := os.fork():
             control.close()
             os.waitpid(init, 0)
             os._exit(0)
-        folder = confinement.build_root(mounts, folder_bytes, scratch_bytes, for_compilers)
+        folder = confinement.build_root(setup.mounts, setup.folder_bytes, setup.scratch_bytes, setup.for_compilers)
         socket.send_fds(control, [marshal.dumps(None)], [folder])
         os.close(folder)
         confinement.drop_privileges()
         confinement.set_hard_limits()
         confinement.reset_signals()
-        for program in filters:
+        for program in setup.filters:
             confinement.load_filter(program)
-        serve(control, output_fd, merge_stderr=for_compilers)
+        serve(control, output_fd, merge_stderr=setup.for_compilers)
     except ConnectionError:
         pass  # the host has gone
     except (OSError, ValueError) as error:
@@ -90,28 +91,50 @@ def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
             message, ancillary, _, _ = control.recvmsg(MAX_MESSAGE, DESCRIPTOR_SPACE, socket.MSG_CMSG_CLOEXEC)
             if not message:
                 return
-        argv, environment, folder, program, side, numbers, roles, keep, *limits = marshal.loads(message)
+        request = Request._make(marshal.loads(message))
         descriptors = memoryview(ancillary[0][2]).cast("i").tolist()
-        own = dict(zip(roles, descriptors[len(numbers) :], strict=False))
-        scratch.prepare(program, own.get(WATCHER))
+        numbers = request.stream_numbers
+        own = dict(zip(request.own_roles, descriptors[len(numbers) :], strict=False))
+        cgroup = descriptors[len(numbers) + len(request.own_roles) :]
+        watcher = own.get(WATCHER)
+
+        scratch.prepare(request.scratch_program, watcher)
         run.included_bytes = scratch.copied_bytes
         if LEDGER in own:
-            run.ledger = Ledger(own[LEDGER], side)
-        if stack_limit != (wanted := max(limits[2], ROOMY_STACK)):
-            stack_limit = wanted
+            run.ledger = Ledger(own[LEDGER], request.side)
+        wanted_stack = max(request.memory_bytes, ROOMY_STACK)
+        if stack_limit != wanted_stack:
+            stack_limit = wanted_stack
             resource.setrlimit(resource.RLIMIT_STACK, (stack_limit, resource.getrlimit(resource.RLIMIT_STACK)[1]))
-        if folder != present_folder:
-            os.chdir(present_folder := folder)
+        if request.working_folder != present_folder:
+            present_folder = request.working_folder
+            os.chdir(present_folder)
         for descriptor, number in zip(descriptors, numbers, strict=False):
             os.dup2(descriptor, number)
         if 1 in numbers:
             run.closings = Closings(control.fileno(), descriptors[numbers.index(1)])
-        run.start(argv, environment, cgroup=descriptors[len(numbers) + len(roles) :])
-        stopped = run.watch(*limits)
-        outcome = run.finish()
-        kept = [found for name in keep if (found := run.fetch(name))]
-        clean = scratch.reset(own.get(WATCHER))
-        os.write(control.fileno(), marshal.dumps((stopped, *outcome, kept, clean)))
+
+        run.start(request.argv, request.environment, cgroup)
+        stop_reason = run.watch(request.cpu_seconds, request.wall_seconds, request.memory_bytes, request.output_bytes)
+        run.finish()
+        # Fetching files would add to both of these.
+        memory_bytes = run.peak_memory()
+        output_size = run.output_size
+        kept = [found for name in request.keep if (found := run.fetch(name))]
+        is_clean = scratch.reset(watcher)
+        reply = Reply(
+            stop_reason=stop_reason,
+            wait_status=run.status,
+            cpu_seconds=run.reaped_cpu,
+            memory_bytes=memory_bytes,
+            output_size=output_size,
+            stderr_tail=run.stderr_tail,
+            read_disk=run.read_disk,
+            kept=kept,
+            is_clean=is_clean,
+        )
+        os.write(control.fileno(), marshal.dumps(tuple(reply)))
+
         run.close()
         for descriptor in descriptors + [number for number in numbers if number > 2]:
             os.close(descriptor)
@@ -145,6 +168,8 @@ class Closings:
 
 
 class Run:
+    """One program, from before its request comes until its last process is gone."""
+
     def __init__(self, control: int, output_fd: int, merge_stderr: bool) -> None:
         self.control = control
         self.output_fd = output_fd
@@ -163,7 +188,11 @@ class Run:
         self.status = 0
         self.read_disk = False
         self.reaped_cpu = 0.0
-        self.max_rss = self.touched_bytes = self.sampled_peak = self.last_sample = self.mapped_peak = 0
+        self.max_rss = 0
+        self.touched_bytes = 0
+        self.sampled_peak = 0
+        self.last_sample = 0
+        self.mapped_peak = 0
 
     def start(self, argv: list[str], environment: dict[str, str], cgroup: list[int]) -> None:
         self.started = time.monotonic()
@@ -244,24 +273,23 @@ class Run:
                 return STARVED
         return None
 
-    def finish(self) -> tuple[int, float, int, int, bytes, bool]:
-        """Ends every process. Gives the status, CPU time, peak memory, output size, stderr and `read_disk`."""
+    def finish(self) -> None:
+        """Ends every process, and collects what is left of their output."""
         self.kill_and_reap()
         while ready := self.pipes.poll(0):
             self.drain([descriptor for descriptor, _ in ready])
-        return self.status, self.reaped_cpu, self.peak_memory(), self.output_size, self.stderr_tail, self.read_disk
 
     def fetch(self, name: str) -> tuple[str, int, int] | None:
-        """Appends a scratch file to the output. Gives its name, and where and how long it is there."""
+        """Appends a scratch file to the output. Returns its name, and where and how long it is there."""
+        start = self.output_size
         try:
             with open(f"{confinement.SCRATCH_FOLDER}/{name}", "rb", buffering=0, opener=open_unless_link) as file:
-                size = os.pwrite(
-                    self.output_fd, file.read(min(os.fstat(file.fileno()).st_size, MAX_KEPT_BYTES)), self.output_size
-                )
+                content = file.read(min(os.fstat(file.fileno()).st_size, MAX_KEPT_BYTES))
+                size = os.pwrite(self.output_fd, content, start)
         except OSError:
             return None
         self.output_size += size
-        return name, self.output_size - size, size
+        return name, start, size
 
     def kill_and_reap(self) -> None:
         # Killing walks the whole host's list of processes, so it is left out when there is nobody to kill.
@@ -283,7 +311,7 @@ class Run:
                 self.status = status
 
     def peak_memory(self) -> int:
-        """With a cgroup this is only an estimate, for the host to bound."""
+        """Returns the peak in bytes. With a cgroup this is only an estimate, for the host to bound."""
         # A child's ru_maxrss starts at the spawner's size. Under that, which no limit is, page faults tell the size.
         if self.sample_memory and self.max_rss > usage.own_peak_bytes() + (1 << 20):
             return max(self.max_rss - self.mapped_peak, self.sampled_peak)
@@ -303,5 +331,5 @@ def poller(*descriptors: int) -> "select.poll":
 
 
 def open_unless_link(path: str, flags: int) -> int:
-    """A program's link could lead to the spawner's own descriptors."""
+    """Refuses a link, since a program's link could lead to the spawner's own descriptors."""
     return os.open(path, flags | os.O_NOFOLLOW)

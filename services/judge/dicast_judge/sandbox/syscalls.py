@@ -114,7 +114,7 @@ REFUSED_FOR_SOLUTIONS = [
 
 @functools.cache
 def filters(for_compilers: bool) -> list[bytes]:
-    """BPF programs, in the order to load them."""
+    """Returns BPF programs, in the order to load them."""
     allowed = ALLOWED + ALLOWED_FOR_COMPILERS if for_compilers else ALLOWED
     refused = REFUSED if for_compilers else REFUSED + REFUSED_FOR_SOLUTIONS
     return [

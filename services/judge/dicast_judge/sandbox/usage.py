@@ -12,20 +12,20 @@ def processes() -> list[str]:
 
 
 def cpu_seconds(pids: list[str]) -> float:
-    """Of these processes, their threads, and the children that they have waited for."""
+    """Returns the CPU time of these processes, their threads, and the children that they have waited for."""
     # Parents come first in /proc, so a child that is reaped meanwhile is missed once rather than counted twice.
     ticks = sum(int(field) for pid in pids for field in read(f"{pid}/stat").rpartition(b")")[2].split()[11:15])
     return ticks / TICKS_PER_SECOND
 
 
 def seconds_kept_waiting(pids: list[str]) -> float:
-    """The longest that any thread has been ready to run while the machine gave it no core."""
+    """Returns the longest that any thread has been ready to run while the machine gave it no core."""
     delays = (read(f"{task}/schedstat").split()[1:2] for pid in pids for task in threads(pid))
     return max((int(delay[0]) for delay in delays if delay), default=0) / 1e9
 
 
 def memory_bytes(pids: list[str], included_bytes: int) -> tuple[int, int]:
-    """The program's own memory with its scratch files; and the most that one process has mapped of other files.
+    """Returns the program's own memory with its scratch files, and the most that a process has mapped of other files.
 
     Pages that forked processes share count once. Libraries and included files do not count, as they do not in a cgroup.
     """
@@ -44,7 +44,11 @@ def memory_bytes(pids: list[str], included_bytes: int) -> tuple[int, int]:
 
 def memory_file(pid: str, name: str, label: bytes) -> bytes:
     # A main thread that has exited shows no memory, while the others go on using it.
-    return next((text for task in threads(pid) if label in (text := read(f"{task}/{name}"))), b"")
+    for task in threads(pid):
+        text = read(f"{task}/{name}")
+        if label in text:
+            return text
+    return b""
 
 
 def size_in(text: bytes, label: bytes) -> int:
@@ -60,7 +64,7 @@ def holds(pid: int, descriptor: str, file: os.stat_result) -> bool:
 
 
 def has_let_go(pid: int, standard_input: os.stat_result) -> bool:
-    """Whether the process certainly has this file open under no number."""
+    """Tells whether the process certainly has this file open under no number."""
     if holds(pid, "0", standard_input):
         return False
     try:
@@ -83,7 +87,7 @@ def threads(pid: str) -> list[str]:
 
 
 def read(path: str) -> bytes:
-    """Empty if the process has ended meanwhile."""
+    """Returns a file of /proc, or nothing if the process has ended meanwhile."""
     try:
         with open(f"/proc/{path}", "rb", buffering=0) as file:
             return file.read(4096)

@@ -16,7 +16,7 @@ Check = Callable[[int, Cell], str]
 
 
 def result_of(rule: Rule, cells: list[Cell] | None, from_1904: bool, model: Sequence[Expected] = ()) -> TestResult:
-    """`model` has the model workbook's values of the same cells, for a rule that needs them."""
+    """Returns a rule's verdict. `model` has the model workbook's values of the cells, for a rule that needs them."""
     area = area_for(rule)
     if cells is None:
         return failed(rule, f"There is no sheet {quoted(area.sheet)}." if area.sheet else "No worksheet is visible.")
@@ -53,12 +53,14 @@ def value_fault(cell: Cell, from_1904: bool, expected: Expected, tolerance: floa
 
 def formula_fault(cell: Cell, from_1904: bool, function: str) -> str:
     if not cell.formula:
-        return content_in_words(cell, from_1904) + ", and no formula" * (cell.value not in (None, ""))
+        content = content_in_words(cell, from_1904)
+        return content if cell.value in (None, "") else f"{content}, and no formula"
     if not cell.formula.refers:
         return "has a formula that refers to no cell"
     if function and function not in cell.formula.functions:
         called = ", ".join(quoted(each)[1:-1] for each in cell.formula.functions[:MOST_FUNCTIONS_NAMED])
-        return f"has a formula that does not call {function}" + f". It calls {called}" * bool(called)
+        fault = f"has a formula that does not call {function}"
+        return f"{fault}. It calls {called}" if called else fault
     return ""
 
 
@@ -75,8 +77,11 @@ def success_in_words(rule: Rule, cells: list[Cell], from_1904: bool) -> str:
     parts = []
     if rule.value or rule.model:
         parts.append(content_in_words(cells[0], from_1904) if is_one else "has the expected value")
-    if rule.formula or rule.uses:
-        parts.append("has a formula" + f" that calls {function_name(rule.uses)}" * bool(rule.uses))
+    if rule.uses:
+        parts.append(f"has a formula that calls {function_name(rule.uses)}")
+    elif rule.formula:
+        parts.append("has a formula")
     if rule.format:
         parts.append("has the expected number format")
-    return f"{area_for(rule).cell_name(0) if is_one else f'Every cell of {rule.cell}'} {' and '.join(parts)}."
+    subject = area_for(rule).cell_name(0) if is_one else f"Every cell of {rule.cell}"
+    return f"{subject} {' and '.join(parts)}."

@@ -12,14 +12,15 @@ CURRENCY = re.compile(rf"[$¢-¥₠-₿฿元円]|(?<![^\W\d])(?:{'|'.join(IN_LE
 
 
 def has_format(code: str, wanted: str) -> bool:
-    """A percent sign in quotes is only text, and multiplies nothing."""
+    """Tells whether a cell's format is of the wanted kind, such as "date", or is the wanted format itself."""
+    # A percent sign in quotes is only text, and multiplies nothing.
     scales_alike = ("percent" in kinds_of(code)) == ("percent" in kinds_of(wanted))
     return wanted.lower() in kinds_of(code) or (plain(code) == plain(wanted) and scales_alike)
 
 
 @functools.lru_cache(1024)
 def plain(code: str) -> str:
-    """Without quotes, escapes, padding and locales. Only the part for positive numbers counts."""
+    """Returns the format without quotes, escapes, padding and locales. Only the part for positive numbers counts."""
     parts = (quoted or escaped or currency or other for quoted, escaped, currency, other in PART.findall(code))
     return "".join(parts).partition(";")[0].strip().casefold()
 

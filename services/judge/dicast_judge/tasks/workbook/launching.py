@@ -19,11 +19,13 @@ PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 
 
 def reader_mounts() -> dict[str, str]:
-    """Inside: outside. The interpreter with its libraries, and three packages, each by itself."""
+    """Returns what the reader sees (inside: outside): Python with its libraries, and three packages by themselves."""
     own = {PYTHON, *(os.path.realpath(Path(sys.base_prefix, folder)) for folder in ("lib", sys.platlibdir))}
-    mounts = {
-        path: path for path in own if os.path.exists(path) and not any(map(Path(path).is_relative_to, SYSTEM_FOLDERS))
-    }
+    mounts = {}
+    for path in own:
+        is_shown_anyway = any(Path(path).is_relative_to(folder) for folder in SYSTEM_FOLDERS)
+        if os.path.exists(path) and not is_shown_anyway:
+            mounts[path] = path
     for name in ("openpyxl", "et_xmlfile"):
         if (found := importlib.util.find_spec(name)) and found.origin:
             mounts[f"{PACKAGES}/{name}"] = os.path.dirname(found.origin)
@@ -31,6 +33,6 @@ def reader_mounts() -> dict[str, str]:
 
 
 def reader_launch(request: bytes, memory_bytes: int) -> Launch:
-    """`memory_bytes` is the most that the machine can give."""
+    """Returns how to start the reader. `memory_bytes` is the most that the machine can give."""
     limits = Limits(READING_SECONDS, 2 * READING_SECONDS, min(READING_MEMORY_BYTES, memory_bytes), REPORT_BYTES)
     return Launch([PYTHON, "-I", "-S", "-c", START, input_path(0)], NO_FILES, limits, inputs=(request,))

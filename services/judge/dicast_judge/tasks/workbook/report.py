@@ -39,6 +39,7 @@ def request_for(rules: Sequence[Rule]) -> bytes:
 
 
 def report_in(output: bytes, rules: Sequence[Rule]) -> Report | None:
+    """Returns the reader's report, or None if the output is not an answer to these rules."""
     try:
         report = msgspec.json.decode(output, type=Report)
     except msgspec.DecodeError:

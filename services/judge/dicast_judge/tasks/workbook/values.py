@@ -33,18 +33,23 @@ Expected = float | str | bool | Moment
 
 def expected_of(value: CellValue) -> Expected:
     if value.date:
-        return Moment((datetime.datetime.fromisoformat(value.date) - DAY_ZERO) / DAY, True)
+        date = datetime.datetime.fromisoformat(value.date)
+        return Moment((date - DAY_ZERO) / DAY, is_date=True)
     if value.time:
-        return Moment(
-            (datetime.datetime.combine(DAY_ZERO, datetime.time.fromisoformat(value.time)) - DAY_ZERO) / DAY, False
-        )
-    return value.boolean if value.HasField("boolean") else value.text if value.HasField("text") else value.number
+        time = datetime.datetime.combine(DAY_ZERO, datetime.time.fromisoformat(value.time))
+        return Moment((time - DAY_ZERO) / DAY, is_date=False)
+    if value.HasField("boolean"):
+        return value.boolean
+    if value.HasField("text"):
+        return value.text
+    return value.number
 
 
 def as_expected(cell: Cell, from_1904: bool) -> Expected:
-    """Of a cell of the model workbook."""
+    """Returns the value that a cell of the model workbook asks for."""
     if isinstance(cell.value, float) and "date" in kinds_of(cell.format):
-        return Moment(cell.value + DAYS_TO_1904 * from_1904, True)
+        days = cell.value + DAYS_TO_1904 if from_1904 else cell.value
+        return Moment(days, is_date=True)
     if isinstance(cell.value, float) and is_noise(cell.value):
         return 0.0
     return "" if cell.value is None else cell.value
@@ -56,7 +61,7 @@ def is_equal(cell: Cell, from_1904: bool, expected: Expected, tolerance: float |
         usual = min(USUAL_TOLERANCE, USUAL_SHARE * abs(expected)) or USUAL_TOLERANCE
         return is_near(found, expected, usual if tolerance is None else tolerance)
     if isinstance(found, float) and isinstance(expected, Moment):
-        days = found + DAYS_TO_1904 * (from_1904 and expected.is_date)
+        days = found + DAYS_TO_1904 if from_1904 and expected.is_date else found
         return is_near(days, expected.days, max(tolerance or 0, HALF_A_SECOND))
     if isinstance(found, str) and isinstance(expected, str):
         return found == expected or tidy(found) == tidy(expected)
@@ -65,11 +70,15 @@ def is_equal(cell: Cell, from_1904: bool, expected: Expected, tolerance: float |
 
 def is_near(found: float, expected: float, tolerance: float) -> bool:
     are_exact = found.is_integer() and expected.is_integer() and abs(expected) < 1e15
-    return abs(found - expected) <= tolerance + (0 if are_exact else RELATIVE_NOISE * max(abs(expected), tolerance))
+    noise = 0 if are_exact else RELATIVE_NOISE * max(abs(expected), tolerance)
+    return abs(found - expected) <= tolerance + noise
 
 
 def is_noise(number: float) -> bool:
-    """What is left of 0.1 + 0.2 - 0.3 is tiny and, unlike a tiny quantity, has only a few binary digits."""
+    """Tells whether a number is only a rounding error.
+
+    What is left of 0.1 + 0.2 - 0.3 is tiny and, unlike a tiny quantity, has only a few binary digits.
+    """
     digits = math.frexp(number)[0] * 2**16
     return abs(number) < USUAL_TOLERANCE and abs(digits - round(digits)) < 1e-9
 

@@ -27,7 +27,7 @@ class Unreadable(Exception):
 
 
 class Book:
-    """It reads every sheet, so whether a workbook is readable does not depend on the rules that a job runs."""
+    """A workbook with every sheet read, so that whether it is readable does not depend on the rules that a job runs."""
 
     def __init__(self, content: bytes) -> None:
         package = ExcelReader(io.BytesIO(content), read_only=True, keep_links=False)
@@ -54,11 +54,12 @@ class Book:
         self._check_calculated(index)
 
     def sheet(self, name: str) -> Sheet | None:
-        """Without a name, the first that is not hidden or a chart."""
+        """Returns the sheet of this name, or without a name the first that is not hidden or a chart."""
         return self._sheets.get(folded(name) or self._first)
 
     def _check_calculated(self, index: bytes) -> None:
-        """Libraries that cannot calculate save no result, or save 0 and ask for a calculation on opening."""
+        """Refuses a workbook whose formulas were never calculated."""
+        # Libraries that cannot calculate save no result, or save 0 and ask for a calculation on opening.
         placeholders = {None, 0.0} if re.search(rb'fullCalcOnLoad="(1|true)"', index) else {None}
         results = set().union(*(sheet.results for sheet in self._sheets.values()))
         if results and results <= placeholders:
@@ -80,7 +81,7 @@ def check_archive(archive: zipfile.ZipFile) -> None:
 
 
 def number_formats(archive: zipfile.ZipFile) -> dict[int, str]:
-    """By the number of a cell's style."""
+    """Returns the format of each style, by the style's number."""
     if ARC_STYLE not in archive.namelist():
         return {}
     styles = fromstring(archive.read(ARC_STYLE))

@@ -47,7 +47,7 @@ def function_name(word: str) -> str:
 
 
 def names_for_cells(definitions: Mapping[str, str]) -> set[str]:
-    """The defined names that lead to a cell. One can also stand for a constant."""
+    """Returns the defined names that lead to a cell. One can also stand for a constant."""
     found: set[str] = set()
     left = {name.upper(): text for name, text in definitions.items()}
     while more := {name for name, text in left.items() if name not in found and understood(text, found).refers}:

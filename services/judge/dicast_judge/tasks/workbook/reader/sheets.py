@@ -48,7 +48,7 @@ class Sheet:
             self._rows[row][column] = (*self._rows[row][column][:3], self._shared.get(group, ""))
 
     def contents(self, top: int, left: int, bottom: int, right: int) -> list[Content]:
-        """Row by row. A cell that the file leaves out has the style of its row, or else of its column."""
+        """Returns the cells row by row. One that the file leaves out has its row's style, or else its column's."""
         columns = {
             column: next((style for span, style in self._column_styles if column in span), 0)
             for column in range(left, right + 1)
@@ -91,12 +91,10 @@ class Sheet:
         if value is None or isinstance(value, bool):
             return value
         if isinstance(value, str):
+            if "_x" not in value:
+                return value
             # An escape such as _xD83D_ can be half of a character.
-            return (
-                unescape(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-                if "_x" in value
-                else value
-            )
+            return unescape(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if not isinstance(value, int | float):  # a date that was saved as ISO 8601 text
             value = to_excel(value, self._epoch)  # type: ignore[no-untyped-call]
         number = float(value)

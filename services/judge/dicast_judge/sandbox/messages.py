@@ -1,0 +1,54 @@
+"""What a box and its spawner say to each other. Each message is marshalled as a plain tuple.
+
+These are not `typing.NamedTuple`s, because importing `typing` would make the spawner larger.
+"""
+
+from collections import namedtuple
+
+# From the host, once, when it has mapped the spawner's ids.
+Setup = namedtuple(
+    "Setup",
+    [
+        "mounts",  # inside: outside
+        "folder_bytes",
+        "scratch_bytes",
+        "for_compilers",
+        "filters",  # seccomp programs, in the order to load them
+    ],
+)
+
+# From the host, for each run. The descriptors beside it are the program's streams, then the spawner's own, and then,
+# if there is a memory group, the two that enter and leave it.
+Request = namedtuple(
+    "Request",
+    [
+        "argv",
+        "environment",
+        "working_folder",
+        "scratch_program",  # the number of the loaded program whose files go into the scratch folder, or 0 for none
+        "side",  # in an exchange, waiting.SOLUTION_SIDE or INTERACTOR_SIDE
+        "stream_numbers",  # the number under which the program gets each of its streams
+        "own_roles",  # what each of the spawner's own descriptors is: spawner.WATCHER or LEDGER
+        "keep",  # the names of files to fetch from the scratch folder afterwards
+        "cpu_seconds",
+        "wall_seconds",
+        "memory_bytes",
+        "output_bytes",
+    ],
+)
+
+# From the spawner, when every process of the run is gone.
+Reply = namedtuple(
+    "Reply",
+    [
+        "stop_reason",  # why the spawner stopped the program, or None if it ended by itself
+        "wait_status",
+        "cpu_seconds",
+        "memory_bytes",
+        "output_size",  # how much of the output file is the program's standard output
+        "stderr_tail",
+        "read_disk",
+        "kept",  # the name, start and size of each fetched file, within the output file
+        "is_clean",  # whether the box can be used again
+    ],
+)
