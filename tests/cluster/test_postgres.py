@@ -155,7 +155,7 @@ def test_behind_pgbouncer_it_judges_and_backs_up_with_its_settings_in_effect(sta
     async def settings_seen(url):
         async with open_database(url) as database:
             rows = await asyncio.gather(*(database.fetchrow(SETTINGS) for _ in range(30)))
-            rows.append(await database.together(f"{SETTINGS} WHERE $1", True))
+            rows.append(await database.fetch_batched(f"{SETTINGS} WHERE $wanted", wanted=True))
             for begin in (database.transaction, database.snapshot):
                 async with begin() as transaction:
                     rows.append(await transaction.fetchrow(SETTINGS))

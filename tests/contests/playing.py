@@ -22,8 +22,8 @@ def pass_time(stack, slug, minutes):
     stack.sql(
         """WITH contest AS (UPDATE contests SET content = $2, end_at = end_at - $3::interval WHERE id = $1),
                sent AS (UPDATE submissions SET created_at = created_at - $3::interval WHERE contest_id = $1)
-           INSERT INTO events (contest_id, team_id)
-           SELECT $1, NULL UNION ALL SELECT $1, id FROM teams WHERE contest_id = $1""",
+           INSERT INTO events (type, contest_id, team_id)
+           SELECT 'contest', $1, NULL UNION ALL SELECT 'team', $1, id FROM teams WHERE contest_id = $1""",
         *(contest_id, contest.SerializeToString(), timedelta(minutes=minutes)),
     )
 

@@ -132,9 +132,9 @@ def test_the_jury_gets_its_turn_among_submissions_on_two_replicas(stack, set_up)
     assert sorted(ids) == sorted(each.id for each in c.jury.list_submissions(contest=c.slug))
     # Events are written in the transactions that they tell of, so their order shows what came after the last move.
     late = stack.sql(
-        """SELECT submission_id FROM events e JOIN contests c ON c.id = contest_id WHERE slug = $1 AND NOT is_result
-               AND submission_id IS NOT NULL
-               AND e.id > (SELECT max(id) FROM events WHERE contest_id = c.id AND team_id IS NULL)""",
+        """SELECT submission_id FROM events e JOIN contests c ON c.id = contest_id WHERE slug = $1
+               AND type = 'submission'
+               AND e.id > (SELECT max(id) FROM events WHERE contest_id = c.id AND type = 'contest')""",
         c.slug,
     )
     assert {c.jury.get_submission(row[0]).judging.version for row in late} <= {2}

@@ -18,6 +18,14 @@ def test_its_data_opens_whole_and_is_judged_on(release, tmp_path):
     with RunningStack(tmp_path / "data") as stack, stack.client() as admin:
         restored = stack.run("restore", Path(__file__).with_name(f"{release}.zip"), "--data", stack.data)
         assert restored.returncode == 0, restored.stderr
+        typed = stack.sql("SELECT DISTINCT type, submission_id IS NOT NULL, clarification_id IS NOT NULL FROM events")
+        assert sorted(map(tuple, typed)) == [
+            ("clarification", False, True),
+            ("contest", False, False),
+            ("result", True, False),
+            ("submission", True, False),
+            ("team", False, False),
+        ]
         with stack.client(admin.sign_in("one", PASSWORD).secret) as one:
             first = one.list_submissions("sum")[0]
             assert [(each.version, each.score, each.max_score) for each in admin.list_judgings(first.id)] == [

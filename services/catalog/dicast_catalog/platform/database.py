@@ -203,8 +203,6 @@ class Database(Sql):
         row = await answer
         return None if row[0] is None else row
 
-    together = fetch_batched
-
     async def _send_batches(self, key: BatchKey) -> None:
         waiting = self._waiting[key]
         try:

@@ -3,9 +3,12 @@
 from typing import NamedTuple
 
 from dicast_catalog.platform.database import Sql
+from dicast_catalog.platform.outbox import EventType
 
 BETWEEN = "position > $after AND position <= $until"
-OF_A_TEAMS_SUBMISSION = "team_id IS NOT NULL AND submission_id IS NOT NULL"
+OF_A_TEAM = f"team_id IS NOT NULL AND type IN ('{EventType.TEAM}', '{EventType.CLARIFICATION}')"
+OF_A_TEAMS_SUBMISSION = f"team_id IS NOT NULL AND type IN ('{EventType.SUBMISSION}', '{EventType.RESULT}')"
+OF_A_CLARIFICATION = f"type = '{EventType.CLARIFICATION}'"
 
 
 class Changed(NamedTuple):
@@ -21,11 +24,11 @@ class Changed(NamedTuple):
 
 async def changed_in(sql: Sql, contest_id: int, after: int, until: int) -> Changed:
     [row] = await sql.fetch(
-        f"""SELECT bool_or(num_nonnulls(team_id, submission_id, clarification_id) = 0) AS contest,
-                array_agg(DISTINCT team_id) FILTER (WHERE team_id IS NOT NULL AND submission_id IS NULL) AS teams,
+        f"""SELECT bool_or(type = '{EventType.CONTEST}') AS contest,
+                array_agg(DISTINCT team_id) FILTER (WHERE {OF_A_TEAM}) AS teams,
                 array_agg(DISTINCT submission_id) FILTER (WHERE {OF_A_TEAMS_SUBMISSION}) AS submissions,
                 array_agg(DISTINCT team_id) FILTER (WHERE {OF_A_TEAMS_SUBMISSION}) AS submitters,
-                array_agg(DISTINCT clarification_id) FILTER (WHERE clarification_id IS NOT NULL) AS clarifications
+                array_agg(DISTINCT clarification_id) FILTER (WHERE {OF_A_CLARIFICATION}) AS clarifications
             FROM events WHERE contest_id = $contest_id AND {BETWEEN}""",
         contest_id=contest_id,
         after=after,
@@ -56,7 +59,7 @@ async def end_of_batch(sql: Sql, contest_id: int | None, after: int, until: int,
 
 async def judged(sql: Sql, contest_id: int | None, after: int, until: int) -> list[int]:
     """Returns the submissions that got a result, in the contest or anywhere."""
-    query = f"SELECT DISTINCT submission_id FROM events WHERE {BETWEEN} AND is_result"
+    query = f"SELECT DISTINCT submission_id FROM events WHERE {BETWEEN} AND type = '{EventType.RESULT}'"
     if contest_id:
         query += " AND contest_id = $contest_id"
     rows = await sql.fetch(query, contest_id=contest_id, after=after, until=until)

@@ -36,8 +36,8 @@ def insert_events(event_type: EventType, changed_rows: str) -> str:
     The feeds are woken even if there are no rows, so leave this out of a busy statement that is known to have none.
     """
     columns = COLUMNS[event_type]
-    return f"""{INSERT_EVENTS} (is_result, {", ".join(columns)})
-        SELECT {event_type == EventType.RESULT}, {", ".join(columns.values())} FROM {changed_rows}"""
+    return f"""{INSERT_EVENTS} (type, {", ".join(columns)})
+        SELECT '{event_type}', {", ".join(columns.values())} FROM {changed_rows}"""
 
 
 async def add_events(sql: Sql, event_type: EventType, changed_rows: str, /, **parameters: object) -> None:

@@ -1,4 +1,4 @@
-"""What requests of every kind share: text fields, update masks and paging."""
+"""What requests of every kind share: request ids, update masks and paging."""
 
 import base64
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
 from dicast.errors import Invalid, quoted
-from dicast_rules.text_fields import checked_line as checked_line
+from dicast_rules.text_fields import checked_line
 
 Item = TypeVar("Item")
 DEFAULT_PAGE_SIZE = 50

@@ -19,7 +19,7 @@ from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.disk import Disk
 from dicast_catalog.platform.rates import Rate, spend_both
 from dicast_catalog.platform.record import note
-from dicast_catalog.platform.requests import checked_line, checked_request_id
+from dicast_catalog.platform.requests import checked_request_id
 from dicast_catalog.problems import access
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_rules import version_number
@@ -29,6 +29,7 @@ from dicast_catalog.submissions.feedback import ReadableSubmission
 from dicast_catalog.submissions.intake_store import ContestChangedError, Inserted
 from dicast_catalog.submissions.job_maker import JobMaker
 from dicast_catalog.submissions.plans import Plan, Plans
+from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.words import problem_name
 from dicast_server import queue
 from dicast_server.blobs import Blobs
