@@ -38,6 +38,7 @@ from dicast.v1.verification_pb2 import (
 )
 from dicast.v1.version_pb2 import Comparison, TestChange, Version
 from dicast_rules.expectations import REJECTED
+from dicast_rules.problem_names import NameInContest
 from dicast_rules.versions.fields import field_name_in_words
 from dicast_rules.wording.times import time_in_words
 
@@ -165,8 +166,10 @@ def field_in_words(subject: Message, field: str) -> str:
 
 
 def problem_name(submission: Submission) -> str:
-    """What its sender calls the problem."""
-    return f"{submission.contest}.{submission.label}" if submission.contest else submission.problem
+    """Returns the name by which the submission's sender knows the problem."""
+    if submission.contest:
+        return str(NameInContest(submission.contest, submission.label))
+    return submission.problem
 
 
 def origin_in_words(judging: Judging) -> str:

@@ -18,7 +18,7 @@ from dicast.errors import Unavailable
 from dicast.v1.clarification_pb2 import Clarification
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
 from dicast.v1.scoreboard_pb2 import ScoreboardRow
-from dicast_catalog.contests import clarification_rules, clarification_store, rules, store, team_store
+from dicast_catalog.contests import attempt_store, clarification_rules, clarification_store, rules, store, team_store
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.scores import Entrant, Terms
@@ -166,7 +166,7 @@ class LiveContest:
 
     async def _read_teams(self, ids: Sequence[int]) -> None:
         for start in range(0, len(ids), TEAMS_AT_ONCE):
-            found = await team_store.entrants(self._database, ids[start : start + TEAMS_AT_ONCE])
+            found = await attempt_store.entrants(self._database, ids[start : start + TEAMS_AT_ONCE])
             self.entrants |= found
             self.read_times |= dict.fromkeys(found, time.time_ns())
             if self._position is not None:  # the first reading builds its boards afterwards

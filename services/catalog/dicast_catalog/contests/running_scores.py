@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from dicast_catalog.contests.attempt_store import FirstInCell
 from dicast_catalog.contests.scores import Entrant, Terms, running_scores
-from dicast_catalog.contests.team_store import FirstInCell
 
 
 def scores_from(

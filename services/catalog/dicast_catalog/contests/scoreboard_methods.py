@@ -10,7 +10,7 @@ from dicast.v1.files_pb2 import File
 from dicast.v1.scoreboard_pb2 import Scoreboard
 from dicast.xlsx import XlsxWriter
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import rules, team_store
+from dicast_catalog.contests import attempt_store, rules, team_store
 from dicast_catalog.contests.access import as_jury, as_viewer, locked
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.live import LiveContests
@@ -61,7 +61,7 @@ class Scoreboards:
         access = await as_jury(self._database, caller, request.contest)
         if len(request.submissions) > SUBMISSIONS_AT_ONCE:
             raise Invalid(f"Name up to {SUBMISSIONS_AT_ONCE:,} submissions at a time.", "submissions")
-        firsts = await team_store.firsts_in_cells(self._database, access.id, list(request.submissions))
+        firsts = await attempt_store.firsts_in_cells(self._database, access.id, list(request.submissions))
         live = await self._live.of(access)
         scores, later = scores_from(live.true_board.terms, live.entrants, firsts, request.later_up_to)
         ids = sorted(later.union(request.submissions))

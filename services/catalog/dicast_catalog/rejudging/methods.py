@@ -17,7 +17,7 @@ from dicast_catalog.platform.record import note
 from dicast_catalog.platform.requests import Page, checked_request_id
 from dicast_catalog.problems import access as problems
 from dicast_catalog.queue.overview import Overview
-from dicast_catalog.rejudging import rules, rulings, store, versions
+from dicast_catalog.rejudging import rules, ruling_store, rulings, store, versions
 from dicast_catalog.rejudging.preparing import Preparer
 from dicast_catalog.rejudging.rank_changes import rank_changes_of
 from dicast_catalog.rejudging.store import StoredRejudge
@@ -123,7 +123,8 @@ class Rejudges:
         submission = await submissions.readable(self._database, caller, request.submission)
         if not submission.sees_everything:
             raise Forbidden("Only the jury, or the problem's editors, can see earlier judgings.")
-        return api.ListJudgingsResponse(judgings=await store.judgings_of(self._database, request.submission))
+        judgings = await ruling_store.judgings_of(self._database, request.submission)
+        return api.ListJudgingsResponse(judgings=judgings)
 
     async def _add_submissions(
         self, sql: Sql, rejudge_id: int, new: StoredRejudge, targets: list[versions.Target]
@@ -131,7 +132,7 @@ class Rejudges:
         """Adds the submissions that fit, and refuses if the nodes cannot judge them on their new version."""
         offered = self._overview.languages
         for target in targets:
-            languages = await store.choose(sql, rejudge_id, new, target.problem_id, target.stored.id)
+            languages = await store.add_submissions(sql, rejudge_id, new, target.problem_id, target.stored.id)
             for name in languages:
                 language = choose_language(offered, name, "")
                 check_can_be_judged(target.choice.problem, Plan(target.stored), language, offered)

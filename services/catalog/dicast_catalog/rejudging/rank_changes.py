@@ -34,6 +34,6 @@ async def rank_changes_of(
             continue
         team = live.entrants[team_id].team
         changes.append(RankChange(team_id=team.id, team_name=team.name, before=old_ranks[team_id], after=rank))
-        if len(changes) == store.SHOWN:
+        if len(changes) == store.CHANGES_SHOWN:
             break
     return changes

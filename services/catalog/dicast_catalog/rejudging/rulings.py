@@ -11,7 +11,7 @@ from dicast_catalog.contests import rules as contest_rules
 from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
-from dicast_catalog.rejudging import rules, store
+from dicast_catalog.rejudging import rules, ruling_store
 from dicast_catalog.submissions import store as submissions
 from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.words import counted, verdict_in_words
@@ -24,16 +24,16 @@ async def override(database: Database, caller: Caller, request: api.OverrideSubm
     action = override_in_words(request)
     reason = checked_line(request.reason, "reason", LONGEST_REASON)
     async with contest_locked(database, caller, request.submission) as (sql, access):
-        judging_id, own = await store.judges_own(sql, request.submission)
-        judgings = await store.judgings_of(sql, request.submission)
+        judging_id, own = await ruling_store.lock_judges_own(sql, request.submission)
+        judgings = await ruling_store.judgings_of(sql, request.submission)
         current = judgings[0]
         ruled = rules.overridden(own, request, access.contest.rule) if request.verdict else own
         if rules.is_in_force(current, ruled, reason):
             return
         rules.check_has_seen(current, request, caller.name)
         if request.verdict:
-            judging_id = await store.add_override(sql, caller, judging_id, ruled, reason)
-        await store.rule(sql, request.submission, "judging_id", judging_id)
+            judging_id = await ruling_store.add_override(sql, caller, judging_id, ruled, reason)
+        await ruling_store.set_current_judging(sql, request.submission, judging_id)
         await note(sql, caller, f"{action} submission {request.submission}. {reason}".strip(), contest_id=access.id)
 
 
@@ -52,9 +52,9 @@ async def ignore(database: Database, caller: Caller, request: api.IgnoreSubmissi
     action = "Ignored" if ignored else "Stopped ignoring"
     reason = checked_line(request.reason, "reason", LONGEST_REASON)
     async with contest_locked(database, caller, request.submission) as (sql, access):
-        if await store.is_ignored(sql, request.submission) == ignored:
+        if await ruling_store.is_ignored(sql, request.submission) == ignored:
             return
-        await store.rule(sql, request.submission, "ignored", ignored)
+        await ruling_store.set_ignored(sql, request.submission, ignored)
         await note(sql, caller, f"{action} submission {request.submission}. {reason}".strip(), contest_id=access.id)
 
 

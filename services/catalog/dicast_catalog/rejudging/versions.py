@@ -61,17 +61,17 @@ async def choices_in(sql: Sql, caller: Caller, access: ContestAccess, name: str,
     entries: list[ContestProblem] = [each for each in access.contest.problems if not each.withdrawn]
     if name:
         entries = [contest_rules.problem_named(access, name)]
-    published = await store.newest_versions(sql, caller, [each.problem for each in entries])
+    newest_versions = await store.newest_versions(sql, caller, [each.problem for each in entries])
     choices = []
     for entry in entries:
-        number, may_choose = published[entry.problem]
+        published = newest_versions[entry.problem]
         choices.append(
             RejudgeVersion(
                 problem=entry.problem,
                 label=entry.label,
-                version=number if newest and may_choose else entry.version,
+                version=published.number if newest and published.caller_edits else entry.version,
                 contest_version=entry.version,
-                newest_version=number,
+                newest_version=published.number,
             )
         )
     return choices
