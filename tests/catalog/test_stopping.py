@@ -27,7 +27,7 @@ lifecycle.run_until_stopped(main())
 def test_a_cancellation_is_not_lost_when_the_database_goes_at_the_same_time(stack):
     async def work(database):
         async with database.transaction() as transaction:
-            transaction.terminate()
+            transaction._connection.terminate()
             asyncio.current_task().cancel()
             await asyncio.Future()
 
