@@ -1,6 +1,7 @@
 """The fields of a version. Every list here follows from the Version message and from SETTINGS."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from dicast.v1.version_pb2 import Version
 
@@ -9,6 +10,8 @@ from dicast.v1.version_pb2 import Version
 class Setting:
     """A plain field of a version. Its check, its option of `problem edit` and its place in a form follow from this."""
 
+    kind: ClassVar[str]
+    """It tells the classes apart in a template."""
     field: str
     help: str
     """What the command line says of it."""
@@ -24,6 +27,7 @@ class Setting:
 class Line(Setting):
     """One line of text."""
 
+    kind = "line"
     longest: int
 
 
@@ -31,6 +35,7 @@ class Line(Setting):
 class Number(Setting):
     """A whole number, where 0 leaves the choice to dicast."""
 
+    kind = "number"
     highest: int
     unit: str
 
@@ -39,6 +44,7 @@ class Number(Setting):
 class Switch(Setting):
     """Yes or no."""
 
+    kind = "switch"
     opposite: str
     """The option that turns it off, without its dashes."""
 

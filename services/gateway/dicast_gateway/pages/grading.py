@@ -1,6 +1,6 @@
-"""The page of how a problem is graded, and its form for the comparison, the output limit and the languages."""
+"""The page of how a problem is graded, and its form for the comparison, the plain settings and the languages."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from starlette.responses import Response
 
@@ -12,6 +12,7 @@ from dicast_gateway.pages.merging import Value, shown_number, together_if_switch
 from dicast_gateway.pages.replacing import fingerprint
 from dicast_gateway.pages.visit import Pages, Visit, problem_for_editors
 from dicast_rules.expectations import EXPECTATIONS
+from dicast_rules.versions.fields import SETTINGS, Number, Switch
 from dicast_rules.wording.drafts import NOTHING_CHANGED, outcome_in_words
 
 pages = Pages("/library/problems/{problem}/grading")
@@ -20,6 +21,7 @@ TOLERANCES: tuple[Literal["absolute_tolerance", "relative_tolerance"], ...] = (
     "relative_tolerance",
 )
 TOKEN_FIELDS = ("ignore_case", "exact_spaces", *TOLERANCES)
+FORM_SETTINGS = [setting for setting in SETTINGS if setting.label]
 
 
 @pages.get("")
@@ -31,6 +33,7 @@ async def grading(visit: Visit) -> Response:
         languages=visit.api.list_languages(),
         expectations=EXPECTATIONS,
         rules_fields=rules_fields,
+        form_settings=FORM_SETTINGS,
         group_fields=group_fields,
         fingerprint=fingerprint,
     )
@@ -47,9 +50,8 @@ async def save_rules(visit: Visit) -> Response:
         visit.slug,
         revision=version.revision,
         comparison=token_rule_in(form) if form.text("compare") == "tokens" else "lines",
-        stop_at_failure="stop_at_failure" in form,
-        output_limit_mb=form.number("output_limit_mb") or 0,
         languages=form.texts("languages") if form.is_changed("languages") else None,
+        **settings_in(form),
     )
     return visit.done(outcome_in_words("Saved in the draft.", version.revision, draft))
 
@@ -61,13 +63,27 @@ def rules_fields(version: Version) -> dict[str, Value]:
         "compare": "tokens" if version.HasField("tokens") else "lines",
         "ignore_case": tokens.ignore_case,
         "exact_spaces": tokens.exact_spaces,
-        "stop_at_failure": version.stop_at_failure,
-        "output_limit_mb": version.output_limit_mb or "",
         "languages": frozenset(version.languages),
     }
     for name in TOLERANCES:
         fields[name] = shown_number(getattr(tokens, name)) if tokens.HasField(name) else ""
+    for setting in FORM_SETTINGS:
+        value = getattr(version, setting.field)
+        is_automatic = isinstance(setting, Number) and not value
+        fields[setting.field] = "" if is_automatic else value
     return fields
+
+
+def settings_in(form: Form) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for setting in FORM_SETTINGS:
+        if isinstance(setting, Switch):
+            values[setting.field] = setting.field in form
+        elif isinstance(setting, Number):
+            values[setting.field] = form.number(setting.field) or 0
+        else:
+            values[setting.field] = form.text(setting.field)
+    return values
 
 
 def token_rule_in(form: Form) -> TokenRule:
