@@ -5,6 +5,7 @@ import pytest
 from dicast.connection import Connection
 from dicast_judge.node.cache import BlobCache, CacheFault
 from dicast_server.blobs import Blobs
+from tests.running import eventually
 
 
 @pytest.fixture
@@ -45,13 +46,19 @@ def test_a_blob_is_fetched_once_even_across_a_restart(with_blobs, tmp_path):
     with_blobs(scenario)
 
 
+def overwritten_later(path, content):
+    """Overwrites a file. Returns whether the file system's clock had moved on since the last write."""
+    before = path.stat().st_mtime_ns
+    path.write_bytes(content)
+    return path.stat().st_mtime_ns > before
+
+
 def test_a_damaged_entry_is_never_used_and_is_fetched_again(with_blobs, tmp_path):
     async def scenario(blobs):
         digest = await blobs.write(b"right" * 1000)
         cache = BlobCache(tmp_path, 9000, blobs)
         await content_of(cache, digest)
-        await asyncio.sleep(0.02)
-        (tmp_path / digest.hash).write_bytes(b"wrong" * 1000)
+        eventually(lambda: overwritten_later(tmp_path / digest.hash, b"wrong" * 1000))
         with pytest.raises(CacheFault):
             await content_of(cache, digest)
         assert await content_of(cache, digest) == b"right" * 1000

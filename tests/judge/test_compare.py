@@ -1,9 +1,12 @@
-import random
+import itertools
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dicast_judge.checking.compare import first_difference
+from tests.strategies import jumbles
 
 
 @pytest.mark.parametrize(
@@ -56,26 +59,24 @@ def lines_by_the_rule(text):
     return [(number, line) for number, line in enumerate(lines, 1) if line]
 
 
-@pytest.mark.parametrize("word", [b"b", b"b" * 200])
-def test_it_agrees_with_the_rule_read_literally(word):
-    chance = random.Random(2)
-    pieces = [b"a", word, b" ", b" ", b"\t", b"\r", b"\n", b"\n", b"\r\n", b"\v"]
-    passed = 0
-    for _ in range(30_000):
-        expected = chance.choices(pieces, k=chance.randrange(10))
-        output = list(expected)
-        for _ in range(chance.randrange(4)):
-            output.insert(chance.randint(0, len(output)), chance.choice(pieces))
-        wanted = lines_by_the_rule(b"".join(expected))
-        got = lines_by_the_rule(b"".join(output))
-        difference = first_difference(b"".join(expected), b"".join(output))
-        assert (difference is None) == ([line for _, line in wanted] == [line for _, line in got])
-        if differing := [
-            (number, of) for (of, line), (number, other) in zip(wanted, got, strict=False) if line != other
-        ]:
-            assert difference == (f"Line {differing[0][0]} is the first that differs.", *differing[0])
-        passed += difference is None
-    assert 5000 < passed < 25_000
+@pytest.mark.parametrize("word", [b"b", b"b" * 200], ids=["short", "long"])
+@settings(max_examples=250)
+@given(data=st.data())
+def test_it_agrees_with_the_rule_read_literally(word, data):
+    pieces = [b"a", word, b" ", b"\t", b"\r", b"\n", b"\r\n", b"\v"]
+    chosen = data.draw(jumbles([*pieces, b" ", b"\n"], max_size=9))
+    expected = b"".join(chosen)
+    inserted = b"".join(data.draw(jumbles(pieces, min_size=1, max_size=3)))
+    wanted = lines_by_the_rule(expected)
+    for position, insertion in itertools.product(range(len(chosen) + 1), [inserted, *pieces]):
+        output = b"".join([*chosen[:position], insertion, *chosen[position:]])
+        got = lines_by_the_rule(output)
+        difference = first_difference(expected, output)
+        assert (difference is None) == ([line for _, line in wanted] == [line for _, line in got]), output
+        for (expected_number, expected_line), (number, line) in zip(wanted, got, strict=False):
+            if line != expected_line:
+                assert difference == (f"Line {number} is the first that differs.", number, expected_number), output
+                break
 
 
 def test_a_difference_is_found_deep_in_a_large_output():

@@ -1,12 +1,14 @@
-import random
 import re
 from fractions import Fraction
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dicast.v1.program_pb2 import TokenRule
 from dicast_judge.checking import tokens
 from dicast_judge.checking.tokens import first_token_difference
+from tests.strategies import jumbles
 
 NEAR = {"absolute_tolerance": 0.1}
 
@@ -57,26 +59,29 @@ def test_the_difference_is_placed_and_holds_no_test_data(output, difference):
     assert first_token_difference(b"a b\nc\n", output, TokenRule()) == difference
 
 
-def test_it_agrees_with_a_plain_reading_of_the_rule_across_blocks(monkeypatch):
+WORDS = ["1", "1.05", "1.2", "+1e0", "10", "10.9", "a", "-", "."]
+SPACES = jumbles([" ", "\n", " " * 9], min_size=12, max_size=12)
+
+
+def is_near(wanted, got):
+    if not all(re.fullmatch(r"[+]?\d[\d.e]*", each) for each in (wanted, got)):
+        return wanted == got
+    return abs(Fraction(wanted) - Fraction(got)) <= max(Fraction("0.05"), Fraction(wanted) / 10)
+
+
+def spaced(words, spaces):
+    return "".join(word + space for word, space in zip(words, spaces, strict=False)).encode()
+
+
+@given(wanted=jumbles(WORDS, max_size=11), other_word=st.sampled_from(WORDS), wanted_spaces=SPACES, got_spaces=SPACES)
+def test_it_agrees_with_a_plain_reading_of_the_rule_across_blocks(
+    monkeypatch, wanted, other_word, wanted_spaces, got_spaces
+):
     monkeypatch.setattr(tokens, "BLOCK_BYTES", 7)
-    chance = random.Random(7)
-    words = ["1", "1.05", "1.2", "+1e0", "10", "10.9", "a", "-", "."]
-    outcomes = set()
-
-    def same(wanted, got):
-        if not all(re.fullmatch(r"[+]?\d[\d.e]*", each) for each in (wanted, got)):
-            return wanted == got
-        return abs(Fraction(wanted) - Fraction(got)) <= max(Fraction("0.05"), Fraction(wanted) / 10)
-
-    for _ in range(3000):
-        wanted = chance.choices(words, k=chance.randrange(12))
-        got = [chance.choice(words) if chance.random() < 0.1 else each for each in wanted]
-        if chance.random() < 0.05:
-            got.append("1")
-        texts = (
-            "".join(each + chance.choice([" ", "\n", " " * 9]) for each in side).encode() for side in (wanted, got)
-        )
-        passes = first_token_difference(*texts, TokenRule(absolute_tolerance=0.05, relative_tolerance=0.1)) is None
-        assert passes == (len(wanted) == len(got) and all(map(same, wanted, got))), (wanted, got)
-        outcomes.add(passes)
-    assert outcomes == {True, False}
+    rule = TokenRule(absolute_tolerance=0.05, relative_tolerance=0.1)
+    outputs = [wanted, wanted[:-1]]
+    for position in range(len(wanted) + 1):
+        outputs.append([*wanted[:position], other_word, *wanted[position + 1 :]])
+    for got in outputs:
+        difference = first_token_difference(spaced(wanted, wanted_spaces), spaced(got, got_spaces), rule)
+        assert (difference is None) == (len(wanted) == len(got) and all(map(is_near, wanted, got))), got
