@@ -65,7 +65,7 @@ class Call(NamedTuple):
     """One caller's part of a batch."""
 
     order: Any
-    values: tuple[object, ...]
+    values: list[object]
     answer: asyncio.Future[asyncpg.Record]
 
 
@@ -76,17 +76,15 @@ class Sql(ABC):
     """
 
     @abstractmethod
-    async def fetch(
-        self, query: str, /, *positional: object, timeout: Any = None, **named: object
-    ) -> list[asyncpg.Record]:
+    async def fetch(self, query: str, /, *, timeout: Any = None, **parameters: object) -> list[asyncpg.Record]:
         """Returns all rows. `timeout` is in seconds."""
 
-    async def fetchrow(self, query: str, /, *positional: object, **named: object) -> asyncpg.Record | None:
-        rows = await self.fetch(query, *positional, **named)
+    async def fetchrow(self, query: str, /, **parameters: object) -> asyncpg.Record | None:
+        rows = await self.fetch(query, **parameters)
         return rows[0] if rows else None
 
-    async def fetchval(self, query: str, /, *positional: object, **named: object) -> Any:
-        row = await self.fetchrow(query, *positional, **named)
+    async def fetchval(self, query: str, /, **parameters: object) -> Any:
+        row = await self.fetchrow(query, **parameters)
         return row[0] if row else None
 
 
@@ -95,10 +93,8 @@ class Transaction(Sql):
         self._connection = connection
         self.wrote_events = False
 
-    async def fetch(
-        self, query: str, /, *positional: object, timeout: Any = None, **named: object
-    ) -> list[asyncpg.Record]:
-        statement = bind(query, positional, named)
+    async def fetch(self, query: str, /, *, timeout: Any = None, **parameters: object) -> list[asyncpg.Record]:
+        statement = bind(query, parameters)
         if INSERT_EVENTS in query:
             self.wrote_events = True
         return await self._connection.fetch(statement.text, *statement.values, timeout=timeout)
@@ -140,10 +136,8 @@ class Database(Sql):
         self._senders: dict[BatchKey, asyncio.Task[None]] = {}
         self._recent_calls: deque[float] = deque([0.0], BUSY_CALLS)
 
-    async def fetch(
-        self, query: str, /, *positional: object, timeout: Any = None, **named: object
-    ) -> list[asyncpg.Record]:
-        statement = bind(query, positional, named)
+    async def fetch(self, query: str, /, *, timeout: Any = None, **parameters: object) -> list[asyncpg.Record]:
+        statement = bind(query, parameters)
         async with self._for_one_query() as connection:
             rows = await connection.fetch(statement.text, *statement.values, timeout=timeout)
         if INSERT_EVENTS in query:
@@ -183,17 +177,15 @@ class Database(Sql):
                 await self._pool.expire_connections()  # they would stay read-only, or on the old primary
                 raise
 
-    async def fetch_batched(
-        self, query: str, /, *positional: object, lock: Any = None, **named: object
-    ) -> asyncpg.Record | None:
+    async def fetch_batched(self, query: str, /, *, lock: Any = None, **parameters: object) -> asyncpg.Record | None:
         """Runs a busy query. Calls that come while one is under way share the next round trip and commit.
 
         The query must give exactly one row, whose first column is null if there is nothing. If it can wait for a
         lock, `lock` says which, so that it delays no call that needs another, and no batch holds two.
-        A batch runs in the order of each call's first argument, so give the key of the row that it locks first.
+        A batch runs in the order of each call's first parameter, so give the key of the row that it locks first.
         """
-        statement = bind(query, positional, named)
-        order = positional[0] if positional else next(iter(named.values()))
+        statement = bind(query, parameters)
+        order = next(iter(parameters.values()))
         answer: asyncio.Future[asyncpg.Record] = asyncio.get_running_loop().create_future()
         key = BatchKey(statement.text, lock)
         self._waiting.setdefault(key, []).append(Call(order, statement.values, answer))
@@ -241,13 +233,11 @@ def at_most_one(query: str) -> str:
     return f"SELECT found.* FROM (SELECT) one LEFT JOIN ({query}) found ON true"
 
 
-async def one_row(
-    sql: Sql, query: str, /, *positional: object, lock: Any = None, **named: object
-) -> asyncpg.Record | None:
+async def one_row(sql: Sql, query: str, /, *, lock: Any = None, **parameters: object) -> asyncpg.Record | None:
     """Runs the query with `fetch_batched`, or by itself if it is part of a transaction."""
     if isinstance(sql, Database):
-        return await sql.fetch_batched(query, *positional, lock=lock, **named)
-    row = await sql.fetchrow(query, *positional, **named)
+        return await sql.fetch_batched(query, lock=lock, **parameters)
+    row = await sql.fetchrow(query, **parameters)
     return None if not row or row[0] is None else row
 
 

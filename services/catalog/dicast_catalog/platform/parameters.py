@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 CACHED_QUERIES = 1000
@@ -22,12 +22,12 @@ class Statement(NamedTuple):
     """A numbered query with its values."""
 
     text: str
-    values: tuple[object, ...]
+    values: list[object]
 
 
 @functools.lru_cache(CACHED_QUERIES)
-def numbered(query: str, positional_count: int) -> NumberedQuery:
-    """Gives each name a number, after those of the positional parameters."""
+def numbered(query: str) -> NumberedQuery:
+    """Replaces each name by a number, which is the same wherever the name occurs."""
     names: list[str] = []
 
     def replacement(token: re.Match[str]) -> str:
@@ -36,17 +36,17 @@ def numbered(query: str, positional_count: int) -> NumberedQuery:
             return token[0]
         if name not in names:
             names.append(name)
-        return f"${positional_count + names.index(name) + 1}"
+        return f"${names.index(name) + 1}"
 
     text = TOKEN.sub(replacement, query)
     return NumberedQuery(text, tuple(names))
 
 
-def bind(query: str, positional: Sequence[object], named: Mapping[str, object]) -> Statement:
+def bind(query: str, parameters: Mapping[str, object]) -> Statement:
     """Returns the statement to send. It ignores names that the query does not use, so that fragments can be shared."""
-    text, names = numbered(query, len(positional))
+    text, names = numbered(query)
     try:
-        values = [named[name] for name in names]
+        values = [parameters[name] for name in names]
     except KeyError as missing:
         raise TypeError(f"The query has no value for ${missing.args[0]}: {query}") from None
-    return Statement(text, (*positional, *values))
+    return Statement(text, values)
