@@ -83,6 +83,7 @@ def main(control_fd: int, output_fd: int) -> None:
 def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
     stack_limit = 0
     present_folder = ""
+    last_message = b""
     scratch = Scratch()
     while True:
         run = Run(control.fileno(), output_fd, merge_stderr)  # while the host is busy with the last result
@@ -91,7 +92,9 @@ def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
             message, ancillary, _, _ = control.recvmsg(MAX_MESSAGE, DESCRIPTOR_SPACE, socket.MSG_CMSG_CLOEXEC)
             if not message:
                 return
-        request = Request._make(marshal.loads(message))
+        if message != last_message:  # most tests of a job are asked for in the same words
+            request = Request._make(marshal.loads(message))
+            last_message = message
         descriptors = memoryview(ancillary[0][2]).cast("i").tolist()
         numbers = request.stream_numbers
         own = dict(zip(request.own_roles, descriptors[len(numbers) :], strict=False))
