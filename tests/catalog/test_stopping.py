@@ -10,7 +10,7 @@ from dicast_catalog.platform.database import open_database
 
 DEAF = """
 import asyncio, contextlib, os, signal, time
-from dicast import lifecycle
+from dicast_server import lifecycle
 
 async def main():
     print(os.getpid(), flush=True)

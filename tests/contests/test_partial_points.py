@@ -16,6 +16,8 @@ def test_a_partial_score_has_the_verdict_that_the_scoreboard_counts(teacher, stu
     published(teacher, slug, SUM_TESTS)
     checker = Program(role=PROGRAM_ROLE_CHECKER, protocol=PROTOCOL_KATTIS)
     teacher.put_program(slug, checker, HALF_MARKS, **at(teacher, slug))
+    # The ICPC rule stops at a failure too, but a version that does so does not bring that rule with it.
+    teacher.update_draft(slug, stop_at_failure=rule == CONTEST_RULE_IOI, **at(teacher, slug))
     teacher.publish(slug, **at(teacher, slug))
     teacher.create_contest(slug, rule, 60, problems=[slug])
     teacher.add_participants(slug, [student.name])

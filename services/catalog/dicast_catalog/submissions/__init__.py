@@ -1,1 +1,1 @@
-"""Submissions, and their way to the judge nodes and back."""
+"""Submissions and runs: taking them in, storing their results, and showing them."""
