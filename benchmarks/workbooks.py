@@ -10,11 +10,11 @@ from benchmarks.timing import in_turn, report_ratio, seconds
 from dicast.internal.v1.job_pb2 import Job, Manifest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast.v1.rule_pb2 import Rule
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
-from dicast.workbooks.rule_files import rows_of
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_judge.grading.grader import open_grader
 from dicast_judge.grading.grading import Grading
 from dicast_rules.digests import digest_of
+from dicast_rules.workbooks.rule_files import rows_of
 from tests.workbooks.making import with_cells
 
 ROWS, COLUMNS = 10_000, "ABCDEFGHI"

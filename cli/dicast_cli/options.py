@@ -7,7 +7,7 @@ import click
 
 from dicast.errors import Invalid
 from dicast.limits import check_memory_limit, check_time_limit
-from dicast.typed_numbers import check_unambiguous, typed_number
+from dicast_rules.typed_numbers import check_unambiguous, typed_number
 
 
 class WholeNumber(click.IntRange):

@@ -10,14 +10,14 @@ import click
 from google.protobuf.message import Message
 
 from dicast.errors import Invalid, quoted
-from dicast.localfiles import created
-from dicast.spreadsheets import CsvWriter, names_a_workbook, password_pieces
+from dicast.localfiles import created, names_a_workbook
 from dicast.v1.team_pb2 import Enrolment
 from dicast.v1.user_pb2 import Credentials, ImportRosterResponse, RosterColumns
-from dicast.xlsx import XlsxWriter
 from dicast_cli.calls import Reply
 from dicast_cli.terminal import say, say_table
+from dicast_rules.spreadsheets import CsvWriter, password_pieces
 from dicast_rules.wording.words import counted
+from dicast_rules.xlsx import XlsxWriter
 
 ONCE = "dicast keeps only hashes, so this is shown once."
 Response = TypeVar("Response", Enrolment, ImportRosterResponse)

@@ -1,4 +1,4 @@
-"""The client of dicast, its generated messages (`dicast.v1`), and what its services share."""
+"""The client of dicast. Public are the names in `__all__`, `dicast.errors`, and the messages in `dicast.v1`."""
 
 from typing import TYPE_CHECKING
 

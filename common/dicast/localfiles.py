@@ -10,7 +10,7 @@ from typing import IO
 from dicast.errors import Invalid, quoted
 from dicast.limits import MAX_SOURCE_BYTES, MAX_WORKBOOK_BYTES, check_source, too_large
 from dicast.v1.files_pb2 import File
-from dicast.workbooks.kinds import is_meant_as_workbook
+from dicast.workbook_files import is_meant_as_workbook, suffix_of
 
 FileLike = str | os.PathLike[str] | bytes | File
 """A path, the content itself, or a `File` with a name and content."""
@@ -80,3 +80,11 @@ def read_source(file: FileLike) -> File:
 
 def unreadable(error: OSError) -> Invalid:
     return Invalid(f"Cannot read {quoted(str(error.filename))}: {(error.strerror or str(error)).lower()}.")
+
+
+def names_a_workbook(target: Target) -> bool:
+    """Tells whether the file's name asks for .xlsx rather than CSV. A name that promises another format is refused."""
+    name = os.fspath(target) if isinstance(target, str | os.PathLike) else ""
+    if suffix_of(name) in (".xls", ".xlsm", ".ods", ".pdf"):
+        raise Invalid(f"dicast cannot write {quoted(name)} in that format. End the name with .xlsx or .csv.")
+    return suffix_of(name) == ".xlsx"

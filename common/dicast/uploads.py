@@ -72,7 +72,8 @@ async def pieces(
     request: Request | None = head
     while request is not None:
         for name, file in files_of(request):
-            missing[name] = missing.get(name, 0) - len(piece := file.content)
+            piece = file.content
+            missing[name] = missing.get(name, 0) - len(piece)
             if missing[name] < 0:
                 raise Invalid(f"{subject} is longer than the `size` that its first request gave.", name)
             yield name, piece

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from dicast.errors import Invalid, NotReady, quoted
 from dicast.v1.language_pb2 import Language
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_rules.source_languages import CODES, LANGUAGES
 
 

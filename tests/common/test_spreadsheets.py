@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
-from dicast.spreadsheets import CsvWriter, as_text
-from dicast.xlsx import XlsxWriter
+from dicast_rules.spreadsheets import CsvWriter, as_text
+from dicast_rules.xlsx import XlsxWriter
 from tests.strategies import jumbles
 
 

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dicast.errors import Invalid
-from dicast.typed_numbers import typed_number
 from dicast.v1.files_pb2 import File
-from dicast.workbooks.rule_files import typed_value
 from dicast_cli.options import SECONDS
 from dicast_gateway.pages.forms import Form
+from dicast_rules.typed_numbers import typed_number
+from dicast_rules.workbooks.rule_files import typed_value
 from tests.running import dicast
 
 

@@ -5,7 +5,7 @@ import pytest
 from dicast.internal.v1.job_pb2 import Job, Manifest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER
 from dicast.v1.rule_pb2 import Rule
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_judge.grading.grader import open_grader
 from dicast_judge.grading.grading import Grading
 from dicast_rules.scoring import score

@@ -3,7 +3,7 @@
 import pytest
 
 from dicast.errors import Invalid
-from dicast.workbooks.rule_files import read_rules, typed_value
+from dicast_rules.workbooks.rule_files import read_rules, typed_value
 
 
 @pytest.mark.parametrize(

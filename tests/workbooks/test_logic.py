@@ -13,14 +13,14 @@ from dicast.errors import Invalid
 from dicast.v1.files_pb2 import File
 from dicast.v1.rule_pb2 import Rule, SetRulesRequest
 from dicast.v1.version_pb2 import Version
-from dicast.workbooks.areas import area_of
-from dicast.workbooks.rule_files import read_rules, rows_of, typed_value, value_of, written_rules, written_value
 from dicast_catalog.problems.workbook_rules import checked_rules, set_rules
 from dicast_judge.tasks.workbook.checks import result_of
 from dicast_judge.tasks.workbook.formats import has_format
 from dicast_judge.tasks.workbook.reader.formulas import understood
 from dicast_judge.tasks.workbook.report import Cell
 from dicast_judge.tasks.workbook.values import as_expected, expected_of, is_equal
+from dicast_rules.workbooks.areas import area_of
+from dicast_rules.workbooks.rule_files import read_rules, rows_of, typed_value, value_of, written_rules, written_value
 from tests.strategies import jumbles
 from tests.workbooks.making import RULES
 

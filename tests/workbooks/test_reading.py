@@ -8,13 +8,13 @@ import pytest
 
 from dicast.internal.v1.job_pb2 import Job, Manifest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
-from dicast.workbooks.rule_files import read_rules
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_judge.grading.grader import open_grader
 from dicast_judge.grading.grading import Grading
 from dicast_judge.tasks.workbook import launching
 from dicast_judge.tasks.workbook.reading import SOLUTIONS_BOX
 from dicast_rules.digests import digest_of
+from dicast_rules.workbooks.rule_files import read_rules
 from tests.running import zip_of
 from tests.workbooks.making import BUDGET, SAVED, with_cells, with_parts, workbook
 

@@ -11,7 +11,7 @@ from dicast.v1.contest_pb2 import CONTEST_RULE_IOI
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, VERDICT_WRONG_ANSWER
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS, PROBLEM_KIND_SPREADSHEET
-from dicast.workbooks.kinds import ENCRYPTED_MARK, OLE_START
+from dicast.workbook_files import ENCRYPTED_MARK, OLE_START
 from dicast_rules.wording.words import changes_in_words
 from tests.running import RIGHT, at, json_lines
 from tests.workbooks.making import BUDGET, RULES, SAVED, published_task, with_parts, workbook

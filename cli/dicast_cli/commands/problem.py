@@ -7,7 +7,6 @@ import click
 from dicast.api import as_json
 from dicast.client import Client
 from dicast.errors import NotFound, NotReady
-from dicast.feedback import full_feedback_in_words, students_version
 from dicast.limits import MAX_STATEMENT_BYTES
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_SPREADSHEET, Feedback, Problem, ProblemKind
 from dicast.v1.verification_pb2 import VERIFICATION_STATE_FAILED, VERIFICATION_STATE_PASSED, Verification
@@ -24,6 +23,7 @@ from dicast_cli.version_options import setting_options
 from dicast_rules.exchanges import shown_exchange
 from dicast_rules.images import plain_name, removal_in_words
 from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.feedback import full_feedback_in_words, students_version
 from dicast_rules.wording.replacements import upload_in_words
 from dicast_rules.wording.words import audience, counted, limits_in_words, verification_in_words, version_in_words
 

@@ -4,13 +4,13 @@ from dicast.client import Client
 from dicast.errors import Invalid
 from dicast.localfiles import created
 from dicast.v1.rule_pb2 import RuleList
-from dicast.workbooks.rule_files import written_rules
-from dicast.workbooks.words import checks_in_words
 from dicast_cli.calls import Reply, revision_option, saved, target, version_option, with_client
 from dicast_cli.terminal import say, say_table, styled
 from dicast_rules.wording.drafts import outcome_in_words
 from dicast_rules.wording.replacements import model_in_words
 from dicast_rules.wording.words import counted, version_in_words
+from dicast_rules.workbooks.rule_files import written_rules
+from dicast_rules.workbooks.words import checks_in_words
 
 
 @click.group()

@@ -7,7 +7,7 @@ from dicast.errors import Conflict, Invalid
 from dicast.localfiles import created
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_UNSPECIFIED, Verdict
 from dicast.v1.submission_pb2 import Submission
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_cli.asking import confirm_replacing
 from dicast_cli.calls import (
     ID,

@@ -6,7 +6,7 @@ from dicast.localfiles import read_source
 from dicast.v1.judging_pb2 import JUDGING_STATE_QUEUED
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast.v1.submission_pb2 import Submission
-from dicast.workbooks.kinds import check_workbook
+from dicast.workbook_files import check_workbook
 from dicast_cli.calls import Reply, contest_option, external_user_option, in_contest, with_client
 from dicast_cli.options import language_option
 from dicast_cli.terminal import complain, if_interrupted

@@ -2,8 +2,7 @@ from collections.abc import AsyncGenerator, Mapping, Sequence
 from datetime import datetime
 
 from dicast.client.calling import Calling, Listing, given, new_request_id, save, upload
-from dicast.localfiles import FileLike, Target
-from dicast.spreadsheets import names_a_workbook
+from dicast.localfiles import FileLike, Target, names_a_workbook
 from dicast.v1 import clarification_pb2 as clarifications
 from dicast.v1 import contest_pb2 as api
 from dicast.v1 import scoreboard_pb2 as boards

@@ -2,8 +2,7 @@ from collections.abc import AsyncGenerator
 
 from dicast.client.calling import Calling, Listing, new_request_id, save
 from dicast.limits import MAX_OWN_INPUT_BYTES
-from dicast.localfiles import FileLike, Target, read_small, read_source
-from dicast.spreadsheets import names_a_workbook
+from dicast.localfiles import FileLike, Target, names_a_workbook, read_small, read_source
 from dicast.v1 import submission_pb2 as api
 from dicast.v1.judging_pb2 import VERDICT_UNSPECIFIED, TestResult, Verdict
 from dicast.v1.language_pb2 import Language, ListLanguagesRequest

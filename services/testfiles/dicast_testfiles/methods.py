@@ -10,8 +10,8 @@ from dicast.errors import Corrupt, Invalid, NotFound
 from dicast.internal.v1 import testfiles_pb2 as requests
 from dicast.v1.archive_pb2 import ArchiveReport
 from dicast.v1.files_pb2 import Digest, File
-from dicast.zipping import Packer
 from dicast_rules.digests import batches, digest_of
+from dicast_rules.zipping import Packer
 from dicast_server.lifecycle import first_error
 from dicast_testfiles import zips
 from dicast_testfiles.bucket import Bucket

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from dicast.errors import Invalid, quoted
 from dicast.internal.v1.testfiles_pb2 import SizeLimits
 from dicast.limits import MB, size_in_words
-from dicast.zipping import Packer
 from dicast_rules.line_ends import foreign_line_end
+from dicast_rules.zipping import Packer
 
 REPACK = "Pack the files again as a ZIP with standard settings."
 ENCRYPTED = 0x1

@@ -6,10 +6,8 @@ from collections.abc import AsyncIterator, Sequence
 from dicast import uploads
 from dicast.errors import Conflict, Invalid, quoted
 from dicast.limits import KB
-from dicast.spreadsheets import password_file
 from dicast.v1.team_pb2 import Enrolment, ImportParticipantsRequest
 from dicast.v1.user_pb2 import EmptyTeam, ImportRosterRequest, ImportRosterResponse, InspectRosterRequest, RosterLayout
-from dicast.xlsx import XlsxWriter
 from dicast_catalog.accounts import namesakes, passwords, resetting, roster_process, store
 from dicast_catalog.accounts.namesakes import Holders
 from dicast_catalog.accounts.roster import Choices, Roster, Student, abridged, refusal
@@ -17,7 +15,9 @@ from dicast_catalog.accounts.roster_tables import MAX_BYTES
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.chunks import chunks_of
 from dicast_catalog.platform.database import Sql
+from dicast_rules.spreadsheets import password_file
 from dicast_rules.text_fields import checked_line
+from dicast_rules.xlsx import XlsxWriter
 from dicast_server.budgets import Budget
 
 ImportRequest = ImportRosterRequest | ImportParticipantsRequest

@@ -4,16 +4,16 @@ from collections.abc import AsyncIterator
 
 from dicast import uploads
 from dicast.errors import AlreadyExists, Conflict, Invalid, NotReady, quoted
-from dicast.spreadsheets import password_file
 from dicast.v1 import user_pb2 as api
 from dicast.v1.user_pb2 import ROLE_SERVICE, Credentials, User
-from dicast.xlsx import XlsxWriter
 from dicast_catalog.accounts import enrolling, passwords, resetting, rules, store, token_store
 from dicast_catalog.accounts.revocation import Revocations
 from dicast_catalog.accounts.rules import Account, Caller
 from dicast_catalog.accounts.signing_in import SignIns
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.requests import Page, checked_request_id, fields_to_update
+from dicast_rules.spreadsheets import password_file
+from dicast_rules.xlsx import XlsxWriter
 
 
 class Users:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dicast.errors import Invalid, quoted
 from dicast.limits import size_in_words
 from dicast.v1.user_pb2 import EMPTY_TEAM_ABOVE, EMPTY_TEAM_UNSPECIFIED, ROLE_STUDENT, RosterColumns, RosterLayout, User
-from dicast.workbooks.kinds import OLE_START, ZIP_START, trouble_with
+from dicast.workbook_files import OLE_START, ZIP_START, trouble_with
 from dicast_catalog.accounts.passwords import check_password
 from dicast_catalog.accounts.roster_columns import (
     IDENTIFIERS,

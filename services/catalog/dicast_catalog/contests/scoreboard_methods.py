@@ -2,13 +2,10 @@
 
 from collections.abc import AsyncIterator
 
-from dicast import spreadsheets
 from dicast.errors import Invalid, NotReady
-from dicast.spreadsheets import CsvWriter, Rows
 from dicast.v1 import scoreboard_pb2 as api
 from dicast.v1.files_pb2 import File
 from dicast.v1.scoreboard_pb2 import Scoreboard
-from dicast.xlsx import XlsxWriter
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import attempt_store, rules, team_store
 from dicast_catalog.contests.access import as_jury, as_viewer, locked
@@ -20,6 +17,9 @@ from dicast_catalog.contests.scoreboard_views import page_of, pages_of, spreadsh
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.record import note
 from dicast_catalog.submissions import store as submissions
+from dicast_rules import spreadsheets
+from dicast_rules.spreadsheets import CsvWriter, Rows
+from dicast_rules.xlsx import XlsxWriter
 
 SUBMISSIONS_AT_ONCE = 1000
 

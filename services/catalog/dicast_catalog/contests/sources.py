@@ -8,16 +8,16 @@ from datetime import UTC
 import asyncpg
 
 from dicast import uploads
-from dicast.spreadsheets import CsvWriter
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import Verdict
 from dicast.v1.language_pb2 import Language
-from dicast.xlsx import Cell
-from dicast.zipping import Packer
 from dicast_catalog.contests import store
 from dicast_catalog.platform.database import Sql
 from dicast_rules.languages import suffix_for
+from dicast_rules.spreadsheets import CsvWriter
 from dicast_rules.wording.words import verdict_in_words
+from dicast_rules.xlsx import Cell
+from dicast_rules.zipping import Packer
 
 INDEX = "index.csv"
 INDEX_COLUMNS = (

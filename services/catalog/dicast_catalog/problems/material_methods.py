@@ -11,7 +11,7 @@ from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
-from dicast_catalog.problems import access, grading_rules, testset_rules, version_rules
+from dicast_catalog.problems import access, program_rules, testset_rules, version_rules
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.queue.overview import Overview
 from dicast_rules.drivers import PYTHON, included_for, unused_drivers
@@ -30,23 +30,23 @@ class Materials:
     async def PutProgram(self, request: api.PutProgramRequest, caller: Caller) -> Version:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
         testset_rules.check_takes_tests(stored.problem)
-        program = grading_rules.checked_program(request.program, request.files, self._overview.programming_languages)
+        program = program_rules.checked_program(request.program, request.files, self._overview.programming_languages)
         await self._blobs.write_all(file.content for file in request.files)
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
-            grading_rules.put_program(edit.draft, program)
+            program_rules.put_program(edit.draft, program)
             if program.role == PROGRAM_ROLE_INCLUDED:
                 await self._check_no_second_driver(edit.draft, program)
         return version_rules.shown(edit.problem, edit.draft)
 
     async def DeleteProgram(self, request: api.DeleteProgramRequest, caller: Caller) -> Version:
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
-            grading_rules.delete_program(edit.draft, request.role, request.name, request.file)
+            program_rules.delete_program(edit.draft, request.role, request.name, request.file)
         return version_rules.shown(edit.problem, edit.draft)
 
     async def DownloadProgramFile(self, request: api.DownloadProgramFileRequest, caller: Caller) -> AsyncIterator[File]:
         stored = await access.as_editor(self._database, caller, request.problem)
         version = (await access.version_of(self._database, stored, request.version)).version
-        files = grading_rules.program_named(version, request.role, request.name).files
+        files = program_rules.program_named(version, request.role, request.name).files
         file = version_rules.file_named(files, request.file or files[0].name, "file")
         async for piece in uploads.named(file.name, self._blobs.stream(file.digest)):
             yield piece

@@ -9,7 +9,7 @@ from dicast.v1.files_pb2 import Digest
 from dicast.v1.language_pb2 import Language
 from dicast.v1.test_pb2 import Test, TestList, TestSettings
 from dicast.v1.version_pb2 import Version
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.requests import Page

@@ -9,7 +9,7 @@ from dicast.errors import DicastError, NotFound
 from dicast.v1 import rule_pb2 as api
 from dicast.v1.files_pb2 import File, StoredFile
 from dicast.v1.rule_pb2 import RuleList
-from dicast.workbooks.kinds import check_workbook
+from dicast.workbook_files import check_workbook
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.problems import access, workbook_rules

@@ -13,12 +13,12 @@ from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET, Problem
 from dicast.v1.rule_pb2 import CellValue, Rule, RuleList, SetRulesRequest
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
-from dicast.workbooks.areas import Area, area_of, check_sheet_name
-from dicast.workbooks.rule_files import blaming, check_rule_count, doubt_about, places_of, read_rules
 from dicast_catalog.problems.testset_rules import set_tests
 from dicast_rules.text_fields import checked_line
 from dicast_rules.versions.checks import check_points
 from dicast_rules.wording.words import counted
+from dicast_rules.workbooks.areas import Area, area_of, check_sheet_name
+from dicast_rules.workbooks.rule_files import blaming, check_rule_count, doubt_about, places_of, read_rules
 
 CHECKS = ("value", "formula", "uses", "format", "model")
 LONGEST = {"cell": 100, "sheet": 100, "uses": 64, "format": 255, "hint": 500}

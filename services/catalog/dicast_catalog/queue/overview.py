@@ -4,7 +4,7 @@ from prometheus_client import Gauge
 
 from dicast.v1.cluster_pb2 import Lane, Node
 from dicast.v1.language_pb2 import Language
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_catalog.platform.database import Database
 from dicast_catalog.queue import node_rules as rules
 from dicast_catalog.queue import node_store as store

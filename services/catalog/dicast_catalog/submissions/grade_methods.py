@@ -2,19 +2,19 @@
 
 from collections.abc import AsyncIterator
 
-from dicast import spreadsheets
-from dicast.spreadsheets import CsvWriter, Rows
 from dicast.v1 import submission_pb2 as api
 from dicast.v1.files_pb2 import File
 from dicast.v1.version_pb2 import Version
-from dicast.xlsx import Cell, XlsxWriter
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.requests import MAX_PAGE_SIZE, Page
 from dicast_catalog.platform.searching import search_patterns
 from dicast_catalog.problems import access
 from dicast_catalog.submissions import grade_store, store
+from dicast_rules import spreadsheets
+from dicast_rules.spreadsheets import CsvWriter, Rows
 from dicast_rules.wording.words import verdict_in_words
+from dicast_rules.xlsx import Cell, XlsxWriter
 
 RESULT_COLUMNS = (
     "username",

@@ -10,7 +10,7 @@ from dicast.errors import Invalid, NotFound, NotReady
 from dicast.v1 import submission_pb2 as api
 from dicast.v1.judging_pb2 import TestResult
 from dicast.v1.submission_pb2 import Submission
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests.rules import problem_named

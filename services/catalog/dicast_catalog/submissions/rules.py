@@ -20,7 +20,7 @@ from dicast.v1.submission_pb2 import (
     RunKind,
     Submission,
 )
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE, check_workbook
+from dicast.workbook_files import WORKBOOK_LANGUAGE, check_workbook
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.problems.rules import StoredProblem, check_not_archived
 from dicast_catalog.submissions.plans import Plan

@@ -9,7 +9,7 @@ from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_ACCEPTED, VERD
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR, PROGRAM_ROLE_SOLUTION, Program
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
-from dicast_catalog.problems import grading_rules, testset_rules
+from dicast_catalog.problems import program_rules, testset_rules
 from dicast_rules.manifests import with_role
 from dicast_rules.verification import full_score, should_be_perfect, trouble_in
 from dicast_rules.wording.words import verdict_in_words, verification_in_words
@@ -41,7 +41,7 @@ def solution_for_outputs(version: Version, name: str) -> Program:
     if version.interactive:
         raise NotReady("An interactive problem's solutions print no output of their own to keep.")
     if name:
-        return grading_rules.program_named(version, PROGRAM_ROLE_SOLUTION, name)
+        return program_rules.program_named(version, PROGRAM_ROLE_SOLUTION, name)
     for each in with_role(version.programs, PROGRAM_ROLE_SOLUTION):
         if should_be_perfect(each.expectation, full_score(version)):
             return each

@@ -18,13 +18,13 @@ from dicast.connection import Connection, authorization
 from dicast.errors import DicastError, NotFound, Unauthenticated, quoted
 from dicast.v1.contest_pb2 import Contest
 from dicast.v1.history_pb2 import ContestEvents
-from dicast.zipping import Packer
 from dicast_gateway.callers import as_caller
 from dicast_gateway.clics import objects
 from dicast_gateway.clics.feed import Feed
 from dicast_gateway.clics.objects import Object
 from dicast_gateway.rest.routes import HEADERS, error_response
 from dicast_rules.languages import suffix_for
+from dicast_rules.zipping import Packer
 
 VERSION = "2026-01"
 OWN_HEADERS = HEADERS | {"Access-Control-Allow-Origin": "*"}

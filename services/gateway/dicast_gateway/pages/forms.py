@@ -4,8 +4,8 @@ from starlette.datastructures import FormData, UploadFile
 
 from dicast.errors import Invalid, quoted
 from dicast.limits import KB, too_large
-from dicast.typed_numbers import typed_number
 from dicast.v1.files_pb2 import File
+from dicast_rules.typed_numbers import typed_number
 
 MAX_NUMBER = 2**31 - 1
 MAX_LIST_BYTES = 128 * KB

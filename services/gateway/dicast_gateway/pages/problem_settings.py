@@ -2,11 +2,11 @@
 
 from starlette.responses import Response
 
-from dicast.feedback import full_feedback_in_words, students_version
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, Feedback, Problem
 from dicast_gateway.pages.choosers import possible_colleagues
 from dicast_gateway.pages.visit import Pages, Visit, problem_for_editors
 from dicast_rules.wording.drafts import NOTHING_CHANGED
+from dicast_rules.wording.feedback import full_feedback_in_words, students_version
 
 pages = Pages("/library/problems/{problem}")
 

@@ -16,13 +16,13 @@ from dicast.v1 import (
     user_pb2,
     verification_pb2,
 )
-from dicast.workbooks.words import checks_in_words
 from dicast_gateway.pages.cells import board_cells, grid_cells, group_spans, test_rows
 from dicast_gateway.pages.static_files import STATIC_URL, imported_by
 from dicast_gateway.pages.urls import contest_url, images_url, problem_url, url_of_problem_in, with_query
 from dicast_gateway.tasks import TASK_KINDS, task_of_problem, task_of_submission
 from dicast_rules import exchanges
 from dicast_rules.wording import words
+from dicast_rules.workbooks.words import checks_in_words
 
 
 def mark_of(contest: contest_pb2.Contest) -> int:

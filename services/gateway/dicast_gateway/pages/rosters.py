@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from starlette.responses import Response
 
-from dicast.spreadsheets import CsvWriter, password_file
 from dicast.v1.user_pb2 import Credentials, EmptyTeam, RosterColumns
-from dicast.xlsx import XlsxWriter
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.visit import Pages, Visit
+from dicast_rules.spreadsheets import CsvWriter, password_file
 from dicast_rules.wording.contest_words import enrolment_in_words
+from dicast_rules.xlsx import XlsxWriter
 
 pages = Pages()
 MAX_SLIPS = 10_000

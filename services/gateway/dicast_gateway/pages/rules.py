@@ -4,8 +4,6 @@ from starlette.responses import Response
 
 from dicast.errors import NotFound
 from dicast.v1.rule_pb2 import Rule, RuleList
-from dicast.workbooks.rule_files import typed_value, written_rules, written_value
-from dicast.workbooks.words import checks_in_words
 from dicast_gateway.callers import holder_of
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value, shown_number, together_if_switched
@@ -15,6 +13,8 @@ from dicast_gateway.threads import in_thread, in_thread_if_large
 from dicast_rules.wording.drafts import outcome_in_words
 from dicast_rules.wording.replacements import model_in_words, model_labels
 from dicast_rules.wording.words import counted
+from dicast_rules.workbooks.rule_files import typed_value, written_rules, written_value
+from dicast_rules.workbooks.words import checks_in_words
 
 pages = Pages("/library/problems/{problem}/rules")
 CHECK_FIELDS = ("sheet", "cell", "value", "tolerance", "model", "uses", "format", "formula")

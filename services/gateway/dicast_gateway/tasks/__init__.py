@@ -2,7 +2,7 @@
 
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.submission_pb2 import Submission
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_gateway.tasks.kind import TaskKind
 from dicast_gateway.tasks.program import PROGRAM
 from dicast_gateway.tasks.workbook import WORKBOOK

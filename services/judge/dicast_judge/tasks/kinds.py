@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dicast.internal.v1.job_pb2 import TASK_VALIDATE
 from dicast.v1.language_pb2 import Language
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_judge.running.slot import BoxMounts, Slot
 from dicast_judge.tasks import batch, interactive, validation
 from dicast_judge.tasks.building import examiners_of

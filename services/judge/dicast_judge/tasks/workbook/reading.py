@@ -8,7 +8,7 @@ from dicast.limits import MB
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.language_pb2 import Language
 from dicast.v1.rule_pb2 import Rule
-from dicast.workbooks.kinds import WORKBOOK_LANGUAGE
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_judge.running.endings import limit_in_words
 from dicast_judge.running.prepared import BrokenToolchain
 from dicast_judge.running.slot import BoxMounts, Slot

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from dicast.v1.rule_pb2 import Rule
-from dicast.workbooks.areas import Area, area_of
+from dicast_rules.workbooks.areas import Area, area_of
 
 
 class Formula(Struct, array_like=True, gc=False):

@@ -1,7 +1,7 @@
 """How the pages and the command line put a rule, for its editors."""
 
 from dicast.v1.rule_pb2 import Rule
-from dicast.workbooks.rule_files import written_value
+from dicast_rules.workbooks.rule_files import written_value
 
 LONGEST_VALUE = 60
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from dicast.errors import Invalid, quoted
 from dicast.limits import KB, MAX_RULES, MAX_RULES_BYTES, too_large
-from dicast.typed_numbers import check_unambiguous
 from dicast.v1.rule_pb2 import CellValue, Rule, ValueRow
+from dicast_rules.typed_numbers import check_unambiguous
 
 TEXT = ((str,), "text in quotes")
 FLAG = ((bool,), "true or false")

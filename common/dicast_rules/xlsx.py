@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from html import escape
 
-from dicast.zipping import Outlet
+from dicast_rules.zipping import Outlet
 
 Cell = str | float | datetime
 

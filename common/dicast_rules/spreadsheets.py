@@ -4,18 +4,14 @@ import asyncio
 import codecs
 import csv
 import io
-import os
 import re
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Sequence
 from datetime import datetime
 
 from dicast import uploads
-from dicast.errors import Invalid, quoted
-from dicast.localfiles import Target
 from dicast.v1.files_pb2 import File
 from dicast.v1.user_pb2 import Credentials
-from dicast.workbooks.kinds import suffix_of
-from dicast.xlsx import Cell, XlsxWriter
+from dicast_rules.xlsx import Cell, XlsxWriter
 
 Rows = Iterable[Sequence[Cell]]
 # Also after a semicolon or tab, where a program set to another separator starts a new cell.
@@ -51,14 +47,6 @@ def written(cell: Cell) -> str:
 
 def as_text(cell: str) -> str:
     return FORMULA_START.sub(lambda start: start[1] + "'", cell)  # a template would be looked up for every cell
-
-
-def names_a_workbook(target: Target) -> bool:
-    """Tells whether the file's name asks for .xlsx rather than CSV. A name that promises another format is refused."""
-    name = os.fspath(target) if isinstance(target, str | os.PathLike) else ""
-    if suffix_of(name) in (".xls", ".xlsm", ".ods", ".pdf"):
-        raise Invalid(f"dicast cannot write {quoted(name)} in that format. End the name with .xlsx or .csv.")
-    return suffix_of(name) == XlsxWriter.suffix
 
 
 def download(stem: str, writer: Writer, batches: AsyncIterable[Rows]) -> AsyncIterator[File]:
