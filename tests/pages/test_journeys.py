@@ -116,6 +116,7 @@ def test_neither_back_nor_an_image_gets_old_text_past_the_conflict_check(visit, 
     expect(page.locator("#preview")).to_have_text("theirs")
     expect(page.get_by_label("Statement")).to_have_value("theirs")
     teacher.update_draft(slug, statement="theirs again", **at(teacher, slug))
+    page.get_by_label("Statement").focus()  # so that the image goes into the line that they changed
     page.set_input_files("[name=image]", upload("a.gif", PIXEL))
     toast(page, "Added a.gif")
     button(page, "Save to the draft").click()
