@@ -197,8 +197,9 @@ def test_a_student_signs_in_tries_submits_and_reads_the_result(visit, teacher, s
 @pytest.mark.parametrize("victim", ["gateway", "catalog"])
 def test_results_arrive_test_by_test_and_resume_after_an_outage(visit, stack, admin, student, slug, victim):
     published(admin, slug, [("", "")] * 12, public=True)
+    page = visit(student, "/account", expecting=["net::ERR"])  # a first visit is slow, and judging would not wait
     submission = student.submit(slug, python("import time; time.sleep(0.5)"))
-    page = visit(student, f"/submissions/{submission.id}", expecting=["net::ERR"])
+    page.goto(f"/submissions/{submission.id}")
     expect(page.locator("h2").first).to_have_text("Running")
     expect(page.locator("tbody tr").first).to_be_visible()
     os.kill(stack.process.pid, signal.SIGSTOP)
