@@ -176,10 +176,9 @@ def test_a_whole_school_behind_one_address_signs_in_at_once_with_a_typo_each(htt
 
     def sign_in(each):
         bodies = [{"name": each.user.name, "password": password} for password in ("typo", each.password)]
-        return tuple(
-            http.post("/v1/tokens:signIn", json=body, headers={"X-Forwarded-For": "192.0.2.1"}).status_code
-            for body in bodies
-        )
+        # One thread's tidying of httpx's idle connections can close one that another has just taken, so none is kept.
+        headers = {"X-Forwarded-For": "192.0.2.1", "Connection": "close"}
+        return tuple(http.post("/v1/tokens:signIn", json=body, headers=headers).status_code for body in bodies)
 
     with ThreadPoolExecutor(50) as threads:
         assert set(threads.map(sign_in, created)) == {(401, 200)}
