@@ -21,6 +21,9 @@ from dicast_catalog.contests.scoreboard_methods import Scoreboards
 from dicast_catalog.contests.team_methods import Teams
 from dicast_catalog.history.methods import History
 from dicast_catalog.housekeeping import keep_house
+from dicast_catalog.judgings.job_maker import JobMaker
+from dicast_catalog.judgings.plans import Plans
+from dicast_catalog.judgings.results import Results
 from dicast_catalog.platform.database import database_url, open_database
 from dicast_catalog.platform.disk import Disk
 from dicast_catalog.platform.news import News
@@ -39,13 +42,10 @@ from dicast_catalog.receipts.methods import Requests
 from dicast_catalog.receipts.once import with_receipts
 from dicast_catalog.rejudging.methods import Rejudges
 from dicast_catalog.rejudging.preparing import Preparer
+from dicast_catalog.runs.internal_runs import InternalRuns
 from dicast_catalog.storage import StorageShares
 from dicast_catalog.submissions.intake import Intake
-from dicast_catalog.submissions.internal_runs import InternalRuns
-from dicast_catalog.submissions.job_maker import JobMaker
 from dicast_catalog.submissions.methods import Submissions
-from dicast_catalog.submissions.plans import Plans
-from dicast_catalog.submissions.results import Results
 from dicast_catalog.verification.methods import Verifications
 from dicast_server.blobs import Blobs, connect_to_testfiles
 from dicast_server.lifecycle import allow_many_connections, switch_threads_often

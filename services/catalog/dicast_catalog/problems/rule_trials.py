@@ -10,7 +10,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.problems.workbook_rules import warnings_about
-from dicast_catalog.submissions.internal_runs import TRYING_SECONDS, InternalRun, InternalRuns
+from dicast_catalog.runs.internal_runs import TRYING_SECONDS, InternalRun, InternalRuns
 from dicast_server.blobs import Blobs
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_QUEUED, Judging
+from dicast_catalog.judgings.job_maker import with_source
+from dicast_catalog.judgings.plans import Plan, Plans
 from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.news import wait_for
@@ -14,8 +16,6 @@ from dicast_catalog.queue.job_store import QueuedJob
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.rejudging import preparing_store, reuse
 from dicast_catalog.rejudging.preparing_store import UnpreparedRejudge, UnpreparedSubmission
-from dicast_catalog.submissions.job_maker import with_source
-from dicast_catalog.submissions.plans import Plan, Plans
 from dicast_rules.scoring import still_needed
 from dicast_server.blobs import Blobs
 

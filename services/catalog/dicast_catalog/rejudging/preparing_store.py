@@ -5,9 +5,9 @@ from typing import NamedTuple
 from dicast.internal.v1.job_pb2 import Job
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.rejudge_pb2 import Rejudge
+from dicast_catalog.judgings.judging_store import RESULT_COLUMNS, RESULT_VALUES, result_parameters
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.queue.new_jobs import insert_jobs, job_parameters
-from dicast_catalog.submissions.judging_store import RESULT_COLUMNS, RESULT_VALUES, result_parameters
 from dicast_server import queue
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from dicast.v1.judging_pb2 import Judging
 from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.judgings.judging_store import RESULT_COLUMNS, RESULT_VALUES, result_parameters
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.outbox import EventType, insert_events
-from dicast_catalog.submissions.judging_store import RESULT_COLUMNS, RESULT_VALUES, result_parameters
 
 
 async def lock_judges_own(sql: Sql, submission_id: int) -> tuple[int, Judging]:

@@ -15,6 +15,10 @@ from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests.rules import check_takes_submission, stops_at_failure
+from dicast_catalog.judgings import intake_store
+from dicast_catalog.judgings.intake_store import ContestChangedError, Inserted
+from dicast_catalog.judgings.job_maker import JobMaker
+from dicast_catalog.judgings.plans import Plan, Plans
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.disk import Disk
 from dicast_catalog.platform.rates import Rate, spend_both
@@ -24,11 +28,8 @@ from dicast_catalog.problems import access
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_rules import version_number
 from dicast_catalog.storage import STAFF_FACTOR, StorageShares
-from dicast_catalog.submissions import intake_store, rules
+from dicast_catalog.submissions import rules
 from dicast_catalog.submissions.feedback import ReadableSubmission
-from dicast_catalog.submissions.intake_store import ContestChangedError, Inserted
-from dicast_catalog.submissions.job_maker import JobMaker
-from dicast_catalog.submissions.plans import Plan, Plans
 from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.words import problem_name
 from dicast_server import queue

@@ -22,8 +22,8 @@ from dicast.v1.submission_pb2 import (
 )
 from dicast.workbook_files import WORKBOOK_LANGUAGE, check_workbook
 from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.judgings.plans import Plan
 from dicast_catalog.problems.rules import StoredProblem, check_not_archived
-from dicast_catalog.submissions.plans import Plan
 from dicast_rules.languages import check_allowed
 from dicast_rules.scoring import is_sound, still_needed
 from dicast_rules.wording.words import role_in_words

@@ -11,12 +11,12 @@ from dicast.errors import Unavailable
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_RUNNING, TestResult
 from dicast.v1.submission_pb2 import Submission
+from dicast_catalog.judgings.plans import Plan
 from dicast_catalog.platform.database import Database
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.queue import job_store
 from dicast_catalog.submissions import store
 from dicast_catalog.submissions.feedback import ReadableSubmission
-from dicast_catalog.submissions.plans import Plan
 from dicast_server import queue
 
 RECHECK_SECONDS = 3

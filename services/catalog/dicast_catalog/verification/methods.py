@@ -22,8 +22,8 @@ from dicast_catalog.problems.sample_blobs import write_sample_blobs
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.queue.overview import Overview
+from dicast_catalog.runs.internal_runs import TRYING_SECONDS, InternalRun, InternalRuns
 from dicast_catalog.submissions import store as submissions
-from dicast_catalog.submissions.internal_runs import TRYING_SECONDS, InternalRun, InternalRuns
 from dicast_catalog.submissions.rules import SENT_BY_USERS
 from dicast_catalog.verification import recording, rules, store
 from dicast_rules import verification

@@ -12,7 +12,7 @@ from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems.exchange_rules import take_recordings, unrecorded_numbers
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
-from dicast_catalog.submissions.internal_runs import InternalRun, InternalRuns
+from dicast_catalog.runs.internal_runs import InternalRun, InternalRuns
 from dicast_catalog.verification import store
 from dicast_rules.manifests import with_role
 from dicast_rules.verification import full_score, should_be_perfect

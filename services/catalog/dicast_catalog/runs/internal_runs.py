@@ -14,15 +14,16 @@ from dicast.v1.judging_pb2 import JUDGING_STATE_QUEUED, Judging
 from dicast.v1.program_pb2 import Program
 from dicast.v1.submission_pb2 import RunKind, Submission
 from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.judgings import intake_store
+from dicast_catalog.judgings.intake_store import Inserted
+from dicast_catalog.judgings.job_maker import JobMaker
+from dicast_catalog.judgings.plans import Plan
 from dicast_catalog.platform.database import Database, Sql, preparing
 from dicast_catalog.problems import access
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
-from dicast_catalog.submissions import intake_store, store
+from dicast_catalog.submissions import store
 from dicast_catalog.submissions.feedback import ReadableSubmission
-from dicast_catalog.submissions.intake_store import Inserted
-from dicast_catalog.submissions.job_maker import JobMaker
-from dicast_catalog.submissions.plans import Plan
 from dicast_catalog.submissions.watching import follow
 
 TRYING_SECONDS = 10

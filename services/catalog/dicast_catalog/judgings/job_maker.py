@@ -8,14 +8,14 @@ from dicast.internal.v1.job_pb2 import Job
 from dicast.settings import number_setting
 from dicast.v1.language_pb2 import Language
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
+from dicast_catalog.judgings.intake_store import Inserted
+from dicast_catalog.judgings.plans import Plan
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.queue.dispatch import Dispatcher
 from dicast_catalog.queue.job_store import QueuedJob
 from dicast_catalog.queue.new_jobs import QueueAdmission
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.submissions import rules
-from dicast_catalog.submissions.intake_store import Inserted
-from dicast_catalog.submissions.plans import Plan
 from dicast_rules.languages import choose_language
 from dicast_server import queue
 from dicast_server.blobs import Blobs

@@ -12,13 +12,14 @@ from dicast import logs
 from dicast.errors import Corrupt, NotFound
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_RUNNING, Judging, Verdict
+from dicast_catalog.judgings import judging_store
+from dicast_catalog.judgings.plans import Plan, Plans
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.queue import job_store, new_jobs
 from dicast_catalog.queue.job_store import JobInProgress, QueuedJob
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.storage import USUAL_RESULT_BYTES, StorageShares
-from dicast_catalog.submissions import judging_store, rules, senders
-from dicast_catalog.submissions.plans import Plan, Plans
+from dicast_catalog.submissions import rules, senders
 from dicast_rules.scoring import skipped, still_needed
 from dicast_server import queue
 from dicast_server.blobs import Blobs

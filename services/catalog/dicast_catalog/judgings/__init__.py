@@ -1,0 +1,1 @@
+"""What submissions and runs share: a solution, its jobs, and the result that they add up to."""

@@ -1,0 +1,1 @@
+"""Runs: whatever a node does that is not graded and kept."""
