@@ -1,4 +1,4 @@
-from dicast_catalog.housekeeping import EXPIRED
+from dicast_catalog.api.housekeeping import EXPIRED
 from tests.running import RIGHT, at
 
 

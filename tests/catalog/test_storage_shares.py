@@ -10,7 +10,7 @@ from dicast.limits import KB, MB
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast.v1.user_pb2 import ROLE_SERVICE
-from dicast_catalog.admission import STORING_METHODS
+from dicast_catalog.api.admission import STORING_METHODS
 from tests.running import METHODS, RIGHT, SUM_TESTS, at, eventually, published, python, second_catalog, zip_of
 
 LARGE = python(RIGHT.content.decode() + "\n#" + "x" * 250 * KB)

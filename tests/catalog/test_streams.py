@@ -7,7 +7,7 @@ import pytest
 from dicast.errors import Forbidden, TooMuch, Unauthenticated
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_TEACHER
-from dicast_catalog.admission import ENDLESS_METHODS
+from dicast_catalog.api.admission import ENDLESS_METHODS
 from tests.running import METHODS, RIGHT, SUM_TESTS, eventually, published, second_catalog
 
 ENDINGS = {

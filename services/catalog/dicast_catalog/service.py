@@ -12,15 +12,20 @@ from dicast_catalog.accounts.rules import token_hash
 from dicast_catalog.accounts.signing_in import SignIns
 from dicast_catalog.accounts.token_methods import Tokens
 from dicast_catalog.accounts.token_store import set_admin_token
-from dicast_catalog.admission import Admission
-from dicast_catalog.cluster.methods import Cluster
+from dicast_catalog.api.admission import Admission
+from dicast_catalog.api.cluster_methods import Cluster
+from dicast_catalog.api.history_methods import History
+from dicast_catalog.api.housekeeping import keep_house
+from dicast_catalog.api.package_methods import Packages
+from dicast_catalog.api.publishing import PublishableProblems
+from dicast_catalog.api.testset_methods import Tests
+from dicast_catalog.api.version_methods import Versions
+from dicast_catalog.api.workbook_methods import Rules
 from dicast_catalog.contests.clarification_methods import Clarifications
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.methods import Contests
 from dicast_catalog.contests.scoreboard_methods import Scoreboards
 from dicast_catalog.contests.team_methods import Teams
-from dicast_catalog.history.methods import History
-from dicast_catalog.housekeeping import keep_house
 from dicast_catalog.judgings.job_maker import JobMaker
 from dicast_catalog.judgings.plans import Plans
 from dicast_catalog.judgings.results import Results
@@ -30,12 +35,7 @@ from dicast_catalog.platform.news import News
 from dicast_catalog.problems.archive_methods import Archives
 from dicast_catalog.problems.group_methods import Groups
 from dicast_catalog.problems.material_methods import Materials
-from dicast_catalog.problems.methods import Problems
-from dicast_catalog.problems.package_methods import Packages
 from dicast_catalog.problems.staging import Staging
-from dicast_catalog.problems.testset_methods import Tests
-from dicast_catalog.problems.version_methods import Versions
-from dicast_catalog.problems.workbook_methods import Rules
 from dicast_catalog.queue.dispatch import Dispatcher
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.receipts.methods import Requests
@@ -102,7 +102,7 @@ async def serve() -> None:
             "LanguageService": cluster,
             "MaterialService": Materials(database, blobs, staging, overview),
             "PackageService": Packages(database, staging),
-            "ProblemService": Problems(database, blobs, verifications),
+            "ProblemService": PublishableProblems(database, blobs, verifications),
             "RejudgeService": Rejudges(database, live, overview, preparer),
             "RequestService": Requests(database),
             "RuleService": Rules(database, blobs, internal_runs),

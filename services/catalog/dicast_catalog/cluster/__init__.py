@@ -1,1 +1,1 @@
-"""The judge nodes, the state of the queue, and looking after what is stored."""
+"""Looking after what is stored: backups, and collecting the blobs that nothing uses."""

@@ -1,13 +1,21 @@
 """Writes and reads the record of who did what."""
 
+from typing import Protocol
+
 from dicast.v1.history_pb2 import Action
-from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.requests import Page
 
 
+class Actor(Protocol):
+    """Whoever makes a request."""
+
+    @property
+    def id(self) -> int: ...
+
+
 async def note(
-    sql: Sql, caller: Caller, text: str, *, contest_id: int | None = None, problem_id: int | None = None
+    sql: Sql, caller: Actor, text: str, *, contest_id: int | None = None, problem_id: int | None = None
 ) -> None:
     """Records an action, under its contest if it has one and otherwise under its problem."""
     await sql.fetch(

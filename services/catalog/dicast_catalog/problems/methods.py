@@ -1,4 +1,4 @@
-"""ProblemService."""
+"""ProblemService, apart from publishing."""
 
 from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
 from dicast.v1 import problem_pb2 as api
@@ -8,20 +8,14 @@ from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.record import note
 from dicast_catalog.platform.requests import Page, checked_request_id, fields_to_update
-from dicast_catalog.problems import access, language_rules, rules, store, version_rules, version_store
-from dicast_catalog.verification import store as verification_store
-from dicast_catalog.verification.methods import Verifications
-from dicast_rules.manifests import manifest_of
+from dicast_catalog.problems import access, rules, store, version_rules, version_store
 from dicast_rules.text_fields import checked_line
-from dicast_rules.wording.words import audience, setting_in_words
-from dicast_server.blobs import Blobs
+from dicast_rules.wording.words import setting_in_words
 
 
 class Problems:
-    def __init__(self, database: Database, blobs: Blobs, verifications: Verifications) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._blobs = blobs
-        self._verifications = verifications
 
     async def CreateProblem(self, request: api.CreateProblemRequest, caller: Caller) -> Problem:
         rules.check_new(request.problem, caller)
@@ -91,40 +85,3 @@ class Problems:
             await note(sql, caller, f"Removed the editor {name}.", problem_id=stored.id)
         problem.editors.remove(name)
         return problem
-
-    async def PublishProblem(self, request: api.PublishProblemRequest, caller: Caller) -> Problem:
-        # The manifest is stored before the transaction. The revision shows that the draft is still the same in it.
-        stored = await access.before_change(self._database, caller, request.problem, request.revision)
-        if not stored.problem.has_draft:
-            return await self._publish_again(request, caller, stored.problem)
-        found = await access.version_of(self._database, stored)
-        version = found.version
-        version_rules.check_publishable(stored.problem, version)
-        if stored.problem.kind == api.PROBLEM_KIND_PROGRAM:
-            language_rules.check_can_be_solved(version, await version_store.known_languages(self._database))
-        warnings = await self._verifications.check_before_publishing(caller, stored, found, request.unverified)
-        if not request.ignore_warnings:
-            version_rules.check_no_warnings(version_rules.statement_warnings(version) + warnings)
-        await self._verifications.record_exchanges(caller, stored, found)
-        manifest = await self._blobs.write(manifest_of(version).SerializeToString())
-        version.draft = False
-        version.publish_time.GetCurrentTime()
-        async with access.changing(self._database, caller, request.problem, request.revision) as (sql, stored):
-            problem = stored.problem
-            problem.published_version = version.number
-            problem.has_draft = False
-            if request.HasField("public"):
-                problem.public = request.public
-            await version_store.save(sql, stored.id, version, manifest)
-            await verification_store.delete_superseded(sql, stored.id, found.id, manifest)
-            record = f"Published version {version.number}, for {audience(problem)}."
-            await note(sql, caller, record, problem_id=stored.id)
-        return problem
-
-    async def _publish_again(self, request: api.PublishProblemRequest, caller: Caller, problem: Problem) -> Problem:
-        """A save that changes nothing makes no draft, and a script that publishes after each save must not fail."""
-        if not request.HasField("public"):
-            return problem
-        change = api.UpdateProblemRequest(slug=problem.slug, problem=Problem(public=request.public))
-        change.update_mask.paths.append("public")
-        return await self.UpdateProblem(change, caller)

@@ -16,7 +16,6 @@ from dicast.v1.version_pb2 import Sample, Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.problems import access, sample_rules, testset_rules, version_rules
-from dicast_catalog.problems.rule_trials import try_rules
 from dicast_catalog.problems.rules import StoredProblem, check_not_archived
 from dicast_catalog.problems.sample_blobs import write_sample_blobs
 from dicast_catalog.problems.staging import Staging
@@ -26,6 +25,7 @@ from dicast_catalog.runs.internal_runs import TRYING_SECONDS, InternalRun, Inter
 from dicast_catalog.submissions import store as submissions
 from dicast_catalog.submissions.rules import SENT_BY_USERS
 from dicast_catalog.verification import recording, rules, store
+from dicast_catalog.verification.rule_trials import try_rules
 from dicast_rules import verification
 from dicast_server import queue
 from dicast_server.blobs import Blobs

@@ -13,8 +13,8 @@ from dicast.workbook_files import check_workbook
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.problems import access, workbook_rules
-from dicast_catalog.problems.rule_trials import try_rules
 from dicast_catalog.runs.internal_runs import InternalRuns
+from dicast_catalog.verification.rule_trials import try_rules
 from dicast_rules.images import plain_name
 from dicast_server.blobs import Blobs
 

@@ -1,0 +1,1 @@
+"""What spans packages: the methods that need several of them, and what is done for every call."""

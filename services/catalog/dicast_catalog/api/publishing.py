@@ -1,0 +1,64 @@
+"""Publishing, which completes ProblemService. It has judge nodes try the draft first."""
+
+from dicast.v1 import problem_pb2 as api
+from dicast.v1.problem_pb2 import Problem
+from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.record import note
+from dicast_catalog.problems import access, language_rules, rules, store, version_rules, version_store
+from dicast_catalog.problems.methods import Problems
+from dicast_catalog.verification import store as verification_store
+from dicast_catalog.verification.methods import Verifications
+from dicast_rules.manifests import manifest_of
+from dicast_rules.wording.words import audience, setting_in_words
+from dicast_server.blobs import Blobs
+
+
+class PublishableProblems(Problems):
+    def __init__(self, database: Database, blobs: Blobs, verifications: Verifications) -> None:
+        super().__init__(database)
+        self._blobs = blobs
+        self._verifications = verifications
+
+    async def PublishProblem(self, request: api.PublishProblemRequest, caller: Caller) -> Problem:
+        # The manifest is stored before the transaction. The revision shows that the draft is still the same in it.
+        stored = await access.before_change(self._database, caller, request.problem, request.revision)
+        if not stored.problem.has_draft:
+            return await self._publish_again(request, caller)
+        found = await access.version_of(self._database, stored)
+        version = found.version
+        version_rules.check_publishable(stored.problem, version)
+        if stored.problem.kind == api.PROBLEM_KIND_PROGRAM:
+            language_rules.check_can_be_solved(version, await version_store.known_languages(self._database))
+        warnings = await self._verifications.check_before_publishing(caller, stored, found, request.unverified)
+        if not request.ignore_warnings:
+            version_rules.check_no_warnings(version_rules.statement_warnings(version) + warnings)
+        await self._verifications.record_exchanges(caller, stored, found)
+        manifest = await self._blobs.write(manifest_of(version).SerializeToString())
+        version.draft = False
+        version.publish_time.GetCurrentTime()
+        async with access.changing(self._database, caller, request.problem, request.revision) as (sql, stored):
+            problem = stored.problem
+            problem.published_version = version.number
+            problem.has_draft = False
+            if request.HasField("public"):
+                problem.public = request.public
+            await version_store.save(sql, stored.id, version, manifest)
+            await verification_store.delete_superseded(sql, stored.id, found.id, manifest)
+            record = f"Published version {version.number}, for {audience(problem)}."
+            await note(sql, caller, record, problem_id=stored.id)
+        return problem
+
+    async def _publish_again(self, request: api.PublishProblemRequest, caller: Caller) -> Problem:
+        """Publishes a problem that has no draft, which can only change who sees it.
+
+        A save that changes nothing makes no draft, and a script that publishes after each save must not fail.
+        """
+        async with access.locked(self._database, caller, request.problem) as (sql, stored):
+            problem = stored.problem
+            rules.check_may_change(problem, request.revision)
+            if request.HasField("public") and request.public != problem.public:
+                problem.public = request.public
+                await store.save(sql, stored)
+                await note(sql, caller, f"Set {setting_in_words(problem, ['public'])}.", problem_id=stored.id)
+        return problem
