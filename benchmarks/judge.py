@@ -13,7 +13,8 @@ from dicast.limits import MB
 from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.running.slot import Sources, run_limits
 from dicast_judge.running.toolchains import find_toolchains
-from dicast_judge.sandbox.box import Box, Launch
+from dicast_judge.sandbox.box import Box
+from dicast_judge.sandbox.launches import Launch
 from tests.running import dicast
 
 ADD = '#include <stdio.h>\nint main(void) { long a, b; scanf("%ld %ld", &a, &b); printf("%ld\\n", a + b); }\n'

@@ -12,7 +12,8 @@ import pytest
 
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, VERDICT_RUNTIME_ERROR
 from dicast_judge.running.toolchains import find_toolchains, mounts_for
-from dicast_judge.sandbox.box import Box, Launch, Limits
+from dicast_judge.sandbox.box import Box
+from dicast_judge.sandbox.launches import Launch, Limits
 
 LIMITS = Limits(5, 10, 1 << 28, 1 << 20)
 

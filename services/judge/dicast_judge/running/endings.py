@@ -8,7 +8,7 @@ from dicast.v1 import judging_pb2
 from dicast.v1.judging_pb2 import Verdict
 from dicast_judge.running.languages import Entry
 from dicast_judge.sandbox import spawner
-from dicast_judge.sandbox.box import Limits, Outcome
+from dicast_judge.sandbox.launches import Limits, Outcome
 
 VERDICTS = {
     spawner.TIME: judging_pb2.VERDICT_TIME_LIMIT_EXCEEDED,

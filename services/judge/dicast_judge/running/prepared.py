@@ -13,8 +13,9 @@ from pathlib import Path
 from dicast.limits import MB
 from dicast_judge.running.languages import Prepared
 from dicast_judge.running.toolchains import Toolchain
-from dicast_judge.sandbox.box import Box, Launch, Limits
+from dicast_judge.sandbox.box import Box
 from dicast_judge.sandbox.cgroups import Cgroups
+from dicast_judge.sandbox.launches import Launch, Limits
 
 MOUNT_POINT = "/prepared"
 BUILD_LIMITS = Limits(cpu_seconds=900, wall_seconds=1800, memory_bytes=3072 * MB, output_bytes=MB)

@@ -13,10 +13,11 @@ from dicast_judge.running.memory import Allowance
 from dicast_judge.running.prepared import MOUNT_POINT, BrokenToolchain, Preparations
 from dicast_judge.running.toolchains import Toolchain
 from dicast_judge.sandbox import spawner
-from dicast_judge.sandbox.box import FOLDER_BYTES, Box, Launch, Limits, Outcome
+from dicast_judge.sandbox.box import FOLDER_BYTES, Box
 from dicast_judge.sandbox.cgroups import Cgroups
 from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.sandbox.exchange import Exchange, Speaker, converse
+from dicast_judge.sandbox.launches import Launch, Limits, Outcome
 from dicast_rules.previews import preview
 from dicast_rules.source_languages import code_of
 

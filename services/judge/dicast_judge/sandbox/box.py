@@ -12,13 +12,14 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from dicast_judge.sandbox import spawner, syscalls
 from dicast_judge.sandbox.cgroups import Cgroups, MemoryGroup
 from dicast_judge.sandbox.confinement import PROGRAM_FOLDER, SANDBOX_ID, SCRATCH_FOLDER, call, memory_file, pidfd_of
-from dicast_judge.sandbox.errors import SandboxError
+from dicast_judge.sandbox.errors import Doubtful, SandboxError
 from dicast_judge.sandbox.host import how_to_allow_isolation
+from dicast_judge.sandbox.launches import FIRST_INPUT, Launch, Outcome, Side
 from dicast_judge.sandbox.messages import Reply, Request, Setup
 from dicast_judge.sandbox.scratch import ORIGINALS
 
@@ -37,61 +38,11 @@ F_SEAL_GROW = 4
 F_SEAL_FUTURE_WRITE = 16
 SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE
 GRACE_SECONDS = 30
-FIRST_INPUT = 100
 NEWS = (spawner.CLOSED_INPUT, spawner.CLOSED_OUTPUT)
 START_SPAWNER = (
     "import sys; sys.path.append(sys.argv[1]); from dicast_judge.sandbox.spawner import main; "
     "main(int(sys.argv[2]), int(sys.argv[3]))"
 )
-
-
-class Limits(NamedTuple):
-    cpu_seconds: float
-    wall_seconds: float
-    memory_bytes: int
-    output_bytes: int
-
-
-class Launch(NamedTuple):
-    argv: list[str]
-    files: Mapping[str, bytes]
-    """What is in its folder. Passing the same mapping again costs nothing."""
-    limits: Limits
-    environment: dict[str, str] = {}  # noqa: RUF012
-    in_folder: bool = False
-    """Whether it starts in its folder, rather than in /tmp."""
-    inputs: tuple[bytes, ...] = ()
-    """More files to read, each at its `input_path`."""
-    keep: tuple[str, ...] = ()
-    """The names of files to fetch from /tmp afterwards."""
-    data: frozenset[str] | None = None
-    """If given, it finds its files in /tmp too, and can change those of these names."""
-
-
-class Side(NamedTuple):
-    """A program's part in an exchange."""
-
-    stdout: int
-    ledger: int
-    number: int
-    """waiting.SOLUTION_SIDE or INTERACTOR_SIDE."""
-
-
-class Doubtful(Exception):
-    """The machine may be to blame for how the program ended."""
-
-
-class Outcome(NamedTuple):
-    exceeded: str | None
-    """The limit that the program broke: spawner.TIME, WALL_TIME, MEMORY or OUTPUT. Or STOPPED."""
-    exit_code: int
-    """Negative for a signal."""
-    cpu_seconds: float
-    memory_bytes: int
-    stdout: bytes
-    stderr: bytes
-    """Its end. Compilers have theirs in `stdout`."""
-    kept: dict[str, bytes]
 
 
 class Box:
@@ -382,10 +333,6 @@ class Box:
         if seconds != self.patience_seconds:
             self._control.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", seconds, 0))
             self.patience_seconds = seconds
-
-
-def input_path(index: int) -> str:
-    return f"/dev/fd/{FIRST_INPUT + index}"
 
 
 def decode(message: bytes) -> Any:

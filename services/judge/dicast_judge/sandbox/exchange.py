@@ -14,9 +14,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dicast_judge.sandbox.box import Box, Doubtful, Launch, Outcome, Side
+from dicast_judge.sandbox.box import Box
 from dicast_judge.sandbox.confinement import memory_file
-from dicast_judge.sandbox.errors import SandboxError
+from dicast_judge.sandbox.errors import Doubtful, SandboxError
+from dicast_judge.sandbox.launches import Launch, Outcome, Side
 from dicast_judge.sandbox.spawner import CLOSED_INPUT, PIPE_BYTES, poller
 from dicast_judge.sandbox.waiting import INTERACTOR_SIDE, SOLUTION_SIDE
 

@@ -6,7 +6,7 @@ from dicast.limits import MB
 from dicast.v1.program_pb2 import Program
 from dicast_judge.checking.protocols import Call
 from dicast_judge.running.slot import Built, Slot, run_limits
-from dicast_judge.sandbox.box import Launch
+from dicast_judge.sandbox.launches import Launch
 from dicast_rules.scoring import MIN_OUTPUT_LIMIT
 
 DEFAULT_TIME_MS = 10_000

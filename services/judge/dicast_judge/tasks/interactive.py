@@ -7,8 +7,8 @@ from dicast.v1.test_pb2 import Test
 from dicast_judge.checking import protocols
 from dicast_judge.running.slot import Slot
 from dicast_judge.sandbox import spawner
-from dicast_judge.sandbox.box import Launch, Limits, Outcome
 from dicast_judge.sandbox.exchange import RECORD_BYTES, Exchange
+from dicast_judge.sandbox.launches import Launch, Limits, Outcome
 from dicast_judge.tasks.building import compile_examiners, compile_solution
 from dicast_judge.tasks.contract import JobInputs, Machine, PreparedTask
 from dicast_judge.tasks.examiners import Examiner

@@ -14,7 +14,7 @@ from dicast_judge.checking.tokens import first_token_difference
 from dicast_judge.running.endings import ending_of
 from dicast_judge.running.slot import Built, Slot, run_limits
 from dicast_judge.sandbox import spawner
-from dicast_judge.sandbox.box import Launch, Limits, Outcome
+from dicast_judge.sandbox.launches import Launch, Limits, Outcome
 from dicast_judge.tasks.building import CompiledSolution
 from dicast_judge.tasks.contract import JobInputs, PreparedTask
 from dicast_judge.tasks.examiners import Examiner

@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 from dicast.limits import MB
-from dicast_judge.sandbox.box import SYSTEM_FOLDERS, Launch, Limits, input_path
+from dicast_judge.sandbox.box import SYSTEM_FOLDERS
+from dicast_judge.sandbox.launches import Launch, Limits, input_path
 
 PACKAGES = "/packages"
 READING_SECONDS = 20
