@@ -23,14 +23,16 @@ def after_asking(reply: Reply, yes: bool, change: Callable[..., Result]) -> Resu
     """Makes a change, which is a client's method that still lacks `only_if_reversible`."""
     if yes or not can_ask(reply):
         return change()
-    try:
-        return change(only_if_reversible=True)
-    except NotReady as refusal:
-        if refusal.field != ONLY_IF_REVERSIBLE:
-            raise
-        say(refusal, aside=True)
-    click.confirm("That cannot be undone. Go on?", abort=True, err=True)
-    return change()
+    agreed = ""
+    while True:
+        try:
+            return change(only_if_reversible=True, agreed_consequences=agreed)
+        except NotReady as refusal:
+            if refusal.field != ONLY_IF_REVERSIBLE or str(refusal) == agreed:
+                raise
+            say(refusal, aside=True)
+            click.confirm("That cannot be undone. Go on?", abort=True, err=True)
+            agreed = str(refusal)
 
 
 def confirm_replacing(reply: Reply, theirs: str) -> None:

@@ -169,6 +169,11 @@ def handler(
     return grpc.stream_unary_rpc_method_handler(one, response_serializer=serialise)
 
 
+def message_as_sent(message: str) -> str:
+    """Returns as much of an error's message as the caller gets."""
+    return message.encode()[:MAX_MESSAGE_BYTES].decode(errors="ignore").rstrip()
+
+
 async def abort(context: Context, method: MethodDescriptor, error: Exception) -> NoReturn:
     if isinstance(error, grpc.aio.BaseError):  # the client has gone
         raise error
@@ -179,7 +184,7 @@ async def abort(context: Context, method: MethodDescriptor, error: Exception) ->
         error = DicastError("dicast failed, through no fault of yours. The server's log has the cause.")
     CALL_ERRORS.labels(method.name, error.code).inc()
     code = grpc.StatusCode[error.code]
-    message = str(error).encode()[:MAX_MESSAGE_BYTES].decode(errors="ignore")
+    message = message_as_sent(str(error))
     status = status_pb2.Status(code=code.value[0], message=message)
     if error.field:
         violation = error_details_pb2.BadRequest.FieldViolation(field=error.field)

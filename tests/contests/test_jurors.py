@@ -81,7 +81,7 @@ def test_a_change_that_cannot_be_undone_is_refused_to_those_who_ask_for_that(sta
     with pytest.raises(NotReady, match="secret problems") as refused:
         c.jury.update_contest(c.slug, start_time=past, only_if_reversible=True)
     assert refused.value.field == "only_if_reversible"
-    with pytest.raises(NotReady, match="because it is public"):
+    with pytest.raises(NotReady, match="because it is public") as before_the_start:
         c.jury.remove_contest_problem(c.slug, "A", only_if_reversible=True)
     with pytest.raises(NotReady, match="running at once"):
         c.jury.create_contest(f"{c.slug}x", CONTEST_RULE_ICPC, 60, start_time=past, only_if_reversible=True)
@@ -96,6 +96,9 @@ def test_a_change_that_cannot_be_undone_is_refused_to_those_who_ask_for_that(sta
     with pytest.raises(Conflict):
         c.jury.update_contest(c.slug, title="Stale", revision=before.revision)
     at_a_terminal(stack, c.jury, ["contest", "set", c.slug, "--start", "now", "--freeze", "300"], b"y\n")
+    agreed = str(before_the_start.value)
+    with pytest.raises(NotReady, match="The contest is running"):
+        c.jury.remove_contest_problem(c.slug, "A", only_if_reversible=True, agreed_consequences=agreed)
     assert len(c.one.get_contest(c.slug).problems) == 2
     pass_time(stack, c.slug, 301)
     with pytest.raises(NotReady, match="every frozen result"):

@@ -22,6 +22,7 @@ class ContestCalls(Calling):
     """To read or solve a contest's problem, give `CONTEST.LABEL` to the methods that take a problem.
 
     With `only_if_reversible`, a change that cannot be undone raises NotReady, which names its consequences.
+    To make the change only if they are still the same, repeat it with that message as `agreed_consequences`.
     """
 
     async def create_contest(
@@ -38,6 +39,7 @@ class ContestCalls(Calling):
         public_scoreboard: bool = False,
         full_feedback: bool = False,
         only_if_reversible: bool = False,
+        agreed_consequences: str = "",
     ) -> Contest:
         contest = Contest(
             slug=slug,
@@ -53,7 +55,10 @@ class ContestCalls(Calling):
         if start_time:
             contest.start_time.FromDatetime(start_time)
         request = api.CreateContestRequest(
-            contest=contest, only_if_reversible=only_if_reversible, request_id=new_request_id()
+            contest=contest,
+            only_if_reversible=only_if_reversible,
+            agreed_consequences=agreed_consequences,
+            request_id=new_request_id(),
         )
         return await self._repeatable(self._stub(ContestServiceStub).CreateContest, request)
 
@@ -65,7 +70,14 @@ class ContestCalls(Calling):
         return await self._pages(method, api.ListContestsRequest(), "contests", limit, after)
 
     async def update_contest(
-        self, /, contest: str, *, revision: int | None = None, only_if_reversible: bool = False, **settings: object
+        self,
+        /,
+        contest: str,
+        *,
+        revision: int | None = None,
+        only_if_reversible: bool = False,
+        agreed_consequences: str = "",
+        **settings: object,
     ) -> Contest:
         """Takes the settings of `create_contest`, and `reopened` and `final`."""
         values, mask = given(**settings)
@@ -75,6 +87,7 @@ class ContestCalls(Calling):
             update_mask=mask,
             revision=revision,
             only_if_reversible=only_if_reversible,
+            agreed_consequences=agreed_consequences,
         )
         return await self._stub(ContestServiceStub).UpdateContest(request)
 
@@ -89,6 +102,7 @@ class ContestCalls(Calling):
         revision: int | None = None,
         only_if_new: bool = False,
         only_if_reversible: bool = False,
+        agreed_consequences: str = "",
     ) -> Contest:
         request = api.PutContestProblemRequest(
             contest=contest,
@@ -99,17 +113,27 @@ class ContestCalls(Calling):
             revision=revision,
             only_if_new=only_if_new,
             only_if_reversible=only_if_reversible,
+            agreed_consequences=agreed_consequences,
         )
         return await self._stub(ContestServiceStub).PutContestProblem(request)
 
-    async def remove_contest_problem(self, contest: str, problem: str, *, only_if_reversible: bool = False) -> Contest:
+    async def remove_contest_problem(
+        self, contest: str, problem: str, *, only_if_reversible: bool = False, agreed_consequences: str = ""
+    ) -> Contest:
         request = api.RemoveContestProblemRequest(
-            contest=contest, problem=problem, only_if_reversible=only_if_reversible
+            contest=contest,
+            problem=problem,
+            only_if_reversible=only_if_reversible,
+            agreed_consequences=agreed_consequences,
         )
         return await self._stub(ContestServiceStub).RemoveContestProblem(request)
 
-    async def add_juror(self, contest: str, user: str, *, only_if_reversible: bool = False) -> Contest:
-        request = api.AddJurorRequest(contest=contest, user=user, only_if_reversible=only_if_reversible)
+    async def add_juror(
+        self, contest: str, user: str, *, only_if_reversible: bool = False, agreed_consequences: str = ""
+    ) -> Contest:
+        request = api.AddJurorRequest(
+            contest=contest, user=user, only_if_reversible=only_if_reversible, agreed_consequences=agreed_consequences
+        )
         return await self._stub(ContestServiceStub).AddJuror(request)
 
     async def remove_juror(self, contest: str, user: str) -> Contest:
@@ -220,9 +244,14 @@ class ContestCalls(Calling):
         return [each async for page in pages for each in page.scores]
 
     async def reveal(
-        self, contest: str, *, everything: bool = False, only_if_reversible: bool = False
+        self, contest: str, *, everything: bool = False, only_if_reversible: bool = False, agreed_consequences: str = ""
     ) -> boards.RevealResponse:
-        request = boards.RevealRequest(contest=contest, all=everything, only_if_reversible=only_if_reversible)
+        request = boards.RevealRequest(
+            contest=contest,
+            all=everything,
+            only_if_reversible=only_if_reversible,
+            agreed_consequences=agreed_consequences,
+        )
         return await self._stub(ScoreboardServiceStub).Reveal(request)
 
     async def clarify(self, contest: str, text: str, *, problem: str = "") -> Clarification:

@@ -46,7 +46,7 @@ async def team_named(sql: Sql, access: ContestAccess, name: str, field: str) -> 
 
 @contextlib.asynccontextmanager
 async def locked(
-    database: Database, caller: Caller, slug: str, only_if_reversible: bool = False
+    database: Database, caller: Caller, slug: str, caution: consequences.Caution | None = None
 ) -> AsyncIterator[tuple[Sql, ContestAccess]]:
     """Opens a juror's transaction that has the contest to itself, and saves what the body makes of it."""
     async with database.transaction() as sql:
@@ -55,22 +55,24 @@ async def locked(
         before = copy.deepcopy(access.contest)
         yield sql, access
         if access.contest != before:
-            if only_if_reversible:
+            if caution and caution.only_if_reversible:
                 circumstances = await consequence_store.circumstances_of(sql, caller, access)
-                consequences.refuse_if_any(consequences.of_change(before, access.contest, circumstances))
+                consequences.refuse_unless_agreed(
+                    consequences.of_change(before, access.contest, circumstances), caution
+                )
             await store.save(sql, access.id, access.contest)
             access.revision += 1
 
 
 @contextlib.asynccontextmanager
 async def locked_against_submissions(
-    database: Database, caller: Caller, slug: str, only_if_reversible: bool = False
+    database: Database, caller: Caller, slug: str, caution: consequences.Caution | None = None
 ) -> AsyncIterator[tuple[Sql, ContestAccess]]:
     """Works like `locked`, for a change that depends on what was submitted, or that decides what may be.
 
     Each submission is either committed before the body starts, or checked again against what the body leaves.
     """
-    async with locked(database, caller, slug, only_if_reversible) as (sql, access):
+    async with locked(database, caller, slug, caution) as (sql, access):
         await store.hold_back_submissions(sql, access.id)
         yield sql, access
 

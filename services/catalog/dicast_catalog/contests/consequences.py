@@ -5,13 +5,14 @@ The sentences have no times or counts that move by themselves, so that the same 
 
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from dicast.errors import NotReady
 from dicast.v1.contest_pb2 import Contest, ContestProblem
 from dicast_catalog.contests.rules import find_problem, freeze_of
 from dicast_rules.contests import ONLY_IF_REVERSIBLE, end_of, last_end, start_of
 from dicast_rules.wording.words import rule_in_words
+from dicast_server.server import message_as_sent
 
 ABOUT_NOW = timedelta(minutes=1)
 
@@ -27,8 +28,16 @@ class Circumstances(NamedTuple):
     """The slugs of its problems that the juror edits."""
 
 
-def refuse_if_any(consequences: Iterable[str]) -> None:
-    if sentences := " ".join(consequences):
+class Caution(Protocol):
+    """The fields of a request with which a juror guards against consequences."""
+
+    only_if_reversible: bool
+    agreed_consequences: str
+
+
+def refuse_unless_agreed(consequences: Iterable[str], caution: Caution) -> None:
+    sentences = message_as_sent(" ".join(consequences))
+    if sentences and sentences != caution.agreed_consequences:
         raise NotReady(sentences, ONLY_IF_REVERSIBLE)
 
 

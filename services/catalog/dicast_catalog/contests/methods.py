@@ -54,7 +54,7 @@ class Contests:
                 await add_first_problems(sql, caller, contest, request.contest.problems)
                 await check_common_languages(sql, contest, contest.problems, "languages")
                 if request.only_if_reversible:
-                    consequences.refuse_if_any(consequences.of_creating(contest, now))
+                    consequences.refuse_unless_agreed(consequences.of_creating(contest, now), request)
                 await store.save(sql, contest_id, contest)
                 listed = "".join(f" {problem_in_words(each)}." for each in contest.problems)
                 await note(sql, caller, f"Created the contest.{listed}", contest_id=contest_id)
@@ -72,7 +72,7 @@ class Contests:
         return api.ListContestsResponse(contests=map(rules.shown, visible), next_page_token=token)
 
     async def UpdateContest(self, request: api.UpdateContestRequest, caller: Caller) -> Contest:
-        change = locked_against_submissions(self._database, caller, request.slug, request.only_if_reversible)
+        change = locked_against_submissions(self._database, caller, request.slug, caution=request)
         async with change as (sql, access):
             rules.check_revision(access, request)
             changeable = settings_rules.SETTINGS + settings_rules.SET_AFTER_THE_END
@@ -90,7 +90,7 @@ class Contests:
         return rules.shown(access)
 
     async def PutContestProblem(self, request: api.PutContestProblemRequest, caller: Caller) -> Contest:
-        change = locked_against_submissions(self._database, caller, request.contest, request.only_if_reversible)
+        change = locked_against_submissions(self._database, caller, request.contest, caution=request)
         async with change as (sql, access):
             contest = access.contest
             rules.check_revision(access, request)
@@ -122,7 +122,7 @@ class Contests:
         return rules.shown(access)
 
     async def RemoveContestProblem(self, request: api.RemoveContestProblemRequest, caller: Caller) -> Contest:
-        change = locked_against_submissions(self._database, caller, request.contest, request.only_if_reversible)
+        change = locked_against_submissions(self._database, caller, request.contest, caution=request)
         async with change as (sql, access):
             rules.check_not_final(access.contest)
             problem = rules.problem_named(access, request.problem)
@@ -134,7 +134,7 @@ class Contests:
         return rules.shown(access)
 
     async def AddJuror(self, request: api.AddJurorRequest, caller: Caller) -> Contest:
-        async with locked(self._database, caller, request.contest, request.only_if_reversible) as (sql, access):
+        async with locked(self._database, caller, request.contest, caution=request) as (sql, access):
             rules.check_owner(access, caller)
             name = resolved(caller, request.user)
             account = await accounts.find(sql, name)

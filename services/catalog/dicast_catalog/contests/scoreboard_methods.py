@@ -77,7 +77,7 @@ class Scoreboards:
         access = await as_jury(self._database, caller, request.contest)
         live = await self._live.of(access)
         cell = None if request.all else live.public_board.next_to_reveal()
-        async with locked(self._database, caller, request.contest, request.only_if_reversible) as (sql, access):
+        async with locked(self._database, caller, request.contest, caution=request) as (sql, access):
             rules.check_over(access, "The scoreboard can be revealed")
             if not rules.is_frozen(access):
                 raise NotReady("The scoreboard is not frozen, so there is nothing to reveal.")

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from dicast.errors import NotReady
 from dicast.v1.problem_pb2 import Problem
+from dicast_gateway.pages.asking import asking_if_refused
 from dicast_gateway.pages.texts import changes_of, statement_of
 from dicast_gateway.pages.urls import problem_url
 from dicast_gateway.pages.visit import Pages, Visit, gather_values
@@ -39,25 +39,20 @@ async def publish(visit: Visit) -> Response:
     saw_it_private = not form.is_changed("public") and not form.answer("public")
     if saw_it_private and (await visit.api.get_problem(visit.slug)).public:
         visit.confirm("A colleague has made this problem public. Publish it for everyone who is signed in?")
-    try:
-        published = await publish_draft(visit, public, ignore_warnings=False)
-    except NotReady as refusal:
-        if refusal.field != "ignore_warnings":
-            raise
-        visit.confirm(f"{refusal}\n\nPublish it anyway?")
-        published = await publish_draft(visit, public, ignore_warnings=True)
+
+    async def attempt(agreed_warnings: str) -> Problem:
+        # The warnings are about the draft, so its revision keeps them what they were.
+        return await visit.api.publish(
+            visit.slug,
+            revision=visit.revision,
+            public=public,
+            unverified="unverified" in form,
+            ignore_warnings=bool(agreed_warnings),
+        )
+
+    published = await asking_if_refused(visit, attempt, field="ignore_warnings", question="Publish it anyway?")
     message = f"Published version {published.published_version}, for {audience(published)}."
     return visit.done(message, location=problem_url(visit.slug))
-
-
-async def publish_draft(visit: Visit, public: bool | None, ignore_warnings: bool) -> Problem:
-    return await visit.api.publish(
-        visit.slug,
-        revision=visit.revision,
-        public=public,
-        unverified="unverified" in visit.form,
-        ignore_warnings=ignore_warnings,
-    )
 
 
 @pages.post("/discard")
