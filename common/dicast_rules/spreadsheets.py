@@ -42,10 +42,14 @@ Writer = CsvWriter | XlsxWriter
 def written(cell: Cell) -> str:
     if isinstance(cell, str):
         return as_text(cell)
-    return f"{cell:%Y-%m-%d %H:%M:%S}" if isinstance(cell, datetime) else f"{cell:.15g}"
+    if isinstance(cell, datetime):
+        return cell.isoformat(" ")[: len("YYYY-MM-DD hh:mm:ss")]
+    return f"{cell:.15g}"
 
 
 def as_text(cell: str) -> str:
+    if cell[:1].isalnum() and cell.isprintable() and ";" not in cell:
+        return cell  # most cells are like this, and the pattern takes ten times as long to say so
     return FORMULA_START.sub(lambda start: start[1] + "'", cell)  # a template would be looked up for every cell
 
 
