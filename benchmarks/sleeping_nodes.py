@@ -35,7 +35,7 @@ async def work(nats: Client, message: Msg, length: float, free: asyncio.Semaphor
     job, lease = Job.FromString(message.data), asyncio.create_task(keep_lease(message))
     sleeps.append((time.monotonic(), length))
     await asyncio.sleep(length)
-    result = JobResult(token=job.token, attempt=job.attempt, tests=TESTS)
+    result = JobResult(format=queue.JOB_FORMAT, token=job.token, attempt=job.attempt, tests=TESTS)
     await nats.jetstream().publish(queue.RESULTS_SUBJECT, result.SerializeToString())
     await message.ack()
     lease.cancel()
@@ -44,9 +44,11 @@ async def work(nats: Client, message: Msg, length: float, free: asyncio.Semaphor
 
 async def node(name: str, go: asyncio.Event) -> None:
     async def announce() -> None:
-        description = Node(name=name, state=NODE_STATE_READY, slots=SLOTS, languages=LANGUAGES).SerializeToString()
+        description = Node(
+            name=name, state=NODE_STATE_READY, slots=SLOTS, languages=LANGUAGES, job_format=queue.JOB_FORMAT
+        )
         while True:
-            await nats.request(queue.ANNOUNCE_SUBJECT, description, timeout=30)
+            await nats.request(queue.ANNOUNCE_SUBJECT, description.SerializeToString(), timeout=30)
             await asyncio.sleep(queue.ANNOUNCE_SECONDS)
 
     async with queue.connect_to_nats(queue.JUDGE) as nats, asyncio.TaskGroup() as tasks:

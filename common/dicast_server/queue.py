@@ -16,6 +16,13 @@ from dicast.limits import KB
 from dicast.settings import setting
 from dicast_server.lifecycle import patiently
 
+JOB_FORMAT = 1
+"""It grows whenever a node of the last release would misread a job, or the catalog its result. 0.1.0 has format 0.
+
+It is part of the consumers' names, so a node cannot pull a job in another format. Jobs, results and the nodes'
+announcements carry it too, and each is checked on arrival.
+"""
+CONSUMER_PREFIX = f"format{JOB_FORMAT}"
 JOBS_STREAM = "DICAST_JOBS"
 RESULTS_STREAM = "DICAST_RESULTS"
 JOBS_SUBJECTS = "dicast.jobs.>"
@@ -55,11 +62,20 @@ log = logging.getLogger(__name__)
 
 def job_subject(lane: str, route: str) -> str:
     """A route is a job's language and, after dashes, whatever a node has found that it also needs."""
-    return f"dicast.jobs.{lane}.{route}"
+    return f"dicast.jobs.{JOB_FORMAT}.{lane}.{route}"
 
 
 def consumer_name(lane: str, route: str) -> str:
-    return f"{lane}-{route}"
+    return f"{CONSUMER_PREFIX}-{lane}-{route}"
+
+
+def lane_and_route(consumer: str) -> tuple[str, str]:
+    """Returns what a consumer's name is made of. Both are empty for a consumer of another job format."""
+    prefix, _, rest = consumer.partition("-")
+    if prefix != CONSUMER_PREFIX:
+        return "", ""
+    lane, _, route = rest.partition("-")
+    return lane, route
 
 
 def can_take(route: str, languages: Collection[str], memory_mb: int) -> bool:

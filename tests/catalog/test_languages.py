@@ -13,12 +13,13 @@ from dicast.v1.version_pb2 import Version
 from dicast_catalog.problems.language_rules import check_can_be_solved
 from dicast_judge.running.languages import BUILT_IN, read_file
 from dicast_rules.source_languages import CODES
+from dicast_server.queue import JOB_FORMAT
 from tests.running import at
 
 
 @contextlib.contextmanager
 def node_that_is_away(sql, language):
-    node = Node(name="away", languages=[Language(id=language, max_memory_limit_mb=1024)])
+    node = Node(name="away", job_format=JOB_FORMAT, languages=[Language(id=language, max_memory_limit_mb=1024)])
     sql(
         "INSERT INTO nodes (name, content, seen_at) VALUES ('away', $1, now() - interval '3 days')",
         node.SerializeToString(),

@@ -64,7 +64,7 @@ def test_refused_submissions_store_nothing(admin, http, sql, problem):
 def test_a_result_without_the_jobs_token_is_ignored(admin, stack, problem):
     submission = admin.submit(problem, python("import time; time.sleep(0.5)"))
     tests = [v.TestResult(number=number, verdict=v.VERDICT_ACCEPTED, fraction=1) for number in (1, 2, 3)]
-    forged = JobResult(token="0" * 32, attempt=1, tests=tests).SerializeToString()
+    forged = JobResult(format=queue.JOB_FORMAT, token="0" * 32, attempt=1, tests=tests).SerializeToString()
 
     async def send():
         connection = await nats.connect(stack.environment_of("judge-1")["DICAST_NATS_URL"], inbox_prefix="_INBOX_judge")

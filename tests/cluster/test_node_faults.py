@@ -68,7 +68,9 @@ def test_jobs_of_a_killed_a_frozen_and_a_cut_off_node_move_and_a_slow_job_stays(
 def test_a_job_that_kills_every_node_ends_as_a_judge_error_that_one_step_retries(stack, admin, node, echo):
     def with_lease(seconds):
         async def change(jetstream):
-            config = (await jetstream.consumer_info(queue.JOBS_STREAM, "practice-python")).config
+            config = (
+                await jetstream.consumer_info(queue.JOBS_STREAM, queue.consumer_name(queue.PRACTICE, "python"))
+            ).config
             await jetstream.add_consumer(queue.JOBS_STREAM, config.evolve(ack_wait=seconds))
 
         stack.jetstream(change)
@@ -169,7 +171,8 @@ def test_a_result_that_is_nonsense_changes_nothing(stack, admin, node, echo):
     node()
     sent = admin.submit(echo, lingering("honest", 1)).id
     next(each for each in admin.watch(sent) if each.judging.state == JUDGING_STATE_RUNNING)
-    for data in (b"\xff\xff", JobResult(token="guess", compile_error=True).SerializeToString()):
+    guessed = JobResult(format=queue.JOB_FORMAT, token="guess", compile_error=True)
+    for data in (b"\xff\xff", guessed.SerializeToString()):
         stack.jetstream(lambda jetstream, data=data: jetstream.publish(queue.RESULTS_SUBJECT, data))
     assert admin.wait(sent).judging.verdict == VERDICT_ACCEPTED
     eventually(

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
@@ -27,6 +28,7 @@ SWEEP_SECONDS = 2
 RESEND_AT_ONCE = 200
 WAKE_PAUSE_SECONDS_A_NODE = 0.001
 """Every node hears every wake-up, so a larger cluster gets fewer of them, each for more jobs."""
+log = logging.getLogger(__name__)
 
 
 class Dispatcher:
@@ -84,10 +86,17 @@ class Dispatcher:
     async def _on_result(self, handle_result: ResultHandler, message: Msg) -> None:
         with contextlib.suppress(DecodeError):  # the sweep finds that its job has no result
             result = JobResult.FromString(message.data)
-            await handle_result(result)
-            if result.sequence_to_remove:
-                await self._streams.remove(result.token, result.sequence_to_remove)
+            await self._take_result(handle_result, result)
         await message.ack()
+
+    async def _take_result(self, handle_result: ResultHandler, result: JobResult) -> None:
+        if result.format != queue.JOB_FORMAT:
+            # It answers a copy of the job from before an upgrade, so it says nothing of the attempt that is under way.
+            log.info("A result from %s is ignored, since it is in job format %s.", result.node, result.format)
+            return
+        await handle_result(result)
+        if result.sequence_to_remove:
+            await self._streams.remove(result.token, result.sequence_to_remove)
 
     async def _keep_sweeping(self, handle_result: ResultHandler) -> None:
         while True:

@@ -20,6 +20,7 @@ def check_admin(caller: Caller) -> None:
 
 def languages_of(nodes: Sequence[Node]) -> list[Language]:
     """Returns the languages of the nodes last heard from, so submissions are still taken while every node is down."""
+    nodes = [node for node in nodes if node.job_format == queue.JOB_FORMAT]
     since = max((node.seen_time.seconds for node in nodes), default=0) - LANGUAGES_OUTLAST_SECONDS
     offered: list[Language] = []
     for node in nodes:

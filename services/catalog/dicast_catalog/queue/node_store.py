@@ -5,12 +5,23 @@ from typing import NamedTuple
 import asyncpg
 
 from dicast.internal.v1.job_pb2 import Orders
-from dicast.v1.cluster_pb2 import NODE_STATE_SILENT, NODE_STATE_STOPPED, JudgeError, Node
+from dicast.v1.cluster_pb2 import (
+    NODE_STATE_ASIDE,
+    NODE_STATE_DRAINING,
+    NODE_STATE_READY,
+    NODE_STATE_SILENT,
+    NODE_STATE_STOPPED,
+    JudgeError,
+    Node,
+)
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import VERDICT_JUDGE_ERROR
 from dicast_catalog.platform.database import Sql
+from dicast_server.queue import JOB_FORMAT
 
 NODE = "content, drain, seen_at, seen_at < now() - interval '10 seconds' AS silent"
+NEEDS_UPGRADING = "It needs upgrading. It gets no jobs until it runs the same release of dicast as the catalog."
+AHEAD_OF_CATALOG = "It runs a later release of dicast than the catalog, and gets no jobs until that is upgraded too."
 
 
 class Backlog(NamedTuple):
@@ -26,6 +37,10 @@ def node_of(row: asyncpg.Record) -> Node:
     if row["silent"] and node.state != NODE_STATE_STOPPED:
         node.state = NODE_STATE_SILENT
         node.busy_slots = 0
+    if node.job_format != JOB_FORMAT:
+        node.troubles.append(NEEDS_UPGRADING if node.job_format < JOB_FORMAT else AHEAD_OF_CATALOG)
+        if node.state in (NODE_STATE_READY, NODE_STATE_ASIDE):  # it has yet to hear its orders
+            node.state = NODE_STATE_DRAINING
     return node
 
 
@@ -38,7 +53,9 @@ async def save_node(sql: Sql, node: Node) -> Orders:
         name=node.name,
         content=node.SerializeToString(),
     )
-    return Orders(drain=row["drain"], warm=map(Digest.FromString, row["warm"]))
+    if node.job_format != JOB_FORMAT:
+        return Orders(drain=True, job_format=JOB_FORMAT)
+    return Orders(drain=row["drain"], warm=map(Digest.FromString, row["warm"]), job_format=JOB_FORMAT)
 
 
 async def nodes(sql: Sql) -> list[Node]:

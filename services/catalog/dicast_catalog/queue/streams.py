@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 import secrets
 from collections.abc import Iterable
 
@@ -32,7 +33,7 @@ class Streams:
 
     async def ensure(self, routes: Iterable[str]) -> None:
         """Makes whichever streams are missing, and a consumer for each lane of these routes."""
-        jobs = await self._ensure_stream(queue.JOBS_STREAM, queue.JOBS_SUBJECTS)
+        jobs = await self._ensure_jobs_stream()
         results = await self._ensure_stream(queue.RESULTS_STREAM, queue.RESULTS_SUBJECT)
         if jobs.config.description != self.identity or jobs.state.consumer_count < len(self._consumers):
             self.identity = str(jobs.config.description)
@@ -100,15 +101,31 @@ class Streams:
         info = await self._jetstream.stream_info(queue.RESULTS_STREAM)
         return info.state
 
+    async def _ensure_jobs_stream(self) -> api.StreamInfo:
+        """Replaces a stream that was made for an earlier job format. The sweep then sends every job again."""
+        jobs = await self._ensure_stream(queue.JOBS_STREAM, queue.JOBS_SUBJECTS)
+        if job_format_of(jobs) >= queue.JOB_FORMAT:
+            return jobs
+        log.warning("The stream of jobs is of an earlier release, and is made anew.")
+        with contextlib.suppress(NotFoundError):  # another replica was first
+            await self._jetstream.delete_stream(queue.JOBS_STREAM)
+        return await self._ensure_stream(queue.JOBS_STREAM, queue.JOBS_SUBJECTS)
+
     async def _ensure_stream(self, name: str, subject: str) -> api.StreamInfo:
         try:
             return await self._jetstream.stream_info(name)
         except NotFoundError:
             return await self._jetstream.add_stream(
                 name=name,
-                description=secrets.token_hex(8),
+                description=f"{secrets.token_hex(8)} format {queue.JOB_FORMAT}",
                 subjects=[subject],
                 retention=api.RetentionPolicy.WORK_QUEUE,
                 storage=api.StorageType.FILE,
                 num_replicas=self._copies,
             )
+
+
+def job_format_of(stream: api.StreamInfo) -> int:
+    """Returns the job format of the catalog that made the stream."""
+    found = re.search(r" format (\d+)$", stream.config.description or "")
+    return int(found[1]) if found else 0

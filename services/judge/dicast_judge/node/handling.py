@@ -61,7 +61,7 @@ class Handler:
         logs.submission.set(job.submission_id)
 
         async def answer(result: JobResult, patience: float) -> None:
-            result.MergeFrom(JobResult(token=job.token, attempt=job.attempt, node=self._name))
+            result.MergeFrom(JobResult(format=queue.JOB_FORMAT, token=job.token, attempt=job.attempt, node=self._name))
             result.busy_ms = int((time.monotonic() - started) * 1000)
             # A refusal is silent. So when a job has come back, the node asks for proof, and has the catalog remove it.
             is_in_doubt = self.cannot_acknowledge or message.metadata.num_delivered > 1
@@ -131,7 +131,11 @@ class Handler:
                 async with asyncio.timeout(BLOB_SECONDS + len(data) / MB):
                     blob = await self._blobs.write(data)
                 pointer = JobResult(
-                    token=result.token, attempt=result.attempt, sequence_to_remove=result.sequence_to_remove, blob=blob
+                    format=result.format,
+                    token=result.token,
+                    attempt=result.attempt,
+                    sequence_to_remove=result.sequence_to_remove,
+                    blob=blob,
                 )
                 data = pointer.SerializeToString()
             except (DicastError, TimeoutError):
@@ -160,7 +164,7 @@ class Handler:
                     batches = [[]]  # before the first test has ended, an empty report says that the job is running
                 with contextlib.suppress(Unavailable), queue.nats_errors():
                     for batch in batches:
-                        progress = JobResult(token=job.token, tests=batch)
+                        progress = JobResult(format=queue.JOB_FORMAT, token=job.token, tests=batch)
                         subject = queue.progress_subject(job.submission_id)
                         await self._nats.publish(subject, progress.SerializeToString())
                 sent += len(tests)

@@ -108,7 +108,7 @@ class Puller:
             lanes.insert(0, lanes.pop(1 + rounds % (len(lanes) - 1)))
         choices = []
         for consumer in self._promising:
-            lane, _, route = consumer.partition("-")
+            lane, route = queue.lane_and_route(consumer)
             if lane in lanes and queue.can_take(route, languages, self._memory_mb):
                 choices.append((lanes.index(lane), self._last_taken.get(consumer, 0), consumer))
         if not choices:

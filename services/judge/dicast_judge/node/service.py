@@ -33,6 +33,7 @@ from dicast_server.monitoring import ready_while
 FINISH_SECONDS = 5
 ALONE_FROM_DELIVERY = 3
 """A job that has been on two nodes as they died runs by itself. If it is the cause, it takes no other job with it."""
+OTHER_RELEASE = "The catalog has another job format, so this node takes no jobs. Run the same release on both."
 SLOTS = Gauge("dicast_node_slots", "Programs that this node can run at once.")
 BUSY_SLOTS = Gauge("dicast_node_busy_slots", "Slots that are compiling or running a test.")
 TROUBLES = Gauge("dicast_node_troubles", "Faults that keep this node from some or all jobs.")
@@ -167,6 +168,7 @@ class Node:
             memory_mb=self._grader.memory.total // MB,
             troubles=self._troubles_in_words(),
             problems_to_warm=len(self._cold()),
+            job_format=queue.JOB_FORMAT,
         )
 
     async def _keep_announcing(self) -> None:
@@ -183,7 +185,12 @@ class Node:
                 reply = await self._nats.request(queue.ANNOUNCE_SUBJECT, description.SerializeToString(), timeout=3)
         except Unavailable:
             return False
-        if (orders := Orders.FromString(reply.data)) != self._orders:
+        orders = Orders.FromString(reply.data)
+        if orders.job_format != queue.JOB_FORMAT:
+            orders = Orders(drain=True, job_format=orders.job_format)
+            if orders != self._orders:
+                log.warning(OTHER_RELEASE)
+        if orders != self._orders:
             self._orders = orders
             self._changed.set()
         if orders.drain:
