@@ -8,7 +8,7 @@ from dicast.api import as_json
 from dicast.client import Client
 from dicast.errors import NotFound, NotReady
 from dicast.limits import MAX_STATEMENT_BYTES
-from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_SPREADSHEET, Feedback, Problem, ProblemKind
+from dicast.v1.problem_pb2 import FEEDBACK_FULL, Feedback, Problem, ProblemKind
 from dicast.v1.verification_pb2 import VERIFICATION_STATE_FAILED, VERIFICATION_STATE_PASSED, Verification
 from dicast_cli import calls
 from dicast_cli.calls import NUMBER, Reply, enum_option, revision_option, version_option, with_client
@@ -18,12 +18,13 @@ from dicast_cli.grid import show_verification
 from dicast_cli.interaction import show_sample_exchange
 from dicast_cli.options import memory_limit_option, time_limit_option
 from dicast_cli.tables import show_comparison
+from dicast_cli.tasks.kinds import task_of
 from dicast_cli.terminal import say, say_block, say_json, styled
 from dicast_cli.version_options import setting_options
 from dicast_rules.exchanges import shown_exchange
 from dicast_rules.images import plain_name, removal_in_words
 from dicast_rules.wording.drafts import outcome_in_words
-from dicast_rules.wording.feedback import full_feedback_in_words, students_version
+from dicast_rules.wording.feedback import full_feedback_in_words, limited_feedback_in_words, students_version
 from dicast_rules.wording.replacements import upload_in_words
 from dicast_rules.wording.words import audience, counted, limits_in_words, verification_in_words, version_in_words
 
@@ -51,11 +52,7 @@ for command in (*COMMANDS, results):
 def create(client: Client, reply: Reply, slug: str, **options: Any) -> None:
     """Create a problem. Its limits are 1 s and 256 MB unless given."""
     made = client.create_problem(slug, **options)
-    if made.kind == PROBLEM_KIND_SPREADSHEET:
-        return reply.say(made, f"Created the Excel task {slug}. Give it rules with: dicast rules set {slug} FILE")
-    return reply.say(
-        made, f"Created {slug}, with limits of {limits_in_words(made.time_limit_ms, made.memory_limit_mb)}."
-    )
+    reply.say(made, task_of(made.kind).created_in_words(made))
 
 
 @problem.command("list", epilog="Example: dicast problem list graph --mine")
@@ -94,10 +91,7 @@ def show(client: Client, reply: Reply, slug: str, version: str, contest: str) ->
         say_json(as_json(subject) | {"version": as_json(content)})
         return
     say(styled(content.title, bold=True))
-    limits = limits_in_words(content.time_limit_ms, content.memory_limit_mb)
-    graded_by = f"{counted(content.test_count, 'test')}, {limits}"
-    if subject.kind == PROBLEM_KIND_SPREADSHEET:
-        graded_by = f"an Excel task with {counted(content.test_count, 'rule')}"
+    graded_by = task_of(subject.kind).grading_in_words(content)
     say(f"{version_in_words(content.number, content.draft)}: {graded_by}.")
     if subject.editable:
         say(settings_in_words(client, subject))
@@ -288,10 +282,8 @@ def settings_in_words(client: Client, subject: Problem) -> str:
     access = "It is archived." if subject.archived else f"It is for {audience(subject)}."
     if subject.feedback == FEEDBACK_FULL:
         seen = full_feedback_in_words(subject, is_interactive(client, subject))
-    elif subject.kind == PROBLEM_KIND_SPREADSHEET:
-        seen = "only the points of each rule"
     else:
-        seen = "only verdicts on hidden tests"
+        seen = limited_feedback_in_words(subject)
     return (
         f"{access} Students' results show {seen}. Editors: {', '.join([f'{subject.owner} (owner)', *subject.editors])}."
     )

@@ -4,14 +4,12 @@ from dicast.client import Client
 from dicast.errors import DicastError
 from dicast.localfiles import read_source
 from dicast.v1.judging_pb2 import JUDGING_STATE_QUEUED
-from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast.v1.submission_pb2 import Submission
-from dicast.workbook_files import check_workbook
 from dicast_cli.calls import Reply, contest_option, external_user_option, in_contest, with_client
 from dicast_cli.options import language_option
+from dicast_cli.tasks.kinds import task_of
 from dicast_cli.terminal import complain, if_interrupted
 from dicast_cli.verdicts import Verdicts
-from dicast_rules.languages import choose_language
 
 
 @click.command(epilog="Example: dicast submit sum solution.cpp")
@@ -28,13 +26,8 @@ def submit(
     """Submit each file as a solution, and wait for the verdicts. An Excel task takes .xlsx workbooks."""
     # Every file is checked before any is sent, so a mistake in the last does not leave the first ones submitted.
     sources = [read_source(path) for path in files]
-    takes_workbooks = client.get_problem(in_contest(slug, contest)).kind == PROBLEM_KIND_SPREADSHEET
-    languages = [] if takes_workbooks else client.list_languages()
-    for source in sources:
-        if takes_workbooks:
-            check_workbook(source)
-        else:
-            choose_language(languages, language, source.filename)
+    problem = client.get_problem(in_contest(slug, contest))
+    task_of(problem.kind).check_solutions(client, sources, language)
     sent: list[Submission] = []
     verdicts = Verdicts(files, reply.as_lines)
     try:

@@ -1,6 +1,7 @@
 """What a problem's feedback setting lets students see, in words."""
 
-from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET, Problem
+from dicast.v1.problem_pb2 import Problem
+from dicast_rules.tasks.kinds import task_of
 
 
 def students_version(problem: Problem) -> str:
@@ -9,8 +10,10 @@ def students_version(problem: Problem) -> str:
 
 
 def full_feedback_in_words(problem: Problem, is_interactive: bool) -> str:
-    if problem.kind == PROBLEM_KIND_SPREADSHEET:
-        return "what each rule found"
     if is_interactive:
         return "the interactor's message and their own standard error on each hidden test"
-    return "the first KB of each hidden test"
+    return task_of(problem.kind).full_feedback
+
+
+def limited_feedback_in_words(problem: Problem) -> str:
+    return task_of(problem.kind).limited_feedback

@@ -4,10 +4,10 @@ import secrets
 from collections.abc import AsyncIterator, Sequence
 
 from dicast import uploads
-from dicast.errors import AlreadyExists, NotFound, NotReady, Reason, quoted
+from dicast.errors import AlreadyExists, NotFound, Reason, quoted
 from dicast.v1 import package_pb2 as api
 from dicast.v1.files_pb2 import File
-from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS, PROBLEM_KIND_PROGRAM, Problem
+from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS, Problem
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database, Sql
@@ -23,6 +23,8 @@ from dicast_catalog.problems import (
     version_store,
 )
 from dicast_catalog.problems.staging import Staging
+from dicast_catalog.tasks.contract import Feature
+from dicast_catalog.tasks.kinds import check_has
 from dicast_catalog.verification import recording
 from dicast_catalog.verification import store as verifications
 from dicast_catalog.verification.rules import outcomes_in
@@ -48,7 +50,7 @@ class Packages:
 
     async def _replace_draft(self, request: api.ImportPackageRequest, caller: Caller) -> Problem:
         async with access.editing(self._database, caller, request.slug, request.revision, source="a package") as edit:
-            testset_rules.check_takes_tests(edit.problem)
+            check_has(edit.problem, Feature.TESTS)
             imported = await take_staged(edit.sql, request.import_id, caller)
             await check_languages(edit.sql, imported, edit.draft.languages)
             testset_rules.keep_ids(edit.draft.tests, imported.tests)
@@ -78,9 +80,7 @@ class Packages:
 
     async def ExportPackage(self, request: api.ExportPackageRequest, caller: Caller) -> AsyncIterator[File]:
         stored = await access.as_editor(self._database, caller, request.problem)
-        if stored.problem.kind != PROBLEM_KIND_PROGRAM:
-            message = "A package cannot hold an Excel task. Download its rules instead."
-            raise NotReady(message, reason=Reason.NOT_A_PROGRAMMING_PROBLEM)
+        check_has(stored.problem, Feature.PACKAGE)
         version = (await access.version_of(self._database, stored, request.version)).version
         outcomes = []
         if version.number == version_rules.version_number(stored.problem, "latest"):  # only its runs are kept

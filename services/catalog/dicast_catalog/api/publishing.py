@@ -7,6 +7,7 @@ from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.record import note
 from dicast_catalog.problems import access, language_rules, rules, store, version_rules, version_store
 from dicast_catalog.problems.methods import Problems
+from dicast_catalog.tasks.kinds import task_of
 from dicast_catalog.verification import store as verification_store
 from dicast_catalog.verification.methods import Verifications
 from dicast_rules.manifests import manifest_of
@@ -28,7 +29,7 @@ class PublishableProblems(Problems):
         found = await access.version_of(self._database, stored)
         version = found.version
         version_rules.check_publishable(stored.problem, version)
-        if stored.problem.kind == api.PROBLEM_KIND_PROGRAM:
+        if task_of(stored.problem.kind).shared.has_languages:
             language_rules.check_can_be_solved(version, await version_store.known_languages(self._database))
         warnings = await self._verifications.check_before_publishing(caller, stored, found, request.unverified)
         if not request.ignore_warnings:

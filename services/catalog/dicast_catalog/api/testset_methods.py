@@ -18,6 +18,8 @@ from dicast_catalog.problems import access, exchange_rules, testset_rules, versi
 from dicast_catalog.problems.access import Edit
 from dicast_catalog.problems.rules import StoredProblem, check_editor
 from dicast_catalog.problems.staging import Staging
+from dicast_catalog.tasks.contract import Feature
+from dicast_catalog.tasks.kinds import check_has
 from dicast_catalog.verification import recording
 from dicast_rules.exchanges import shown_exchange
 from dicast_rules.testsets import new_test
@@ -95,7 +97,7 @@ class Tests:
         request_id: str | None,
     ) -> TestList:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
-        testset_rules.check_takes_tests(stored.problem)
+        check_has(stored.problem, Feature.TESTS)
         testset_rules.check_settings(request.settings)
         for side in ("input", "output"):
             if not request.HasField(side):
@@ -110,7 +112,7 @@ class Tests:
     async def UpdateTest(self, stream: AsyncIterator[api.UpdateTestRequest], caller: Caller) -> TestList:
         request = await uploads.first(stream)
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
-        testset_rules.check_takes_tests(stored.problem)
+        check_has(stored.problem, Feature.TESTS)
         testset_rules.check_changes(request.changes)
         files = await self._staging.test_files(request, stream)
         async with self._editing(request, caller) as edit:
@@ -151,7 +153,7 @@ class Tests:
     async def _visible(self, request: Reading, caller: Caller) -> tuple[StoredProblem, Version, Test]:
         stored = await access.as_reader(self._database, caller, request.problem)
         version = (await access.version_of(self._database, stored, request.version)).version
-        testset_rules.check_takes_tests(stored.problem)
+        check_has(stored.problem, Feature.TESTS)
         [test] = testset_rules.tests_with_ids(version, [request.test], "test")
         if not test.sample:
             check_editor(stored.problem)

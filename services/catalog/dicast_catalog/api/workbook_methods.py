@@ -14,6 +14,8 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.problems import access, workbook_rules
 from dicast_catalog.runs.internal_runs import InternalRuns
+from dicast_catalog.tasks.contract import Feature
+from dicast_catalog.tasks.kinds import check_has
 from dicast_catalog.verification.rule_trials import try_rules
 from dicast_rules.images import plain_name
 from dicast_server.blobs import Blobs
@@ -29,13 +31,13 @@ class Rules:
 
     async def ListRules(self, request: api.ListRulesRequest, caller: Caller) -> RuleList:
         stored = await access.as_editor(self._database, caller, request.problem)
-        workbook_rules.check_takes_rules(stored.problem)
+        check_has(stored.problem, Feature.RULES)
         version = (await access.version_of(self._database, stored, request.version)).version
         return workbook_rules.listing(stored.problem, version)
 
     async def SetRules(self, request: api.SetRulesRequest, caller: Caller) -> RuleList:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
-        workbook_rules.check_takes_rules(stored.problem)
+        check_has(stored.problem, Feature.RULES)
         has_model = (await access.version_of(self._database, stored)).version.HasField("model_workbook")
         rules = await asyncio.wrap_future(self._checker.submit(workbook_rules.checked_rules, request, has_model))
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
@@ -44,7 +46,7 @@ class Rules:
 
     async def SetModelWorkbook(self, request: api.SetModelWorkbookRequest, caller: Caller) -> RuleList:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
-        workbook_rules.check_takes_rules(stored.problem)
+        check_has(stored.problem, Feature.RULES)
         check_workbook(request.workbook, "workbook")
         name = plain_name(request.workbook.filename) or "model.xlsx"
         model = StoredFile(name=name, digest=await self._blobs.write(request.workbook.content))
@@ -54,7 +56,7 @@ class Rules:
 
     async def DeleteModelWorkbook(self, request: api.DeleteModelWorkbookRequest, caller: Caller) -> RuleList:
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
-            workbook_rules.check_takes_rules(edit.problem)
+            check_has(edit.problem, Feature.RULES)
             workbook_rules.remove_model(edit.draft)
         return workbook_rules.listing(edit.problem, edit.draft)
 

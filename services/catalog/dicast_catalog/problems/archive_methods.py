@@ -13,6 +13,8 @@ from dicast_catalog.platform.database import Database
 from dicast_catalog.problems import access, rules, testset_rules, version_store
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.problems.version_store import StagedImport
+from dicast_catalog.tasks.contract import Feature
+from dicast_catalog.tasks.kinds import check_has
 from dicast_rules.testsets import tests_in
 
 
@@ -26,7 +28,7 @@ class Archives:
         request = await uploads.first(stream)
         stored = await access.as_editor(self._database, caller, request.problem)
         rules.check_not_archived(stored.problem)
-        testset_rules.check_takes_tests(stored.problem)
+        check_has(stored.problem, Feature.TESTS)
         testset_rules.check_settings(request.settings)
         existing = (await access.version_of(self._database, stored)).version.tests
         report = ArchiveReport()
@@ -67,7 +69,7 @@ class Archives:
 
     async def ExportTests(self, request: ExportTestsRequest, caller: Caller) -> AsyncIterator[File]:
         stored = await access.as_editor(self._database, caller, request.problem)
-        testset_rules.check_takes_tests(stored.problem)
+        check_has(stored.problem, Feature.TESTS)
         version = (await access.version_of(self._database, stored, request.version)).version
         hidden = [test for test in version.tests if not test.sample]
         if not hidden:

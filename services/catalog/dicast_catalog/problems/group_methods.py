@@ -6,6 +6,8 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.requests import fields_to_update
 from dicast_catalog.problems import access, group_rules, version_rules
+from dicast_catalog.tasks.contract import Feature
+from dicast_catalog.tasks.kinds import check_has
 
 
 class Groups:
@@ -14,7 +16,7 @@ class Groups:
 
     async def CreateGroup(self, request: api.CreateGroupRequest, caller: Caller) -> Version:
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
-            version_rules.check_takes_groups(edit.problem)
+            check_has(edit.problem, Feature.GROUPS)
             group_rules.create(edit.draft, request.group)
         return version_rules.shown(edit.problem, edit.draft)
 

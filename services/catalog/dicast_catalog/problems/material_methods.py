@@ -11,9 +11,11 @@ from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
-from dicast_catalog.problems import access, program_rules, testset_rules, version_rules
+from dicast_catalog.problems import access, program_rules, version_rules
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.queue.overview import Overview
+from dicast_catalog.tasks.contract import Feature
+from dicast_catalog.tasks.kinds import check_has
 from dicast_rules.drivers import PYTHON, included_for, unused_drivers
 from dicast_rules.images import plain_name
 from dicast_rules.source_languages import is_source
@@ -29,7 +31,7 @@ class Materials:
 
     async def PutProgram(self, request: api.PutProgramRequest, caller: Caller) -> Version:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
-        testset_rules.check_takes_tests(stored.problem)
+        check_has(stored.problem, Feature.TESTS)
         program = program_rules.checked_program(request.program, request.files, self._overview.programming_languages)
         await self._blobs.write_all(file.content for file in request.files)
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:

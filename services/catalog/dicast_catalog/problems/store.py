@@ -2,7 +2,7 @@
 
 import asyncpg
 
-from dicast.v1.problem_pb2 import FEEDBACK_FULL, PROBLEM_KIND_PROGRAM, ListProblemsRequest, Problem
+from dicast.v1.problem_pb2 import FEEDBACK_FULL, ListProblemsRequest, Problem
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.store import closed
@@ -10,6 +10,7 @@ from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.requests import Page
 from dicast_catalog.platform.searching import search_patterns
 from dicast_catalog.problems.rules import StoredProblem
+from dicast_rules.tasks.kinds import specified
 
 # Conditions on the problem `p`, which take `Caller.as_parameters()`. A service's external users have its id and a
 # student's role, so they can solve its problems and not edit them.
@@ -95,7 +96,7 @@ async def insert(sql: Sql, owner: Caller, problem: Problem, request_id: str | No
            VALUES ($slug, $kind, $public, $feedback, $owner_id, $request_id)
            ON CONFLICT DO NOTHING RETURNING id""",
         slug=problem.slug,
-        kind=problem.kind or PROBLEM_KIND_PROGRAM,
+        kind=specified(problem.kind),
         public=problem.public,
         feedback=problem.feedback or FEEDBACK_FULL,
         owner_id=owner.id,

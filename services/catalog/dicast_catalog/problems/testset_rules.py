@@ -6,7 +6,7 @@ from typing import Literal
 from dicast import limits
 from dicast.errors import Invalid, NotFound, NotReady, quoted
 from dicast.v1.files_pb2 import Digest
-from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
+from dicast.v1.problem_pb2 import Problem
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR
 from dicast.v1.test_pb2 import Test, TestChanges, TestList, TestSettings, TestText
 from dicast.v1.version_pb2 import Version
@@ -17,11 +17,6 @@ from dicast_rules.versions import checks
 
 MAX_SHOWN_BYTES = 256 * limits.KB
 MAX_EDITED_BYTES = 64 * limits.KB
-
-
-def check_takes_tests(problem: Problem) -> None:
-    if problem.kind != PROBLEM_KIND_PROGRAM:
-        raise NotReady(f"{quoted(problem.slug)} is an Excel task: rules grade it, and it cannot have tests.")
 
 
 def check_settings(settings: TestSettings | TestChanges) -> None:

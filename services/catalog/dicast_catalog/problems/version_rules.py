@@ -8,11 +8,13 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from dicast import limits
 from dicast.errors import Invalid, NotFound, NotReady, quoted
 from dicast.v1.files_pb2 import File, StoredFile
-from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem
+from dicast.v1.problem_pb2 import Problem
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.problems import exchange_rules, sample_rules
 from dicast_catalog.problems.rules import check_editor
-from dicast_catalog.problems.testset_rules import check_takes_tests, hide_from_non_editors
+from dicast_catalog.problems.testset_rules import hide_from_non_editors
+from dicast_catalog.tasks.contract import Feature
+from dicast_catalog.tasks.kinds import check_has, task_of
 from dicast_rules.digests import digest_of
 from dicast_rules.images import IMAGE_START, missing_images, plain_name
 from dicast_rules.line_ends import as_tests_are_stored
@@ -47,21 +49,16 @@ def checked_values(problem: Problem, values: Version, fields: Sequence[str]) -> 
     checks.check_languages(checked.languages)  # before each of them is looked at
     checked.languages[:] = dict.fromkeys(language.lower() for language in checked.languages)
     if "samples" in fields and values.samples:
-        check_takes_tests(problem)
+        check_has(problem, Feature.TESTS)
         checked.samples.extend(sample_rules.tidied_samples(values.samples))
     checks.check_fields(checked, fields)
     if checked.groups:
-        check_takes_groups(problem)
+        check_has(problem, Feature.GROUPS)
     return checked
 
 
 def mask_without_samples(fields: Sequence[str]) -> FieldMask:
     return FieldMask(paths=[field for field in fields if field != "samples"])
-
-
-def check_takes_groups(problem: Problem) -> None:
-    if problem.kind != PROBLEM_KIND_PROGRAM:
-        raise NotReady("An Excel task has no groups. For all or nothing, give one rule a range or several checks.")
 
 
 def update(draft: Version, values: Version, fields: Sequence[str]) -> None:
@@ -131,10 +128,8 @@ def shown(problem: Problem, version: Version) -> Version:
 
 
 def check_publishable(problem: Problem, draft: Version) -> None:
-    if problem.kind != PROBLEM_KIND_PROGRAM and not draft.tests:
-        raise NotReady(f"{quoted(problem.slug)} has no rules yet: set some, then publish it.")
     if not draft.tests:
-        raise NotReady(f"{quoted(problem.slug)} has no tests yet: add or import some, then publish it.")
+        raise task_of(problem.kind).nothing_to_publish(problem.slug)
     empty_groups = {group.name for group in draft.groups} - {test.group for test in draft.tests}
     if empty_groups:
         raise NotReady(f"The group {quoted(min(empty_groups))} has no tests. Put some in it, or remove it.")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dicast.errors import Invalid, NotReady, Reason, quoted
 from dicast.limits import MAX_RULE_CELLS, MAX_RULES_CELLS
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Judging
-from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET, Problem
+from dicast.v1.problem_pb2 import Problem
 from dicast.v1.rule_pb2 import CellValue, Rule, RuleList, SetRulesRequest
 from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
@@ -24,12 +24,6 @@ CHECKS = ("value", "formula", "uses", "format", "model")
 LONGEST = {"cell": 100, "sheet": 100, "uses": 64, "format": 255, "hint": 500}
 FIRST_DATE = datetime.datetime(1900, 3, 1)
 """Before it, Excel counts a 29 February that never was, and other programs do not."""
-
-
-def check_takes_rules(problem: Problem) -> None:
-    if problem.kind != PROBLEM_KIND_SPREADSHEET:
-        message = f"{quoted(problem.slug)} is a programming problem: tests grade it, and not rules."
-        raise NotReady(message, reason=Reason.NOT_AN_EXCEL_TASK)
 
 
 def checked_rules(request: SetRulesRequest, has_model: bool) -> list[Rule]:

@@ -8,7 +8,6 @@ from dicast.errors import Forbidden, NotFound, NotReady, quoted
 from dicast.v1 import verification_pb2 as api
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import Judging, TestResult
-from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM
 from dicast.v1.program_pb2 import Program
 from dicast.v1.submission_pb2 import RUN_KIND_EXCHANGE, RUN_KIND_OUTPUTS, RUN_KIND_VALIDATION
 from dicast.v1.test_pb2 import TestList
@@ -24,6 +23,8 @@ from dicast_catalog.queue.overview import Overview
 from dicast_catalog.runs.internal_runs import TRYING_SECONDS, InternalRun, InternalRuns
 from dicast_catalog.submissions import store as submissions
 from dicast_catalog.submissions.rules import SENT_BY_USERS
+from dicast_catalog.tasks.contract import Feature
+from dicast_catalog.tasks.kinds import task_of
 from dicast_catalog.verification import recording, rules, store
 from dicast_catalog.verification.rule_trials import try_rules
 from dicast_rules import verification
@@ -56,14 +57,16 @@ class Verifications:
 
         It refuses a version on which every submission would be a Judge error, if a node can tell that soon.
         """
-        if stored.problem.kind != PROBLEM_KIND_PROGRAM:
+        features = task_of(stored.problem.kind).features
+        if Feature.TESTS in features:
+            latest = await self.latest(stored.id, found.version)
+            if not unverified:
+                rules.check_verified(latest)
+            await self._check_examiners_compile(caller, stored, found, latest)
+        if Feature.RULES in features:
             trial = await try_rules(self._internal_runs, self._blobs, caller, stored, found)
             rules.check_no_judge_error(trial.failure)
             return trial.warnings
-        latest = await self.latest(stored.id, found.version)
-        if not unverified:
-            rules.check_verified(latest)
-        await self._check_examiners_compile(caller, stored, found, latest)
         return []
 
     async def _check_examiners_compile(

@@ -1,0 +1,1 @@
+"""The kinds of task, one module each, as every service and the command line know them."""
