@@ -13,9 +13,10 @@ PROBLEMS, USERS = 20, 100
 """Users for every 10,000 submissions, so that a page is as full in both."""
 HISTORY = f"""
     WITH old AS (
-        INSERT INTO submissions (problem_id, user_id, external_user, run, draft, language, filename, source, judging_id)
-        SELECT 1 + floor(random() * {PROBLEMS}), 2 + floor(random() * $2::integer), '', 0, false, 'python', 'a.py',
-            'print(1)', nextval('judgings_id_seq')
+        INSERT INTO submissions
+            (problem_id, user_id, external_user, language, file_names, file_contents, size, judging_id)
+        SELECT 1 + floor(random() * {PROBLEMS}), 2 + floor(random() * $2::integer), '', 'python', ARRAY['a.py'],
+            ARRAY['print(1)'::bytea], 8, nextval('judgings_id_seq')
         FROM generate_series(1, $1) RETURNING id, judging_id, problem_id
     )
     INSERT INTO judgings

@@ -217,7 +217,7 @@ def test_an_exchange_is_only_for_whoever_may_see_everything(admin, account, sql,
         service.record_exchange(sent, 1)
     with ThreadPoolExecutor() as pool:
         pool.submit(admin.record_exchange, sent, 1)
-        [(run,)] = eventually(lambda: sql("SELECT id FROM submissions WHERE run = $1", RUN_KIND_EXCHANGE))
+        [(run,)] = eventually(lambda: sql("SELECT id FROM runs WHERE kind = $1", RUN_KIND_EXCHANGE))
         with pytest.raises(NotFound):
             other.get_submission(run)
         assert admin.get_submission(run).source.content == b"pass"

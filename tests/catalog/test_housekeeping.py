@@ -11,8 +11,11 @@ def test_only_runs_that_are_a_day_old_and_not_the_drafts_are_removed(admin, sql,
     ]
     ids = [admin.wait(each.id).id for each in sent]
     for each, hours in zip(ids, (999, 999, 23, 25), strict=True):
-        sql(f"UPDATE submissions SET created_at = now() - interval '{hours} hours' WHERE id = $1", each)
+        for table in ("submissions", "runs"):
+            sql(f"UPDATE {table} SET created_at = now() - interval '{hours} hours' WHERE id = $1", each)
     for query in EXPIRED:
         sql(query)
-    assert [row[0] for row in sql("SELECT id FROM submissions WHERE id = ANY($1) ORDER BY id", ids)] == ids[:3]
+    assert [admin.get_submission(each).id for each in ids[:3]] == ids[:3]
+    assert not sql("SELECT FROM runs WHERE id = $1", ids[3])
+    assert not sql("SELECT FROM judgings j WHERE submission_id IS NULL AND id NOT IN (SELECT judging_id FROM runs)")
     assert admin.get_user().name == "admin"

@@ -95,9 +95,9 @@ def test_an_export_has_everyone_once_however_many_pages_they_fill(account, admin
     service = account(ROLE_SERVICE)
     first = send(service.on_behalf_of("u0"), problem, RIGHT)
     sql(
-        """INSERT INTO submissions (problem_id, user_id, external_user, run, draft, language, filename, source,
+        """INSERT INTO submissions (problem_id, user_id, external_user, language, file_names, file_contents, size,
                judging_id)
-           SELECT problem_id, user_id, 'u' || n, run, draft, language, filename, source, judging_id
+           SELECT problem_id, user_id, 'u' || n, language, file_names, file_contents, size, judging_id
            FROM submissions, generate_series(1, 1100) n WHERE id = $1""",
         first,
     )

@@ -95,7 +95,7 @@ def test_a_change_discards_the_drafts_runs_and_results_on_their_way(admin, sql, 
         list(updates)
     assert admin.list_submissions(problem, draft=True) == []
     assert admin.get_submission(kept.id).judging == kept.judging
-    assert not sql("SELECT FROM jobs WHERE submission_id = $1", running.id)
+    assert not sql("SELECT FROM jobs WHERE work_id = $1", running.id)
 
 
 def test_a_run_can_be_deleted_and_a_submission_cannot(student, with_samples):

@@ -82,7 +82,7 @@ def test_the_database_refuses_to_change_a_finished_judging(admin, sql, problem):
     submission = admin.wait(admin.submit(problem, RIGHT).id)
     with pytest.raises(asyncpg.RaiseError, match="a finished judging never changes"):
         sql("UPDATE judgings SET score = 0 WHERE submission_id = $1", submission.id)
-    eventually(lambda: not sql("SELECT FROM jobs WHERE submission_id = $1", submission.id))
+    eventually(lambda: not sql("SELECT FROM jobs WHERE work_id = $1", submission.id))
 
 
 def test_many_submissions_each_get_their_own_result(admin, problem):

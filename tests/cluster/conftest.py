@@ -48,6 +48,7 @@ def node(stack, admin, only):
             return process
 
         yield start
-        stack.sql("DELETE FROM submissions WHERE id IN (SELECT submission_id FROM jobs)")
+        stack.sql("DELETE FROM submissions WHERE id IN (SELECT work_id FROM jobs)")
+        stack.sql("DELETE FROM judgings WHERE id IN (SELECT judging_id FROM jobs)")
     eventually(lambda: not stack.sql("DELETE FROM nodes RETURNING name"))
     stack.jetstream(lambda jetstream: jetstream.purge_stream("DICAST_JOBS"))

@@ -56,10 +56,11 @@ def ranking(client, contest, **view):
 MADE_UP_RESULTS = """
     WITH sent AS (
         INSERT INTO submissions
-            (contest_id, team_id, user_id, problem_id, created_at, external_user, run, draft, language, filename,
-            source, judging_id)
+            (contest_id, team_id, user_id, problem_id, created_at, external_user, language, file_names,
+            file_contents, size, judging_id)
         SELECT m.contest_id, team_id, user_id, problems[1 + floor(power(random(), 1.6) * cardinality(problems))],
-            now() - random() * interval '269 minutes', '', 0, false, 'python', 'a.py', $3, nextval('judgings_id_seq')
+            now() - random() * interval '269 minutes', '', 'python', '{a.py}', ARRAY[$3::bytea], length($3),
+            nextval('judgings_id_seq')
         FROM participants m JOIN contests c ON c.id = contest_id, generate_series(1, $2),
             LATERAL (SELECT array_agg(problem_id ORDER BY label) problems FROM contest_problems
                 WHERE contest_id = c.id) listed

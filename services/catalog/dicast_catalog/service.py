@@ -70,7 +70,7 @@ async def serve() -> None:
             await set_admin_token(database, token_hash(secret_setting("ADMIN_TOKEN")))
         nats = await resources.enter_async_context(connect_to_nats(CATALOG))
         tasks = await resources.enter_async_context(asyncio.TaskGroup())
-        plans = Plans(database)
+        plans = Plans(database, blobs)
         overview = Overview(database)
         news = News(database, nats)
         shares = StorageShares(database)
@@ -107,7 +107,7 @@ async def serve() -> None:
             "RequestService": Requests(database),
             "RuleService": Rules(database, blobs, internal_runs),
             "ScoreboardService": Scoreboards(database, live),
-            "SubmissionService": Submissions(database, nats, blobs, intake),
+            "SubmissionService": Submissions(database, nats, blobs, plans, intake),
             "TeamService": Teams(database),
             "TestService": Tests(database, blobs, staging, limits.tests),
             "TokenService": Tokens(database, sign_ins, revocations),

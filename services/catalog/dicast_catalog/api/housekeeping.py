@@ -10,6 +10,7 @@ from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.rates import Rate
 from dicast_catalog.receipts import store as receipts
+from dicast_catalog.runs import store as runs
 
 EVERY_SECONDS = 600
 COLLECTING = Rate("collecting", 1, 6 * 3600, "It is done already, or another replica is at it.")
@@ -21,9 +22,7 @@ EXPIRED = [
     "DELETE FROM packages WHERE expires_at < now()",
     "DELETE FROM imports WHERE expires_at < now()",
     "DELETE FROM test_requests WHERE created_at < now() - interval '1 day'",
-    """DELETE FROM submissions WHERE id IN (
-           SELECT id FROM submissions WHERE run <> 0 AND NOT draft AND created_at < now() - interval '1 day'
-           LIMIT 20000 FOR UPDATE SKIP LOCKED)""",
+    runs.DELETE_EXPIRED,
     *receipts.DELETE_EXPIRED,
 ]
 log = logging.getLogger(__name__)

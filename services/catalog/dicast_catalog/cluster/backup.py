@@ -164,7 +164,7 @@ async def check_empty(database: RawConnection) -> None:
 async def contents_of(database: RawConnection, files: int) -> Contents:
     [row] = await database.fetch(
         """SELECT (SELECT count(*) FROM problems) AS problems,
-               (SELECT count(*) FROM submissions WHERE run = 0) AS submissions, (SELECT count(*) FROM users) AS users"""
+               (SELECT count(*) FROM submissions) AS submissions, (SELECT count(*) FROM users) AS users"""
     )
     return Contents(row["problems"], row["submissions"], row["users"], files)
 

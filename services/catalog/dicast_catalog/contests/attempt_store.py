@@ -26,7 +26,7 @@ async def entrants(sql: Sql, team_ids: Sequence[int]) -> dict[int, Entrant]:
     rows = await sql.fetch(
         f"""SELECT t.id, {TEAM_COLUMNS}, t.revealed, ARRAY(
                 SELECT ({ATTEMPT}) FROM submissions s JOIN judgings j ON j.id = s.judging_id {ATTEMPT_JOINS}
-                WHERE s.team_id = t.id AND s.run = 0 AND NOT s.ignored ORDER BY s.created_at, s.id) AS attempts
+                WHERE s.team_id = t.id AND NOT s.ignored ORDER BY s.created_at, s.id) AS attempts
             FROM teams t WHERE t.id = ANY($team_ids)""",
         team_ids=team_ids,
     )

@@ -7,7 +7,7 @@ from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems.store import EDITABLE
 
 HAS_SUBMISSIONS = """SELECT EXISTS (
-    SELECT FROM submissions WHERE contest_id = $contest_id AND team_id IS NOT NULL AND run = 0)"""
+    SELECT FROM submissions WHERE contest_id = $contest_id AND team_id IS NOT NULL)"""
 
 
 async def circumstances_of(sql: Sql, caller: Caller, access: ContestAccess) -> Circumstances:

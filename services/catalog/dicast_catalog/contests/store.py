@@ -170,7 +170,7 @@ async def last_submitted(sql: Sql, contest_id: int, slug: str = "") -> datetime 
     moment: datetime | None = await sql.fetchval(
         """SELECT max(created_at - extra_minutes * interval '1 minute')
            FROM submissions s JOIN teams t ON t.id = team_id
-           WHERE s.contest_id = $contest_id AND run = 0
+           WHERE s.contest_id = $contest_id
                AND ($slug = '' OR problem_id = (SELECT id FROM problems WHERE slug = $slug))""",
         contest_id=contest_id,
         slug=slug,
@@ -182,7 +182,7 @@ async def is_unsettled(sql: Sql, contest_id: int) -> bool:
     """Returns whether a rejudge is open, or a submission that counts is pending or has a Judge error."""
     query = f"""SELECT EXISTS (SELECT FROM rejudges WHERE contest_id = $contest_id AND outcome IS NULL) OR EXISTS (
         SELECT FROM submissions s JOIN judgings j ON j.id = judging_id
-        WHERE contest_id = $contest_id AND team_id IS NOT NULL AND run = 0 AND NOT ignored
+        WHERE contest_id = $contest_id AND team_id IS NOT NULL AND NOT ignored
             AND (verdict IS NULL OR verdict = {VERDICT_JUDGE_ERROR}))"""
     return bool(await sql.fetchval(query, contest_id=contest_id))
 
@@ -199,7 +199,7 @@ async def judged_on_other_tests(sql: Sql, contest_id: int, contest: Contest) -> 
                 JOIN versions v ON (v.problem_id, v.number) = (p.id, pin.number)
             WHERE EXISTS (
                 SELECT FROM submissions s JOIN judgings j ON j.id = judging_id JOIN versions old ON old.id = version_id
-                WHERE contest_id = $contest_id AND s.problem_id = p.id AND team_id IS NOT NULL AND run = 0
+                WHERE contest_id = $contest_id AND s.problem_id = p.id AND team_id IS NOT NULL
                     AND NOT ignored AND overrides IS NULL AND old.manifest <> v.manifest
             ) AND (
                 SELECT outcome = {REJUDGE_STATE_DISCARDED} AND created_at > v.published_at FROM rejudges
@@ -214,7 +214,7 @@ async def judged_on_other_tests(sql: Sql, contest_id: int, contest: Contest) -> 
 
 async def announce_submissions(sql: Sql, contest_id: int, slug: str) -> None:
     """Tells followers again of the submissions to a problem that starts or stops counting, or has another maximum."""
-    submissions = """submissions WHERE contest_id = $contest_id AND team_id IS NOT NULL AND run = 0
+    submissions = """submissions WHERE contest_id = $contest_id AND team_id IS NOT NULL
         AND problem_id = (SELECT id FROM problems WHERE slug = $slug)"""
     await add_events(sql, EventType.SUBMISSION, submissions, contest_id=contest_id, slug=slug)
 
@@ -222,11 +222,12 @@ async def announce_submissions(sql: Sql, contest_id: int, slug: str) -> None:
 async def sources(sql: Sql, contest_id: int, after: int) -> list[asyncpg.Record]:
     return await sql.fetch(
         f"""SELECT s.id, t.handle, t.name AS team_name, t.organization, {MEMBERS}, u.name AS username, u.display_name,
-               p.label, j.verdict, j.score::float, s.created_at, s.ignored, s.filename, s.language, s.source
+               p.label, j.verdict, j.score::float, s.created_at, s.ignored, s.language,
+               s.file_names[1] AS filename, s.file_contents[1] AS source
            FROM submissions s JOIN teams t ON t.id = s.team_id JOIN judgings j ON j.id = s.judging_id
                JOIN users u ON u.id = s.user_id
                JOIN contest_problems p ON (p.contest_id, p.problem_id) = (s.contest_id, s.problem_id)
-           WHERE s.contest_id = $contest_id AND s.run = 0 AND s.id > $after ORDER BY s.id LIMIT 100""",
+           WHERE s.contest_id = $contest_id AND s.id > $after ORDER BY s.id LIMIT 100""",
         contest_id=contest_id,
         after=after,
     )

@@ -135,7 +135,7 @@ async def remove_member(sql: Sql, team_id: int, name: str) -> None:
     query = "DELETE FROM participants USING users WHERE team_id = $team_id AND user_id = id AND name = $name"
     await sql.fetch(query, team_id=team_id, name=name)
     assignment = """removed = NOT EXISTS (SELECT FROM participants WHERE team_id = $team_id)
-        AND NOT EXISTS (SELECT FROM submissions WHERE team_id = $team_id AND run = 0)"""
+        AND NOT EXISTS (SELECT FROM submissions WHERE team_id = $team_id)"""
     await update(sql, team_id, assignment)
 
 

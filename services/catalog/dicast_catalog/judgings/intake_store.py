@@ -1,4 +1,4 @@
-"""The SQL that stores a submission with its judging and its job, in one statement."""
+"""The SQL that stores a submission or a run with its judging and its job, in one statement."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -8,11 +8,10 @@ import asyncpg
 
 from dicast.errors import AlreadyExists, TooMuch
 from dicast.internal.v1.job_pb2 import Job
-from dicast.v1.judging_pb2 import VERDICT_JUDGE_ERROR, Judging
-from dicast.v1.submission_pb2 import Submission
+from dicast.v1.judging_pb2 import Judging
 from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.judgings.solutions import SOLUTION_COLUMNS, SOLUTION_VALUES, Solution
 from dicast_catalog.platform.database import Sql, one_row
-from dicast_catalog.platform.outbox import EventType, insert_events
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.queue.new_jobs import (
     HAS_ROOM,
@@ -24,16 +23,28 @@ from dicast_catalog.queue.new_jobs import (
     job_parameters,
 )
 from dicast_catalog.receipts.rules import cancelled
-from dicast_catalog.submissions.senders import SENDER
-from dicast_server import queue
 
 
 class ContestChangedError(Exception):
     """The contest or the team changed after a submission was checked against them, so it was not stored."""
 
 
+class Work(NamedTuple):
+    """A submission or a run that is ready to be stored."""
+
+    caller: Caller
+    problem: StoredProblem
+    version_id: int
+    solution: Solution
+    judging: Judging
+    job: Job
+    admission: QueueAdmission
+    request_id: str | None = None
+    only_tests: Sequence[int] = ()
+
+
 class Inserted(NamedTuple):
-    """What the database decided about a new submission and its job."""
+    """What the database decided about new work and its job."""
 
     id: int
     created_at: datetime
@@ -41,84 +52,98 @@ class Inserted(NamedTuple):
     held: bool
 
 
+class WorkTable(NamedTuple):
+    """What differs between storing a submission and storing a run."""
+
+    name: str
+    call: str
+    """The method that the receipt names."""
+    own_columns: Sequence[str] = ()
+    """Its further columns. Each takes the parameter of the same name."""
+    judging_is_of: str = "NULL, NULL"
+    """What fills the judging's `submission_id` and `problem_id`, from the new row."""
+
+
 INSERT_FIRST_JOB = insert_jobs(
-    "submission, admission",
+    "work, admission",
     judging_id="judging_id",
-    submission_id="id",
+    work_id="id",
     sender="$sender",
     lane="lane",
     held=MUST_BE_HELD,
 )
-INSERT_STEPS = f"""
-    WITH admission AS (
-        SELECT {PENDING_JOBS_AND_LANE},
-            CASE WHEN $contest_id::bigint IS NULL THEN true
-                ELSE admits_submission($contest_id, $team_id, $contest_revision) END AS contest_unchanged
-        FROM {SENDERS_JOBS}
-    ), receipt AS (
-        INSERT INTO receipts (user_id, external_user, request_id, calls)
-        SELECT $caller_id, $external_user, $receipt_id::text,
-            ARRAY[CASE WHEN $run::smallint = 0 THEN 'CreateSubmission' ELSE 'CreateRun' END]
-        FROM admission
-        WHERE $receipt_id <> '' AND {HAS_ROOM} AND contest_unchanged
-        ON CONFLICT (user_id, external_user, request_id) DO UPDATE SET calls = receipts.calls
-        RETURNING cardinality(calls) = 0 AS cancelled
-    ), submission AS (
-        INSERT INTO submissions (user_id, external_user, problem_id, run, draft, language, filename, source,
-            request_id, judging_id, contest_id, team_id, created_at)
-        SELECT $caller_id, $external_user, $problem_id, $run, $draft, $language::text, $filename, $source,
-            $request_id, nextval('judgings_id_seq'), $contest_id, $team_id, coalesce($checked_at, now())
-        FROM admission LEFT JOIN receipt ON true
-        WHERE {HAS_ROOM} AND contest_unchanged AND cancelled IS NOT true
-        ON CONFLICT (user_id, external_user, request_id) DO NOTHING
-        RETURNING id, judging_id, contest_id, team_id, created_at
-    ), judging AS (
-        INSERT INTO judgings (id, submission_id, problem_id, version_id, content, max_score, test_count, only_tests)
-        SELECT judging_id, id, $problem_id, $version_id, $judging, $max_score, $test_count, $only_tests FROM submission
-    ), job AS (
-        {INSERT_FIRST_JOB} RETURNING held
-    )"""
-INSERT_OUTCOME = """
-    SELECT pending_jobs, lane, contest_unchanged, id, created_at, held, cancelled
-    FROM admission LEFT JOIN receipt ON true LEFT JOIN submission ON true LEFT JOIN job ON true"""
-INSERT = f"{INSERT_STEPS} {INSERT_OUTCOME}"
-INSERT_WITH_EVENT = f"{INSERT_STEPS}, event AS ({insert_events(EventType.SUBMISSION, 'submission')}) {INSERT_OUTCOME}"
+SAME_REQUEST = """(user_id, external_user, request_id) = ($caller_id, $external_user, $request_id)
+    AND (problem_id, language, file_contents) = ($problem_id, $language, $file_contents::bytea[])
+    AND contest_id IS NOT DISTINCT FROM $contest_id"""
+"""The condition that a row was made by a request like this one. It takes `request_parameters`."""
 
 
-async def insert(
-    sql: Sql,
-    caller: Caller,
-    stored: StoredProblem,
-    submission: Submission,
-    *,
-    version_id: int,
-    job: Job,
-    admission: QueueAdmission,
-    request_id: str | None = None,
-    only_tests: Sequence[int] = (),
-) -> asyncpg.Record:
-    """Stores a submission with its judging and job, if it may be. Give the row to `inserted_or_refused`."""
-    contest = stored.contest_access
+def insert_statement(table: WorkTable, last_step: str = "") -> str:
+    """Returns a statement for `insert`. `last_step` is more SQL to run with it, which can read the new row `work`."""
+    own_columns = "".join(f", {name}" for name in table.own_columns)
+    own_values = "".join(f", ${name}" for name in table.own_columns)
+    if last_step:
+        last_step = f", last_step AS ({last_step})"
+    return f"""
+        WITH admission AS (
+            SELECT {PENDING_JOBS_AND_LANE},
+                CASE WHEN $contest_id::bigint IS NULL THEN true
+                    ELSE admits_submission($contest_id, $team_id, $contest_revision) END AS contest_unchanged
+            FROM {SENDERS_JOBS}
+        ), receipt AS (
+            INSERT INTO receipts (user_id, external_user, request_id, calls)
+            SELECT $caller_id, $external_user, $receipt_id::text, ARRAY['{table.call}'] FROM admission
+            WHERE $receipt_id <> '' AND {HAS_ROOM} AND contest_unchanged
+            ON CONFLICT (user_id, external_user, request_id) DO UPDATE SET calls = receipts.calls
+            RETURNING cardinality(calls) = 0 AS cancelled
+        ), work AS (
+            INSERT INTO {table.name} (user_id, external_user, request_id, problem_id, contest_id, team_id,
+                created_at, judging_id, {SOLUTION_COLUMNS} {own_columns})
+            SELECT $caller_id, $external_user, $request_id, $problem_id, $contest_id, $team_id,
+                coalesce($checked_at, now()), nextval('judgings_id_seq'), {SOLUTION_VALUES} {own_values}
+            FROM admission LEFT JOIN receipt ON true
+            WHERE {HAS_ROOM} AND contest_unchanged AND cancelled IS NOT true
+            ON CONFLICT (user_id, external_user, request_id) DO NOTHING
+            RETURNING id, judging_id, problem_id, contest_id, team_id, created_at
+        ), judging AS (
+            INSERT INTO judgings (id, submission_id, problem_id, version_id, content, max_score, test_count, only_tests)
+            SELECT judging_id, {table.judging_is_of}, $version_id, $judging, $max_score, $test_count, $only_tests
+            FROM work
+        ), job AS (
+            {INSERT_FIRST_JOB} RETURNING held
+        ) {last_step}
+        SELECT pending_jobs, lane, contest_unchanged, id, created_at, held, cancelled
+        FROM admission LEFT JOIN receipt ON true LEFT JOIN work ON true LEFT JOIN job ON true"""
+
+
+def request_parameters(
+    caller: Caller, request_id: str | None, problem: StoredProblem, solution: Solution
+) -> dict[str, object]:
+    return {
+        **caller.as_parameters(),
+        **solution.as_parameters(),
+        "request_id": request_id,
+        "problem_id": problem.id,
+        "contest_id": problem.contest_access.id if problem.contest_access else None,
+    }
+
+
+async def insert(sql: Sql, statement: str, work: Work, **own_values: object) -> asyncpg.Record:
+    """Stores the work with its judging and job, if it may be. Give the row to `inserted_or_refused`."""
+    contest = work.problem.contest_access
     row = await one_row(
         sql,
-        INSERT_WITH_EVENT if admission.lane == queue.CONTEST else INSERT,
-        **admission._asdict(),  # `sender` comes first, so a batch is in that order
-        **caller.as_parameters(),
-        **job_parameters(job),
-        request_id=request_id,
-        receipt_id=caller.request_id if request_id else "",
-        problem_id=stored.id,
-        run=submission.run,
-        draft=submission.draft,
-        language=submission.language,
-        filename=submission.source.filename,
-        source=submission.source.content,
-        version_id=version_id,
-        judging=submission.judging.SerializeToString(),
-        max_score=submission.judging.max_score,
-        test_count=submission.judging.test_count,
-        only_tests=only_tests,
-        contest_id=contest.id if contest else None,
+        statement,
+        **work.admission._asdict(),  # `sender` comes first, so a batch is in that order
+        **request_parameters(work.caller, work.request_id, work.problem, work.solution),
+        **job_parameters(work.job),
+        **own_values,
+        receipt_id=work.caller.request_id if work.request_id else "",
+        version_id=work.version_id,
+        judging=work.judging.SerializeToString(),
+        max_score=work.judging.max_score,
+        test_count=work.judging.test_count,
+        only_tests=work.only_tests,
         contest_revision=contest.revision if contest else None,
         team_id=contest.team_id if contest else None,
         checked_at=contest.now if contest else None,
@@ -143,61 +168,3 @@ def inserted_or_refused(row: asyncpg.Record, admission: QueueAdmission) -> Inser
         raise TooMuch("The judges have too much waiting, so this solution was not stored. Try again in a few minutes.")
     message = "This request id was used for another solution, so nothing was stored. Use a new one."
     raise AlreadyExists(message, "request_id")
-
-
-async def id_of_request(
-    sql: Sql, caller: Caller, request_id: str | None, stored: StoredProblem, sent: Submission
-) -> int | None:
-    """Returns the id of the submission that an earlier request with this id made, unless it sent something else."""
-    found: int | None = await sql.fetchval(
-        """SELECT id FROM submissions
-           WHERE (user_id, external_user, request_id) = ($caller_id, $external_user, $request_id)
-               AND (problem_id, run, draft, language, source) = ($problem_id, $run, $draft, $language, $source)
-               AND contest_id IS NOT DISTINCT FROM $contest_id""",
-        **caller.as_parameters(),
-        request_id=request_id,
-        problem_id=stored.id,
-        run=sent.run,
-        draft=sent.draft,
-        language=sent.language,
-        source=sent.source.content,
-        contest_id=stored.contest_access.id if stored.contest_access else None,
-    )
-    return found
-
-
-INSERT_RETRY_JOB = insert_jobs(
-    "judging, failed",
-    judging_id="judging.id",
-    submission_id="failed.id",
-    sender="failed.sender",
-    lane="$lane",
-    held="false",
-)
-JUDGE_AGAIN = f"""
-    WITH failed AS (
-        SELECT s.id, s.problem_id, {SENDER} AS sender
-        FROM submissions s JOIN judgings j ON j.id = s.judging_id
-        WHERE s.id = $submission_id AND j.verdict = {VERDICT_JUDGE_ERROR} FOR NO KEY UPDATE OF s
-    ), judging AS (
-        INSERT INTO judgings (submission_id, problem_id, version_id, content, max_score, test_count)
-        SELECT id, problem_id, $version_id, $judging, $max_score, $test_count FROM failed RETURNING id
-    ), job AS (
-        {INSERT_RETRY_JOB}
-    )
-    UPDATE submissions SET judging_id = judging.id FROM judging WHERE submissions.id = $submission_id RETURNING true"""
-
-
-async def judge_again(sql: Sql, submission_id: int, version_id: int, judging: Judging, job: Job, lane: str) -> bool:
-    """Gives the submission a new judging on that version. Returns False if its verdict is no longer Judge error."""
-    replaced = await sql.fetchval(
-        JUDGE_AGAIN,
-        **job_parameters(job),
-        submission_id=submission_id,
-        version_id=version_id,
-        judging=judging.SerializeToString(),
-        max_score=judging.max_score,
-        test_count=judging.test_count,
-        lane=lane,
-    )
-    return bool(replaced)

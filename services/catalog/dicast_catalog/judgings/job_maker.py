@@ -1,22 +1,27 @@
 """Makes the job of a submission or a run, and sends it once it is stored."""
 
 import logging
+from collections.abc import Sequence
 
 from dicast import logs
-from dicast.errors import Invalid, NotReady
+from dicast.errors import Invalid, NotReady, Reason, quoted
 from dicast.internal.v1.job_pb2 import Job
 from dicast.settings import number_setting
 from dicast.v1.language_pb2 import Language
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
+from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
+from dicast.v1.submission_pb2 import RUN_KIND_SAMPLES
+from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_catalog.judgings.intake_store import Inserted
 from dicast_catalog.judgings.plans import Plan
+from dicast_catalog.judgings.solutions import Solution
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.queue.dispatch import Dispatcher
 from dicast_catalog.queue.job_store import QueuedJob
 from dicast_catalog.queue.new_jobs import QueueAdmission
 from dicast_catalog.queue.overview import Overview
-from dicast_catalog.submissions import rules
 from dicast_rules.languages import choose_language
+from dicast_rules.wording.words import role_in_words
 from dicast_server import queue
 from dicast_server.blobs import Blobs
 
@@ -41,16 +46,16 @@ class JobMaker:
 
     def _offered_language(self, stored: StoredProblem, wanted: str, filename: str) -> Language:
         if stored.problem.kind == PROBLEM_KIND_SPREADSHEET:
-            return rules.workbook_reader(self._overview.languages)
+            return workbook_reader(self._overview.languages)
         return choose_language(self._overview.programming_languages, wanted, filename)
 
-    async def job(self, stored: StoredProblem, plan: Plan, language: Language, source: bytes) -> Job:
-        """Returns the job for this source. The blobs that it names are written."""
-        rules.check_can_be_judged(stored.problem.slug, plan, language, self._overview.languages)
+    async def job(self, stored: StoredProblem, plan: Plan, language: Language, solution: Solution | Program) -> Job:
+        """Returns the job for a solution, or one of the problem's own programs. The blobs that it names are written."""
+        check_can_be_judged(stored.problem.slug, plan, language, self._overview.languages)
         job = plan.job(language.id)
         if not plan.manifest_blob:
             job.manifest.CopyFrom(await self._blobs.write(plan.manifest.SerializeToString()))
-        return await with_source(job, source, self._blobs)
+        return await with_solution(job, solution, self._blobs)
 
     def admission(self, sender: str, lane: str) -> QueueAdmission:
         """Returns what the queue takes from this sender now. It takes a contest's jobs however full it is."""
@@ -70,10 +75,39 @@ class JobMaker:
         self._dispatcher.send_soon(QueuedJob(job, lane, route=job.language))
 
 
-async def with_source(job: Job, source: bytes, blobs: Blobs) -> Job:
+async def with_solution(job: Job, solution: Solution | Program, blobs: Blobs) -> Job:
     """Puts the source into the job, or into a blob if it is too large for a message."""
+    if isinstance(solution, Program):
+        job.program.CopyFrom(solution)
+        return job
+    source = solution.files[0].content
     if len(source) > queue.MAX_INLINE_BYTES:
         job.source_blob.CopyFrom(await blobs.write(source))
     else:
         job.source = source
     return job
+
+
+def workbook_reader(offered: Sequence[Language]) -> Language:
+    for language in offered:
+        if language.id == WORKBOOK_LANGUAGE:
+            return language
+    message = "No judge node reads workbooks just now. Try again in a moment, or tell the admin."
+    raise NotReady(message, reason=Reason.NO_WORKBOOK_READER)
+
+
+def check_can_be_judged(slug: str, plan: Plan, language: Language, offered: Sequence[Language]) -> None:
+    if not plan.numbers and language.id == WORKBOOK_LANGUAGE:
+        raise NotReady(f"{quoted(slug)} has no rules yet. Set some first.")
+    if not plan.numbers:
+        missing = "samples" if plan.run == RUN_KIND_SAMPLES else "tests"
+        raise NotReady(f"{quoted(slug)} has no {missing} to run. Try it on your own input.")
+    if plan.most_memory_mb > language.max_memory_limit_mb:
+        raise NotReady(
+            f"This problem allows {plan.most_memory_mb} MB, and no judge node can give {language.name} more than "
+            f"{language.max_memory_limit_mb} MB. Ask its editor to lower the limit, or the admin for a larger node."
+        )
+    for program in plan.manifest.programs:
+        if program.role != PROGRAM_ROLE_INCLUDED and all(each.id != program.language for each in offered):
+            role = role_in_words(program.role)
+            raise NotReady(f"This problem's {role} is in {program.language}, which no judge node has. Tell the admin.")

@@ -1,10 +1,13 @@
 """The SQL that stores a judging's progress and its result."""
 
 from decimal import Decimal
+from typing import NamedTuple
 
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_ACCEPTED, Judging
-from dicast_catalog.platform.database import Sql, one_row
+from dicast.v1.submission_pb2 import RUN_KIND_UNSPECIFIED, RunKind
+from dicast_catalog.platform.database import Database, Sql, at_most_one, one_row
 from dicast_catalog.platform.outbox import EventType, insert_events
+from dicast_catalog.queue.job_store import JOB_IN_PROGRESS, JobInProgress, job_in_progress_of
 
 RESULT_NAMES = ("content", "verdict", "score", "failure", "failed_tests", "group_names", "group_points")
 RESULT_COLUMNS = ", ".join(RESULT_NAMES)
@@ -19,9 +22,40 @@ FINISH = f"""
         -- Reading `finished` makes this wait until the row of the judging is locked.
         DELETE FROM jobs WHERE judging_id = $judging_id AND (SELECT count(*) FROM finished) >= 0
     ), event AS (
-        {insert_events(EventType.RESULT, "submissions WHERE run = 0 AND judging_id = (TABLE finished)")}
+        {insert_events(EventType.RESULT, "submissions WHERE judging_id = (TABLE finished)")}
     )
     SELECT max(id) FROM finished"""
+AWAITING = at_most_one(
+    f"""SELECT {JOB_IN_PROGRESS}, v.problem_id, v.number AS version, j.only_tests, runs.kind
+        FROM jobs JOIN judgings j ON j.id = jobs.judging_id
+            LEFT JOIN versions v ON v.id = j.version_id LEFT JOIN runs ON runs.judging_id = j.id
+        WHERE token = $token"""
+)
+
+
+class AwaitedJob(NamedTuple):
+    """A job whose result a judging waits for, and what scoring that result takes."""
+
+    stored_job: JobInProgress
+    problem_id: int | None
+    version: int
+    """It is 0 if there is no problem."""
+    run: RunKind.ValueType
+    only_tests: list[int]
+
+
+async def awaiting(database: Database, token: str) -> AwaitedJob | None:
+    """Returns None if no judging waits for a job with this token."""
+    row = await database.fetch_batched(AWAITING, token=token)
+    if not row:
+        return None
+    return AwaitedJob(
+        stored_job=job_in_progress_of(row),
+        problem_id=row["problem_id"],
+        version=row["version"] or 0,
+        run=row["kind"] or RUN_KIND_UNSPECIFIED,
+        only_tests=row["only_tests"],
+    )
 
 
 def result_parameters(judging: Judging) -> dict[str, object]:

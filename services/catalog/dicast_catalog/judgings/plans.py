@@ -5,29 +5,27 @@ import secrets
 import time
 from collections.abc import Sequence
 
-from dicast.internal.v1.job_pb2 import Job, JobResult
+from dicast.internal.v1.job_pb2 import Job, JobResult, Manifest
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import (
-    JUDGING_STATE_FINISHED,
     JUDGING_STATE_QUEUED,
-    VERDICT_ACCEPTED,
-    VERDICT_UNSPECIFIED,
-    VERDICT_WRONG_ANSWER,
     Judging,
-    JudgingState,
 )
-from dicast.v1.submission_pb2 import RUN_KIND_OWN_INPUT, RUN_KIND_SAMPLES, RUN_KIND_UNSPECIFIED, RunKind
+from dicast.v1.submission_pb2 import RUN_KIND_SAMPLES, RUN_KIND_UNSPECIFIED, RunKind
 from dicast.v1.version_pb2 import Version
+from dicast_catalog.judgings.judging_store import AwaitedJob
+from dicast_catalog.judgings.scorer import Scorer
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems import version_store
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_rules.manifests import manifest_for, stopping
-from dicast_rules.scoring import limits_of, score, tally
+from dicast_rules.scoring import limits_of
+from dicast_server.blobs import Blobs
 
 KEEP_SECONDS = 5
 
 
-class Plan:
+class Plan(Scorer):
     """How a version judges one kind of run, or submissions. `Plans` shares these, so never change one of its own.
 
     With `stop_at_failure`, it stops at the first failure whatever the version says. `all_or_nothing` is the ICPC rule:
@@ -43,12 +41,10 @@ class Plan:
         all_or_nothing: bool = False,
         own_input: Digest | None = None,
     ) -> None:
+        manifest = stopping(manifest_for(stored.version, run, own_input), stop_at_failure or all_or_nothing)
+        super().__init__(manifest, run, stored.version.number, all_or_nothing)
         self.stored = stored
         self.version = stored.version
-        self.run = run
-        self.manifest = stopping(manifest_for(self.version, run, own_input), stop_at_failure or all_or_nothing)
-        self._all_or_nothing = all_or_nothing
-        self.numbers = range(1, len(self.manifest.tests) + 1)
         self.manifest_blob = stored.manifest if can_use_published_manifest(self.version, run) else None
 
     @functools.cached_property
@@ -60,25 +56,6 @@ class Plan:
         """Returns the highest memory limit of any test."""
         return max(limits_of(self.manifest, test)[1] for test in self.manifest.tests)
 
-    def judging(self, result: JobResult, state: JudgingState.ValueType, numbers: Sequence[int] = ()) -> Judging:
-        """Returns the judging that this result makes of the tests with these numbers, or by default of all."""
-        numbers = numbers or self.numbers
-        if state == JUDGING_STATE_FINISHED:
-            judging = score(self.manifest, numbers, result)
-        else:
-            judging = tally(self.manifest, numbers, result)
-        judging.state = state
-        judging.version = self.version.number
-        judging.stop_at_failure = self.manifest.stop_at_failure
-        if self.run == RUN_KIND_OWN_INPUT and judging.tests and judging.tests[0].verdict == VERDICT_ACCEPTED:
-            # Nobody has judged its output.
-            judging.verdict = VERDICT_UNSPECIFIED
-            judging.tests[0].verdict = VERDICT_UNSPECIFIED
-        if self._all_or_nothing and judging.verdict == VERDICT_ACCEPTED and judging.score < judging.max_score:
-            # An ICPC scoreboard counts a partial score as a rejected try, so the verdict must say the same.
-            judging.verdict = VERDICT_WRONG_ANSWER
-        return judging
-
     def job(self, language: str, numbers: Sequence[int] = ()) -> Job:
         """Returns the job for this plan, with no source in it yet."""
         return Job(
@@ -88,7 +65,7 @@ class Plan:
             tests=numbers or self.numbers,
             manifest=self.manifest_blob,
             stop_at_failure=self.manifest.stop_at_failure,
-            all_or_nothing=self._all_or_nothing,
+            all_or_nothing=self.all_or_nothing,
         )
 
 
@@ -102,8 +79,9 @@ def can_use_published_manifest(version: Version, run: RunKind.ValueType) -> bool
 class Plans:
     """Spares a busy problem's submissions from each reading its version."""
 
-    def __init__(self, sql: Sql) -> None:
+    def __init__(self, sql: Sql, blobs: Blobs) -> None:
         self._sql = sql
+        self._blobs = blobs
         self._kept: dict[object, Plan] = {}
         self._kept_since = 0.0
 
@@ -130,3 +108,17 @@ class Plans:
         if stored.version.draft:  # it can still change
             return plan
         return self._kept.setdefault(key, plan)
+
+    async def scorer_of(self, awaited: AwaitedJob) -> Scorer | None:
+        """Returns what scores this job's result, or None if its version was a draft and is gone."""
+        job = awaited.stored_job.job
+        if awaited.problem_id is None:
+            manifest = Manifest.FromString(await self._blobs.read(job.manifest))
+            return Scorer(stopping(manifest, job.stop_at_failure), awaited.run)
+        return await self.find(
+            awaited.problem_id,
+            awaited.version,
+            awaited.run,
+            stop_at_failure=job.stop_at_failure,
+            all_or_nothing=job.all_or_nothing,
+        )

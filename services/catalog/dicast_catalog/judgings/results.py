@@ -12,14 +12,15 @@ from dicast import logs
 from dicast.errors import Corrupt, NotFound
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_RUNNING, Judging, Verdict
-from dicast_catalog.judgings import judging_store
-from dicast_catalog.judgings.plans import Plan, Plans
+from dicast_catalog.judgings import judging_store, result_rules, senders
+from dicast_catalog.judgings.judging_store import AwaitedJob
+from dicast_catalog.judgings.plans import Plans
+from dicast_catalog.judgings.scorer import Scorer
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.queue import job_store, new_jobs
 from dicast_catalog.queue.job_store import JobInProgress, QueuedJob
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.storage import USUAL_RESULT_BYTES, StorageShares
-from dicast_catalog.submissions import rules, senders
 from dicast_rules.scoring import skipped, still_needed
 from dicast_server import queue
 from dicast_server.blobs import Blobs
@@ -55,23 +56,18 @@ class Results:
         self._send = send
 
     async def take(self, result: JobResult) -> None:
-        found = await job_store.with_token(self._database, result.token)
-        if not found:
+        awaited = await judging_store.awaiting(self._database, result.token)
+        if not awaited:
             return  # a second result for one job, one for a discarded run, or none of ours
+        found = awaited.stored_job
         logs.submission.set(found.job.submission_id)
         if result.HasField("blob"):
             result = await self._read_from_blob(result)
-        plan = await self._plans.find(
-            found.problem_id,
-            found.version,
-            found.run,
-            stop_at_failure=found.job.stop_at_failure,
-            all_or_nothing=found.job.all_or_nothing,
-        )
-        if not plan:
+        scorer = await self._plans.scorer_of(awaited)
+        if not scorer:
             return
 
-        result.failure = rules.fault_in(plan.manifest, found.job, found.is_part, result)
+        result.failure = result_rules.fault_in(scorer.manifest, found.job, found.is_part, result)
         if result.failure:
             if result.attempt != found.job.attempt or await self._try_again(found, result):
                 return
@@ -81,9 +77,9 @@ class Results:
         is_split = found.is_part or result.tests_per_job
         if is_split and not result.failure:
             async with self._database.transaction() as sql:
-                finished = await self._add_part(sql, found, plan, result)
+                finished = await self._add_part(sql, awaited, scorer, result)
         else:
-            finished = await self._finish(self._database, found, plan, result)
+            finished = await self._finish(self._database, awaited, scorer, result)
 
         record_metrics(found, result, finished)
         await self._nats.publish(queue.progress_subject(found.job.submission_id))
@@ -107,7 +103,7 @@ class Results:
         failures = found.failures + 1 if failed else found.failures
         attempt = found.job.attempt
         log.warning("Attempt %s, on %s, ended: %s", attempt, result.node or "no node", result.failure)
-        if result.hopeless or failures >= rules.MAX_FAILURES or attempt >= rules.MAX_ATTEMPTS:
+        if result.hopeless or failures >= result_rules.MAX_FAILURES or attempt >= result_rules.MAX_ATTEMPTS:
             return False
         TRIES_AGAIN.labels("failed" if failed else "declined").inc()
         route = found.route
@@ -118,37 +114,38 @@ class Results:
             self._send(again)
         return True
 
-    async def _add_part(self, sql: Sql, found: JobInProgress, plan: Plan, result: JobResult) -> Judging | None:
+    async def _add_part(self, sql: Sql, awaited: AwaitedJob, scorer: Scorer, result: JobResult) -> Judging | None:
         """Adds the result of some of a judging's tests. Returns the judging if that finishes it."""
+        found = awaited.stored_job
         so_far = await judging_store.lock_unfinished(sql, found.judging_id)
         is_first_result = await job_store.delete(sql, found.job.token)
         if so_far is None or not is_first_result:
             return None
         whole = JobResult(tests=[*so_far.tests, *result.tests], compiler_message=result.compiler_message)
-        needed = set(still_needed(plan.manifest, found.only_tests or plan.numbers, whole.tests))
+        needed = set(still_needed(scorer.manifest, awaited.only_tests or scorer.numbers, whole.tests))
         if not needed:
-            return await self._finish(sql, found, plan, whole)
+            return await self._finish(sql, awaited, scorer, whole)
         handed_back = [number for number in found.job.tests if number in needed]
         if handed_back:
-            await new_jobs.add_parts(sql, found, rules.parts_for(found.job, handed_back, result.tests_per_job))
-        if skipped(plan.manifest, result.tests):
+            await new_jobs.add_parts(sql, found, result_rules.parts_for(found.job, handed_back, result.tests_per_job))
+        if skipped(scorer.manifest, result.tests):
             await job_store.delete_needless(sql, found.judging_id, needed)
-        progress = plan.judging(whole, JUDGING_STATE_RUNNING, found.only_tests)
+        progress = scorer.judging(whole, JUDGING_STATE_RUNNING, awaited.only_tests)
         await judging_store.save_progress(sql, found.judging_id, progress)
         return None
 
-    async def _finish(self, sql: Sql, found: JobInProgress, plan: Plan, result: JobResult) -> Judging | None:
+    async def _finish(self, sql: Sql, awaited: AwaitedJob, scorer: Scorer, result: JobResult) -> Judging | None:
         """Stores and returns the finished judging. Returns None if another result has finished it already."""
-        judging = plan.judging(result, JUDGING_STATE_FINISHED, found.only_tests)
-        if await judging_store.finish(sql, found.judging_id, judging):
+        judging = scorer.judging(result, JUDGING_STATE_FINISHED, awaited.only_tests)
+        if await judging_store.finish(sql, awaited.stored_job.judging_id, judging):
             return judging
         return None
 
-    async def _charge_storage(self, submission_id: int, size: int) -> None:
+    async def _charge_storage(self, work_id: int, size: int) -> None:
         """Charges the sender for a large result. A solution decides its size, by what it prints."""
         if size <= USUAL_RESULT_BYTES:
             return
-        if origin := await senders.origin_of(self._database, submission_id):
+        if origin := await senders.origin_of(self._database, work_id):
             await self._shares.charge_result(
                 origin.sender, origin.role, size, is_run=origin.is_run, in_contest=origin.in_contest
             )

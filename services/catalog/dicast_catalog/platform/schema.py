@@ -10,6 +10,15 @@ from dicast.errors import NotReady
 from dicast_catalog.platform.connecting import RawConnection
 
 LOCK = int.from_bytes(b"dicast")
+# A column either owns its sequence, or shares another's through its default.
+COLUMNS_WITH_SEQUENCES = """
+    SELECT attrelid::regclass::text AS table, quote_ident(attname) AS name, coalesce(
+        pg_get_serial_sequence(attrelid::regclass::text, attname)::regclass::oid,
+        (SELECT used.oid FROM pg_attrdef d
+            JOIN pg_depend ON (classid, objid) = ('pg_attrdef'::regclass, d.oid)
+            JOIN pg_class used ON (refclassid, refobjid) = ('pg_class'::regclass, used.oid)
+         WHERE (adrelid, adnum) = (attrelid, attnum) AND used.relkind = 'S')) AS sequence
+    FROM pg_attribute WHERE attrelid = ANY($1::text[]::regclass[]) AND attnum > 0 AND NOT attisdropped"""
 
 
 @functools.cache
@@ -75,13 +84,11 @@ async def without_foreign_keys(connection: RawConnection, names: list[str]) -> A
 
 async def continue_sequences(connection: RawConnection, names: list[str]) -> None:
     """Moves these tables' sequences past the ids of rows that were copied in."""
-    columns = await connection.fetch(
-        """SELECT attrelid::regclass::text AS table, quote_ident(attname) AS name,
-               pg_get_serial_sequence(attrelid::regclass::text, attname) AS sequence
-           FROM pg_attribute WHERE attrelid = ANY($1::text[]::regclass[]) AND attnum > 0 AND NOT attisdropped""",
-        names,
-    )
+    columns = await connection.fetch(COLUMNS_WITH_SEQUENCES, names)
+    highest_ids: dict[int, list[str]] = {}
     for column in columns:
         if column["sequence"]:
-            query = f"SELECT setval($1::text::regclass, max({column['name']})) FROM {column['table']}"
-            await connection.execute(query, column["sequence"])
+            highest = f"(SELECT max({column['name']}) FROM {column['table']})"
+            highest_ids.setdefault(column["sequence"], []).append(highest)
+    for sequence, queries in highest_ids.items():
+        await connection.execute(f"SELECT setval($1::oid, greatest({', '.join(queries)}))", sequence)

@@ -101,9 +101,9 @@ async def delete_draft_runs(sql: Sql, problem_id: int) -> None:
     The verification of a published version stays, for the case that the draft is discarded.
     """
     await sql.fetch(
-        """DELETE FROM submissions s USING judgings j JOIN versions v ON v.id = j.version_id
-           WHERE j.id = s.judging_id AND s.problem_id = $problem_id AND s.draft AND s.contest_id IS NULL
-               AND (v.published_at IS NULL OR s.run <> ALL($verifying_runs))""",
+        """DELETE FROM judgings j USING runs, versions v
+           WHERE j.id = runs.judging_id AND v.id = j.version_id AND runs.problem_id = $problem_id AND runs.draft
+               AND (v.published_at IS NULL OR runs.kind <> ALL($verifying_runs))""",
         problem_id=problem_id,
         verifying_runs=list(verification.RUNS.values()),
     )

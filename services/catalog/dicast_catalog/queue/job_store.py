@@ -5,11 +5,13 @@ from typing import NamedTuple
 import asyncpg
 
 from dicast.internal.v1.job_pb2 import Job
-from dicast.v1.submission_pb2 import RunKind
-from dicast_catalog.platform.database import Database, Sql, at_most_one
+from dicast_catalog.platform.database import Database, Sql
 from dicast_server import queue
 
-JOB = "jobs.content, jobs.attempt, jobs.submission_id, jobs.lane, jobs.route, jobs.sequence"
+JOB = "jobs.content, jobs.attempt, jobs.work_id, jobs.lane, jobs.route, jobs.sequence"
+JOB_IN_PROGRESS = f"""{JOB}, jobs.sender, jobs.judging_id, jobs.is_part, jobs.failures,
+    extract(epoch FROM now() - jobs.created_at)::float AS age_seconds"""
+"""The columns that `job_in_progress_of` takes."""
 
 
 class QueuedJob(NamedTuple):
@@ -33,16 +35,12 @@ class JobInProgress(NamedTuple):
     is_part: bool
     failures: int
     age_seconds: float
-    problem_id: int
-    version: int
-    run: RunKind.ValueType
-    only_tests: list[int]
 
 
 def job_of(row: asyncpg.Record) -> Job:
     job = Job.FromString(row["content"])
     job.attempt = row["attempt"]
-    job.submission_id = row["submission_id"]
+    job.submission_id = row["work_id"]
     return job
 
 
@@ -50,19 +48,7 @@ def queued_job_of(row: asyncpg.Record) -> QueuedJob:
     return QueuedJob(job_of(row), row["lane"], row["route"], row["sequence"])
 
 
-WITH_TOKEN = at_most_one(
-    f"""SELECT {JOB}, sender, jobs.judging_id, is_part, failures, v.problem_id, v.number AS version, s.run,
-            j.only_tests, extract(epoch FROM now() - jobs.created_at)::float AS age_seconds
-        FROM jobs JOIN judgings j ON j.id = jobs.judging_id JOIN versions v ON v.id = j.version_id
-            JOIN submissions s ON s.id = jobs.submission_id
-        WHERE token = $token"""
-)
-
-
-async def with_token(database: Database, token: str) -> JobInProgress | None:
-    row = await database.fetch_batched(WITH_TOKEN, token=token)
-    if not row:
-        return None
+def job_in_progress_of(row: asyncpg.Record) -> JobInProgress:
     return JobInProgress(
         job=job_of(row),
         lane=row["lane"],
@@ -72,10 +58,6 @@ async def with_token(database: Database, token: str) -> JobInProgress | None:
         is_part=row["is_part"],
         failures=row["failures"],
         age_seconds=row["age_seconds"],
-        problem_id=row["problem_id"],
-        version=row["version"],
-        run=row["run"],
-        only_tests=row["only_tests"],
     )
 
 
@@ -130,7 +112,7 @@ async def release(sql: Sql, window: int, sender: str = "", route: str = "") -> l
     rows = await sql.fetch(
         f"""WITH next AS MATERIALIZED (
                 SELECT token FROM ({queues}) q, LATERAL (
-                    SELECT token FROM jobs WHERE {in_queue} AND held ORDER BY submission_id, id
+                    SELECT token FROM jobs WHERE {in_queue} AND held ORDER BY work_id, id
                     LIMIT CASE WHEN EXISTS (SELECT FROM jobs WHERE {in_queue} AND held)
                         THEN greatest(0, $window - (SELECT count(*) FROM jobs WHERE {in_queue} AND NOT held))
                         ELSE 0 END
@@ -150,7 +132,7 @@ async def not_in_stream(sql: Sql, stream: str, limit: int) -> list[QueuedJob]:
     rows = await sql.fetch(
         f"""SELECT {JOB} FROM jobs
             WHERE NOT held AND (stream <> $stream OR (stream IS NULL AND queued_at < now() - interval '3 seconds'))
-            ORDER BY submission_id, id LIMIT $limit""",
+            ORDER BY work_id, id LIMIT $limit""",
         stream=stream,
         limit=limit,
     )

@@ -19,7 +19,7 @@ def insert_jobs(
     rows: str,
     *,
     judging_id: str,
-    submission_id: str,
+    work_id: str,
     sender: str,
     lane: str,
     held: str,
@@ -32,8 +32,8 @@ def insert_jobs(
 
     The other arguments are SQL expressions. The last three take `job_parameters` by default.
     """
-    return f"""INSERT INTO jobs (judging_id, submission_id, sender, lane, held, is_part, token, content, route)
-        SELECT {judging_id}, {submission_id}, {sender}, {lane}, {held}, {is_part}, {token}, {content}, {route}
+    return f"""INSERT INTO jobs (judging_id, work_id, sender, lane, held, is_part, token, content, route)
+        SELECT {judging_id}, {work_id}, {sender}, {lane}, {held}, {is_part}, {token}, {content}, {route}
         FROM {rows}"""
 
 
@@ -73,7 +73,7 @@ LANE_OF_PART = f"""CASE
 INSERT_PARTS = insert_jobs(
     "unnest($tokens::text[], $contents::bytea[]) WITH ORDINALITY part(token, content, position) ORDER BY position",
     judging_id="$judging_id",
-    submission_id="$submission_id",
+    work_id="$work_id",
     sender="$sender::text",
     lane=LANE_OF_PART,
     held="true",
@@ -89,7 +89,7 @@ async def add_parts(sql: Sql, whole: JobInProgress, parts: Sequence[Job]) -> Non
     await sql.fetch(
         INSERT_PARTS,
         judging_id=whole.judging_id,
-        submission_id=whole.job.submission_id,
+        work_id=whole.job.submission_id,
         sender=whole.sender,
         lane=whole.lane,
         route=whole.route,

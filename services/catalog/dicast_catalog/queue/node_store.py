@@ -94,6 +94,6 @@ async def judge_errors(sql: Sql) -> list[JudgeError]:
         f"""SELECT s.id AS submission, p.slug AS problem, u.name AS "user", j.failure AS cause, j.finished_at AS time
             FROM judgings j JOIN submissions s ON s.judging_id = j.id
                 JOIN problems p ON p.id = s.problem_id JOIN users u ON u.id = s.user_id
-            WHERE j.verdict = {VERDICT_JUDGE_ERROR} AND s.run = 0 ORDER BY j.id DESC LIMIT 50"""
+            WHERE j.verdict = {VERDICT_JUDGE_ERROR} ORDER BY j.id DESC LIMIT 50"""
     )
     return [JudgeError(**row) for row in rows]

@@ -12,6 +12,7 @@ from dicast_catalog.contests import access as contests
 from dicast_catalog.contests import rules as contest_rules
 from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.rules import ContestAccess
+from dicast_catalog.judgings.job_maker import check_can_be_judged
 from dicast_catalog.judgings.plans import Plan
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
@@ -23,7 +24,6 @@ from dicast_catalog.rejudging.preparing import Preparer
 from dicast_catalog.rejudging.rank_changes import rank_changes_of
 from dicast_catalog.rejudging.store import StoredRejudge
 from dicast_catalog.submissions import store as submissions
-from dicast_catalog.submissions.rules import check_can_be_judged
 from dicast_rules.languages import choose_language
 from dicast_rules.wording.words import counted, rejudge_in_words
 

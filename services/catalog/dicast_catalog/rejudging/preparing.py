@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_QUEUED, Judging
-from dicast_catalog.judgings.job_maker import with_source
+from dicast_catalog.judgings.job_maker import with_solution
 from dicast_catalog.judgings.plans import Plan, Plans
 from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database, Sql
@@ -50,7 +50,7 @@ class Preparer:
         self.has_work.set()
         sender = preparing_store.sender_of(rejudge.id)
         window = self._overview.window
-        for language in {each.language for each in batch}:
+        for language in {each.solution.language for each in batch}:
             for queued in await job_store.release(self._database, window, sender, language):
                 self._send(queued)
 
@@ -69,7 +69,8 @@ class Preparer:
             job = None
             state = JUDGING_STATE_FINISHED
             if needed := still_needed(plan.manifest, plan.numbers, kept.tests):
-                job = await with_source(plan.job(submission.language, needed), submission.source, self._blobs)
+                solution = submission.solution
+                job = await with_solution(plan.job(solution.language, needed), solution, self._blobs)
                 kept.compiler_message = ""
                 state = JUDGING_STATE_QUEUED
             judging = plan.judging(kept, state)

@@ -6,6 +6,7 @@ from dicast.internal.v1.job_pb2 import Job
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.rejudge_pb2 import Rejudge
 from dicast_catalog.judgings.judging_store import RESULT_COLUMNS, RESULT_VALUES, result_parameters
+from dicast_catalog.judgings.solutions import SOLUTION_COLUMNS, Solution, solution_of
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.queue.new_jobs import insert_jobs, job_parameters
 from dicast_server import queue
@@ -25,8 +26,7 @@ class UnpreparedSubmission(NamedTuple):
 
     submission_id: int
     problem_id: int
-    language: str
-    source: bytes
+    solution: Solution
     old_judging: bytes
     old_version: int
     version_id: int
@@ -54,7 +54,7 @@ async def next_rejudge(sql: Sql, most_jobs: int) -> UnpreparedRejudge | None:
 
 async def next_submissions(sql: Sql, rejudge_id: int, limit: int) -> list[UnpreparedSubmission]:
     rows = await sql.fetch(
-        """SELECT r.submission_id, s.problem_id, s.language, s.source, old.content AS old_judging, r.version_id,
+        f"""SELECT r.submission_id, s.problem_id, {SOLUTION_COLUMNS}, old.content AS old_judging, r.version_id,
                (SELECT number FROM versions WHERE id = old.version_id) AS old_version,
                (SELECT number FROM versions WHERE id = r.version_id) AS version
            FROM rejudged r JOIN submissions s ON s.id = r.submission_id JOIN judgings old ON old.id = r.old_judging_id
@@ -62,7 +62,18 @@ async def next_submissions(sql: Sql, rejudge_id: int, limit: int) -> list[Unprep
         rejudge_id=rejudge_id,
         limit=limit,
     )
-    return [UnpreparedSubmission(**row) for row in rows]
+    return [
+        UnpreparedSubmission(
+            submission_id=row["submission_id"],
+            problem_id=row["problem_id"],
+            solution=solution_of(row),
+            old_judging=row["old_judging"],
+            old_version=row["old_version"],
+            version_id=row["version_id"],
+            version=row["version"],
+        )
+        for row in rows
+    ]
 
 
 async def add_judging(
@@ -72,7 +83,7 @@ async def add_judging(
     insert_job = insert_jobs(
         "judging WHERE $job_token IS NOT NULL",
         judging_id="id",
-        submission_id="$submission_id",
+        work_id="$submission_id",
         sender="$sender",
         lane="$lane",
         held="true",

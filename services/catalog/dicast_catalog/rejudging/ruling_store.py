@@ -7,6 +7,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.judgings.judging_store import RESULT_COLUMNS, RESULT_VALUES, result_parameters
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.outbox import EventType, insert_events
+from dicast_catalog.submissions.store import SUBMISSIONS_AND_RUNS
 
 
 async def lock_judges_own(sql: Sql, submission_id: int) -> tuple[int, Judging]:
@@ -52,7 +53,7 @@ async def update_submission(sql: Sql, submission_id: int, column: str, value: ob
     """Sets one column, and tells followers of the submission's new result."""
     await sql.fetch(
         f"""WITH ruled AS (UPDATE submissions SET {column} = $value WHERE id = $submission_id RETURNING *)
-            {insert_events(EventType.RESULT, "ruled WHERE run = 0")}""",
+            {insert_events(EventType.RESULT, "ruled")}""",
         submission_id=submission_id,
         value=value,
     )
@@ -61,9 +62,10 @@ async def update_submission(sql: Sql, submission_id: int, column: str, value: ob
 async def judgings_of(sql: Sql, submission_id: int) -> Sequence[Judging]:
     """Returns the submission's judgings, the current one first, without those of a rejudge that is still open."""
     rows = await sql.fetch(
-        """SELECT j.content, j.finished_at AS finish_time, r.rejudge_id AS rejudge, j.id, j.reason,
+        f"""SELECT j.content, j.finished_at AS finish_time, r.rejudge_id AS rejudge, j.id, j.reason,
                (SELECT name FROM users WHERE id = j.juror_id) AS juror
-           FROM judgings j JOIN submissions s ON s.id = j.submission_id LEFT JOIN rejudged r ON r.judging_id = j.id
+           FROM {SUBMISSIONS_AND_RUNS} s JOIN judgings j ON j.submission_id = s.id OR j.id = s.judging_id
+               LEFT JOIN rejudged r ON r.judging_id = j.id
            WHERE s.id = $submission_id AND r.open IS NOT TRUE
            ORDER BY j.id = s.judging_id DESC, j.id DESC LIMIT 20""",
         submission_id=submission_id,

@@ -67,7 +67,7 @@ async def add_submissions(sql: Sql, rejudge_id: int, new: StoredRejudge, problem
         rows = await sql.fetch(
             f"""WITH chosen AS (
                     SELECT s.id, s.judging_id, s.language FROM submissions s JOIN judgings j ON j.id = s.judging_id
-                    WHERE s.problem_id = $problem_id AND s.run = 0 AND NOT s.draft AND {in_scope}
+                    WHERE s.problem_id = $problem_id AND {in_scope}
                         AND j.overrides IS NULL
                         AND ($verdict::integer = 0 OR j.verdict = $verdict)
                         AND $language IN ('', s.language)
@@ -106,7 +106,7 @@ async def add_sequel(sql: Sql, rejudge_id: int, sequel: Rejudge, version_ids: Se
                SELECT s.id, s.judging_id, v.id
                FROM rejudges x JOIN submissions s USING (contest_id) JOIN judgings j ON j.id = s.judging_id
                    JOIN versions v ON v.problem_id = s.problem_id AND v.id = ANY($version_ids)
-               WHERE x.id = $rejudge_id AND s.run = 0 AND j.version_id <> v.id AND j.overrides IS NULL
+               WHERE x.id = $rejudge_id AND j.version_id <> v.id AND j.overrides IS NULL
                    AND NOT EXISTS (SELECT FROM rejudged WHERE submission_id = s.id AND open)
            ), sequel AS (
                INSERT INTO rejudges (user_id, contest_id, problem_id, content, stops_at_failure)
@@ -211,7 +211,7 @@ async def apply(sql: Sql, rejudge_id: int) -> None:
         f"""WITH moved AS (
                 UPDATE submissions s SET judging_id = j.id FROM rejudged r JOIN judgings j ON j.id = r.judging_id
                 WHERE r.rejudge_id = $rejudge_id AND s.id = r.submission_id AND {APPLIES} RETURNING s.*
-            ) {insert_events(EventType.RESULT, "moved WHERE run = 0")}""",
+            ) {insert_events(EventType.RESULT, "moved")}""",
         rejudge_id=rejudge_id,
         timeout=BULK_SECONDS,
     )

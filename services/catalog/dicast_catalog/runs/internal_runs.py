@@ -10,21 +10,20 @@ from nats.aio.client import Client
 from dicast.errors import Conflict, Unavailable
 from dicast.internal.v1.job_pb2 import Job, JobResult
 from dicast.v1.files_pb2 import File
-from dicast.v1.judging_pb2 import JUDGING_STATE_QUEUED, Judging
+from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_QUEUED, Judging
 from dicast.v1.program_pb2 import Program
-from dicast.v1.submission_pb2 import RunKind, Submission
+from dicast.v1.submission_pb2 import RunKind
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.judgings import intake_store
-from dicast_catalog.judgings.intake_store import Inserted
+from dicast_catalog.judgings.intake_store import Inserted, Work, inserted_or_refused
 from dicast_catalog.judgings.job_maker import JobMaker
 from dicast_catalog.judgings.plans import Plan
+from dicast_catalog.judgings.progress import listening, next_news
+from dicast_catalog.judgings.solutions import Solution
 from dicast_catalog.platform.database import Database, Sql, preparing
 from dicast_catalog.problems import access
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
-from dicast_catalog.submissions import store
-from dicast_catalog.submissions.feedback import ReadableSubmission
-from dicast_catalog.submissions.watching import follow
+from dicast_catalog.runs import store
 
 TRYING_SECONDS = 10
 """How long an editor waits for a run that is only a precaution."""
@@ -34,9 +33,8 @@ class InternalRun(NamedTuple):
     """A run that the catalog makes for an editor."""
 
     kind: RunKind.ValueType
-    program: Program
-    source: bytes
-    """What is run, if the program has no files."""
+    solution: Solution | Program
+    """What is run: files that are at hand, or one of the problem's own programs."""
     tests: Sequence[int] = ()
     """The numbers of the tests to run. By default, all are run."""
     lane: str = ""
@@ -81,10 +79,10 @@ class InternalRuns:
         with preparing():
             ids = await self.start(caller, stored, found, runs)
         try:
-            yield [await self._wait(caller, run_id) for run_id in ids]
+            yield [await self._wait(run_id) for run_id in ids]
         finally:
             with contextlib.suppress(Unavailable):
-                await asyncio.shield(store.delete_runs(self._database, ids))
+                await asyncio.shield(store.delete(self._database, ids))
 
     async def _prepare(
         self, stored: StoredProblem, found: StoredVersion, runs: Sequence[InternalRun]
@@ -96,44 +94,39 @@ class InternalRuns:
             if key not in plans:
                 plans[key] = Plan(found, run.kind, stop_at_failure=run.stop_at_failure)
             plan = plans[key]
-            language = await self._job_maker.language(stored, run.program.language)
-            job = await self._job_maker.job(stored, plan, language, run.source)
+            language = await self._job_maker.language(stored, run.solution.language)
+            job = await self._job_maker.job(stored, plan, language, run.solution)
             plan.manifest_blob = job.manifest  # so that the next run with this plan does not write it again
             if run.tests:
                 job.tests[:] = run.tests
-            if run.program.files:
-                job.program.CopyFrom(run.program)
             prepared.append(PreparedRun(run, plan, job))
         return prepared
 
     async def _insert(self, sql: Sql, caller: Caller, stored: StoredProblem, prepared: PreparedRun) -> Inserted:
         run, plan, job = prepared
-        submission = Submission(
-            run=run.kind,
-            draft=True,
-            language=job.language,
-            source=File(filename=run.program.name, content=run.source),
-            judging=plan.judging(JobResult(), JUDGING_STATE_QUEUED, run.tests),
-        )
-        admission = self._job_maker.admission(f"{caller.sender} {run.lane}", run.lane)
-        row = await intake_store.insert(
-            sql,
-            caller,
-            stored,
-            submission,
+        if isinstance(run.solution, Program):
+            program = run.solution
+            solution = Solution(job.language, [File(filename=program.name)])
+        else:
+            program = None
+            solution = Solution(job.language, run.solution.files)
+        work = Work(
+            caller=caller,
+            problem=stored,
             version_id=plan.stored.id,
+            solution=solution,
+            judging=plan.judging(JobResult(), JUDGING_STATE_QUEUED, run.tests),
             job=job,
-            admission=admission,
+            admission=self._job_maker.admission(f"{caller.sender} {run.lane}", run.lane),
             only_tests=run.tests,
         )
-        return intake_store.inserted_or_refused(row, admission)
+        row = await store.insert(sql, work, run.kind, draft=True, program=program)
+        return inserted_or_refused(row, work.admission)
 
-    async def _wait(self, caller: Caller, run_id: int) -> Judging:
-        async def read() -> ReadableSubmission:
-            if found := await store.find(self._database, caller, run_id, with_source=False):
-                return found
-            raise Conflict("The problem changed while its solution was running. Try again.", "revision")
-
-        async for update in follow(self._database, self._nats, run_id, read):
-            last = update.judging
-        return last
+    async def _wait(self, run_id: int) -> Judging:
+        async with listening(self._nats, run_id) as news:
+            while judging := await store.judging_of(self._database, run_id):
+                if judging.state == JUDGING_STATE_FINISHED:
+                    return judging
+                await next_news(news)
+        raise Conflict("The problem changed while its solution was running. Try again.", "revision")

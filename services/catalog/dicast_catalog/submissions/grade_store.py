@@ -8,14 +8,14 @@ from dicast.v1.submission_pb2 import Result
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.submissions.senders import POSSIBLE_SENDER
-from dicast_catalog.submissions.store import COLUMNS, SUMMARY, submission_of, summary_of
+from dicast_catalog.submissions.store import COLUMNS, SUBMISSIONS, SUMMARY, submission_of, summary_of
 
 EDITORS = f"""SELECT id FROM users WHERE role = {ROLE_ADMIN}
     UNION ALL SELECT id FROM users WHERE role <> {ROLE_STUDENT} AND id IN (
         SELECT owner_id FROM problems WHERE id = $problem_id
         UNION ALL SELECT user_id FROM editors WHERE problem_id = $problem_id)"""
 # What a service sends for its users is theirs, also on a problem that the service edits.
-BY_A_STUDENT = """s.problem_id = $problem_id AND s.contest_id IS NULL AND NOT s.draft AND s.run = 0
+BY_A_STUDENT = """s.problem_id = $problem_id AND s.contest_id IS NULL
     AND (s.external_user <> '' OR s.user_id <> ALL($editor_ids::bigint[]))"""
 SHARE = f"coalesce(j.score / nullif(j.max_score, 0), (j.verdict = {VERDICT_ACCEPTED})::integer)"
 
@@ -71,7 +71,7 @@ async def best_of_each_user(
                 SELECT {COLUMNS}, {SUMMARY}, u.display_name, count(*) OVER () AS tries,
                     round(100 * {SHARE}, 2)::float AS percent,
                     j.version_id <> ALL($current_version_ids::bigint[]) AS outdated
-                FROM submissions s JOIN problems p ON p.id = s.problem_id JOIN judgings j ON j.id = s.judging_id
+                FROM {SUBMISSIONS} s JOIN problems p ON p.id = s.problem_id JOIN judgings j ON j.id = s.judging_id
                 WHERE (s.user_id, s.external_user) = (u.id, u.external_user) AND {BY_A_STUDENT}
                     AND j.verdict <> {VERDICT_JUDGE_ERROR}
                 ORDER BY round({SHARE}, 9) DESC, j.verdict = {VERDICT_ACCEPTED} DESC, outdated, s.id LIMIT 1

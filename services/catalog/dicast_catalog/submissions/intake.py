@@ -6,19 +6,19 @@ from collections.abc import AsyncIterator
 import asyncpg
 
 from dicast.errors import AlreadyExists, Conflict, Forbidden, NotReady, TooMuch, Unavailable
-from dicast.internal.v1.job_pb2 import Job
 from dicast.limits import check_source
 from dicast.settings import number_setting
+from dicast.v1.files_pb2 import File
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast.v1.submission_pb2 import RUN_KIND_OWN_INPUT, CreateRunRequest, CreateSubmissionRequest, RunKind, Submission
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests.rules import check_takes_submission, stops_at_failure
-from dicast_catalog.judgings import intake_store
-from dicast_catalog.judgings.intake_store import ContestChangedError, Inserted
+from dicast_catalog.judgings.intake_store import ContestChangedError, Work, inserted_or_refused, request_parameters
 from dicast_catalog.judgings.job_maker import JobMaker
 from dicast_catalog.judgings.plans import Plan, Plans
+from dicast_catalog.judgings.solutions import Solution
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.disk import Disk
 from dicast_catalog.platform.rates import Rate, spend_both
@@ -27,8 +27,9 @@ from dicast_catalog.platform.requests import checked_request_id
 from dicast_catalog.problems import access
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_rules import version_number
+from dicast_catalog.runs import store as run_store
 from dicast_catalog.storage import STAFF_FACTOR, StorageShares
-from dicast_catalog.submissions import rules
+from dicast_catalog.submissions import rules, store, writing_store
 from dicast_catalog.submissions.feedback import ReadableSubmission
 from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.words import problem_name
@@ -93,29 +94,32 @@ class Intake:
         language = await self._job_maker.language(stored, request.language, filename)
         submission = rules.new_submission(stored, caller, plan, language.id)
         submission.draft = draft
-        submission.source.filename = filename
-        submission.source.content = source
+        solution = Solution(language.id, [File(filename=filename, content=source)])
         try:
             if stored.contest_access and stored.entry:
                 check_takes_submission(stored.contest_access, stored.entry)
             if spends_rate:
-                await self._spend(caller, submission, len(source) + len(own_input))
+                await self._spend(caller, submission, solution.size + len(own_input))
             if run == RUN_KIND_OWN_INPUT:
                 plan = Plan(plan.stored, run, own_input=await self._blobs.write(own_input))
-            job = await self._job_maker.job(stored, plan, language, source)
+            job = await self._job_maker.job(stored, plan, language, solution)
             if run == RUN_KIND_OWN_INPUT:
                 job.own_input.CopyFrom(plan.manifest.tests[0].input)
-            inserted = await self._store(caller, stored, plan, submission, job, request_id)
+            counts_in_contest = bool(submission.team_id) and not run
+            admission = self._job_maker.admission(caller.sender, queue.CONTEST if counts_in_contest else "")
+            work = Work(caller, stored, plan.stored.id, solution, submission.judging, job, admission, request_id)
+            inserted = inserted_or_refused(await self._store(work, run, draft), admission)
         except (AlreadyExists, Forbidden, NotReady, TooMuch):
             # What was taken in a contest's last second is still taken when its request is repeated.
-            if earlier := await intake_store.id_of_request(self._database, caller, request_id, stored, submission):
+            sent = request_parameters(caller, request_id, stored, solution)
+            if earlier := await self._id_of_request(sent, run, draft):
                 return earlier
             raise
         self._job_maker.send_unless_held(job, inserted)
         submission.id = inserted.id
         submission.create_time.FromDatetime(inserted.created_at)
-        submission.source.size = len(source)
-        submission.source.ClearField("content")
+        submission.source.filename = filename
+        submission.source.size = solution.size
         return submission
 
     async def _spend(self, caller: Caller, new: Submission, size: int) -> None:
@@ -128,23 +132,18 @@ class Intake:
         storage = self._shares.expense_of_solution(caller, size, is_run=bool(new.run), in_contest=bool(new.contest))
         await spend_both(self._database, rate.expense(caller.sender), storage)
 
-    async def _store(
-        self, caller: Caller, stored: StoredProblem, plan: Plan, new: Submission, job: Job, request_id: str | None
-    ) -> Inserted:
-        counts_in_contest = bool(new.team_id) and not new.run
-        admission = self._job_maker.admission(caller.sender, queue.CONTEST if counts_in_contest else "")
+    async def _store(self, work: Work, run: RunKind.ValueType, draft: bool) -> asyncpg.Record:
+        if not run:
+            return await writing_store.insert(self._database, work)
+        if not draft:
+            return await run_store.insert(self._database, work, run, draft=False)
+        async with access.unchanged(self._database, work.caller, work.problem) as sql:
+            return await run_store.insert(sql, work, run, draft=True)
 
-        async def insert(sql: Sql) -> asyncpg.Record:
-            return await intake_store.insert(
-                sql, caller, stored, new, version_id=plan.stored.id, job=job, admission=admission, request_id=request_id
-            )
-
-        if new.draft:
-            async with access.unchanged(self._database, caller, stored) as sql:
-                row = await insert(sql)
-        else:
-            row = await insert(self._database)
-        return intake_store.inserted_or_refused(row, admission)
+    async def _id_of_request(self, request: dict[str, object], run: RunKind.ValueType, draft: bool) -> int | None:
+        if run:
+            return await run_store.id_of_request(self._database, request, run, draft)
+        return await writing_store.id_of_request(self._database, request)
 
     async def retry(self, readable: ReadableSubmission, caller: Caller) -> None:
         """Judges a submission again after a Judge error.
@@ -159,11 +158,12 @@ class Intake:
         stored = await access.as_reader(self._database, caller, problem_name(failed))
         plan = await self._plan(stored, "published", failed.run)
         language = await self._job_maker.language(stored, failed.language)
-        job = await self._job_maker.job(stored, plan, language, failed.source.content)
+        solution = await store.solution_with_id(self._database, failed.id)
+        job = await self._job_maker.job(stored, plan, language, solution)
         lane = queue.CONTEST if failed.team_id else queue.PRACTICE
         contest_id = stored.contest_access.id if stored.contest_access else None
         async with self._on_same_version(caller, stored) as sql:
-            if not await intake_store.judge_again(sql, failed.id, plan.stored.id, plan.queued, job, lane):
+            if not await writing_store.judge_again(sql, failed.id, plan.stored.id, plan.queued, job, lane):
                 raise NotReady(
                     f"The verdict of submission {failed.id} is not Judge error, so there is nothing to retry."
                 )

@@ -1,6 +1,7 @@
 """SubmissionService."""
 
 import contextlib
+import functools
 from collections.abc import AsyncIterator
 
 from google.protobuf.empty_pb2 import Empty
@@ -14,10 +15,13 @@ from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import access as contests
 from dicast_catalog.contests.rules import problem_named
+from dicast_catalog.judgings.plans import Plans
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.requests import Page
 from dicast_catalog.problems import access
-from dicast_catalog.submissions import rules, store
+from dicast_catalog.runs import store as run_store
+from dicast_catalog.runs.rules import kind_of_run
+from dicast_catalog.submissions import store
 from dicast_catalog.submissions.feedback import ReadableSubmission
 from dicast_catalog.submissions.grade_methods import Grades
 from dicast_catalog.submissions.intake import Intake
@@ -29,10 +33,11 @@ from dicast_server.lifecycle import all_or_first_error
 
 
 class Submissions(Grades):
-    def __init__(self, database: Database, nats: Client, blobs: Blobs, intake: Intake) -> None:
+    def __init__(self, database: Database, nats: Client, blobs: Blobs, plans: Plans, intake: Intake) -> None:
         self._database = database
         self._nats = nats
         self._blobs = blobs
+        self._plans = plans
         self._intake = intake
 
     async def CreateSubmission(self, request: api.CreateSubmissionRequest, caller: Caller) -> Submission:
@@ -40,7 +45,7 @@ class Submissions(Grades):
         return await self._answer(caller, taken)
 
     async def CreateRun(self, request: api.CreateRunRequest, caller: Caller) -> Submission:
-        kind = rules.kind_of_run(request)
+        kind = kind_of_run(request)
         own_input = as_tests_are_stored(request.input.content)
         taken = await self._intake.take(request, caller, kind, request.draft, own_input)
         return await self._answer(caller, taken)
@@ -50,11 +55,11 @@ class Submissions(Grades):
         if not readable.whole.run:
             raise NotReady("This is a submission, which stays on record. Only a run can be deleted.")
         async with self._database.transaction() as sql:
-            await store.delete_runs(sql, [request.submission])
+            await run_store.delete(sql, [request.submission])
         return Empty()
 
     async def RetrySubmission(self, request: api.RetrySubmissionRequest, caller: Caller) -> Submission:
-        readable = await self._read(caller, request.submission, with_source=True)
+        readable = await self._read(caller, request.submission)
         await self._intake.retry(readable, caller)
         return await self._answer(caller, request.submission)
 
@@ -84,7 +89,8 @@ class Submissions(Grades):
         return readable.shown()
 
     async def WatchSubmission(self, request: api.WatchSubmissionRequest, caller: Caller) -> AsyncIterator[Submission]:
-        updates = follow(self._database, self._nats, request.submission, lambda: self._read(caller, request.submission))
+        read = functools.partial(self._read, caller, request.submission)
+        updates = follow(self._database, self._nats, self._plans, request.submission, read)
         async with contextlib.aclosing(updates):
             async for submission in updates:
                 yield submission

@@ -1,4 +1,4 @@
-"""The SQL that reads submissions, and that decides who may read them."""
+"""The SQL that reads submissions, and runs as if they were submissions, and that decides who may read them."""
 
 from collections.abc import Sequence
 
@@ -20,13 +20,21 @@ from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.store import closed, on_jury
+from dicast_catalog.judgings.solutions import SOLUTION_COLUMNS, Solution, solution_of
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.requests import Page
 from dicast_catalog.platform.searching import search_patterns
 from dicast_catalog.problems.store import EDITABLE
+from dicast_catalog.runs.rules import USERS_RUN_KINDS
 from dicast_catalog.submissions.feedback import ReadableSubmission
-from dicast_catalog.submissions.rules import SENT_BY_USERS
 from dicast_catalog.submissions.senders import possible_sender_ids, sent_by
+
+SHARED_COLUMNS = f"""id, user_id, external_user, problem_id, contest_id, team_id, judging_id, created_at,
+    {SOLUTION_COLUMNS}"""
+SUBMISSIONS = f"(SELECT {SHARED_COLUMNS}, ignored, 0::smallint AS run, false AS draft FROM submissions)"
+RUNS = f"(SELECT {SHARED_COLUMNS}, false AS ignored, kind AS run, draft FROM runs)"
+SUBMISSIONS_AND_RUNS = f"({SUBMISSIONS} UNION ALL {RUNS})"
+"""These three have the same columns, and any of them can be `s` below."""
 
 # Conditions on the submission `s`, which take `Caller.as_parameters()`.
 OWN = f"""(s.user_id = $caller_id AND $external_user IN ('', s.external_user) AND NOT s.draft
@@ -44,11 +52,11 @@ READABLE = f"""CASE
 SEES_EVERYTHING = f"""CASE
     WHEN s.contest_id IS NULL THEN {EDITABLE} AND NOT (s.user_id = $caller_id AND s.external_user <> '')
     ELSE {ON_JURY} END"""
-IS_SUBMISSION = "NOT s.draft AND s.run = 0"
-IS_USERS_RUN_ON_DRAFT = f"s.draft AND s.run IN {SENT_BY_USERS}"
+IS_USERS_RUN_ON_DRAFT = f"s.draft AND s.run IN {USERS_RUN_KINDS}"
 
-COLUMNS = """s.id, p.slug, u.name, s.external_user, s.run, s.draft, s.language, s.filename, length(s.source) AS size,
-    s.created_at, s.ignored, j.finished_at, (SELECT slug FROM contests WHERE id = s.contest_id) AS contest,
+COLUMNS = """s.id, p.slug, p.kind, u.name, s.external_user, s.run, s.draft, s.language,
+    s.file_names[1] AS filename, s.size, s.created_at, s.ignored, j.finished_at,
+    (SELECT slug FROM contests WHERE id = s.contest_id) AS contest,
     (SELECT label FROM contest_problems WHERE (contest_id, problem_id) = (s.contest_id, s.problem_id)),
     (SELECT handle FROM teams WHERE id = s.team_id) AS team_id,
     (SELECT content FROM contests WHERE id = s.contest_id AND s.run = 0 AND j.score > 0 AND j.score < j.max_score)
@@ -58,15 +66,16 @@ DISPLAY_NAME = f"CASE WHEN {SEES_EVERYTHING} THEN u.display_name END"
 """The sender's full name, for those who may know it. Team-mates may not."""
 SUMMARY = """j.verdict, j.score, j.max_score, j.test_count, j.overrides IS NOT NULL AS overridden,
     (SELECT number FROM versions WHERE id = j.version_id) AS version"""
-TABLES = """submissions s JOIN problems p ON p.id = s.problem_id JOIN users u ON u.id = s.user_id
+JOINS = """JOIN problems p ON p.id = s.problem_id JOIN users u ON u.id = s.user_id
     JOIN judgings j ON j.id = s.judging_id"""
-SUMMARIES = f"SELECT {COLUMNS}, {SUMMARY}, {DISPLAY_NAME} AS display_name FROM {TABLES}"
+SELECT_SUMMARIES = f"SELECT {COLUMNS}, {SUMMARY}, {DISPLAY_NAME} AS display_name"
 WITH_ID = at_most_one(
-    f"""SELECT {COLUMNS}, j.content, j.version_id, s.judging_id, CASE WHEN $with_source THEN s.source END AS source,
+    f"""SELECT {COLUMNS}, j.content, j.version_id, s.judging_id,
+            CASE WHEN $with_source THEN s.file_contents[1] END AS source,
             {SEES_EVERYTHING} AS sees_everything, {DISPLAY_NAME} AS display_name,
             NOT coalesce((SELECT full_feedback FROM contests WHERE id = s.contest_id), p.feedback = {FEEDBACK_FULL})
                 AS verdicts_only
-        FROM {TABLES} WHERE s.id = $submission_id AND {READABLE}"""
+        FROM {SUBMISSIONS_AND_RUNS} s {JOINS} WHERE s.id = $submission_id AND {READABLE}"""
 )
 FILTERS = {
     "problem": "{indexed_table}.problem_id = (SELECT id FROM problems WHERE slug = $problem)",
@@ -98,8 +107,12 @@ async def find(sql: Sql, caller: Caller, submission_id: int, with_source: bool) 
 async def readable(sql: Sql, caller: Caller, submission_id: int, with_source: bool = False) -> ReadableSubmission:
     if found := await find(sql, caller, submission_id, with_source):
         return found
+    raise not_found(submission_id)
+
+
+def not_found(submission_id: int) -> NotFound:
     advice = "A run on a draft is discarded when the draft's tests change."
-    raise NotFound(f"There is no submission or run {submission_id} that you can see. {advice}", "submission")
+    return NotFound(f"There is no submission or run {submission_id} that you can see. {advice}", "submission")
 
 
 async def search(
@@ -112,16 +125,19 @@ async def search(
 ) -> list[Submission]:
     """Returns a page of summaries. With `team_id`, which is of a team in that contest, it finds only that team's."""
     is_student = caller.role == ROLE_STUDENT
-    # The judgings have the indexes for these two filters.
-    if request.problem and (request.verdict or request.version) and not (is_student or team_id):
+    # The judgings of submissions have the indexes for these two filters.
+    if request.problem and (request.verdict or request.version) and not (is_student or team_id or request.draft):
         indexed_table = "j"
         key = "j.submission_id"
     else:
         indexed_table = "s"
         key = "s.id"
 
-    kind = IS_USERS_RUN_ON_DRAFT if request.draft else IS_SUBMISSION
-    conditions = [f"{key} < $below", kind, READABLE]
+    table = SUBMISSIONS
+    conditions = [f"{key} < $below", READABLE]
+    if request.draft:
+        table = RUNS
+        conditions.append(IS_USERS_RUN_ON_DRAFT)
     if not contest_access:
         conditions += conditions_outside_contests(caller, request)
 
@@ -149,7 +165,7 @@ async def search(
             conditions.append(FILTERS[name].format(indexed_table=indexed_table))
 
     rows = await sql.fetch(
-        f"{SUMMARIES} WHERE {' AND '.join(conditions)} ORDER BY {key} DESC LIMIT $limit",
+        f"{SELECT_SUMMARIES} FROM {table} s {JOINS} WHERE {' AND '.join(conditions)} ORDER BY {key} DESC LIMIT $limit",
         **caller.as_parameters(),
         **filters,
         patterns=patterns,
@@ -176,7 +192,7 @@ async def summaries(sql: Sql, caller: Caller, ids: Sequence[int]) -> list[Submis
     """Returns those of these submissions that the caller may read, without their sources and tests."""
     if not ids:
         return []
-    query = f"{SUMMARIES} WHERE s.id = ANY($ids) AND {READABLE} ORDER BY s.id"
+    query = f"{SELECT_SUMMARIES} FROM {SUBMISSIONS} s {JOINS} WHERE s.id = ANY($ids) AND {READABLE} ORDER BY s.id"
     rows = await sql.fetch(query, **caller.as_parameters(), ids=ids)
     return [submission_of(row, summary_of(row)) for row in rows]
 
@@ -201,6 +217,7 @@ def submission_of(row: asyncpg.Record, judging: Judging) -> Submission:
     return Submission(
         id=row["id"],
         problem=row["slug"],
+        kind=row["kind"],
         user=row["name"],
         user_display_name="" if row["external_user"] else row["display_name"] or "",
         external_user=row["external_user"],
@@ -224,5 +241,9 @@ async def version_with_id(sql: Sql, version_id: int) -> Version:
     return Version.FromString(content or b"")
 
 
-async def delete_runs(sql: Sql, ids: list[int]) -> None:
-    await sql.fetch("DELETE FROM submissions WHERE id = ANY($ids) AND run <> 0", ids=ids)
+async def solution_with_id(sql: Sql, submission_id: int) -> Solution:
+    """Returns the solution of a submission or a run, whoever asks."""
+    query = f"SELECT {SOLUTION_COLUMNS} FROM {SUBMISSIONS_AND_RUNS} s WHERE id = $submission_id"
+    if row := await sql.fetchrow(query, submission_id=submission_id):
+        return solution_of(row)
+    raise not_found(submission_id)

@@ -21,8 +21,8 @@ from dicast_catalog.problems.staging import Staging
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.runs.internal_runs import TRYING_SECONDS, InternalRun, InternalRuns
+from dicast_catalog.runs.rules import USERS_RUN_KINDS
 from dicast_catalog.submissions import store as submissions
-from dicast_catalog.submissions.rules import SENT_BY_USERS
 from dicast_catalog.tasks.contract import Feature
 from dicast_catalog.tasks.kinds import task_of
 from dicast_catalog.verification import recording, rules, store
@@ -74,11 +74,8 @@ class Verifications:
     ) -> None:
         """Refuses a checker or an interactor that does not compile, unless the nodes are too busy to tell."""
         # As a validator, it is compiled as it will be later, and needs no solution.
-        runs = [
-            InternalRun(RUN_KIND_VALIDATION, program, store.fingerprint(program), tests=[1])
-            for program in rules.untried_examiners(found.version, latest)
-            if self._can_run(program)
-        ]
+        programs = self._runnable(rules.untried_examiners(found.version, latest))
+        runs = [InternalRun(RUN_KIND_VALIDATION, program, tests=[1]) for program in programs]
         if not runs:
             return
         with contextlib.suppress(TimeoutError):
@@ -86,8 +83,8 @@ class Verifications:
                 asyncio.timeout(TRYING_SECONDS),
                 self._internal_runs.judged(caller, stored, found, runs) as judgings,
             ):
-                for run, judging in zip(runs, judgings, strict=True):
-                    rules.check_compiled(run.program, judging)
+                for program, judging in zip(programs, judgings, strict=True):
+                    rules.check_compiled(program, judging)
 
     async def record_exchanges(self, caller: Caller, stored: StoredProblem, found: StoredVersion) -> None:
         """Gives an interactive draft that is being published the exchanges that nobody wrote."""
@@ -102,7 +99,8 @@ class Verifications:
         if found.version.time_rule.pending:
             await self._settle_time_limit(caller, stored, found)
             stored, found = await self._newest(caller, request.problem)
-        runs = self._verifying_runs(found.version, verification.to_verify(found.version), queue.BACKGROUND)
+        programs = self._runnable(verification.to_verify(found.version))
+        runs = verifying_runs(found.version, programs, queue.BACKGROUND)
         await self._internal_runs.start(
             caller, stored, found, runs, before=lambda sql: store.clear(sql, stored.id, found.id)
         )
@@ -110,11 +108,12 @@ class Verifications:
 
     async def _settle_time_limit(self, caller: Caller, stored: StoredProblem, found: StoredVersion) -> None:
         """Sets the draft's time limit from how long its reference solutions take."""
-        runs = self._verifying_runs(found.version, verification.to_time(found.version))
+        programs = self._runnable(verification.to_time(found.version))
+        runs = verifying_runs(found.version, programs)
         by_name: dict[tuple[int, str], Judging] = {}
         async with self._internal_runs.judged(caller, stored, found, runs) as judgings:
-            for run, judging in zip(runs, judgings, strict=True):
-                by_name[run.program.role, run.program.name] = judging
+            for program, judging in zip(programs, judgings, strict=True):
+                by_name[program.role, program.name] = judging
         limit = verification.settled_limit(found.version, by_name)
         async with access.editing(self._database, caller, stored.problem.slug, stored.problem.revision) as edit:
             edit.draft.time_limit_ms = limit
@@ -125,7 +124,7 @@ class Verifications:
         found = await access.version_of(self._database, stored)
         program = rules.solution_for_outputs(found.version, request.solution)
         tests = rules.tests_to_fill(found.version, request.tests)
-        run = InternalRun(RUN_KIND_OUTPUTS, program, store.fingerprint(program), [test.number for test in tests])
+        run = InternalRun(RUN_KIND_OUTPUTS, program, [test.number for test in tests])
         async with self._internal_runs.judged(caller, stored, found, [run]) as [judging]:
             rules.check_ran_well(program, judging)
         outputs: dict[int, Digest] = {}
@@ -146,19 +145,18 @@ class Verifications:
         return testset_rules.listing(edit.problem, edit.draft)
 
     async def RecordExchange(self, request: api.RecordExchangeRequest, caller: Caller) -> TestResult:
-        readable = await submissions.readable(self._database, caller, request.submission, with_source=True)
+        readable = await submissions.readable(self._database, caller, request.submission)
         original = readable.whole
         stored = await access.as_editor(self._database, caller, original.problem)
         if not readable.sees_everything:
             raise Forbidden("You get a student's feedback on this submission, and an exchange shows its hidden test.")
         found = await access.version_of(self._database, stored, str(original.judging.version))
-        if not found.version.interactive or original.run not in SENT_BY_USERS:
+        if not found.version.interactive or (original.run and original.run not in USERS_RUN_KINDS):
             raise NotReady("Only a solution to an interactive problem has an exchange to record.")
         if not 1 <= request.number <= len(found.version.tests):
             raise NotFound(f"That version has no test {request.number}.", "number")
-        run = InternalRun(
-            RUN_KIND_EXCHANGE, Program(language=original.language), original.source.content, [request.number]
-        )
+        solution = await submissions.solution_with_id(self._database, original.id)
+        run = InternalRun(RUN_KIND_EXCHANGE, solution, [request.number])
         async with self._internal_runs.judged(caller, stored, found, [run]) as [judging]:
             if not judging.tests:
                 raise NotReady(verification.trouble_in(judging))
@@ -168,19 +166,19 @@ class Verifications:
         stored = await access.as_editor(self._database, caller, slug)
         return stored, await access.version_of(self._database, stored)
 
-    def _can_run(self, program: Program) -> bool:
-        return any(each.id == program.language for each in self._overview.languages)
+    def _runnable(self, programs: Sequence[Program]) -> list[Program]:
+        """Returns those of the programs that some node can run."""
+        languages = {each.id for each in self._overview.languages}
+        return [program for program in programs if program.language in languages]
 
-    def _verifying_runs(self, version: Version, programs: Sequence[Program], lane: str = "") -> list[InternalRun]:
-        """Returns a run for each of these programs that some node can run."""
-        return [
-            InternalRun(
-                kind=verification.RUNS[program.role],
-                program=program,
-                source=store.fingerprint(program),
-                lane=lane,
-                stop_at_failure=verification.stops_at_failure(version, program),
-            )
-            for program in programs
-            if self._can_run(program)
-        ]
+
+def verifying_runs(version: Version, programs: Sequence[Program], lane: str = "") -> list[InternalRun]:
+    return [
+        InternalRun(
+            kind=verification.RUNS[program.role],
+            solution=program,
+            lane=lane,
+            stop_at_failure=verification.stops_at_failure(version, program),
+        )
+        for program in programs
+    ]

@@ -50,7 +50,7 @@ async def add_from_runs(
                 numbers = unrecorded_numbers(found.version)
                 if not numbers:
                     return
-                run = InternalRun(RUN_KIND_SAMPLES, solution, store.fingerprint(solution), numbers)
+                run = InternalRun(RUN_KIND_SAMPLES, solution, numbers)
                 with contextlib.suppress(Invalid, NotReady):  # no judge node can run this one
                     async with internal_runs.judged(caller, stored, found, [run]) as [judging]:
                         take_recordings(found.version, judging.tests)

@@ -4,9 +4,10 @@ import asyncio
 from typing import NamedTuple
 
 from dicast.errors import DicastError
-from dicast.v1.program_pb2 import Program
+from dicast.v1.files_pb2 import File
 from dicast.v1.submission_pb2 import RUN_KIND_ALL_TESTS
 from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.judgings.solutions import Solution
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.problems.workbook_rules import warnings_about
@@ -28,7 +29,8 @@ async def try_rules(
         return RuleTrial(warnings_about(version, None))
     try:
         async with asyncio.timeout(TRYING_SECONDS):
-            run = InternalRun(RUN_KIND_ALL_TESTS, Program(), await blobs.read(version.model_workbook.digest))
+            model = File(filename=version.model_workbook.name, content=await blobs.read(version.model_workbook.digest))
+            run = InternalRun(RUN_KIND_ALL_TESTS, Solution("", [model]))
             async with internal_runs.judged(caller, stored, found, [run]) as [judging]:
                 return RuleTrial(warnings_about(version, judging), judging.failure)
     except (DicastError, TimeoutError) as error:

@@ -8,24 +8,15 @@ import asyncio
 
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import Judging
-from dicast.v1.program_pb2 import Program
 from dicast.v1.verification_pb2 import VERIFICATION_STATE_OUTDATED, Verification
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.platform.database import Sql
+from dicast_catalog.runs.store import fingerprint
 from dicast_rules import verification
 from dicast_rules.digests import digest_of
 from dicast_rules.manifests import manifest_of
 
-VERIFIES_THE_PROBLEM = f"""submissions.problem_id = $problem_id AND draft AND contest_id IS NULL
-    AND run IN {tuple(verification.RUNS.values())}"""
-
-
-def fingerprint(program: Program) -> bytes:
-    """Returns what stands in for the source of this program's run. Changing only what is expected needs no new run."""
-    copy = Program()
-    copy.CopyFrom(program)
-    copy.ClearField("expectation")
-    return copy.SerializeToString(deterministic=True)
+VERIFIES_THE_PROBLEM = f"runs.problem_id = $problem_id AND draft AND kind IN {tuple(verification.RUNS.values())}"
 
 
 async def latest(sql: Sql, problem_id: int, version: Version, languages: set[str]) -> Verification:
@@ -35,14 +26,14 @@ async def latest(sql: Sql, problem_id: int, version: Version, languages: set[str
         return Verification()
     manifest = digest_of(manifest_of(version).SerializeToString())
     rows = await sql.fetch(
-        f"""SELECT source, j.content
-            FROM submissions JOIN judgings j ON j.id = judging_id JOIN versions v ON v.id = j.version_id
-            WHERE {VERIFIES_THE_PROBLEM} AND (v.number = $number OR v.manifest = $manifest) ORDER BY submissions.id""",
+        f"""SELECT program, j.content
+            FROM runs JOIN judgings j ON j.id = judging_id JOIN versions v ON v.id = j.version_id
+            WHERE {VERIFIES_THE_PROBLEM} AND (v.number = $number OR v.manifest = $manifest) ORDER BY runs.id""",
         problem_id=problem_id,
         number=version.number,
         manifest=manifest.SerializeToString(),
     )
-    newest_runs = {row["source"]: row["content"] for row in rows}
+    newest_runs = {row["program"]: row["content"] for row in rows}
     not_run = [each for each in programs if fingerprint(each) not in newest_runs]
     if not newest_runs or any(each.language in languages for each in not_run):
         return Verification(state=VERIFICATION_STATE_OUTDATED, time_limit_ms=version.time_limit_ms)
@@ -58,7 +49,7 @@ async def latest(sql: Sql, problem_id: int, version: Version, languages: set[str
 async def clear(sql: Sql, problem_id: int, version_id: int) -> None:
     """Deletes the runs of this version."""
     await sql.fetch(
-        f"""DELETE FROM submissions USING judgings j
+        f"""DELETE FROM judgings j USING runs
             WHERE j.id = judging_id AND {VERIFIES_THE_PROBLEM} AND j.version_id = $version_id""",
         problem_id=problem_id,
         version_id=version_id,
@@ -68,10 +59,10 @@ async def clear(sql: Sql, problem_id: int, version_id: int) -> None:
 async def delete_superseded(sql: Sql, problem_id: int, version_id: int, manifest: Digest) -> None:
     """Deletes the runs of earlier versions that this newly published one has no use for."""
     await sql.fetch(
-        f"""DELETE FROM submissions USING judgings j JOIN versions v ON v.id = j.version_id
-            WHERE j.id = judging_id AND {VERIFIES_THE_PROBLEM} AND v.id <> $version_id
+        f"""DELETE FROM judgings j USING runs, versions v
+            WHERE j.id = judging_id AND v.id = j.version_id AND {VERIFIES_THE_PROBLEM} AND v.id <> $version_id
                 AND (v.manifest <> $manifest OR EXISTS (
-                    SELECT FROM submissions JOIN judgings own ON own.id = judging_id
+                    SELECT FROM runs JOIN judgings own ON own.id = judging_id
                     WHERE {VERIFIES_THE_PROBLEM} AND own.version_id = $version_id))""",
         problem_id=problem_id,
         version_id=version_id,
