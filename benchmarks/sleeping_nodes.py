@@ -14,15 +14,17 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from dicast.internal.v1.job_pb2 import Job, JobResult
-from dicast.v1.cluster_pb2 import NODE_STATE_READY, Node
+from dicast.v1.cluster_pb2 import NODE_STATE_READY, Node, NodeKind
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult
 from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM
 from dicast_judge.node.handling import keep_lease
 from dicast_judge.node.pulling import Puller
 from dicast_judge.running.languages import read_table
 from dicast_server import queue
 
 JOB_SECONDS, SLOTS = 4, 10
+KINDS = [NodeKind(kind=PROBLEM_KIND_PROGRAM)]
 LANGUAGES = [Language(id=each.id, suffixes=each.suffixes, max_memory_limit_mb=4096) for each in read_table().values()]
 TESTS = [
     TestResult(number=n, verdict=VERDICT_ACCEPTED, fraction=1, time_ms=80, memory_kb=900, output="12345\n")
@@ -45,7 +47,12 @@ async def work(nats: Client, message: Msg, length: float, free: asyncio.Semaphor
 async def node(name: str, go: asyncio.Event) -> None:
     async def announce() -> None:
         description = Node(
-            name=name, state=NODE_STATE_READY, slots=SLOTS, languages=LANGUAGES, job_format=queue.JOB_FORMAT
+            name=name,
+            state=NODE_STATE_READY,
+            slots=SLOTS,
+            languages=LANGUAGES,
+            kinds=KINDS,
+            job_format=queue.JOB_FORMAT,
         )
         while True:
             await nats.request(queue.ANNOUNCE_SUBJECT, description.SerializeToString(), timeout=30)

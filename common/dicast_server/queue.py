@@ -5,7 +5,7 @@ import logging
 import re
 import signal
 import ssl
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import AsyncIterator, Iterator
 
 import nats
 from nats.aio.client import Client
@@ -61,7 +61,6 @@ log = logging.getLogger(__name__)
 
 
 def job_subject(lane: str, route: str) -> str:
-    """A route is a job's language and, after dashes, whatever a node has found that it also needs."""
     return f"dicast.jobs.{JOB_FORMAT}.{lane}.{route}"
 
 
@@ -76,10 +75,6 @@ def lane_and_route(consumer: str) -> tuple[str, str]:
         return "", ""
     lane, _, route = rest.partition("-")
     return lane, route
-
-
-def can_take(route: str, languages: Collection[str], memory_mb: int) -> bool:
-    return all(int(need) <= memory_mb if need.isdecimal() else need in languages for need in route.split("-"))
 
 
 def progress_subject(submission_id: int) -> str:

@@ -6,6 +6,7 @@ from dicast.api import as_json
 from dicast.errors import NotReady
 from dicast.settings import cache_folder
 from dicast_cli.options import json_option
+from dicast_cli.tasks.kinds import TASK_KINDS
 from dicast_cli.terminal import say, say_json, styled
 from dicast_judge.cores import physical_cores
 from dicast_judge.grading.grader import open_grader
@@ -29,22 +30,26 @@ def doctor(as_lines: bool) -> int:
     try:
         with open_grader(1, cache_folder() / "blobs", find_toolchains()) as grader:
             languages, off = grader.warm_up()
-            reader, reader_off = grader.warm_up_readers()
+            kinds, kinds_off = grader.warm_up_kinds()
             cgroup = grader.cgroups.version if grader.cgroups else 0
             errors = []
     except NotReady as refusal:
         languages = []
         off = []
-        reader = []
-        reader_off = []
+        kinds = []
+        kinds_off = {}
         cgroup = 0
         errors = [str(refusal)]
+    readers = {each.kind: each.reader for each in kinds}
+    sections = {task.problem_kind: task.doctor_section for task in TASK_KINDS if task.doctor_section}
     if as_lines:
         found = {"isolated": not errors, "errors": errors, "cgroup_version": cgroup, "slots": physical_cores()}
-        found |= {"reads_workbooks": bool(reader)}
-        say_json(
-            found | {"languages": list(map(as_json, languages)), "languages_off": off + reader_off, "noise": noise}
-        )
+        for kind, place in sections.items():
+            found[place.json_key] = kind in readers
+        found["languages"] = [as_json(each) for each in languages]
+        found["languages_off"] = off + list(kinds_off.values())
+        found["noise"] = noise
+        say_json(found)
     elif errors:
         section("Sandbox", [], errors, "red")
     else:
@@ -55,7 +60,11 @@ def doctor(as_lines: bool) -> int:
         section(
             "Languages", [f"{each.name} ({each.id}) passes its self-test: {each.version}" for each in languages], off
         )
-        section("Excel tasks", [f"The reader passes its self-test: {each.version}" for each in reader], reader_off)
+        for kind, place in sections.items():
+            if kind in readers:
+                section(place.title, [f"The reader passes its self-test: {readers[kind].version}"], [])
+            else:
+                section(place.title, [], [kinds_off[kind]])
         section(
             "Timing", [f"Linux {platform.release()}, with {counted(physical_cores(), 'slot')}: one per core."], noise
         )

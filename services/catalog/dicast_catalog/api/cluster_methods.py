@@ -25,10 +25,11 @@ class Cluster:
         rules.check_admin(caller)
         nodes = await store.nodes(self._database)
         backlog = await store.backlog(self._database)
+        stalled = rules.stalled_languages(nodes, backlog)
         return api.ClusterStatus(
-            nodes=nodes,
+            nodes=[rules.shown(node) for node in nodes],
             lanes=rules.lanes_of(backlog),
-            stalled_languages=rules.stalled_languages(nodes, backlog),
+            stalled_languages=stalled,
             judge_errors=await store.judge_errors(self._database),
             disk=self._disk.status(),
         )
@@ -37,7 +38,7 @@ class Cluster:
         rules.check_admin(caller)
         async with self._database.transaction() as sql:
             if node := await store.set_drain(sql, request.name, not request.resume):
-                return node
+                return rules.shown(node)
             raise NotFound(f"There is no node {quoted(request.name)}.", "name", reason=Reason.UNKNOWN_NODE)
 
     async def WarmProblem(self, request: api.WarmProblemRequest, caller: Caller) -> api.WarmProblemResponse:

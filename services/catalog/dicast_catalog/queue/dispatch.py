@@ -117,8 +117,7 @@ class Dispatcher:
         await self._lost_jobs.sweep(handle_result)
 
     async def _ensure_streams(self) -> None:
-        routes = [language.id for language in self._overview.languages]
-        routes += [each.route for each in self._overview.backlog]
+        routes = self._overview.routes | {each.route for each in self._overview.backlog}
         with queue.nats_errors():
             await self._streams.ensure(routes)
 

@@ -8,9 +8,9 @@ from dicast.v1.language_pb2 import Language
 from dicast.v1.user_pb2 import ROLE_ADMIN
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.queue.node_store import Backlog
-from dicast_server import queue
+from dicast_server import queue, routes
 
-LANGUAGES_OUTLAST_SECONDS = 30
+OFFERS_OUTLAST_SECONDS = 30
 
 
 def check_admin(caller: Caller) -> None:
@@ -18,14 +18,15 @@ def check_admin(caller: Caller) -> None:
         raise Forbidden("Only an admin can see or change the judge nodes.")
 
 
-def languages_of(nodes: Sequence[Node]) -> list[Language]:
-    """Returns the languages of the nodes last heard from, so submissions are still taken while every node is down."""
+def last_heard(nodes: Sequence[Node]) -> list[Node]:
+    """Returns the nodes that say what is on offer. They may all be down, so that submissions are still taken then."""
     nodes = [node for node in nodes if node.job_format == queue.JOB_FORMAT]
-    since = max((node.seen_time.seconds for node in nodes), default=0) - LANGUAGES_OUTLAST_SECONDS
-    offered: list[Language] = []
-    for node in nodes:
-        if node.seen_time.seconds >= since:
-            offered += node.languages
+    since = max((node.seen_time.seconds for node in nodes), default=0) - OFFERS_OUTLAST_SECONDS
+    return [node for node in nodes if node.seen_time.seconds >= since]
+
+
+def languages_of(nodes: Sequence[Node]) -> list[Language]:
+    offered = [language for node in nodes for language in node.languages]
     # Of the nodes that have a language, the one with the most memory comes last and speaks for it.
     offered.sort(key=lambda language: language.max_memory_limit_mb)
     by_id = {language.id: language for language in offered}
@@ -46,8 +47,14 @@ def lanes_of(backlog: Sequence[Backlog]) -> list[Lane]:
 
 def stalled_languages(nodes: Sequence[Node], backlog: Sequence[Backlog]) -> list[str]:
     """Returns the routes that have jobs which no ready node can take."""
-    routes = {each.route for each in backlog}
+    stalled = {each.route for each in backlog}
     for node in ready(nodes):
-        languages = {language.id for language in node.languages} - set(node.languages_aside)
-        routes = {route for route in routes if not queue.can_take(route, languages, node.memory_mb)}
-    return sorted(routes)
+        needs_met = routes.needs_met(routes.working(routes.routes_to(node), node.languages_aside))
+        stalled = {route for route in stalled if not routes.can_take(route, needs_met, node.memory_mb)}
+    return sorted(stalled)
+
+
+def shown(node: Node) -> Node:
+    """Adds the node's readers to its languages, so that an admin finds all that it can open in one list."""
+    node.languages.extend(each.reader for each in node.kinds if each.HasField("reader"))
+    return node

@@ -4,10 +4,12 @@ from prometheus_client import Gauge
 
 from dicast.v1.cluster_pb2 import Lane, Node
 from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import ProblemKind
 from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_catalog.platform.database import Database
 from dicast_catalog.queue import node_rules as rules
 from dicast_catalog.queue import node_store as store
+from dicast_server.routes import routes_to
 
 QUEUE_JOBS = Gauge("dicast_queue_jobs", "Jobs that are waiting or running, in the whole cluster.", ["lane"])
 QUEUE_OLDEST = Gauge("dicast_queue_oldest_seconds", "The age of the oldest of them.", ["lane"])
@@ -20,6 +22,8 @@ class Overview:
         self._database = database
         self.nodes: list[Node] = []
         self.languages: list[Language] = []
+        self.kinds: set[ProblemKind.ValueType] = set()
+        self.routes: set[str] = set()
         self.backlog: list[store.Backlog] = []
         self.lanes: list[Lane] = []
         self.window = 0
@@ -34,7 +38,12 @@ class Overview:
 
     async def refresh_nodes(self) -> None:
         self.nodes = await store.nodes(self._database)
-        self.languages = rules.languages_of(self.nodes)
+        offering = rules.last_heard(self.nodes)
+        self.languages = rules.languages_of(offering)
+        readers = {each.kind: each.reader for node in offering for each in node.kinds if each.reader.id}
+        self.languages += readers.values()
+        self.kinds = {each.kind for node in offering for each in node.kinds}
+        self.routes = {route for node in offering for route in routes_to(node)}
         slots = sum(node.slots for node in rules.ready(self.nodes))
         self.window = slots + slots // 4 + 2
         SLOTS.set(slots)
@@ -50,4 +59,5 @@ class Overview:
     def knows(self, node: Node) -> bool:
         """Returns whether the node is as it was, in all that decides what is taken and sent."""
         known = next((each for each in self.nodes if each.name == node.name), Node())
-        return (known.state, known.slots, known.languages) == (node.state, node.slots, node.languages)
+        offers_the_same = known.languages == node.languages and known.kinds == node.kinds
+        return known.state == node.state and known.slots == node.slots and offers_the_same

@@ -12,7 +12,9 @@ from typing import NamedTuple, TypeVar
 from dicast.errors import NotReady
 from dicast.limits import MB
 from dicast.settings import cache_folder
+from dicast.v1.cluster_pb2 import NodeKind
 from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import ProblemKind
 from dicast_judge.grading.grading import Grading
 from dicast_judge.running.memory import Allowance, memory_for_programs
 from dicast_judge.running.prepared import BrokenToolchain, Preparations
@@ -23,8 +25,8 @@ from dicast_judge.sandbox.box import SYSTEM_FOLDERS
 from dicast_judge.sandbox.cgroups import Cgroups, find_cgroups
 from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.sandbox.host import check_inherited_limits
-from dicast_judge.tasks.contract import Machine
-from dicast_judge.tasks.kinds import READER_SELF_TESTS, task_box_mounts
+from dicast_judge.tasks.contract import Machine, TaskKind
+from dicast_judge.tasks.kinds import BY_NAME, TASK_KINDS, task_box_mounts
 
 Result = TypeVar("Result")
 
@@ -88,11 +90,11 @@ class Grader:
             self._changed.notify()
         return grading
 
-    def prove(self, language: str) -> Future[object]:
-        """Has the next free slot run a language's self-test."""
-        if language in READER_SELF_TESTS:
-            return self._ask(READER_SELF_TESTS[language])
-        return self._ask(lambda slot: self._programs.prove(slot, self.toolchains[language]))
+    def prove(self, name: str) -> Future[object]:
+        """Has the next free slot run the self-test of the language or the kind of task with this name."""
+        if name in BY_NAME:
+            return self._ask(functools.partial(prove_kind, BY_NAME[name]))
+        return self._ask(lambda slot: self._programs.prove(slot, self.toolchains[name]))
 
     def warm_up(self) -> tuple[list[Language], list[str]]:
         """Returns the languages that pass their self-test, and why each of the others is off. Call it first."""
@@ -104,9 +106,16 @@ class Grader:
             slot.solutions.start()
         return languages, off + [each.how_to_install() for each in self.toolchains.values() if each.missing]
 
-    def warm_up_readers(self) -> tuple[list[Language], list[str]]:
-        """Does the same for the readers that kinds of task bring. A node announces each as one more language."""
-        return outcomes_of([self._ask(self_test) for self_test in READER_SELF_TESTS.values()])
+    def warm_up_kinds(self) -> tuple[list[NodeKind], dict[ProblemKind.ValueType, str]]:
+        """Returns the kinds of task that this machine can judge, and why each of the others is off."""
+        kinds = []
+        off = {}
+        for task in TASK_KINDS:
+            try:
+                kinds.append(self._ask(functools.partial(prove_kind, task)).result())
+            except BrokenToolchain as error:
+                off[task.shared.problem_kind] = str(error)
+        return kinds, off
 
     def close(self) -> None:
         """Stops whatever is running. Unfinished gradings stay unfinished."""
@@ -190,6 +199,12 @@ class Grader:
         with self._changed:
             self._started = deque(each for each in (*self._started, grading) if not each.done.done())
             self._changed.notify_all()
+
+
+def prove_kind(task: TaskKind, slot: Slot) -> NodeKind:
+    """Returns what a node announces of the kind. Raises BrokenToolchain if its reader fails the self-test."""
+    reader = task.reader.prove(slot) if task.reader else None
+    return NodeKind(kind=task.shared.problem_kind, reader=reader)
 
 
 def outcomes_of(self_tests: list[Future[Language]]) -> tuple[list[Language], list[str]]:

@@ -12,7 +12,7 @@ from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult, Verdict
 from dicast_judge.running.programs import Programs
 from dicast_judge.running.slot import Built, Slot, retrying
 from dicast_judge.tasks.contract import BrokenProblem, JobInputs, Machine, PreparedTask, SolutionRejected
-from dicast_judge.tasks.kinds import kind_of
+from dicast_judge.tasks.kinds import task_of
 from dicast_rules.manifests import stopping
 from dicast_rules.scoring import still_needed
 
@@ -59,9 +59,9 @@ class Grading:
 
     def prepare(self, machine: Machine) -> None:
         """Has the job's kind get ready for the tests, or ends the job if it cannot."""
-        prepare = kind_of(self._inputs)
+        kind = task_of(self._inputs.job)
         try:
-            self._task = prepare(self._inputs, machine)
+            self._task = kind.prepare(self._inputs, machine)
         except SolutionRejected as rejection:
             self._end(JobResult(compile_error=True, compiler_message=str(rejection)))
             return

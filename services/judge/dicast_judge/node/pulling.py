@@ -19,7 +19,7 @@ from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
 
 from dicast.errors import Unavailable
-from dicast_server import queue
+from dicast_server import queue, routes
 
 SWEEP_SECONDS = 10
 LOWER_LANE_FIRST_EVERY = 6
@@ -57,10 +57,10 @@ class Inbox:
 
 
 class Puller:
-    def __init__(self, nats: Client, languages: Callable[[], list[str]], memory_mb: int) -> None:
-        """`languages` gives those that the node takes just now."""
+    def __init__(self, nats: Client, open_routes: Callable[[], list[str]], memory_mb: int) -> None:
+        """`open_routes` gives those that the node takes just now."""
         self._nats = nats
-        self._languages = languages
+        self._open_routes = open_routes
         self._memory_mb = memory_mb
         self._promising: set[str] = set()
         self._woken = asyncio.Event()
@@ -80,8 +80,8 @@ class Puller:
         clock = asyncio.get_running_loop().time
         while True:
             if clock() >= self._next_sweep:
-                for lane, language in itertools.product(queue.LANES, self._languages()):
-                    self._promising.add(queue.consumer_name(lane, language))
+                for lane, route in itertools.product(queue.LANES, self._open_routes()):
+                    self._promising.add(queue.consumer_name(lane, route))
                 self._next_sweep = clock() + SWEEP_SECONDS
             self._woken.clear()
             while consumer := self._choose():
@@ -103,13 +103,13 @@ class Puller:
         """Returns the consumer to ask: lane by lane, and in a lane the route that has waited longest for its turn."""
         rounds, turn = divmod(self._jobs_taken + 1, LOWER_LANE_FIRST_EVERY)
         lanes = list(queue.LANES)
-        languages = self._languages()
+        needs_met = routes.needs_met(self._open_routes())
         if not turn:
             lanes.insert(0, lanes.pop(1 + rounds % (len(lanes) - 1)))
         choices = []
         for consumer in self._promising:
             lane, route = queue.lane_and_route(consumer)
-            if lane in lanes and queue.can_take(route, languages, self._memory_mb):
+            if lane in lanes and routes.can_take(route, needs_met, self._memory_mb):
                 choices.append((lanes.index(lane), self._last_taken.get(consumer, 0), consumer))
         if not choices:
             return None

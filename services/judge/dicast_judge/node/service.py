@@ -25,7 +25,7 @@ from dicast_judge.node.troubles import WHOLE_NODE, Troubles
 from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox.cgroups import SAMPLING
 from dicast_rules.manifests import blobs_of
-from dicast_server import queue
+from dicast_server import queue, routes
 from dicast_server.blobs import Blobs, connect_to_testfiles
 from dicast_server.lifecycle import patiently
 from dicast_server.monitoring import ready_while
@@ -55,13 +55,12 @@ async def serve() -> None:
         languages, off = await asyncio.to_thread(grader.warm_up)
         if not languages:
             raise NotReady(" ".join(["No language works.", *off]))
-        readers, readers_off = await asyncio.to_thread(grader.warm_up_readers)
-        languages += readers
-        off += readers_off
+        kinds, kinds_off = await asyncio.to_thread(grader.warm_up_kinds)
+        off += kinds_off.values()
         await patiently(lambda: blobs.write(b""))  # so that a wrong address or secret shows now
         nats = await resources.enter_async_context(queue.connect_to_nats(queue.JUDGE))
         tasks = await resources.enter_async_context(asyncio.TaskGroup())
-        node = Node(name, languages, nats, grader, blobs, BlobCache(folder, capacity, blobs), tasks)
+        node = Node(name, languages, kinds, nats, grader, blobs, BlobCache(folder, capacity, blobs), tasks)
         await node.run(off if grader.cgroups else [*off, SAMPLING])
 
 
@@ -70,6 +69,7 @@ class Node:
         self,
         name: str,
         languages: list[Language],
+        kinds: list[cluster_pb2.NodeKind],
         nats: Client,
         grader: Grader,
         blobs: Blobs,
@@ -78,6 +78,8 @@ class Node:
     ) -> None:
         self._name = name
         self._languages = languages
+        self._kinds = kinds
+        self._routes = routes.routes_to(cluster_pb2.Node(languages=languages, kinds=kinds))
         self._nats = nats
         self._grader = grader
         self._cache = cache
@@ -85,7 +87,7 @@ class Node:
         self._changed = asyncio.Event()
         self._troubles = Troubles(grader, cache, tasks, self._changed)
         self._handler = Handler(name, nats, grader, blobs, cache, self._troubles)
-        self._puller = Puller(nats, self._languages_on_offer, grader.memory.total // MB)
+        self._puller = Puller(nats, self._open_routes, grader.memory.total // MB)
         self._jobs: set[asyncio.Task[None]] = set()
         self._orders = Orders()
         self._warm: set[str] = set()
@@ -136,10 +138,10 @@ class Node:
         with contextlib.suppress(Unavailable), queue.nats_errors():
             await self._nats.publish(queue.ANNOUNCE_SUBJECT, last.SerializeToString())
 
-    def _languages_on_offer(self) -> list[str]:
+    def _open_routes(self) -> list[str]:
         if self._orders.drain or WHOLE_NODE in self._troubles.reasons:
             return []
-        return [each.id for each in self._languages if each.id not in self._troubles.reasons]
+        return routes.working(self._routes, aside=self._troubles.reasons)
 
     def _troubles_in_words(self) -> list[str]:
         troubles = list(self._troubles.reasons.values())
@@ -150,20 +152,21 @@ class Node:
     async def _check(self) -> None:
         if not self._nats.is_connected:
             raise Unavailable("NATS is not answering.")
-        if not self._languages_on_offer():
+        if not self._open_routes():
             raise NotReady(" ".join(self._troubles.reasons.values()) or "It is drained.")
 
     def _described(self) -> cluster_pb2.Node:
         if self._orders.drain:
             state = cluster_pb2.NODE_STATE_DRAINING if self._jobs else cluster_pb2.NODE_STATE_DRAINED
         else:
-            state = cluster_pb2.NODE_STATE_READY if self._languages_on_offer() else cluster_pb2.NODE_STATE_ASIDE
+            state = cluster_pb2.NODE_STATE_READY if self._open_routes() else cluster_pb2.NODE_STATE_ASIDE
         return cluster_pb2.Node(
             name=self._name,
             state=state,
             slots=len(self._grader.slots),
             busy_slots=self._grader.busy_slots,
             languages=self._languages,
+            kinds=self._kinds,
             languages_aside=[each for each in self._troubles.reasons if each],
             memory_mb=self._grader.memory.total // MB,
             troubles=self._troubles_in_words(),

@@ -23,7 +23,7 @@ class Troubles:
         self._tasks = tasks
         self._changed = changed
         self.reasons: dict[str, str] = {}
-        """By language, or under WHOLE_NODE."""
+        """By the id of a language or the name of a kind of task, or under WHOLE_NODE."""
 
     async def note(self, error: Exception, language: str) -> bool:
         """Returns whether another node, or this one later, may well succeed where this error stopped a job."""

@@ -1,6 +1,6 @@
 """What every kind of task must do: prepare once, then run one test at a time.
 
-A kind is a module with a function `prepare(inputs, machine)`, which returns a PreparedTask.
+A kind is a module with a TaskKind, whose function `prepare(inputs, machine)` returns a PreparedTask.
 
 - `prepare` is called once for each job. It does what all of the job's tests share, such as compiling the solution or
   reading it. It gives no test a verdict.
@@ -23,9 +23,11 @@ from typing import NamedTuple
 from dicast.internal.v1.job_pb2 import Job, Manifest
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import TestResult, Verdict
+from dicast.v1.language_pb2 import Language
 from dicast_judge.running.programs import Programs
-from dicast_judge.running.slot import Built, Slot
+from dicast_judge.running.slot import BoxMounts, Built, Slot
 from dicast_judge.running.toolchains import Toolchain
+from dicast_rules.tasks.contract import TaskKind as SharedKind
 
 
 class JobInputs(NamedTuple):
@@ -76,4 +78,17 @@ class PreparedTask(abc.ABC):
         return []
 
 
-Prepare = Callable[[JobInputs, Machine], PreparedTask]
+class Reader(NamedTuple):
+    """A tool of a kind's own, which opens its solutions in a sandbox."""
+
+    prove: Callable[[Slot], Language]
+    """It runs the self-test and describes the tool, or raises BrokenToolchain. Both give the kind's name as its id."""
+    box_mounts: Callable[[], BoxMounts]
+    """It gives the boxes that every slot needs for the tool."""
+
+
+class TaskKind(NamedTuple):
+    shared: SharedKind
+    prepare: Callable[[JobInputs, Machine], PreparedTask]
+    reader: Reader | None = None
+    """If there is one, a node announces the kind only after the reader's self-test."""

@@ -1,33 +1,40 @@
-"""The one place that knows which kinds of task there are, and which of them a job is."""
+"""The one place in the judge that knows which kinds of task there are."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 
-from dicast.internal.v1.job_pb2 import TASK_VALIDATE
-from dicast.v1.language_pb2 import Language
+from dicast.internal.v1.job_pb2 import TASK_VALIDATE, Job
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR
-from dicast.workbook_files import WORKBOOK_LANGUAGE
-from dicast_judge.running.slot import BoxMounts, Slot
+from dicast_judge.running.slot import BoxMounts
 from dicast_judge.tasks import batch, interactive, validation
 from dicast_judge.tasks.building import examiners_of
-from dicast_judge.tasks.contract import JobInputs, Prepare
-from dicast_judge.tasks.workbook import reading
-from dicast_judge.tasks.workbook import task as workbook
-
-READER_SELF_TESTS: dict[str, Callable[[Slot], Language]] = {WORKBOOK_LANGUAGE: reading.prove_reader}
-"""For kinds whose solutions are read and not run, by the language that a node announces for each."""
+from dicast_judge.tasks.contract import JobInputs, Machine, PreparedTask, TaskKind
+from dicast_judge.tasks.workbook.task import WORKBOOK_KIND
+from dicast_rules.tasks.kinds import specified
+from dicast_rules.tasks.program import PROGRAM
 
 
-def kind_of(inputs: JobInputs) -> Prepare:
-    """Returns the `prepare` function of the job's kind."""
-    if inputs.job.language == WORKBOOK_LANGUAGE:
-        return workbook.prepare
+def prepare_program(inputs: JobInputs, machine: Machine) -> PreparedTask:
+    """Prepares a program in one of the three ways in which it can be run."""
     if inputs.manifest.task == TASK_VALIDATE:
-        return validation.prepare
+        return validation.prepare(inputs, machine)
     if any(program.role == PROGRAM_ROLE_INTERACTOR for program in examiners_of(inputs)):
-        return interactive.prepare
-    return batch.prepare
+        return interactive.prepare(inputs, machine)
+    return batch.prepare(inputs, machine)
+
+
+TASK_KINDS = (TaskKind(PROGRAM, prepare_program), WORKBOOK_KIND)
+BY_PROBLEM_KIND = {task.shared.problem_kind: task for task in TASK_KINDS}
+BY_NAME = {task.shared.name: task for task in TASK_KINDS if task.shared.name}
+
+
+def task_of(job: Job) -> TaskKind:
+    return BY_NAME.get(job.language) or BY_PROBLEM_KIND[specified(job.kind)]
 
 
 def task_box_mounts() -> BoxMounts:
     """Returns the boxes that kinds need in every slot, besides those for programs."""
-    return reading.box_mounts()
+    mounts: dict[str, Mapping[str, str]] = {}
+    for task in TASK_KINDS:
+        if task.reader:
+            mounts.update(task.reader.box_mounts())
+    return mounts

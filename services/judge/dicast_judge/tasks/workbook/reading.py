@@ -8,7 +8,6 @@ from dicast.limits import MB
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.language_pb2 import Language
 from dicast.v1.rule_pb2 import Rule
-from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_judge.running.endings import limit_in_words
 from dicast_judge.running.prepared import BrokenToolchain
 from dicast_judge.running.slot import BoxMounts, Slot
@@ -16,6 +15,7 @@ from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.tasks.workbook.launching import reader_launch, reader_mounts
 from dicast_judge.tasks.workbook.report import Report, report_in, request_for
 from dicast_rules.previews import preview
+from dicast_rules.tasks.workbook import WORKBOOK
 
 # There are two, so that a model workbook never enters the box where students' files are opened.
 SOLUTIONS_BOX = "workbooks"
@@ -76,7 +76,7 @@ def prove_reader(slot: Slot) -> Language:
         report = report_in(outcome.stdout, rules)
         if report and [cell.value for cells in report.areas for cell in cells or ()] == [42]:
             return Language(
-                id=WORKBOOK_LANGUAGE,
+                id=WORKBOOK.name,
                 name="Excel workbook",
                 version=f"openpyxl {openpyxl.__version__}",
                 time_factor=1,
@@ -87,4 +87,4 @@ def prove_reader(slot: Slot) -> Language:
         reason = str(error)
     advice = "Check that dicast's Python and packages are readable by every user."
     message = f"Excel tasks are off because the reader fails its self-test ({' '.join(reason.split())}). {advice}"
-    raise BrokenToolchain(message, WORKBOOK_LANGUAGE)
+    raise BrokenToolchain(message, WORKBOOK.name)

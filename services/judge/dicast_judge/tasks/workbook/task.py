@@ -7,11 +7,20 @@ from dicast.v1.judging_pb2 import TestResult
 from dicast.v1.rule_pb2 import Rule
 from dicast_judge.running.slot import Slot, retrying
 from dicast_judge.tasks.building import solution_sources
-from dicast_judge.tasks.contract import BrokenProblem, JobInputs, Machine, PreparedTask, SolutionRejected
+from dicast_judge.tasks.contract import (
+    BrokenProblem,
+    JobInputs,
+    Machine,
+    PreparedTask,
+    Reader,
+    SolutionRejected,
+    TaskKind,
+)
 from dicast_judge.tasks.workbook.checks import result_of
-from dicast_judge.tasks.workbook.reading import read_model, read_solution
+from dicast_judge.tasks.workbook.reading import box_mounts, prove_reader, read_model, read_solution
 from dicast_judge.tasks.workbook.report import Cell, Report
 from dicast_judge.tasks.workbook.values import Expected, as_expected
+from dicast_rules.tasks.workbook import WORKBOOK
 
 MAX_REFUSAL_LENGTH = 1000
 
@@ -26,6 +35,9 @@ def prepare(inputs: JobInputs, machine: Machine) -> PreparedTask:
     if report.refusal:
         raise SolutionRejected(report.refusal[:MAX_REFUSAL_LENGTH])
     return WorkbookTask(rules, report, model_values, time.monotonic() - started)
+
+
+WORKBOOK_KIND = TaskKind(WORKBOOK, prepare, Reader(prove_reader, box_mounts))
 
 
 class WorkbookTask(PreparedTask):
