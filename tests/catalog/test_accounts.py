@@ -6,6 +6,7 @@ import pytest
 from dicast.errors import AlreadyExists, Forbidden, Invalid, NotFound, NotReady, TooMuch, Unauthenticated
 from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER
+from tests.holding import GATED_TIME_LIMIT_MS, Gate
 from tests.running import RIGHT, SUM_TESTS, published, python, second_catalog
 
 
@@ -225,12 +226,16 @@ def test_a_service_acts_for_its_users_with_a_students_rights(account, admin, sql
         admin.on_behalf_of("u/1").get_problem(slug)
 
 
-def test_one_external_users_backlog_goes_behind_anothers_first_submission(account, sql, problem):
+def test_one_external_users_backlog_goes_behind_anothers_first_submission(account, admin, sql, slug):
+    published(admin, slug, [("", "")], public=True, time_limit_ms=GATED_TIME_LIMIT_MS)
     service = account(ROLE_SERVICE)
     busy, other = service.on_behalf_of("busy"), service.on_behalf_of("other")
-    backlog = [busy.submit(problem, python("import time; time.sleep(0.2)")).id for _ in range(16)]
-    single = other.wait(other.submit(problem, RIGHT).id).id
-    busy.wait(backlog[-1])
+    gate = Gate()
+    backlog = [busy.submit(slug, python(gate.code)).id for _ in range(16)]
+    single = other.submit(slug, python(gate.code)).id
+    gate.open_until_judged(other, single)
+    for each in backlog:
+        gate.open_until_judged(busy, each)
     order = [
         row[0]
         for row in sql("SELECT submission_id FROM judgings WHERE submission_id >= $1 ORDER BY finished_at", backlog[0])

@@ -7,6 +7,7 @@ import grpc
 import pytest
 
 from dicast.v1.user_pb2 import GetUserRequest
+from dicast_catalog.api.admission import TRUSTED_SECONDS
 
 UPDATE_DRAFT = "/dicast.v1.VersionService/UpdateDraft"
 GET_USER = "/dicast.v1.UserService/GetUser"
@@ -47,8 +48,11 @@ def test_calls_that_never_send_hold_up_nobody_else(channel, student, teacher):
 
 def test_a_call_that_was_held_back_ends_with_its_account(channel, admin, student):
     with held_back(channel, student.token) as call:
-        with pytest.raises(grpc.FutureTimeoutError):
-            call.result(timeout=2)
+        # Once a later call has been answered, the token of this one has been checked.
+        later = GetUserRequest(name="me").SerializeToString()
+        channel.unary_unary(GET_USER)(later, metadata=[("authorization", f"Bearer {student.token}")])
+        with pytest.raises(grpc.FutureTimeoutError):  # that check has to grow old
+            call.result(timeout=TRUSTED_SECONDS)
         admin.update_user(student.name, disabled=True)
     assert call.code() == grpc.StatusCode.UNAUTHENTICATED
 

@@ -11,6 +11,7 @@ import pytest
 from dicast.errors import Invalid, NotFound, NotReady, Unavailable
 from dicast.limits import MB
 from dicast_rules.digests import digest_of
+from tests.holding import holding, wait_until_blocked
 from tests.running import SUM_TESTS, at, eventually, published, second_catalog, stored, zip_of
 
 PAIR = zip_of({"1.in": "1 1\n", "1.out": "2\n"})
@@ -181,11 +182,15 @@ def test_an_interrupted_import_leaves_the_draft_as_it_was_and_can_be_repeated(st
         with stack.bucket() as bucket:
             return any(bucket.listing(f"blobs/{first}"))
 
-    with second_catalog(stack) as client_of, ThreadPoolExecutor() as threads:
+    with (
+        second_catalog(stack) as client_of,
+        ThreadPoolExecutor() as threads,
+        holding(stack, "SELECT pg_advisory_xact_lock(-1, -1)"),
+    ):
         if "transaction" in victim:  # stall the last statement, after the draft has been written
             sql(
                 "CREATE OR REPLACE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql"
-                " AS 'BEGIN PERFORM pg_sleep(1); RETURN NEW; END'"
+                " AS 'BEGIN PERFORM pg_advisory_xact_lock(-1, -1); RETURN NEW; END'"
             )
             sql(
                 f"CREATE TRIGGER stall BEFORE UPDATE ON problems FOR EACH ROW"
@@ -193,7 +198,7 @@ def test_an_interrupted_import_leaves_the_draft_as_it_was_and_can_be_repeated(st
             )
         importing = threads.submit(client_of().import_tests, problem, report)
         if "transaction" in victim:
-            eventually(lambda: sql("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+            wait_until_blocked(stack, "advisory")
         else:
             eventually(s3_is_writing)
         os.kill(stack.pid_of(victim) if victim == "testfiles" else client_of.process.pid, signal.SIGKILL)

@@ -1,4 +1,7 @@
-"""Submits steadily while each process in turn is killed or frozen. `make test-faults` runs it at full length."""
+"""Submits steadily while each process in turn is killed or frozen. `make test-faults` runs it at full length.
+
+The sleeps here wait for nothing. They set the pace of the load and of the faults, whatever state the stack is in.
+"""
 
 import contextlib
 import itertools
@@ -23,22 +26,29 @@ VICTIMS = ["judge-1", "catalog", "testfiles", "gateway", "nats", "postgres", "s3
 def solution(number):
     """Which tests it fails is its own, so a result that strays shows. Some are slow, and some travel through S3."""
     text = f"n = int(input())\nprint(n + ({number} >> n & 1))\n"
-    text += "import time; time.sleep(1.2)\n" * (number % 400 == 50) + ("#" * 200_000) * (number % 25 == 0)
+    if number % 400 == 50:  # slow enough to be divided among the nodes
+        text += "import time; time.sleep(1.2)\n"
+    if number % 25 == 0:
+        text += "#" * 200_000
     return python(text), [VERDICT_WRONG_ANSWER if number >> n & 1 else VERDICT_ACCEPTED for n in range(TESTS)]
 
 
 def send(client, http, number):
     """As a careful program does: again, under the same request id, until it is acknowledged."""
-    source, user = solution(number)[0], f"user-{number % 200}"
+    source = solution(number)[0]
+    user = f"user-{number % 200}"
     if number % 2:
         return client.on_behalf_of(user).submit("echo", source, request_id=str(number)).id
-    while True:
+
+    def post():
         with contextlib.suppress(httpx.TransportError):
             form = {"files": {"source": (source.filename, source.content)}, "data": {"request_id": str(number)}}
             reply = http.post("/v1/problems/echo/submissions", headers={"Dicast-External-User": user}, **form)
             if reply.status_code != 503:
                 return int(reply.raise_for_status().json()["id"])
-        time.sleep(0.2)
+        return None
+
+    return eventually(post, 600)
 
 
 def strike(stack, name, how, seconds):
@@ -52,7 +62,7 @@ def strike(stack, name, how, seconds):
 
     signal_all(signal.SIGSTOP)
     if how == "freeze":
-        time.sleep(seconds)
+        time.sleep(seconds)  # the length of the freeze
     if how == "wipe":
         shutil.rmtree(stack.data / "nats" / "jetstream")
     signal_all(signal.SIGCONT if how == "freeze" else signal.SIGKILL)
@@ -75,7 +85,8 @@ def test_every_acknowledged_submission_gets_exactly_one_result_the_right_one(tmp
                 client.list_languages()
                 started.wait()
                 while not (calm.is_set() and len(acknowledged) >= least):
-                    acknowledged[number] = send(client, http, number := next(numbers))
+                    number = next(numbers)
+                    acknowledged[number] = send(client, http, number)
                     time.sleep(0.3)
 
         started = threading.Barrier(SENDERS + 1, timeout=60)

@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import pytest
@@ -98,24 +99,33 @@ def test_a_blob_that_is_named_again_while_it_is_being_collected_survives(stack, 
 
 
 def test_collecting_beside_imports_and_publishing_loses_nothing(stack, admin, slug):
-    finished, rounds = threading.Event(), []
+    finished = threading.Event()
+    rounds = []
 
     def keep_collecting():
         while not finished.is_set():
             rounds.append(collected(stack, 2))
 
-    (collector := threading.Thread(target=keep_collecting)).start()
+    def import_set(number):
+        files = {f"{n}.{end}": f"race {n} {end} {number}" for n in range(5) for end in ("in", "out")}
+        return admin.import_tests(slug, admin.check_archive(slug, zip_of(files), replace=True))
+
+    def wait_until_collecting_reaches(bucket, number):
+        name = digest_of(b"race 0 in %d" % number).hash
+        eventually(lambda: not any(bucket.listing(f"blobs/{name}")))
+
     admin.create_problem(slug)
-    try:
-        for number in range(12):  # each round brings back content that an earlier one dropped
-            files = {f"{n}.{end}": f"race {n} {end} {number % 6}" for n in range(5) for end in ("in", "out")}
-            draft = admin.import_tests(slug, admin.check_archive(slug, zip_of(files), replace=True))
-            if number >= 6:
-                admin.publish(slug, revision=draft.revision)
-            time.sleep(0.4)
-    finally:
-        finished.set()
-        collector.join()
+    with stack.bucket() as bucket, ThreadPoolExecutor() as threads:
+        collector = threads.submit(keep_collecting)
+        try:
+            for number in range(6):  # each import drops the set before it
+                import_set(number)
+            for number in range(6):
+                wait_until_collecting_reaches(bucket, number)
+                admin.publish(slug, revision=import_set(number).revision)
+        finally:
+            finished.set()
+    collector.result()
     assert sum(each.set_aside for each in rounds) > 0
     for version in range(1, 7):
         admin.export_tests(slug, exported := io.BytesIO(), version=str(version))

@@ -1,4 +1,7 @@
-"""Deadlines on uploads, downloads and watches, with a real gRPC server and the ten minutes cut to one second."""
+"""Deadlines on uploads, downloads and watches, with a real gRPC server and the ten minutes cut to one second.
+
+The passing of time is the subject here, so the pauses are real: they are the slow sender, or the slow link.
+"""
 
 import asyncio
 import contextlib
@@ -18,6 +21,7 @@ from dicast_catalog.problems import turns
 
 PIECES = 30
 PAUSE_SECONDS = 0.05
+"""All the pauses together are longer than the deadline, and each is far shorter."""
 
 
 @pytest.fixture(autouse=True)
@@ -167,6 +171,7 @@ def test_a_trickle_loses_its_turn_only_while_another_upload_waits():
 
 
 def test_a_piece_may_take_long_only_while_no_other_upload_waits():
-    in_the_way, last = asyncio.run(take_turns([200 * KB, 200 * KB], pause_seconds=1, pieces=1))
+    too_long = 2 * turns.MAX_SECONDS_BEHIND
+    in_the_way, last = asyncio.run(take_turns([200 * KB, 200 * KB], pause_seconds=too_long, pieces=1))
     assert "while others waited" in str(in_the_way)
     assert last == 200 * KB

@@ -1,37 +1,18 @@
 """Submissions that arrive while the jury changes the contest."""
 
-import asyncio
-import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import asyncpg
 import pytest
 
 from dicast.errors import Forbidden, NotFound, NotReady
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI
 from tests.contests.playing import from_now, mend, pass_time, solve
-from tests.running import RIGHT, eventually, second_catalog
+from tests.holding import holding, wait_until_blocked
+from tests.running import RIGHT, second_catalog
 
 STOPS_THE_JURY = "LOCK actions IN SHARE MODE"
 """Every change by the jury is put on record before it is committed."""
-
-
-@contextlib.contextmanager
-def holding(stack, statement):
-    """Keeps the statement's locks until the block ends. Requests that need them stop, with the locks they have."""
-    url = stack.environment_of("catalog")["DICAST_DATABASE_URL"]
-    with asyncio.Runner() as runner:
-        connection = runner.run(asyncpg.connect(url))
-        try:
-            runner.run(connection.execute(f"BEGIN; {statement}"))
-            yield
-        finally:
-            runner.run(connection.close())
-
-
-def wait_until_blocked(stack, kind):
-    eventually(lambda: stack.sql("SELECT FROM pg_locks WHERE NOT granted AND locktype = $1", kind))
 
 
 def submit_during(stack, c, change):

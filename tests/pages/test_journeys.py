@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from dicast.v1.problem_pb2 import FEEDBACK_VERDICTS
 from dicast.v1.user_pb2 import ROLE_TEACHER
+from tests.holding import GATED_TIME_LIMIT_MS, Gate, frozen
 from tests.pages.browsing import button, upload
 from tests.pages.questions import answer
 from tests.running import RIGHT, SUM_TESTS, at, eventually, published, python, zip_of
@@ -196,23 +197,24 @@ def test_a_student_signs_in_tries_submits_and_reads_the_result(visit, teacher, s
 
 @pytest.mark.parametrize("victim", ["gateway", "catalog"])
 def test_results_arrive_test_by_test_and_resume_after_an_outage(visit, stack, admin, student, slug, victim):
-    published(admin, slug, [("", "")] * 12, public=True)
-    page = visit(student, "/account", expecting=["net::ERR"])  # a first visit is slow, and judging would not wait
-    submission = student.submit(slug, python("import time; time.sleep(0.5)"))
+    published(admin, slug, [("", "")] * 3, public=True, time_limit_ms=GATED_TIME_LIMIT_MS)
+    page = visit(student, "/account", expecting=["net::ERR"])  # a first visit is slow, and a gate holds only so long
+    gate = Gate()
+    submission = student.submit(slug, python(gate.code))
     page.goto(f"/submissions/{submission.id}")
     expect(page.locator("h2").first).to_have_text("Running")
-    expect(page.locator("tbody tr").first).to_be_visible()
-    os.kill(stack.process.pid, signal.SIGSTOP)
-    try:
+    gate.let_one_through()
+    expect(page.locator("tbody tr")).to_have_count(1)
+    with frozen(stack.process.pid):  # which would start the victim again
         os.kill(stack.pid_of(victim), signal.SIGKILL)
         expect(page.locator("#stale")).to_contain_text("Not updated since")
         if victim == "catalog":
             expect(visit(student, "/library", expecting=[503]).locator("main")).to_contain_text(
                 "catalog is not answering"
             )
-    finally:
-        os.kill(stack.process.pid, signal.SIGCONT)
-    expect(page.locator("header", has_text="points")).to_contain_text("12 / 12", timeout=60_000)
+        gate.let_one_through()
+    gate.let_one_through()
+    expect(page.locator("header", has_text="points")).to_contain_text("3 / 3", timeout=60_000)
     expect(page.locator("#stale")).to_be_empty()
     eventually(lambda: stack.run("user", "show").returncode == 0)
     admin.get_user()
