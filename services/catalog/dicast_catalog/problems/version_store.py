@@ -7,13 +7,14 @@ from dicast.internal.v1.testfiles_pb2 import UnpackArchiveRequest
 from dicast.v1.cluster_pb2 import Node
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import ProblemKind
 from dicast.v1.test_pb2 import Test, TestList, TestSettings
 from dicast.v1.version_pb2 import Version
-from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.requests import Page
 from dicast_rules import verification
+from dicast_rules.tasks.kinds import TASK_KINDS
 
 
 class StoredVersion(NamedTuple):
@@ -21,6 +22,7 @@ class StoredVersion(NamedTuple):
     version: Version
     manifest: Digest | None
     """A draft has none."""
+    kind: ProblemKind.ValueType
 
 
 class StagedImport(NamedTuple):
@@ -31,12 +33,13 @@ class StagedImport(NamedTuple):
 
 
 async def find(sql: Sql, problem_id: int, number: int) -> StoredVersion | None:
-    query = "SELECT id, content, manifest FROM versions WHERE problem_id = $problem_id AND number = $number"
+    query = """SELECT v.id, v.content, v.manifest, p.kind FROM versions v JOIN problems p ON p.id = v.problem_id
+               WHERE v.problem_id = $problem_id AND v.number = $number"""
     row = await sql.fetchrow(query, problem_id=problem_id, number=number)
     if row is None:
         return None
     manifest = Digest.FromString(row["manifest"]) if row["manifest"] else None
-    return StoredVersion(row["id"], Version.FromString(row["content"]), manifest)
+    return StoredVersion(row["id"], Version.FromString(row["content"]), manifest, row["kind"])
 
 
 async def published(sql: Sql, slug: str, number: int) -> Version:
@@ -112,7 +115,8 @@ async def delete_draft_runs(sql: Sql, problem_id: int) -> None:
 async def known_languages(sql: Sql) -> list[Language]:
     """Returns the programming languages of every node on record, with repeats. A node stays on it for a week."""
     nodes = [Node.FromString(row["content"]) for row in await sql.fetch("SELECT content FROM nodes")]
-    return [each for node in nodes for each in node.languages if each.id != WORKBOOK_LANGUAGE]
+    readers = {task.name for task in TASK_KINDS}  # a node of release 0.1.0 has its reader among its languages
+    return [each for node in nodes for each in node.languages if each.id not in readers]
 
 
 async def stage_import(sql: Sql, import_id: str, problem_id: int, caller: Caller, staged: StagedImport) -> None:
