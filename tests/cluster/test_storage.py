@@ -144,6 +144,10 @@ def test_a_backup_restores_into_an_empty_stack_that_judges_on(stack, admin, stud
     admin.add_test(problem, b"1 1\n", b"2\n", **at(admin, problem))
     stack.run("node", "drain", judge.name)
     waiting, file = student.submit(problem, python(f"{RIGHT.content.decode()}{' ' * 200_000}")).id, tmp_path / "all.zip"
+    # The newest id is a run's, and its job stands alone.
+    run = admin.run(problem, RIGHT, draft=True, all_tests=True).id
+    [(judging_id,)] = stack.sql("UPDATE runs SET problem_id = NULL WHERE id = $1 RETURNING judging_id", run)
+    stack.sql("UPDATE judgings SET version_id = NULL WHERE id = $1", judging_id)
     [saved] = json_lines(stack.run("backup", file, "--data", stack.data, "--json"))
     assert (file.stat().st_mode & 0o777, saved["submissions"] >= 2) == (0o600, True)
     complaint = stack.run("backup", "/dev/full", "--data", stack.data).stderr
@@ -169,7 +173,9 @@ def test_a_backup_restores_into_an_empty_stack_that_judges_on(stack, admin, stud
             assert same_student.wait(waiting).judging.verdict == VERDICT_ACCEPTED
             new_admin.publish(problem, **at(new_admin, problem))
             again = same_student.wait(same_student.submit(problem, RIGHT).id)
-        assert (again.id > waiting, again.judging.score, again.judging.version) == (True, 4, 2)
+        finished = "SELECT score FROM judgings WHERE id = $1 AND finished_at IS NOT NULL"
+        assert eventually(lambda: new.sql(finished, judging_id))[0]["score"] == 4
+        assert (again.id > run, again.judging.score, again.judging.version) == (True, 4, 2)
         new_admin.create_user("newcomer", ROLE_STUDENT)
         assert new.sql("TABLE installation") != stack.sql("TABLE installation")
 
