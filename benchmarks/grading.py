@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.judge import ADD
 from benchmarks.timing import in_turn, report_ratio, report_speedup, seconds
-from dicast.internal.v1.job_pb2 import Job, Manifest
+from dicast.internal.v1.job_pb2 import Job, JobFile, Manifest
 from dicast.limits import MB
 from dicast.v1 import program_pb2 as api
 from dicast.v1.files_pb2 import Digest
@@ -71,7 +71,7 @@ def problem(count: int, own: str = "", **program: object) -> Manifest:
 
 
 def judging(grader: Grader, source: str, manifest: Manifest) -> float:
-    job = Job(language="c", source=source.encode(), tests=range(1, len(manifest.tests) + 1))
+    job = Job(language="c", files=[JobFile(content=source.encode())], tests=range(1, len(manifest.tests) + 1))
 
     def judge() -> None:
         result = grader.grade(Grading(job, manifest, lambda digest: blobs[digest.hash])).done.result()

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.judge import ADD
 from benchmarks.timing import in_turn, report, seconds
 from dicast import Client
-from dicast.internal.v1.job_pb2 import Job, Manifest
+from dicast.internal.v1.job_pb2 import Job, JobFile, Manifest
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast_judge.grading.grader import Grader, open_grader
@@ -35,7 +35,7 @@ def overhead(stack: RunningStack, client: Client, grader: Grader, count: int) ->
     sources = (f"{ADD}int salt = {salt}, count = {count};".encode() for salt in itertools.count())
 
     def direct() -> None:
-        job = Job(language="c", source=next(sources), tests=range(1, count + 1))
+        job = Job(language="c", files=[JobFile(content=next(sources))], tests=range(1, count + 1))
         assert len(grader.grade(Grading(job, manifest, lambda digest: blobs[digest.hash])).done.result().tests) == count
 
     def over_grpc() -> None:

@@ -78,9 +78,20 @@ def with_role(programs: Iterable[Program], role: ProgramRole.ValueType) -> list[
     return [each for each in programs if each.role == role]
 
 
+def with_program(job: Job, program: Program) -> Job:
+    """Makes the job run one of the problem's own programs, and returns it."""
+    for file in program.files:
+        job.files.add(name=file.name, digest=file.digest)
+    if program.role == roles.PROGRAM_ROLE_VALIDATOR:
+        job.validator.CopyFrom(program)
+        job.validator.ClearField("files")
+    return job
+
+
 def blobs_of(manifest: Manifest, job: Job) -> list[Digest]:
     """Returns the blobs that running the job takes. Some may be unset."""
     tests = (manifest.tests[number - 1] for number in job.tests)
-    sources = [file.digest for program in (job.program, *manifest.programs) for file in program.files]
+    solution = [file.digest for file in job.files]
+    sources = [file.digest for program in manifest.programs for file in program.files]
     files = (digest for test in tests for digest in (test.input, test.output))
-    return [job.source_blob, manifest.model_workbook, *sources, *files]
+    return [manifest.model_workbook, *solution, *sources, *files]

@@ -5,7 +5,7 @@ import asyncio
 import nats
 
 from dicast.addresses import read_settings
-from dicast.internal.v1.job_pb2 import JobResult, Orders
+from dicast.internal.v1.job_pb2 import Job, JobResult, Orders
 from dicast.v1.cluster_pb2 import NODE_STATE_DRAINING, NODE_STATE_READY, Node
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast.v1.language_pb2 import Language
@@ -64,6 +64,15 @@ def test_a_node_of_another_release_is_drained_and_its_results_cost_a_job_nothing
     [(first_stream,)] = stack.sql("SELECT stream FROM jobs")
     stack.jetstream(make_it_a_stream_of_the_first_release)
     eventually(lambda: stack.sql("SELECT FROM jobs WHERE stream <> $1", first_stream))
-    node()
+    current = node()
     assert admin.wait(sent.id).judging.verdict == VERDICT_ACCEPTED
+
+    async def send_a_job_in_a_later_format(jetstream):
+        job = Job(format=queue.JOB_FORMAT + 1, language="python")
+        await jetstream.publish(queue.job_subject(queue.PRACTICE, "python"), job.SerializeToString())
+
+    stack.jetstream(send_a_job_in_a_later_format)
+    admin.wait(admin.submit(problem, RIGHT).id)  # which wakes the node
+    assert f"The job is in format {queue.JOB_FORMAT + 1}" in current.log()
+    assert not current.status().troubles
     eventually(lambda: not stream_info(stack, queue.JOBS_STREAM).state.messages)

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from dicast.internal.v1.job_pb2 import Job, Manifest
+from dicast.internal.v1.job_pb2 import Job, JobFile, Manifest
 from dicast.settings import cache_folder
 from dicast.v1 import test_pb2
 from dicast_judge.grading.grader import Grader
@@ -45,7 +45,7 @@ def grading():
                 content = text if isinstance(text, bytes) else text.encode()
                 blobs[program.files.add(name=name, digest=digest_of(content)).digest.hash] = content
         source = source if isinstance(source, bytes) else source.encode()
-        job = Job(language=language, source=source, tests=range(1, len(tests) + 1))
+        job = Job(language=language, files=[JobFile(content=source)], tests=range(1, len(tests) + 1))
         manifest = Manifest(
             time_limit_ms=time_ms,
             memory_limit_mb=memory_mb,

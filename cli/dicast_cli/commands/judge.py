@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from dicast.errors import Invalid, NotReady, quoted
-from dicast.internal.v1.job_pb2 import Job
+from dicast.internal.v1.job_pb2 import Job, JobFile
 from dicast.localfiles import read_source
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR, Program
 from dicast.v1.submission_pb2 import RUN_KIND_UNSPECIFIED
@@ -22,7 +22,7 @@ from dicast_judge.running.languages import Entry, read_table
 from dicast_judge.running.toolchains import Toolchain, language_of, located
 from dicast_rules import verification
 from dicast_rules.languages import check_allowed, choose_language
-from dicast_rules.manifests import with_role
+from dicast_rules.manifests import with_program, with_role
 from dicast_rules.wording.words import seconds
 from dicast_testfiles.packages.detecting import is_package
 
@@ -72,7 +72,10 @@ def judge(
             if not solutions:
                 judgings = run_own(grader, spool, version, verification.to_verify(version), as_lines)
                 return show_verification(verification.verification_of(version, judgings), as_lines)
-            jobs = (Job(language=name, source=each.content) for name, each in zip(languages, sources, strict=True))
+            jobs = (
+                Job(language=name, files=[JobFile(content=each.content)])
+                for name, each in zip(languages, sources, strict=True)
+            )
             runs = local.Runs(grader, spool, version, ((RUN_KIND_UNSPECIFIED, job) for job in jobs))
             verdicts = Verdicts(solutions, as_lines)
             for path in solutions:
@@ -109,7 +112,7 @@ def run_own(
     programs = [each for each in programs if each.language in grader.toolchains]
     stops = functools.partial(verification.stops_at_failure, version)
     jobs = (
-        (verification.RUNS[each.role], Job(language=each.language, program=each, stop_at_failure=stops(each)))
+        (verification.RUNS[each.role], with_program(Job(language=each.language, stop_at_failure=stops(each)), each))
         for each in programs
     )
     runs = local.Runs(grader, spool, version, jobs)

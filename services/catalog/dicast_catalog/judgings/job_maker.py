@@ -21,6 +21,7 @@ from dicast_catalog.queue.job_store import QueuedJob
 from dicast_catalog.queue.new_jobs import QueueAdmission
 from dicast_catalog.queue.overview import Overview
 from dicast_rules.languages import choose_language
+from dicast_rules.manifests import with_program
 from dicast_rules.wording.words import role_in_words
 from dicast_server import queue
 from dicast_server.blobs import Blobs
@@ -76,15 +77,16 @@ class JobMaker:
 
 
 async def with_solution(job: Job, solution: Solution | Program, blobs: Blobs) -> Job:
-    """Puts the source into the job, or into a blob if it is too large for a message."""
+    """Puts the files into the job, and returns it. Those that do not fit in its message are written as blobs."""
     if isinstance(solution, Program):
-        job.program.CopyFrom(solution)
-        return job
-    source = solution.files[0].content
-    if len(source) > queue.MAX_INLINE_BYTES:
-        job.source_blob.CopyFrom(await blobs.write(source))
-    else:
-        job.source = source
+        return with_program(job, solution)
+    room = queue.MAX_INLINE_BYTES
+    for file in solution.files:
+        if len(file.content) <= room:
+            job.files.add(name=file.filename, content=file.content)
+            room -= len(file.content)
+        else:
+            job.files.add(name=file.filename, digest=await blobs.write(file.content))
     return job
 
 

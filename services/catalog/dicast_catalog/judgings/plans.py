@@ -21,6 +21,7 @@ from dicast_catalog.problems.version_store import StoredVersion
 from dicast_rules.manifests import manifest_for, stopping
 from dicast_rules.scoring import limits_of
 from dicast_server.blobs import Blobs
+from dicast_server.queue import JOB_FORMAT
 
 KEEP_SECONDS = 5
 
@@ -59,6 +60,7 @@ class Plan(Scorer):
     def job(self, language: str, numbers: Sequence[int] = ()) -> Job:
         """Returns the job for this plan, with no source in it yet."""
         return Job(
+            format=JOB_FORMAT,
             token=secrets.token_hex(16),
             attempt=1,
             language=language,

@@ -33,4 +33,5 @@ async def next_news(news: Subscription) -> list[JobResult]:
     with contextlib.suppress(TimeoutError):
         while not messages or news.pending_msgs:
             messages.append(await news.next_msg(RECHECK_SECONDS))
-    return [JobResult.FromString(message.data) for message in messages if message.data]
+    reports = [JobResult.FromString(message.data) for message in messages if message.data]
+    return [report for report in reports if report.format == queue.JOB_FORMAT]

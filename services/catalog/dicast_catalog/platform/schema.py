@@ -1,14 +1,19 @@
-"""Applies the numbered files in migrations/, and asks PostgreSQL what they have made."""
+"""Applies the numbered files in migrations/, and asks PostgreSQL what they have made.
+
+A migration is SQL. One that must rewrite stored messages is a Python file instead, with a function
+`migrate(connection)`. It imports nothing of dicast, which will change, and makes no tables.
+"""
 
 import contextlib
 import functools
 import re
-from collections.abc import AsyncIterator
-from importlib import resources
+from collections.abc import AsyncIterator, Awaitable, Callable
+from importlib import import_module, resources
 
 from dicast.errors import NotReady
 from dicast_catalog.platform.connecting import RawConnection
 
+Migration = str | Callable[[RawConnection], Awaitable[None]]
 LOCK = int.from_bytes(b"dicast")
 # A column either owns its sequence, or shares another's through its default.
 COLUMNS_WITH_SEQUENCES = """
@@ -22,12 +27,16 @@ COLUMNS_WITH_SEQUENCES = """
 
 
 @functools.cache
-def migrations() -> dict[int, str]:
-    """Returns the SQL of each migration by its number, in order."""
-    found = {}
+def migrations() -> dict[int, Migration]:
+    """Returns the SQL or the function of each migration by its number, in order."""
+    found: dict[int, Migration] = {}
     for file in (resources.files("dicast_catalog") / "migrations").iterdir():
-        number = int(file.name.partition("_")[0])
-        found[number] = file.read_text(encoding="utf-8")
+        name, _, suffix = file.name.partition(".")
+        number = name.partition("_")[0]
+        if suffix == "sql":
+            found[int(number)] = file.read_text(encoding="utf-8")
+        elif suffix == "py":
+            found[int(number)] = import_module(f"dicast_catalog.migrations.{name}").migrate
     return dict(sorted(found.items()))
 
 
@@ -40,9 +49,12 @@ async def migrate(connection: RawConnection, level: int = 0) -> None:
         applied = {row["number"] for row in await connection.fetch("SELECT number FROM migrations")}
         if applied - migrations().keys():
             raise NotReady("The database was written by a newer dicast. Upgrade this one.")
-        for number, sql in migrations().items():
+        for number, migration in migrations().items():
             if number not in applied and number <= level:
-                await connection.execute(sql)
+                if isinstance(migration, str):
+                    await connection.execute(migration)
+                else:
+                    await migration(connection)
                 await connection.execute("INSERT INTO migrations VALUES ($1)", number)
 
 
@@ -61,7 +73,7 @@ async def tables(connection: RawConnection) -> list[str]:
 
 def is_named_by_a_migration(table: str) -> bool:
     mention = re.compile(rf"\b(TABLE|TABLE IF NOT EXISTS|RENAME TO) {re.escape(table)}\b")
-    return any(mention.search(sql) for sql in migrations().values())
+    return any(mention.search(each) for each in migrations().values() if isinstance(each, str))
 
 
 @contextlib.asynccontextmanager

@@ -100,6 +100,8 @@ class Handler:
             self.cannot_acknowledge = False
 
     async def _grade(self, job: Job, deliveries: int) -> JobResult:
+        if job.format != queue.JOB_FORMAT:
+            return JobResult(declined=f"The job is in format {job.format}, and the node reads {queue.JOB_FORMAT}.")
         if deliveries > MAX_DELIVERIES:
             reason = f"Nodes took the job {MAX_DELIVERIES} times, and each died or was cut off before it finished."
             return JobResult(failure=reason, hopeless=True)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from dicast.internal.v1.job_pb2 import TASK_KEEP_OUTPUTS
+from dicast.internal.v1.job_pb2 import TASK_KEEP_OUTPUTS, JobFile
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program, ProgramRole
 from dicast_judge.running.memory import Lacking
 from dicast_judge.running.slot import INCLUDED, Built, Sources, retrying
@@ -22,12 +22,14 @@ class CompiledSolution(NamedTuple):
 
 def solution_sources(inputs: JobInputs) -> Sources:
     """Returns what the job brings to be judged, which can be one of the problem's own programs."""
-    job = inputs.job
-    if job.HasField("program"):
-        return program_sources(inputs, job.program)
-    if job.source_blob.hash:
-        return Sources(inputs.read_blob(job.source_blob))
-    return Sources(job.source)
+    main_file, *other_files = inputs.job.files
+    main = content_of(inputs, main_file)
+    others = {file.name: content_of(inputs, file) for file in other_files}
+    return Sources(main, others)
+
+
+def content_of(inputs: JobInputs, file: JobFile) -> bytes:
+    return inputs.read_blob(file.digest) if file.HasField("digest") else file.content
 
 
 def program_sources(inputs: JobInputs, program: Program) -> Sources:

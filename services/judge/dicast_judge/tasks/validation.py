@@ -1,4 +1,4 @@
-"""Validation: the job's program is one of the problem's validators, and what it judges is each test's input."""
+"""Validation: the job's files are one of the problem's validators, and what it judges is each test's input."""
 
 import time
 
@@ -12,10 +12,11 @@ from dicast_judge.tasks.examiners import Examiner
 
 def prepare(inputs: JobInputs, machine: Machine) -> PreparedTask:
     started = time.monotonic()
-    built, message = compile_sources(machine, inputs.job.language, solution_sources(inputs))
+    sources = solution_sources(inputs)._replace(is_problems_own=True)
+    built, message = compile_sources(machine, inputs.job.language, sources)
     if not built:
         raise SolutionRejected(message)
-    validator = Examiner(inputs.job.program, built)
+    validator = Examiner(inputs.job.validator, built)
     return ValidationTask(inputs, validator, message, time.monotonic() - started)
 
 
