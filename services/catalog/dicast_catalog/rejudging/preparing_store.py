@@ -11,6 +11,9 @@ from dicast_catalog.platform.database import Sql
 from dicast_catalog.queue.new_jobs import insert_jobs, job_parameters
 from dicast_server import queue
 
+SENDER_PREFIX = "rejudge "
+"""With a rejudge's id, it is the sender of its jobs."""
+
 
 class UnpreparedRejudge(NamedTuple):
     """A rejudge that has submissions left without a new judging."""
@@ -34,7 +37,7 @@ class UnpreparedSubmission(NamedTuple):
 
 
 def sender_of(rejudge_id: int) -> str:
-    return f"rejudge {rejudge_id}"
+    return f"{SENDER_PREFIX}{rejudge_id}"
 
 
 async def next_rejudge(sql: Sql, most_jobs: int) -> UnpreparedRejudge | None:
@@ -42,8 +45,9 @@ async def next_rejudge(sql: Sql, most_jobs: int) -> UnpreparedRejudge | None:
     row = await sql.fetchrow(
         """SELECT id, content, stops_at_failure FROM rejudges x WHERE outcome IS NULL
                AND EXISTS (SELECT FROM rejudged WHERE rejudge_id = x.id AND judging_id IS NULL)
-               AND NOT EXISTS (SELECT FROM jobs WHERE sender = 'rejudge ' || x.id OFFSET $most_jobs)
+               AND NOT EXISTS (SELECT FROM jobs WHERE sender = $sender_prefix::text || x.id OFFSET $most_jobs)
            ORDER BY id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED""",
+        sender_prefix=SENDER_PREFIX,
         most_jobs=most_jobs,
     )
     if not row:
