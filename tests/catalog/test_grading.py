@@ -16,6 +16,7 @@ from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_TEACHER
 from dicast.v1.version_pb2 import Sample
 from dicast_rules.expectations import EXPECTATIONS
+from tests.holding import frozen
 from tests.running import RIGHT, at, eventually, json_lines, published, python, stored
 
 CHECKER, INTERACTOR, VALIDATOR, SOLUTION, INCLUDED = api.ProgramRole.values()[1:]
@@ -100,6 +101,7 @@ def test_groups_from_the_command_line(stack, admin, student, slug):
 
 
 def test_a_long_judging_that_is_divided_stops_at_the_same_failure(admin, sql, slug):
+    """A node divides a job by the time that it has taken, so the solution has to be slow."""
     published(admin, slug, [(f"{n}\n",) * 2 for n in range(1, 201)])
     admin.update_draft(slug, stop_at_failure=True, **at(admin, slug))
     publish(admin, slug)
@@ -207,15 +209,15 @@ def test_filling_in_outputs_stores_a_sample_that_is_tidied_again(admin, slug):
     ]
 
 
-def test_an_exchange_is_only_for_whoever_may_see_everything(admin, account, sql, slug):
+def test_an_exchange_is_only_for_whoever_may_see_everything(stack, admin, account, sql, slug):
     service, other = account(ROLE_SERVICE), account(ROLE_TEACHER)
     published(service, slug, [("secret\n", "")])
-    put(service, slug, INTERACTOR, "import time; time.sleep(1); sys.exit(42)")
+    put(service, slug, INTERACTOR, "sys.exit(42)")
     publish(service, slug), service.add_editor(slug, other.name)
     sent = service.on_behalf_of("pupil").submit(slug, python("pass")).id
     with pytest.raises(Forbidden, match="student's feedback"):
         service.record_exchange(sent, 1)
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor() as pool, frozen(stack.pid_of("judge-1")):
         pool.submit(admin.record_exchange, sent, 1)
         [(run,)] = eventually(lambda: sql("SELECT id FROM runs WHERE kind = $1", RUN_KIND_EXCHANGE))
         with pytest.raises(NotFound):

@@ -10,6 +10,7 @@ from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS
 from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.user_pb2 import ROLE_SERVICE
 from dicast.v1.version_pb2 import Sample
+from tests.holding import frozen
 from tests.running import RIGHT, SUM_TESTS, at, eventually, published, python
 
 
@@ -80,17 +81,18 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_change_discards_the_drafts_runs_and_results_on_their_way(admin, sql, problem, change):
+def test_a_change_discards_the_drafts_runs_and_results_on_their_way(stack, admin, sql, problem, change):
     kept = admin.wait(admin.submit(problem, RIGHT).id)
     admin.add_test(problem, b"1 1", b"2", **at(admin, problem))
     done = admin.wait(admin.run(problem, RIGHT, draft=True, all_tests=True).id)
     assert (done.draft, done.judging.version, done.judging.score) == (True, 2, 4)
     admin.update_draft(problem, title="Words do not count", statement="Nor these", **at(admin, problem))
-    running = admin.run(problem, python("import time; time.sleep(0.4)"), draft=True, all_tests=True)
-    assert [each.id for each in admin.list_submissions(problem, draft=True)] == [running.id, done.id]
-    updates = admin.watch(running.id)
-    next(updates)
-    CHANGES[change](admin, problem)
+    with frozen(stack.pid_of("judge-1")):
+        running = admin.run(problem, RIGHT, draft=True, all_tests=True)
+        assert [each.id for each in admin.list_submissions(problem, draft=True)] == [running.id, done.id]
+        updates = admin.watch(running.id)
+        next(updates)
+        CHANGES[change](admin, problem)
     with pytest.raises(NotFound, match="is discarded when"):
         list(updates)
     assert admin.list_submissions(problem, draft=True) == []

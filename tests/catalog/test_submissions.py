@@ -9,6 +9,7 @@ from dicast.internal.v1.job_pb2 import JobResult
 from dicast.limits import MAX_SOURCE_BYTES
 from dicast.v1 import judging_pb2 as v
 from dicast_server import queue
+from tests.holding import GATED_TIME_LIMIT_MS, Gate, frozen
 from tests.running import RIGHT, eventually, published, python
 
 
@@ -28,11 +29,18 @@ def test_a_submission_gets_a_result_for_every_test(admin, problem):
 
 
 def test_watching_shows_tests_as_they_end(admin, slug):
-    published(admin, slug, [(f"{number}\n", "") for number in range(8)])
-    updates = list(admin.watch(admin.submit(slug, python("import time; time.sleep(0.3)")).id))
-    counts = [len(update.judging.tests) for update in updates]
-    assert (counts == sorted(counts), counts[-1], len(set(counts)) >= 3) == (True, 8, True)
-    assert [update.judging.state for update in updates[-2:]] == [v.JUDGING_STATE_RUNNING, v.JUDGING_STATE_FINISHED]
+    published(admin, slug, [("", "")] * 3, time_limit_ms=GATED_TIME_LIMIT_MS)
+    gate = Gate()
+    updates = admin.watch(admin.submit(slug, python(gate.code)).id)
+    states = []
+    for count in (1, 2, 3):
+        gate.let_one_through()
+        judging = next(update.judging for update in updates if len(update.judging.tests) != count - 1)
+        assert len(judging.tests) == count
+        states.append(judging.state)
+    states += [update.judging.state for update in updates]
+    assert states[:2] == [v.JUDGING_STATE_RUNNING] * 2
+    assert states[-1] == v.JUDGING_STATE_FINISHED
 
 
 def test_a_source_and_a_result_too_large_for_nats_travel_as_blobs(admin, slug):
@@ -62,19 +70,20 @@ def test_refused_submissions_store_nothing(admin, http, sql, problem):
 
 
 def test_a_result_without_the_jobs_token_is_ignored(admin, stack, problem):
-    submission = admin.submit(problem, python("import time; time.sleep(0.5)"))
     tests = [v.TestResult(number=number, verdict=v.VERDICT_ACCEPTED, fraction=1) for number in (1, 2, 3)]
     forged = JobResult(format=queue.JOB_FORMAT, token="0" * 32, attempt=1, tests=tests).SerializeToString()
 
-    async def send():
+    async def send(submission):
         connection = await nats.connect(stack.environment_of("judge-1")["DICAST_NATS_URL"], inbox_prefix="_INBOX_judge")
         await connection.jetstream().publish(queue.RESULTS_SUBJECT, forged)
         await connection.publish(queue.progress_subject(submission.id), forged)
         await connection.close()
 
-    updates = admin.watch(submission.id)
-    next(updates)
-    asyncio.run(send())
+    with frozen(stack.pid_of("judge-1")):  # so that the forgery comes first
+        submission = admin.submit(problem, python("pass"))
+        updates = admin.watch(submission.id)
+        next(updates)
+        asyncio.run(send(submission))
     assert {update.judging.score for update in updates} == {0}
 
 

@@ -16,12 +16,14 @@ from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import JUDGING_STATE_RUNNING, VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
 from dicast_server import queue
 from tests.cluster.apart import doors, unshared
+from tests.holding import Gate
 from tests.running import RIGHT, eventually, named, published, python, replica
 
 ECHO = python("print(input())")
 
 
 def lingering(name, seconds):
+    """Returns a solution that takes its time, to be measured against a lease."""
     return python(f"import ctypes, time\nctypes.CDLL(None).prctl(15, b'{name}')\ntime.sleep({seconds})\nprint(input())")
 
 
@@ -75,14 +77,17 @@ def test_a_job_that_kills_every_node_ends_as_a_judge_error_that_one_step_retries
 
         stack.jetstream(change)
 
-    victim, deaths = node(), 0
+    victim = node()
+    deaths = 0
+    gate = Gate()
     with_lease(1)
     try:
-        sent = admin.submit(echo, lingering("poison", 0.8)).id
+        sent = admin.submit(echo, python(gate.code + "print(input())")).id
         while not judgings_of(stack, sent)[0]["verdict"]:
-            if named("poison", victim.pid):
+            if named(gate.name, victim.pid):
                 victim.kill()
-                victim, deaths = node(), deaths + 1
+                victim = node()
+                deaths += 1
     finally:
         with_lease(queue.LEASE_SECONDS)
     assert (admin.wait(sent).judging.verdict, deaths) == (VERDICT_JUDGE_ERROR, 4)
@@ -91,7 +96,7 @@ def test_a_job_that_kills_every_node_ends_as_a_judge_error_that_one_step_retries
     assert "dicast submissions retry" in stack.run("status").stdout
 
     assert stack.run("submissions", "retry", sent).returncode == 0
-    assert admin.wait(sent).judging.verdict == VERDICT_ACCEPTED
+    assert gate.open_until_judged(admin, sent).verdict == VERDICT_ACCEPTED
     assert [row["verdict"] for row in judgings_of(stack, sent)] == [VERDICT_JUDGE_ERROR, VERDICT_ACCEPTED]
     assert not admin.get_status().judge_errors
     with pytest.raises(NotReady, match="nothing to retry"):
@@ -169,12 +174,13 @@ self_test = "read a b; echo $((a + b))"
 
 def test_a_result_that_is_nonsense_changes_nothing(stack, admin, node, echo):
     node()
-    sent = admin.submit(echo, lingering("honest", 1)).id
+    gate = Gate()
+    sent = admin.submit(echo, python(gate.code + "print(input())")).id
     next(each for each in admin.watch(sent) if each.judging.state == JUDGING_STATE_RUNNING)
     guessed = JobResult(format=queue.JOB_FORMAT, token="guess", compile_error=True)
     for data in (b"\xff\xff", guessed.SerializeToString()):
         stack.jetstream(lambda jetstream, data=data: jetstream.publish(queue.RESULTS_SUBJECT, data))
-    assert admin.wait(sent).judging.verdict == VERDICT_ACCEPTED
+    assert gate.open_until_judged(admin, sent).verdict == VERDICT_ACCEPTED
     eventually(
         lambda: not stack.jetstream(lambda jetstream: jetstream.stream_info(queue.RESULTS_STREAM)).state.messages
     )
