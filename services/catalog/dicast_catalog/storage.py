@@ -7,12 +7,11 @@ from dicast.v1.user_pb2 import ROLE_STUDENT, Role
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.rates import Expense, Rate
+from dicast_catalog.scopes import kinds as scopes
 
 RUNS = "runs"
-SUBMISSIONS = "submissions"
-CONTEST_SUBMISSIONS = "contest submissions"
 UPLOADS = "uploads"
-SHARES_OF = {RUNS: 1, SUBMISSIONS: 3, CONTEST_SUBMISSIONS: 3, UPLOADS: 1}
+SHARES_OF = {RUNS: 1, UPLOADS: 1} | dict.fromkeys(scopes.STORAGE_SHARES, 3)
 STAFF_FACTOR = 100
 SECONDS_A_DAY = 24 * 3600
 ROW_BYTES = 2 * KB
@@ -27,14 +26,12 @@ class StorageShares:
         self._students = {kind: daily_share(kind, share * count) for kind, count in SHARES_OF.items()}
         self._staff = {kind: daily_share(kind, share * count * STAFF_FACTOR) for kind, count in SHARES_OF.items()}
 
-    def expense_of_solution(self, caller: Caller, size: int, *, is_run: bool, in_contest: bool) -> Expense:
-        return self._rate(caller.role, kind_of(is_run, in_contest)).expense(caller.sender, size + ROW_BYTES)
+    def expense_of_solution(self, caller: Caller, size: int, kind: str) -> Expense:
+        return self._rate(caller.role, kind).expense(caller.sender, size + ROW_BYTES)
 
-    async def charge_result(
-        self, sender: str, role: Role.ValueType, size: int, *, is_run: bool, in_contest: bool
-    ) -> None:
+    async def charge_result(self, sender: str, role: Role.ValueType, size: int, kind: str) -> None:
         """Charges for a result of more than USUAL_RESULT_BYTES, whose size is known only after it is stored."""
-        await self._rate(role, kind_of(is_run, in_contest)).charge(self._database, sender, size)
+        await self._rate(role, kind).charge(self._database, sender, size)
 
     async def check_takes_upload(self, caller: Caller) -> None:
         rate = self._rate(caller.role, UPLOADS)
@@ -46,12 +43,6 @@ class StorageShares:
 
     def _rate(self, role: Role.ValueType, kind: str) -> Rate:
         return self._students[kind] if role == ROLE_STUDENT else self._staff[kind]
-
-
-def kind_of(is_run: bool, in_contest: bool) -> str:
-    if is_run:
-        return RUNS
-    return CONTEST_SUBMISSIONS if in_contest else SUBMISSIONS
 
 
 def daily_share(kind: str, size: int) -> Rate:

@@ -9,17 +9,16 @@ from dicast.errors import Forbidden, Invalid
 from dicast.v1 import history_pb2 as api
 from dicast.v1.user_pb2 import ROLE_ADMIN
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import access as contests
 from dicast_catalog.contests import clarification_store, team_store
-from dicast_catalog.contests import rules as contest_rules
 from dicast_catalog.platform import events, record
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.news import PAUSE_SECONDS, News, wait_for
 from dicast_catalog.platform.requests import Page
 from dicast_catalog.problems import access as problems
+from dicast_catalog.scopes.contest import access as contests
+from dicast_catalog.scopes.contest import rules as contest_rules
 from dicast_catalog.submissions import store as submissions
 from dicast_rules.contests import last_end
-from dicast_rules.problem_names import NameInContest
 from dicast_server.budgets import Budget
 
 EVENTS_IN_A_BATCH = 1000
@@ -50,13 +49,8 @@ class History:
     async def WatchResults(self, request: api.WatchResultsRequest, caller: Caller) -> AsyncIterator[api.ResultBatch]:
         contest_id = None
         sent_at = -float("inf")
-        if name := NameInContest.parse(request.problem):
-            request.contest = name.contest
-            request.problem = name.problem
-        if request.contest:
-            access = await contests.as_member(self._database, caller, request.contest)
+        if access := await contests.contest_named_by(self._database, caller, request):
             contest_id = access.id
-            request.problem = request.problem and contest_rules.problem_named(access, request.problem).problem
         elif request.problem:
             await problems.as_reader(self._database, caller, request.problem)
         with self._news.listening() as heard:

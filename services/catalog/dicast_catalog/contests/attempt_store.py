@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from dicast_catalog.contests.scores import Attempt, Entrant
-from dicast_catalog.contests.store import TEAM_COLUMNS, team_of
 from dicast_catalog.platform.database import Sql
+from dicast_catalog.scopes.contest.store import TEAM_COLUMNS, team_of
 
 ATTEMPT = """extract(epoch FROM s.created_at)::float, s.id, s.problem_id, j.verdict, coalesce(j.score, 0)::float,
     j.max_score::float, own.group_names, own.group_points, coalesce(own.score, 0)::float, v.manifest"""

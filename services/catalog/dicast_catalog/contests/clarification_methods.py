@@ -6,15 +6,17 @@ from dicast.errors import NotFound, quoted
 from dicast.v1 import clarification_pb2 as api
 from dicast.v1.clarification_pb2 import Clarification
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import clarification_rules, rules
+from dicast_catalog.contests import clarification_rules
 from dicast_catalog.contests import clarification_store as store
-from dicast_catalog.contests.access import as_jury, as_member, locked, team_named
 from dicast_catalog.contests.live import LiveContests, changed_at
-from dicast_catalog.contests.rules import ContestAccess
+from dicast_catalog.contests.locking import locked
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.rates import Rate
 from dicast_catalog.platform.record import note
 from dicast_catalog.platform.requests import Page, checked_request_id
+from dicast_catalog.scopes.contest import rules
+from dicast_catalog.scopes.contest.access import as_jury, as_member, team_named
+from dicast_catalog.scopes.contest.rules import ContestAccess
 
 QUESTIONS = Rate("questions", 20, 60, "Your team has asked many questions. Wait a minute before the next.")
 

@@ -2,9 +2,9 @@
 
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.consequences import Circumstances
-from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Sql
-from dicast_catalog.problems.store import EDITABLE
+from dicast_catalog.scopes.contest.rules import ContestAccess
+from dicast_catalog.scopes.editors import EDITABLE
 
 HAS_SUBMISSIONS = """SELECT EXISTS (
     SELECT FROM submissions WHERE contest_id = $contest_id AND team_id IS NOT NULL)"""

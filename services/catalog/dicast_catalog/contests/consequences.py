@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from dicast.errors import NotReady
 from dicast.v1.contest_pb2 import Contest, ContestProblem
-from dicast_catalog.contests.rules import find_problem, freeze_of
+from dicast_catalog.scopes.contest.rules import find_problem, freeze_of
 from dicast_rules.contests import ONLY_IF_REVERSIBLE, end_of, last_end, start_of
 from dicast_rules.wording.words import rule_in_words
 from dicast_server.server import message_as_sent

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from dicast.v1.team_pb2 import Enrolment, OrganizationChange
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import clarification_store, rules, team_store
+from dicast_catalog.contests import clarification_store, team_store
 from dicast_catalog.contests.enrolment_plan import EnrolmentPlan
-from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.team_rules import Joiner
 from dicast_catalog.platform.chunks import chunks_of
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.record import note
 from dicast_catalog.receipts import store as receipts
 from dicast_catalog.receipts.rules import numbered
+from dicast_catalog.scopes.contest import rules
+from dicast_catalog.scopes.contest.rules import ContestAccess
 from dicast_rules.wording.contest_words import corrections_in_words
 from dicast_rules.wording.words import counted
 

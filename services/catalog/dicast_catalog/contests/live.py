@@ -18,13 +18,14 @@ from dicast.errors import Unavailable
 from dicast.v1.clarification_pb2 import Clarification
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
 from dicast.v1.scoreboard_pb2 import ScoreboardRow
-from dicast_catalog.contests import attempt_store, clarification_rules, clarification_store, rules, store, team_store
+from dicast_catalog.contests import attempt_store, clarification_rules, clarification_store, store, team_store
 from dicast_catalog.contests.board import Board
-from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.scores import Entrant, Terms
 from dicast_catalog.platform import events
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.news import RECHECK_SECONDS, News, Shared, wait_for
+from dicast_catalog.scopes.contest import rules
+from dicast_catalog.scopes.contest.rules import ContestAccess
 from dicast_rules.contests import start_of
 
 # A viewer watches some of these topics, and is woken when one has news. A team's id is a topic too.

@@ -14,15 +14,13 @@ from dicast_catalog.contests import (
     clarification_store,
     consequences,
     problem_rules,
-    rules,
     settings_rules,
     sources,
     store,
     team_store,
 )
-from dicast_catalog.contests.access import as_jury, as_viewer, locked, locked_against_submissions
 from dicast_catalog.contests.live import LiveContests
-from dicast_catalog.contests.rules import ContestAccess
+from dicast_catalog.contests.locking import locked, locked_against_submissions
 from dicast_catalog.contests.watching import updates_for
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
@@ -32,6 +30,10 @@ from dicast_catalog.problems import version_store
 from dicast_catalog.problems.rules import check_not_archived
 from dicast_catalog.queue import node_store
 from dicast_catalog.queue.overview import Overview
+from dicast_catalog.scopes.contest import rules
+from dicast_catalog.scopes.contest.access import as_jury, as_viewer
+from dicast_catalog.scopes.contest.rules import ContestAccess
+from dicast_catalog.scopes.contest.store import contests_of
 from dicast_rules.wording.words import setting_in_words
 
 
@@ -67,7 +69,7 @@ class Contests:
 
     async def ListContests(self, request: api.ListContestsRequest, caller: Caller) -> api.ListContestsResponse:
         page = Page(request)
-        found = await store.search(self._database, caller, page)
+        found = await contests_of(self._database, caller, page)
         visible, token = page.cut(found, lambda each: each.id)
         return api.ListContestsResponse(contests=map(rules.shown, visible), next_page_token=token)
 

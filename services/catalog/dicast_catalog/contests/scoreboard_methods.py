@@ -7,15 +7,17 @@ from dicast.v1 import scoreboard_pb2 as api
 from dicast.v1.files_pb2 import File
 from dicast.v1.scoreboard_pb2 import Scoreboard
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import attempt_store, rules, team_store
-from dicast_catalog.contests.access import as_jury, as_viewer, locked
+from dicast_catalog.contests import attempt_store, team_store
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.live import LiveContests
-from dicast_catalog.contests.rules import ContestAccess
+from dicast_catalog.contests.locking import locked
 from dicast_catalog.contests.running_scores import scores_from
 from dicast_catalog.contests.scoreboard_views import page_of, pages_of, spreadsheet_headings, spreadsheet_row
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.record import note
+from dicast_catalog.scopes.contest import rules
+from dicast_catalog.scopes.contest.access import as_jury, as_viewer
+from dicast_catalog.scopes.contest.rules import ContestAccess
 from dicast_catalog.submissions import store as submissions
 from dicast_rules import spreadsheets
 from dicast_rules.spreadsheets import CsvWriter, Rows

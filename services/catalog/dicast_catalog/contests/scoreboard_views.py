@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dicast.errors import Invalid
 from dicast.v1.scoreboard_pb2 import Scoreboard, ScoreboardRow
 from dicast_catalog.contests.board import Board, BoardPage
-from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.requests import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE
+from dicast_catalog.scopes.contest.rules import ContestAccess
 
 ROWS_AT_ONCE = 200
 

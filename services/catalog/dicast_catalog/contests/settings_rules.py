@@ -8,7 +8,13 @@ from dicast.errors import Invalid, NotReady, quoted
 from dicast.v1 import contest_pb2 as api
 from dicast.v1.contest_pb2 import Contest
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests.rules import ContestAccess, check_not_final, check_over, check_times_can_change, is_frozen
+from dicast_catalog.scopes.contest.rules import (
+    ContestAccess,
+    check_not_final,
+    check_over,
+    check_times_can_change,
+    is_frozen,
+)
 from dicast_rules.contests import end_of
 from dicast_rules.text_fields import checked_line
 

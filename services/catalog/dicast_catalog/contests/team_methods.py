@@ -10,13 +10,15 @@ from dicast.v1 import team_pb2 as api
 from dicast.v1.team_pb2 import Enrolment, Team
 from dicast_catalog.accounts import enrolling, roster
 from dicast_catalog.accounts.rules import Caller, check_keeps_accounts, resolved
-from dicast_catalog.contests import clarification_store, rules, team_rules, team_store
-from dicast_catalog.contests.access import as_jury, locked, locked_against_submissions, team_named
+from dicast_catalog.contests import clarification_store, team_rules, team_store
 from dicast_catalog.contests.enrolment import enrol, enrol_once
+from dicast_catalog.contests.locking import locked, locked_against_submissions
 from dicast_catalog.contests.team_rules import Joiner
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.record import note
 from dicast_catalog.platform.requests import Page, fields_to_update
+from dicast_catalog.scopes.contest import rules
+from dicast_catalog.scopes.contest.access import as_jury, team_named
 from dicast_rules.wording.words import setting_in_words
 
 

@@ -3,17 +3,13 @@
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 
 from dicast.v1.team_pb2 import Team
-from dicast_catalog.contests.store import MEMBERS, TEAM_COLUMNS, team_of
 from dicast_catalog.contests.team_rules import CHANGEABLE, Candidate
 from dicast_catalog.platform.chunks import chunks_of
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.outbox import EventType, insert_events
 from dicast_catalog.platform.requests import Page
 from dicast_catalog.platform.searching import search_patterns
-
-WHOLE_TEAM = f"{TEAM_COLUMNS}, {MEMBERS}, t.revision AS jurors_revision"
-TEAM_OF_MEMBER = """(SELECT team_id FROM participants WHERE contest_id = $contest_id
-    AND user_id = (SELECT id FROM users WHERE name = lower($name COLLATE "default") COLLATE "C"))"""
+from dicast_catalog.scopes.contest.store import MEMBERS, TEAM_COLUMNS, TEAM_OF_MEMBER, WHOLE_TEAM, team_of
 
 
 async def candidates(sql: Sql, contest_id: int, names: Sequence[str]) -> dict[str, Candidate]:
@@ -82,20 +78,6 @@ async def set_organizations(sql: Sql, contest_id: int, organizations: Mapping[st
 async def of_member(sql: Sql, contest_id: int, name: str) -> int | None:
     team_id: int | None = await sql.fetchval(f"SELECT {TEAM_OF_MEMBER}", contest_id=contest_id, name=name)
     return team_id
-
-
-async def find(sql: Sql, contest_id: int, name: str) -> tuple[int, Team] | None:
-    """Finds a team by its id, or else by a member's name, or else by its own name if no other team has that."""
-    row = await sql.fetchrow(
-        f"""SELECT id, {WHOLE_TEAM} FROM teams t WHERE id = coalesce(
-                (SELECT id FROM teams WHERE contest_id = $contest_id AND handle = $name AND NOT removed),
-                {TEAM_OF_MEMBER},
-                (SELECT min(id) FROM teams WHERE contest_id = $contest_id AND name = $name AND NOT removed
-                 HAVING count(*) = 1))""",
-        contest_id=contest_id,
-        name=name,
-    )
-    return (row["id"], team_of(row)) if row else None
 
 
 async def search(sql: Sql, contest_id: int, query: str, page: Page) -> list[Team]:

@@ -10,13 +10,13 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from dicast.v1.clarification_pb2 import ListClarificationsResponse
 from dicast.v1.contest_pb2 import ContestUpdate, Standing, WatchContestRequest
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import rules
-from dicast_catalog.contests.access import as_viewer
 from dicast_catalog.contests.live import BOARD, EVERYONE, JURY, STANDINGS, LiveContest, LiveContests
-from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.contests.scoreboard_views import page_of
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.news import wait_for
+from dicast_catalog.scopes.contest import rules
+from dicast_catalog.scopes.contest.access import as_viewer
+from dicast_catalog.scopes.contest.rules import ContestAccess
 from dicast_rules.contests import last_end
 from dicast_server.budgets import Budget
 

@@ -23,10 +23,8 @@ from dicast_catalog.queue.new_jobs import (
     job_parameters,
 )
 from dicast_catalog.receipts.rules import cancelled
-
-
-class ContestChangedError(Exception):
-    """The contest or the team changed after a submission was checked against them, so it was not stored."""
+from dicast_catalog.scopes import kinds as scopes
+from dicast_catalog.scopes.contract import ScopeChangedError
 
 
 class Work(NamedTuple):
@@ -72,9 +70,9 @@ INSERT_FIRST_JOB = insert_jobs(
     lane="lane",
     held=MUST_BE_HELD,
 )
-SAME_REQUEST = """(user_id, external_user, request_id) = ($caller_id, $external_user, $request_id)
+SAME_REQUEST = f"""(user_id, external_user, request_id) = ($caller_id, $external_user, $request_id)
     AND (problem_id, language, file_contents) = ($problem_id, $language, $file_contents::bytea[])
-    AND contest_id IS NOT DISTINCT FROM $contest_id"""
+    AND {scopes.IN_SAME_SCOPE}"""
 """The condition that a row was made by a request like this one. It takes `request_parameters`."""
 
 
@@ -86,25 +84,23 @@ def insert_statement(table: WorkTable, last_step: str = "") -> str:
         last_step = f", last_step AS ({last_step})"
     return f"""
         WITH admission AS (
-            SELECT {PENDING_JOBS_AND_LANE},
-                CASE WHEN $contest_id::bigint IS NULL THEN true
-                    ELSE admits_submission($contest_id, $team_id, $contest_revision) END AS contest_unchanged
+            SELECT {PENDING_JOBS_AND_LANE}, {scopes.ADMITS} AS scope_unchanged
             FROM {SENDERS_JOBS}
         ), receipt AS (
             INSERT INTO receipts (user_id, external_user, request_id, calls)
             SELECT $caller_id, $external_user, $receipt_id::text, ARRAY['{table.call}'] FROM admission
-            WHERE $receipt_id <> '' AND {HAS_ROOM} AND contest_unchanged
+            WHERE $receipt_id <> '' AND {HAS_ROOM} AND scope_unchanged
             ON CONFLICT (user_id, external_user, request_id) DO UPDATE SET calls = receipts.calls
             RETURNING cardinality(calls) = 0 AS cancelled
         ), work AS (
-            INSERT INTO {table.name} (user_id, external_user, request_id, problem_id, contest_id, team_id,
+            INSERT INTO {table.name} (user_id, external_user, request_id, problem_id, {scopes.STORED_COLUMNS},
                 created_at, judging_id, {SOLUTION_COLUMNS} {own_columns})
-            SELECT $caller_id, $external_user, $request_id, $problem_id, $contest_id, $team_id,
+            SELECT $caller_id, $external_user, $request_id, $problem_id, {scopes.STORED_VALUES},
                 coalesce($checked_at, now()), nextval('judgings_id_seq'), {SOLUTION_VALUES} {own_values}
             FROM admission LEFT JOIN receipt ON true
-            WHERE {HAS_ROOM} AND contest_unchanged AND cancelled IS NOT true
+            WHERE {HAS_ROOM} AND scope_unchanged AND cancelled IS NOT true
             ON CONFLICT (user_id, external_user, request_id) DO NOTHING
-            RETURNING id, judging_id, problem_id, contest_id, team_id, created_at
+            RETURNING id, judging_id, problem_id, {scopes.STORED_COLUMNS}, created_at
         ), judging AS (
             INSERT INTO judgings (id, submission_id, problem_id, version_id, content, max_score, test_count, only_tests)
             SELECT judging_id, {table.judging_is_of}, $version_id, $judging, $max_score, $test_count, $only_tests
@@ -112,7 +108,7 @@ def insert_statement(table: WorkTable, last_step: str = "") -> str:
         ), job AS (
             {INSERT_FIRST_JOB} RETURNING held
         ) {last_step}
-        SELECT pending_jobs, lane, contest_unchanged, id, created_at, held, cancelled
+        SELECT pending_jobs, lane, scope_unchanged, id, created_at, held, cancelled
         FROM admission LEFT JOIN receipt ON true LEFT JOIN work ON true LEFT JOIN job ON true"""
 
 
@@ -122,15 +118,15 @@ def request_parameters(
     return {
         **caller.as_parameters(),
         **solution.as_parameters(),
+        **scopes.intake_parameters(problem.scope.ticket()),
         "request_id": request_id,
         "problem_id": problem.id,
-        "contest_id": problem.contest_access.id if problem.contest_access else None,
     }
 
 
 async def insert(sql: Sql, statement: str, work: Work, **own_values: object) -> asyncpg.Record:
     """Stores the work with its judging and job, if it may be. Give the row to `inserted_or_refused`."""
-    contest = work.problem.contest_access
+    ticket = work.problem.scope.ticket()
     row = await one_row(
         sql,
         statement,
@@ -144,10 +140,8 @@ async def insert(sql: Sql, statement: str, work: Work, **own_values: object) -> 
         max_score=work.judging.max_score,
         test_count=work.judging.test_count,
         only_tests=work.only_tests,
-        contest_revision=contest.revision if contest else None,
-        team_id=contest.team_id if contest else None,
-        checked_at=contest.now if contest else None,
-        lock=contest.id if contest else None,
+        checked_at=ticket.checked_at,
+        lock=ticket.lock,
     )
     assert row
     return row
@@ -155,8 +149,8 @@ async def insert(sql: Sql, statement: str, work: Work, **own_values: object) -> 
 
 def inserted_or_refused(row: asyncpg.Record, admission: QueueAdmission) -> Inserted:
     """Returns what `insert` stored, or raises the reason why it stored nothing."""
-    if not row["contest_unchanged"]:
-        raise ContestChangedError
+    if not row["scope_unchanged"]:
+        raise ScopeChangedError
     if row["cancelled"]:
         raise cancelled()
     if row["id"]:

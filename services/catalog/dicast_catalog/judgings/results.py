@@ -146,9 +146,7 @@ class Results:
         if size <= USUAL_RESULT_BYTES:
             return
         if origin := await senders.origin_of(self._database, work_id):
-            await self._shares.charge_result(
-                origin.sender, origin.role, size, is_run=origin.is_run, in_contest=origin.in_contest
-            )
+            await self._shares.charge_result(origin.sender, origin.role, size, origin.storage_share)
 
 
 def record_metrics(found: JobInProgress, result: JobResult, finished: Judging | None) -> None:

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from dicast.v1.user_pb2 import ROLE_STUDENT, Role
+from dicast_catalog import storage
 from dicast_catalog.platform.database import Sql
+from dicast_catalog.scopes import kinds as scopes
 
 SENDER = "s.user_id || ' ' || s.external_user"
 """`Caller.sender` of whoever sent the submission or run `s`."""
@@ -15,18 +17,17 @@ class Origin(NamedTuple):
     sender: str
     role: Role.ValueType
     """A service's external users have a student's role."""
-    is_run: bool
-    in_contest: bool
+    storage_share: str
 
 
 async def origin_of(sql: Sql, work_id: int) -> Origin | None:
     """Returns None if it is a run that has been deleted."""
     row = await sql.fetchrow(
         f"""SELECT {SENDER} AS sender, CASE WHEN s.external_user = '' THEN u.role ELSE {ROLE_STUDENT} END AS role,
-                s.is_run, s.contest_id IS NOT NULL AS in_contest
+                CASE WHEN s.is_run THEN '{storage.RUNS}' ELSE {scopes.STORAGE_SHARE} END AS storage_share
             FROM (
-                SELECT id, user_id, external_user, contest_id, false AS is_run FROM submissions
-                UNION ALL SELECT id, user_id, external_user, contest_id, true FROM runs
+                SELECT id, user_id, external_user, {scopes.STORED_COLUMNS}, false AS is_run FROM submissions
+                UNION ALL SELECT id, user_id, external_user, {scopes.STORED_COLUMNS}, true FROM runs
             ) s JOIN users u ON u.id = s.user_id WHERE s.id = $work_id""",
         work_id=work_id,
     )

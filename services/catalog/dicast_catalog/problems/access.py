@@ -9,7 +9,6 @@ from dicast.limits import MAX_PACKAGE_TESTS
 from dicast.v1.problem_pb2 import Problem
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests.access import problem_as_member
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
 from dicast_catalog.problems import (
@@ -23,8 +22,9 @@ from dicast_catalog.problems import (
 )
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_store import StoredVersion
+from dicast_catalog.scopes import kinds as scopes
+from dicast_catalog.scopes.contract import HeldProblem
 from dicast_rules.manifests import manifest_of
-from dicast_rules.problem_names import NameInContest
 from dicast_rules.versions.checks import check_memberships
 
 
@@ -36,14 +36,24 @@ class Edit(NamedTuple):
 
 
 async def as_reader(sql: Sql, caller: Caller, slug: str) -> StoredProblem:
-    """Returns the problem with this slug, or with this name in a contest (`CONTEST.LABEL`)."""
-    if name := NameInContest.parse(slug):
-        return await problem_as_member(sql, caller, name.contest, name.problem)
+    """Returns the problem with this slug, or with this name in another scope, such as `finals.A`."""
+    if held := await scopes.find_problem(sql, caller, slug):
+        return as_stored(held)
     if stored := await store.find(sql, caller, slug):
         return stored
     raise NotFound(
         f"There is no problem {quoted(slug)} that you can see; check its name with whoever set it.", "problem"
     )
+
+
+async def after_scope_changed(sql: Sql, caller: Caller, earlier: StoredProblem) -> StoredProblem:
+    """Returns the problem as its scope has it now, for a submission that must be checked again."""
+    held = await earlier.scope.read_again(sql, caller)
+    return as_stored(held) if held else earlier
+
+
+def as_stored(held: HeldProblem) -> StoredProblem:
+    return StoredProblem(id=held.id, last_test_id=0, problem=held.problem, scope=held.scope)
 
 
 async def as_editor(sql: Sql, caller: Caller, slug: str) -> StoredProblem:

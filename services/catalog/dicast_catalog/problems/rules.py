@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass
 
 from dicast.errors import Conflict, Forbidden, Invalid, NotFound, NotReady, Reason, quoted
-from dicast.v1.contest_pb2 import ContestProblem
 from dicast.v1.problem_pb2 import Feedback, Problem, ProblemKind
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.accounts.rules import Account, Caller
-from dicast_catalog.contests.rules import ContestAccess
+from dicast_catalog.scopes.contract import Scope
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
@@ -19,9 +18,8 @@ class StoredProblem:
     last_test_id: int
     problem: Problem
     """It has only what the caller who asked for it may see."""
-    contest_access: ContestAccess | None = None
-    entry: ContestProblem | None = None
-    """This and `contest_access` are set if the problem was reached through a contest."""
+    scope: Scope
+    """Where the caller reached it."""
 
 
 def check_editor(problem: Problem) -> None:
@@ -60,7 +58,7 @@ def check_may_change(problem: Problem, revision: int) -> None:
         )
     if revision != problem.revision:
         raise Conflict(
-            "The tests changed in the meantime, so nothing was saved. Reload them and try again.", "revision"
+            "The problem or its tests changed in the meantime, so nothing was saved. Reload and try again.", "revision"
         )
 
 

@@ -3,29 +3,22 @@
 import asyncpg
 
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, ListProblemsRequest, Problem
-from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests.store import closed
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.requests import Page
 from dicast_catalog.platform.searching import search_patterns
 from dicast_catalog.problems.rules import StoredProblem
+from dicast_catalog.scopes import kinds as scopes
+from dicast_catalog.scopes.editors import EDITABLE, NAMED
 from dicast_rules.tasks.kinds import specified
 
-# Conditions on the problem `p`, which take `Caller.as_parameters()`. A service's external users have its id and a
-# student's role, so they can solve its problems and not edit them.
-NAMED = "(p.owner_id = $caller_id OR EXISTS (SELECT FROM editors WHERE problem_id = p.id AND user_id = $caller_id))"
-EDITABLE = f"($caller_role = {ROLE_ADMIN} OR ($caller_role <> {ROLE_STUDENT} AND {NAMED}))"
 VISIBLE_PROBLEMS = f"""
     SELECT p.*, owner.name AS owner, access.editable, v.title, v.time_limit_ms, v.memory_limit_mb, v.published_at,
         ARRAY(
             SELECT name FROM editors JOIN users ON users.id = user_id
             WHERE problem_id = p.id AND user_id <> p.owner_id AND access.editable ORDER BY name
         ) AS editors,
-        ARRAY(
-            SELECT slug FROM contest_problems JOIN contests ON contests.id = contest_id
-            WHERE problem_id = p.id AND NOT reopened AND access.editable ORDER BY slug
-        ) AS closed_by
+        ARRAY(SELECT slug FROM ({scopes.HOLDERS}) holder WHERE access.editable ORDER BY slug) AS closed_by
     FROM problems p
     JOIN users owner ON owner.id = p.owner_id
     CROSS JOIN LATERAL (SELECT {EDITABLE} AS editable OFFSET 0) access
@@ -33,7 +26,7 @@ VISIBLE_PROBLEMS = f"""
         SELECT title, time_limit_ms, memory_limit_mb, published_at FROM versions
         WHERE problem_id = p.id AND (published_at IS NOT NULL OR access.editable) ORDER BY number DESC LIMIT 1
     ) v
-    WHERE (access.editable OR (NOT p.archived AND (p.public OR {NAMED}) AND NOT {closed("p.id")}))
+    WHERE (access.editable OR (NOT p.archived AND (p.public OR {NAMED}) AND NOT {scopes.kept_secret("p.id")}))
 """
 WITH_SLUG = at_most_one(f"{VISIBLE_PROBLEMS} AND p.slug = $slug")
 COPIED = (
@@ -82,7 +75,7 @@ def stored_problem(row: asyncpg.Record) -> StoredProblem:
         revision=row["revision"] if row["editable"] else 0,
         create_time=row["created_at"],
     )
-    return StoredProblem(row["id"], row["last_test_id"], problem)
+    return StoredProblem(row["id"], row["last_test_id"], problem, scopes.LIBRARY)
 
 
 async def lock(sql: Sql, slug: str) -> None:

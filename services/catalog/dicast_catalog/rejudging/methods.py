@@ -8,10 +8,8 @@ from dicast.v1 import rejudge_pb2 as api
 from dicast.v1.rejudge_pb2 import Rejudge
 from dicast.v1.submission_pb2 import Submission
 from dicast_catalog.accounts.rules import Caller, resolved
-from dicast_catalog.contests import access as contests
-from dicast_catalog.contests import rules as contest_rules
+from dicast_catalog.contests import locking
 from dicast_catalog.contests.live import LiveContests
-from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.judgings.job_maker import check_can_be_judged
 from dicast_catalog.judgings.plans import Plan
 from dicast_catalog.platform.database import Database, Sql
@@ -23,6 +21,9 @@ from dicast_catalog.rejudging import rules, ruling_store, rulings, store, versio
 from dicast_catalog.rejudging.preparing import Preparer
 from dicast_catalog.rejudging.rank_changes import rank_changes_of
 from dicast_catalog.rejudging.store import StoredRejudge
+from dicast_catalog.scopes.contest import access as contests
+from dicast_catalog.scopes.contest import rules as contest_rules
+from dicast_catalog.scopes.contest.rules import ContestAccess
 from dicast_catalog.submissions import store as submissions
 from dicast_rules.languages import choose_language
 from dicast_rules.wording.words import counted, rejudge_in_words
@@ -153,7 +154,7 @@ class Rejudges:
     async def _locked(self, caller: Caller, rejudge: Rejudge) -> AsyncIterator[tuple[Sql, ContestAccess | None]]:
         """Opens a transaction that locks the rejudge's contest for a juror, or its problem for an editor."""
         if rejudge.contest:
-            async with contests.locked(self._database, caller, rejudge.contest) as (sql, access):
+            async with locking.locked(self._database, caller, rejudge.contest) as (sql, access):
                 contest_rules.check_not_final(access.contest)
                 yield sql, access
         else:

@@ -5,9 +5,9 @@ import asyncio
 from dicast.v1.rejudge_pb2 import RankChange, Rejudge
 from dicast_catalog.contests.board import Board
 from dicast_catalog.contests.live import LiveContests
-from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.platform.database import Database
 from dicast_catalog.rejudging import store, versions
+from dicast_catalog.scopes.contest.rules import ContestAccess
 
 
 async def rank_changes_of(

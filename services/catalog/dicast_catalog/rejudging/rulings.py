@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator
 from dicast.errors import Invalid
 from dicast.v1 import rejudge_pb2 as api
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import access as contests
-from dicast_catalog.contests import rules as contest_rules
-from dicast_catalog.contests.rules import ContestAccess
+from dicast_catalog.contests import locking
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
 from dicast_catalog.rejudging import rules, ruling_store
+from dicast_catalog.scopes.contest import rules as contest_rules
+from dicast_catalog.scopes.contest.rules import ContestAccess
 from dicast_catalog.submissions import store as submissions
 from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.words import counted, verdict_in_words
@@ -67,6 +67,6 @@ async def contest_locked(
     submission = stored.whole
     if not submission.contest or submission.run:
         raise Invalid("Only a submission in a contest can be overridden or ignored.", "submission")
-    async with contests.locked(database, caller, submission.contest) as (sql, access):
+    async with locking.locked(database, caller, submission.contest) as (sql, access):
         contest_rules.check_not_final(access.contest)
         yield sql, access

@@ -15,7 +15,7 @@ from dicast_catalog.contests.scores import Attempt
 from dicast_catalog.platform.database import BULK_SECONDS, Sql
 from dicast_catalog.platform.outbox import EventType, insert_events
 from dicast_catalog.platform.requests import Page
-from dicast_catalog.problems.store import EDITABLE
+from dicast_catalog.scopes.editors import EDITABLE
 
 CHANGES_SHOWN = 500
 OLD_AND_NEW = """rejudged r JOIN submissions s ON s.id = r.submission_id JOIN judgings old ON old.id = r.old_judging_id

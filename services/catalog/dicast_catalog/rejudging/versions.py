@@ -7,15 +7,15 @@ from dicast.v1.contest_pb2 import ContestProblem
 from dicast.v1.rejudge_pb2 import Rejudge, RejudgeVersion
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests import problem_rules
-from dicast_catalog.contests import rules as contest_rules
 from dicast_catalog.contests import store as contest_store
-from dicast_catalog.contests.rules import ContestAccess
 from dicast_catalog.judgings.plans import Plan
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems import access as problems
 from dicast_catalog.problems import version_store
 from dicast_catalog.problems.version_store import StoredVersion
 from dicast_catalog.rejudging import store
+from dicast_catalog.scopes.contest import rules as contest_rules
+from dicast_catalog.scopes.contest.rules import ContestAccess
 
 
 class Target(NamedTuple):

@@ -38,9 +38,9 @@ class Grades:
     async def ListResults(self, request: api.ListResultsRequest, caller: Caller) -> api.ListResultsResponse:
         stored = await access.as_editor(self._database, caller, request.problem)
         page = Page(request)
-        scope = await grade_store.scope_of(self._database, stored.id)
+        counting = await grade_store.counting_of(self._database, stored.id)
         patterns = search_patterns(request.query)
-        found = await grade_store.best_of_each_user(self._database, scope, page.after, page.limit, patterns)
+        found = await grade_store.best_of_each_user(self._database, counting, page.after, page.limit, patterns)
         results, token = page.cut(found, grade_store.key_of)
         return api.ListResultsResponse(results=results, next_page_token=token)
 
@@ -49,18 +49,18 @@ class Grades:
         if not stored.problem.published_version:
             return api.Failures()
         published = (await access.version_of(self._database, stored, "published")).version
-        scope = await grade_store.scope_of(self._database, stored.id)
+        counting = await grade_store.counting_of(self._database, stored.id)
         # The ids come from the tests themselves, since another version may have been published a moment ago.
         tests = identities_of_tests(published)
         version_ids = []
-        for group in [scope.current_version_ids, *scope.older_version_ids]:
+        for group in [counting.current_version_ids, *counting.older_version_ids]:
             if identities_of_tests(await store.version_with_id(self._database, group[0])) == tests:
                 version_ids += group
-        counts = await grade_store.failure_counts(self._database, scope, version_ids)
+        counts = await grade_store.failure_counts(self._database, counting, version_ids)
         failures = api.Failures(
             version=published.number,
             submissions=counts.pop(0, 0),
-            outdated_submissions=await grade_store.count_outdated(self._database, scope),
+            outdated_submissions=await grade_store.count_outdated(self._database, counting),
         )
         for number, count in counts.items():
             failures.tests.add(number=number, name=published.tests[number - 1].name, count=count)
@@ -74,10 +74,10 @@ class Grades:
 
     async def _rows(self, problem: str, caller: Caller) -> AsyncIterator[Rows]:
         stored = await access.as_editor(self._database, caller, problem)
-        scope = await grade_store.scope_of(self._database, stored.id)
+        counting = await grade_store.counting_of(self._database, stored.id)
         yield [RESULT_COLUMNS]
         after = ""
-        while results := await grade_store.best_of_each_user(self._database, scope, after, MAX_PAGE_SIZE):
+        while results := await grade_store.best_of_each_user(self._database, counting, after, MAX_PAGE_SIZE):
             yield map(result_row, results)
             after = grade_store.key_of(results[-1])
 

@@ -7,6 +7,7 @@ from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
 from dicast.v1.submission_pb2 import Result
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.platform.database import Sql
+from dicast_catalog.scopes import kinds as scopes
 from dicast_catalog.submissions.senders import POSSIBLE_SENDER
 from dicast_catalog.submissions.store import COLUMNS, SUBMISSIONS, SUMMARY, submission_of, summary_of
 
@@ -15,12 +16,12 @@ EDITORS = f"""SELECT id FROM users WHERE role = {ROLE_ADMIN}
         SELECT owner_id FROM problems WHERE id = $problem_id
         UNION ALL SELECT user_id FROM editors WHERE problem_id = $problem_id)"""
 # What a service sends for its users is theirs, also on a problem that the service edits.
-BY_A_STUDENT = """s.problem_id = $problem_id AND s.contest_id IS NULL
+BY_A_STUDENT = f"""s.problem_id = $problem_id AND {scopes.IN_LIBRARY}
     AND (s.external_user <> '' OR s.user_id <> ALL($editor_ids::bigint[]))"""
 SHARE = f"coalesce(j.score / nullif(j.max_score, 0), (j.verdict = {VERDICT_ACCEPTED})::integer)"
 
 
-class Scope(NamedTuple):
+class Counting(NamedTuple):
     """What decides which submissions to a problem count, and which of them are up to date."""
 
     problem_id: int
@@ -32,7 +33,7 @@ class Scope(NamedTuple):
     """The other versions, grouped by how they judge."""
 
 
-async def scope_of(sql: Sql, problem_id: int) -> Scope:
+async def counting_of(sql: Sql, problem_id: int) -> Counting:
     editor_ids = await sql.fetchval(f"SELECT ARRAY({EDITORS})", problem_id=problem_id)
     rows = await sql.fetch(
         """SELECT array_agg(id) FROM versions WHERE problem_id = $problem_id AND published_at IS NOT NULL
@@ -41,7 +42,7 @@ async def scope_of(sql: Sql, problem_id: int) -> Scope:
     )
     groups = [row[0] for row in rows]
     current = groups[0] if groups else []
-    return Scope(problem_id, editor_ids, current_version_ids=current, older_version_ids=groups[1:])
+    return Counting(problem_id, editor_ids, current_version_ids=current, older_version_ids=groups[1:])
 
 
 def key_of(result: Result) -> str:
@@ -49,7 +50,7 @@ def key_of(result: Result) -> str:
 
 
 async def best_of_each_user(
-    sql: Sql, scope: Scope, after: str, limit: int, patterns: Sequence[str] = ()
+    sql: Sql, counting: Counting, after: str, limit: int, patterns: Sequence[str] = ()
 ) -> list[Result]:
     """Goes sender by sender from the key `after`, so that a page reads only its own senders' submissions."""
     after_user, _, after_external_user = after.partition(" ")
@@ -77,9 +78,9 @@ async def best_of_each_user(
                 ORDER BY round({SHARE}, 9) DESC, j.verdict = {VERDICT_ACCEPTED} DESC, outdated, s.id LIMIT 1
             ) best
             ORDER BY u.name, u.external_user""",
-        problem_id=scope.problem_id,
-        editor_ids=scope.editor_ids,
-        current_version_ids=scope.current_version_ids,
+        problem_id=counting.problem_id,
+        editor_ids=counting.editor_ids,
+        current_version_ids=counting.current_version_ids,
         after_user=after_user,
         after_external_user=after_external_user,
         limit=limit,
@@ -97,29 +98,29 @@ async def best_of_each_user(
     ]
 
 
-async def count_outdated(sql: Sql, scope: Scope) -> int:
+async def count_outdated(sql: Sql, counting: Counting) -> int:
     """Counts the students' submissions that a rejudge would move to the published tests."""
-    if not scope.older_version_ids:
+    if not counting.older_version_ids:
         return 0
     count: int = await sql.fetchval(
         f"""SELECT count(*) FROM judgings j JOIN submissions s ON s.judging_id = j.id
             WHERE j.version_id = ANY($version_ids) AND {BY_A_STUDENT}""",
-        problem_id=scope.problem_id,
-        editor_ids=scope.editor_ids,
-        version_ids=[version_id for group in scope.older_version_ids for version_id in group],
+        problem_id=counting.problem_id,
+        editor_ids=counting.editor_ids,
+        version_ids=[version_id for group in counting.older_version_ids for version_id in group],
     )
     return count
 
 
-async def failure_counts(sql: Sql, scope: Scope, version_ids: Sequence[int]) -> dict[int, int]:
+async def failure_counts(sql: Sql, counting: Counting, version_ids: Sequence[int]) -> dict[int, int]:
     """Returns counts by test number, the most failed first. Under 0 is the number of submissions that ran."""
     rows = await sql.fetch(
         f"""SELECT number, count(*) FROM judgings j JOIN submissions s ON s.judging_id = j.id,
                 unnest(0 || failed_tests) number
             WHERE j.version_id = ANY($version_ids) AND {BY_A_STUDENT} AND failed_tests IS NOT NULL
             GROUP BY number ORDER BY 2 DESC, number""",
-        problem_id=scope.problem_id,
-        editor_ids=scope.editor_ids,
+        problem_id=counting.problem_id,
+        editor_ids=counting.editor_ids,
         version_ids=version_ids,
     )
     return {row[0]: row[1] for row in rows}

@@ -1,8 +1,5 @@
 """Takes in a submission or a run: stores it, pinned to a version, and sends its job."""
 
-import contextlib
-from collections.abc import AsyncIterator
-
 import asyncpg
 
 from dicast.errors import AlreadyExists, Conflict, Forbidden, NotReady, TooMuch, Unavailable
@@ -13,22 +10,20 @@ from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast.v1.submission_pb2 import RUN_KIND_OWN_INPUT, CreateRunRequest, CreateSubmissionRequest, RunKind, Submission
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import access as contests
-from dicast_catalog.contests.rules import check_takes_submission, stops_at_failure
-from dicast_catalog.judgings.intake_store import ContestChangedError, Work, inserted_or_refused, request_parameters
+from dicast_catalog.judgings.intake_store import Work, inserted_or_refused, request_parameters
 from dicast_catalog.judgings.job_maker import JobMaker
 from dicast_catalog.judgings.plans import Plan, Plans
 from dicast_catalog.judgings.solutions import Solution
-from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.disk import Disk
 from dicast_catalog.platform.rates import Rate, spend_both
-from dicast_catalog.platform.record import note
 from dicast_catalog.platform.requests import checked_request_id
 from dicast_catalog.problems import access
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.version_rules import version_number
 from dicast_catalog.runs import store as run_store
-from dicast_catalog.storage import STAFF_FACTOR, StorageShares
+from dicast_catalog.scopes.contract import Scope, ScopeChangedError
+from dicast_catalog.storage import RUNS, STAFF_FACTOR, StorageShares
 from dicast_catalog.submissions import rules, store, writing_store
 from dicast_catalog.submissions.feedback import ReadableSubmission
 from dicast_rules.text_fields import checked_line
@@ -37,8 +32,8 @@ from dicast_server import queue
 from dicast_server.blobs import Blobs
 
 TOO_FAST = "You are sending solutions too fast. Wait a few seconds, and send this one again."
-MAX_CONTEST_CHANGES = 30
-"""How many changes by the jury one submission can be checked again for, one after another."""
+MAX_SCOPE_CHANGES = 30
+"""How many changes to its scope one submission can be checked again for, one after another."""
 
 
 class Intake:
@@ -65,11 +60,11 @@ class Intake:
     ) -> Submission | int:
         """Returns the new submission, or the id of the one that an earlier request with this request id made."""
         stored = await access.as_reader(self._database, caller, request.problem)
-        for changes in range(MAX_CONTEST_CHANGES):
+        for changes in range(MAX_SCOPE_CHANGES):
             try:
                 return await self._take(request, caller, stored, run, draft, own_input, spends_rate=changes == 0)
-            except ContestChangedError:
-                stored = await contests.problem_after_change(self._database, caller, stored)
+            except ScopeChangedError:
+                stored = await access.after_scope_changed(self._database, caller, stored)
         raise Unavailable("The jury keeps changing the contest, so this solution was not stored. Send it again.")
 
     async def _take(
@@ -96,21 +91,20 @@ class Intake:
         submission.draft = draft
         solution = Solution(language.id, [File(filename=filename, content=source)])
         try:
-            if stored.contest_access and stored.entry:
-                check_takes_submission(stored.contest_access, stored.entry)
+            stored.scope.check_open()
             if spends_rate:
-                await self._spend(caller, submission, solution.size + len(own_input))
+                await self._spend(caller, stored.scope, run, solution.size + len(own_input))
             if run == RUN_KIND_OWN_INPUT:
                 plan = Plan(plan.stored, run, own_input=await self._blobs.write(own_input))
             job = await self._job_maker.job(stored, plan, language, solution)
             if run == RUN_KIND_OWN_INPUT:
                 job.own_input.CopyFrom(plan.manifest.tests[0].input)
-            counts_in_contest = bool(submission.team_id) and not run
-            admission = self._job_maker.admission(caller.sender, queue.CONTEST if counts_in_contest else "")
+            lane = "" if run else stored.scope.lane_of(submission)
+            admission = self._job_maker.admission(caller.sender, lane)
             work = Work(caller, stored, plan.stored.id, solution, submission.judging, job, admission, request_id)
             inserted = inserted_or_refused(await self._store(work, run, draft), admission)
         except (AlreadyExists, Forbidden, NotReady, TooMuch):
-            # What was taken in a contest's last second is still taken when its request is repeated.
+            # What was taken in the last second before its scope closed is still taken when its request is repeated.
             sent = request_parameters(caller, request_id, stored, solution)
             if earlier := await self._id_of_request(sent, run, draft):
                 return earlier
@@ -122,14 +116,16 @@ class Intake:
         submission.source.size = solution.size
         return submission
 
-    async def _spend(self, caller: Caller, new: Submission, size: int) -> None:
+    async def _spend(self, caller: Caller, scope: Scope, run: RunKind.ValueType, size: int) -> None:
         """Counts a solution against its sender's rate and share of storage, or refuses it."""
-        if new.run:
+        if run:
             self._disk.check_takes_run_or_upload(size)
+            share = RUNS
         else:
             self._disk.check_takes_submission()
+            share = scope.storage_share
         rate = self._student_rate if caller.role == ROLE_STUDENT else self._staff_rate
-        storage = self._shares.expense_of_solution(caller, size, is_run=bool(new.run), in_contest=bool(new.contest))
+        storage = self._shares.expense_of_solution(caller, size, share)
         await spend_both(self._database, rate.expense(caller.sender), storage)
 
     async def _store(self, work: Work, run: RunKind.ValueType, draft: bool) -> asyncpg.Record:
@@ -160,32 +156,20 @@ class Intake:
         language = await self._job_maker.language(stored, failed.language)
         solution = await store.solution_with_id(self._database, failed.id)
         job = await self._job_maker.job(stored, plan, language, solution)
-        lane = queue.CONTEST if failed.team_id else queue.PRACTICE
-        contest_id = stored.contest_access.id if stored.contest_access else None
-        async with self._on_same_version(caller, stored) as sql:
+        lane = stored.scope.lane_of(failed) or queue.PRACTICE
+        async with self._database.transaction() as sql:
+            await stored.scope.lock_version(sql, caller)
             if not await writing_store.judge_again(sql, failed.id, plan.stored.id, plan.queued, job, lane):
                 raise NotReady(
                     f"The verdict of submission {failed.id} is not Judge error, so there is nothing to retry."
                 )
             text = f"Retried submission {failed.id} on version {plan.version.number}."
-            await note(sql, caller, text, contest_id=contest_id, problem_id=stored.id)
+            await stored.scope.note(sql, caller, text, stored.id)
         self._job_maker.send(job, failed.id, lane)
-
-    @contextlib.asynccontextmanager
-    async def _on_same_version(self, caller: Caller, stored: StoredProblem) -> AsyncIterator[Sql]:
-        """Gives a transaction in which the problem's contest, if it has one, cannot have moved to another version."""
-        if not stored.contest_access:
-            async with self._database.transaction() as sql:
-                yield sql
-            return
-        async with contests.locked(self._database, caller, stored.contest_access.contest.slug) as (sql, contest_access):
-            if contest_access.revision != stored.contest_access.revision:
-                raise Conflict("The contest changed in the meantime. Retry the submission again.")
-            yield sql
 
     async def _plan(self, stored: StoredProblem, version_name: str, run: RunKind.ValueType) -> Plan:
         number = version_number(stored.problem, version_name)
-        all_or_nothing = not run and stops_at_failure(stored.contest_access)
+        all_or_nothing = not run and stored.scope.all_or_nothing
         if plan := await self._plans.find(stored.id, number, run, all_or_nothing=all_or_nothing):
             return plan
         raise Conflict("The draft was discarded in the meantime. Reload the problem.")

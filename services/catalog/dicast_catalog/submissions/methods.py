@@ -7,27 +7,25 @@ from collections.abc import AsyncIterator
 from google.protobuf.empty_pb2 import Empty
 from nats.aio.client import Client
 
-from dicast.errors import Invalid, NotFound, NotReady
+from dicast.errors import NotFound, NotReady
 from dicast.v1 import submission_pb2 as api
 from dicast.v1.judging_pb2 import TestResult
 from dicast.v1.submission_pb2 import Submission
 from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.contests import access as contests
-from dicast_catalog.contests.rules import problem_named
 from dicast_catalog.judgings.plans import Plans
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.requests import Page
 from dicast_catalog.problems import access
 from dicast_catalog.runs import store as run_store
 from dicast_catalog.runs.rules import kind_of_run
+from dicast_catalog.scopes import kinds as scopes
 from dicast_catalog.submissions import store
 from dicast_catalog.submissions.feedback import ReadableSubmission
 from dicast_catalog.submissions.grade_methods import Grades
 from dicast_catalog.submissions.intake import Intake
 from dicast_catalog.submissions.watching import follow
 from dicast_rules.line_ends import as_tests_are_stored
-from dicast_rules.problem_names import NameInContest
 from dicast_server.blobs import Blobs
 from dicast_server.lifecycle import all_or_first_error
 
@@ -64,23 +62,11 @@ class Submissions(Grades):
         return await self._answer(caller, request.submission)
 
     async def ListSubmissions(self, request: api.ListSubmissionsRequest, caller: Caller) -> api.ListSubmissionsResponse:
-        contest_access = None
         page = Page(request)
-        if name := NameInContest.parse(request.problem):
-            request.contest = name.contest
-            request.problem = name.problem
-        if request.contest:
-            contest_access = await contests.as_member(self._database, caller, request.contest)
-            if request.problem:
-                request.problem = problem_named(contest_access, request.problem).problem
-        team_id = contest_access.team_id if contest_access else None
-        if request.team:
-            if not contest_access:
-                raise Invalid("A team is in a contest. Name that too.", "team")
-            team_id, _ = await contests.team_named(self._database, contest_access, request.team, "team")
-        found = await store.search(self._database, caller, request, contest_access, team_id, page)
+        selection = await scopes.select(self._database, caller, request)
+        found = await store.search(self._database, caller, request, selection, page)
         submissions, token = page.cut(found, lambda each: each.id)
-        if request.problem and not submissions and not contest_access:  # a mistyped slug is an error, not an empty list
+        if request.problem and not submissions and not selection:  # a mistyped slug is an error, not an empty list
             await access.as_reader(self._database, caller, request.problem)
         return api.ListSubmissionsResponse(submissions=submissions, next_page_token=token)
 

@@ -46,13 +46,7 @@ def new_submission(stored: StoredProblem, caller: Caller, plan: Plan, language: 
         language=language,
         judging=plan.queued,
     )
-    contest_access = stored.contest_access
-    if contest_access and stored.entry:
-        if is_program:
-            check_allowed(contest_access.contest.languages, language, "contest")
-        new.contest = contest_access.contest.slug
-        new.label = stored.entry.label
-        new.problem = stored.entry.problem
-        new.team_id = contest_access.team.id if contest_access.team else ""
-        new.team_name = contest_access.team.name if contest_access.team else ""
+    if is_program:
+        stored.scope.check_language(language)
+    stored.scope.label(new)
     return new

@@ -5,31 +5,28 @@ from collections.abc import Sequence
 import asyncpg
 
 from dicast.errors import NotFound
-from dicast.v1.contest_pb2 import CONTEST_RULE_IOI, Contest
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import (
     JUDGING_STATE_FINISHED,
     JUDGING_STATE_QUEUED,
-    VERDICT_JUDGE_ERROR,
     Judging,
 )
-from dicast.v1.problem_pb2 import FEEDBACK_FULL
 from dicast.v1.submission_pb2 import RUN_KIND_EXCHANGE, ListSubmissionsRequest, Submission
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller, resolved
-from dicast_catalog.contests.rules import ContestAccess
-from dicast_catalog.contests.store import closed, on_jury
 from dicast_catalog.judgings.solutions import SOLUTION_COLUMNS, Solution, solution_of
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.requests import Page
 from dicast_catalog.platform.searching import search_patterns
-from dicast_catalog.problems.store import EDITABLE
 from dicast_catalog.runs.rules import USERS_RUN_KINDS
+from dicast_catalog.scopes import kinds as scopes
+from dicast_catalog.scopes.contract import Selection
+from dicast_catalog.scopes.editors import EDITABLE
 from dicast_catalog.submissions.feedback import ReadableSubmission
 from dicast_catalog.submissions.senders import possible_sender_ids, sent_by
 
-SHARED_COLUMNS = f"""id, user_id, external_user, problem_id, contest_id, team_id, judging_id, created_at,
+SHARED_COLUMNS = f"""id, user_id, external_user, problem_id, {scopes.STORED_COLUMNS}, judging_id, created_at,
     {SOLUTION_COLUMNS}"""
 SUBMISSIONS = f"(SELECT {SHARED_COLUMNS}, ignored, 0::smallint AS run, false AS draft FROM submissions)"
 RUNS = f"(SELECT {SHARED_COLUMNS}, false AS ignored, kind AS run, draft FROM runs)"
@@ -37,32 +34,16 @@ SUBMISSIONS_AND_RUNS = f"({SUBMISSIONS} UNION ALL {RUNS})"
 """These three have the same columns, and any of them can be `s` below."""
 
 # Conditions on the submission `s`, which take `Caller.as_parameters()`.
-OWN = f"""(s.user_id = $caller_id AND $external_user IN ('', s.external_user) AND NOT s.draft
-    AND NOT {closed("s.problem_id")})"""
-OWN_TEAMS = f"""(
-    s.team_id = (SELECT team_id FROM participants WHERE (contest_id, user_id) = (s.contest_id, $caller_id))
-    AND NOT {closed("s.problem_id", "s.contest_id")})"""
-ON_JURY = on_jury("s.contest_id")
 # The run that records an exchange can hold a team's source, which the other editors may have no right to.
 READABLE = f"""CASE
     WHEN s.run = {RUN_KIND_EXCHANGE} THEN s.user_id = $caller_id AND {EDITABLE}
-    WHEN s.contest_id IS NULL THEN {EDITABLE} OR {OWN}
-    ELSE {ON_JURY} OR {OWN_TEAMS} END"""
-# A service gets a student's view of what it sent for its users, even on its own problems, since it passes that on.
-SEES_EVERYTHING = f"""CASE
-    WHEN s.contest_id IS NULL THEN {EDITABLE} AND NOT (s.user_id = $caller_id AND s.external_user <> '')
-    ELSE {ON_JURY} END"""
+    ELSE {scopes.READABLE} END"""
 IS_USERS_RUN_ON_DRAFT = f"s.draft AND s.run IN {USERS_RUN_KINDS}"
 
-COLUMNS = """s.id, p.slug, p.kind, u.name, s.external_user, s.run, s.draft, s.language,
+COLUMNS = f"""s.id, p.slug, p.kind, u.name, s.external_user, s.run, s.draft, s.language,
     s.file_names[1] AS filename, s.size, s.created_at, s.ignored, j.finished_at,
-    (SELECT slug FROM contests WHERE id = s.contest_id) AS contest,
-    (SELECT label FROM contest_problems WHERE (contest_id, problem_id) = (s.contest_id, s.problem_id)),
-    (SELECT handle FROM teams WHERE id = s.team_id) AS team_id,
-    (SELECT content FROM contests WHERE id = s.contest_id AND s.run = 0 AND j.score > 0 AND j.score < j.max_score)
-        AS contest_if_partial,
-    (SELECT name FROM teams WHERE id = s.team_id) AS team_name"""
-DISPLAY_NAME = f"CASE WHEN {SEES_EVERYTHING} THEN u.display_name END"
+    {scopes.SHOWN_COLUMNS}"""
+DISPLAY_NAME = f"CASE WHEN {scopes.SEES_EVERYTHING} THEN u.display_name END"
 """The sender's full name, for those who may know it. Team-mates may not."""
 SUMMARY = """j.verdict, j.score, j.max_score, j.test_count, j.overrides IS NOT NULL AS overridden,
     (SELECT number FROM versions WHERE id = j.version_id) AS version"""
@@ -72,15 +53,12 @@ SELECT_SUMMARIES = f"SELECT {COLUMNS}, {SUMMARY}, {DISPLAY_NAME} AS display_name
 WITH_ID = at_most_one(
     f"""SELECT {COLUMNS}, j.content, j.version_id, s.judging_id,
             CASE WHEN $with_source THEN s.file_contents[1] END AS source,
-            {SEES_EVERYTHING} AS sees_everything, {DISPLAY_NAME} AS display_name,
-            NOT coalesce((SELECT full_feedback FROM contests WHERE id = s.contest_id), p.feedback = {FEEDBACK_FULL})
-                AS verdicts_only
+            {scopes.SEES_EVERYTHING} AS sees_everything, {DISPLAY_NAME} AS display_name,
+            {scopes.VERDICTS_ONLY} AS verdicts_only
         FROM {SUBMISSIONS_AND_RUNS} s {JOINS} WHERE s.id = $submission_id AND {READABLE}"""
 )
 FILTERS = {
     "problem": "{indexed_table}.problem_id = (SELECT id FROM problems WHERE slug = $problem)",
-    "team_id": "s.team_id = $team_id",
-    "contest_id": "s.contest_id = $contest_id",
     "user": "s.user_id = (SELECT id FROM users WHERE name = $user)",
     "sent_for": "s.external_user = $sent_for",
     "verdict": "j.verdict = $verdict::integer",
@@ -119,14 +97,14 @@ async def search(
     sql: Sql,
     caller: Caller,
     request: ListSubmissionsRequest,
-    contest_access: ContestAccess | None,
-    team_id: int | None,
+    selection: Selection | None,
     page: Page,
 ) -> list[Submission]:
-    """Returns a page of summaries. With `team_id`, which is of a team in that contest, it finds only that team's."""
+    """Returns a page of summaries. `selection` is that of the scope which the request names, if it names one."""
     is_student = caller.role == ROLE_STUDENT
+    is_narrow = is_student or (selection is not None and selection.is_narrow)
     # The judgings of submissions have the indexes for these two filters.
-    if request.problem and (request.verdict or request.version) and not (is_student or team_id or request.draft):
+    if request.problem and (request.verdict or request.version) and not (is_narrow or request.draft):
         indexed_table = "j"
         key = "j.submission_id"
     else:
@@ -138,8 +116,10 @@ async def search(
     if request.draft:
         table = RUNS
         conditions.append(IS_USERS_RUN_ON_DRAFT)
-    if not contest_access:
-        conditions += conditions_outside_contests(caller, request)
+    if selection:
+        conditions.append(selection.condition)
+    else:
+        conditions += conditions_without_scope(caller, request)
 
     patterns = search_patterns(request.query)
     sender_ids: list[int] = []
@@ -151,8 +131,6 @@ async def search(
 
     filters = {
         "problem": request.problem,
-        "team_id": team_id,
-        "contest_id": contest_access.id if contest_access and not team_id else None,
         "user": resolved(caller, request.user),
         "sent_for": request.external_user,
         "verdict": request.verdict,
@@ -164,10 +142,12 @@ async def search(
         if value:
             conditions.append(FILTERS[name].format(indexed_table=indexed_table))
 
+    scope_parameters = selection.parameters if selection else {}
     rows = await sql.fetch(
         f"{SELECT_SUMMARIES} FROM {table} s {JOINS} WHERE {' AND '.join(conditions)} ORDER BY {key} DESC LIMIT $limit",
         **caller.as_parameters(),
         **filters,
+        **scope_parameters,
         patterns=patterns,
         sender_ids=sender_ids,
         below=page.below,
@@ -176,11 +156,11 @@ async def search(
     return [submission_of(row, summary_of(row)) for row in rows]
 
 
-def conditions_outside_contests(caller: Caller, request: ListSubmissionsRequest) -> list[str]:
-    """Returns what narrows a search that names no contest: to a problem in the library, or else to the caller."""
+def conditions_without_scope(caller: Caller, request: ListSubmissionsRequest) -> list[str]:
+    """Returns what narrows a search that names no scope: to a problem in the library, or else to the caller."""
     if not request.problem:
         return ["s.user_id = $caller_id"]
-    conditions = ["s.contest_id IS NULL"]
+    conditions = [scopes.IN_LIBRARY]
     if caller.role == ROLE_STUDENT:  # READABLE says as much, but in a way that no index serves
         conditions.append("s.user_id = $caller_id")
         if caller.external:
@@ -212,9 +192,7 @@ def summary_of(row: asyncpg.Record) -> Judging:
 def submission_of(row: asyncpg.Record, judging: Judging) -> Submission:
     if row["finished_at"]:
         judging.finish_time.FromDatetime(row["finished_at"])
-    if row["contest_if_partial"] and judging.verdict != VERDICT_JUDGE_ERROR:
-        judging.partial_score = Contest.FromString(row["contest_if_partial"]).rule == CONTEST_RULE_IOI
-    return Submission(
+    submission = Submission(
         id=row["id"],
         problem=row["slug"],
         kind=row["kind"],
@@ -226,13 +204,11 @@ def submission_of(row: asyncpg.Record, judging: Judging) -> Submission:
         language=row["language"],
         source=File(filename=row["filename"], size=row["size"], content=row.get("source") or b""),
         create_time=row["created_at"],
-        contest=row["contest"],
-        label=row["label"],
-        team_id=row["team_id"],
-        team_name=row["team_name"],
         ignored=row["ignored"],
         judging=judging,
     )
+    scopes.show(submission, row)
+    return submission
 
 
 async def version_with_id(sql: Sql, version_id: int) -> Version:
