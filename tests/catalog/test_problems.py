@@ -79,7 +79,7 @@ def test_replacing_gives_new_ids(admin, problem):
 def test_a_stale_revision_saves_nothing_and_keeps_the_import(admin, problem):
     first, second = admin.check_archive(problem, PAIR), admin.check_archive(problem, PAIR)
     revision = admin.import_tests(problem, first).revision
-    with pytest.raises(Conflict, match="The tests changed in the meantime"):
+    with pytest.raises(Conflict, match="The problem or its tests changed in the meantime"):
         admin.import_tests(problem, second)
     with pytest.raises(Conflict):
         admin.publish(problem, revision=first.revision)
