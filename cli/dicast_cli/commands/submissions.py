@@ -7,7 +7,6 @@ from dicast.errors import Conflict, Invalid
 from dicast.localfiles import created
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_UNSPECIFIED, Verdict
 from dicast.v1.submission_pb2 import Submission
-from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_cli.asking import confirm_replacing
 from dicast_cli.calls import (
     ID,
@@ -25,9 +24,9 @@ from dicast_cli.calls import (
 )
 from dicast_cli.interaction import show_exchange
 from dicast_cli.options import DECIMAL
-from dicast_cli.terminal import say, say_block
+from dicast_cli.tasks.kinds import task_of
+from dicast_cli.terminal import say
 from dicast_cli.verdicts import Verdicts, in_words, outcome, show_tests, show_texts
-from dicast_rules.previews import preview
 from dicast_rules.wording.contest_words import ruling_in_words
 from dicast_rules.wording.rejudges import retry_in_words
 from dicast_rules.wording.words import origin_in_words, problem_name
@@ -85,10 +84,8 @@ def show(client: Client, reply: Reply, submission: int, test: int | None, source
         name = found.source.filename or "source"
         finished = found.judging.state == JUDGING_STATE_FINISHED
         Verdicts((name,), as_lines=False).show(name, found.judging) if finished else say("It is not judged yet.")
-        if source and found.language == WORKBOOK_LANGUAGE:
-            say(f"A workbook cannot be shown here. Save it with: dicast submissions save {submission} FILE.xlsx")
-        elif source:
-            say_block("Source:", preview(found.source.content, found.source.size).replace("\r\n", "\n"))
+        if source:
+            task_of(found.kind).show_solution(found)
 
 
 @submissions.command(epilog="Example: dicast submissions save 17 budget.xlsx")

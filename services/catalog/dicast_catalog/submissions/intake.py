@@ -3,10 +3,8 @@
 import asyncpg
 
 from dicast.errors import AlreadyExists, Conflict, Forbidden, NotReady, TooMuch, Unavailable
-from dicast.limits import check_source
 from dicast.settings import number_setting
 from dicast.v1.files_pb2 import File
-from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast.v1.submission_pb2 import RUN_KIND_OWN_INPUT, CreateRunRequest, CreateSubmissionRequest, RunKind, Submission
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
@@ -26,6 +24,7 @@ from dicast_catalog.scopes.contract import Scope, ScopeChangedError
 from dicast_catalog.storage import RUNS, STAFF_FACTOR, StorageShares
 from dicast_catalog.submissions import rules, store, writing_store
 from dicast_catalog.submissions.feedback import ReadableSubmission
+from dicast_catalog.tasks.kinds import task_of
 from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.words import problem_name
 from dicast_server import queue
@@ -81,15 +80,12 @@ class Intake:
         plan = await self._plan(stored, "draft" if draft else "published", run)
         request_id = checked_request_id(request.request_id)
         filename = checked_line(request.source.filename, "filename", 255)
-        source = request.source.content
-        if stored.problem.kind == PROBLEM_KIND_SPREADSHEET:
-            rules.check_workbook_request(request, run)
-        else:
-            check_source(filename, source)
+        source = File(filename=filename, content=request.source.content)
+        task_of(stored.problem.kind).check_solution(source, request.language, run)
         language = await self._job_maker.language(stored, request.language, filename)
         submission = rules.new_submission(stored, caller, plan, language.id)
         submission.draft = draft
-        solution = Solution(language.id, [File(filename=filename, content=source)])
+        solution = Solution(language.id, [source])
         try:
             stored.scope.check_open()
             if spends_rate:

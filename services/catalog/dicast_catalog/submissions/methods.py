@@ -11,7 +11,6 @@ from dicast.errors import NotFound, NotReady
 from dicast.v1 import submission_pb2 as api
 from dicast.v1.judging_pb2 import TestResult
 from dicast.v1.submission_pb2 import Submission
-from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.judgings.plans import Plans
 from dicast_catalog.platform.database import Database
@@ -25,6 +24,8 @@ from dicast_catalog.submissions.feedback import ReadableSubmission
 from dicast_catalog.submissions.grade_methods import Grades
 from dicast_catalog.submissions.intake import Intake
 from dicast_catalog.submissions.watching import follow
+from dicast_catalog.tasks.contract import Feature
+from dicast_catalog.tasks.kinds import task_of
 from dicast_rules.line_ends import as_tests_are_stored
 from dicast_server.blobs import Blobs
 from dicast_server.lifecycle import all_or_first_error
@@ -87,7 +88,7 @@ class Submissions(Grades):
         result = next((test for test in submission.judging.tests if test.number == request.number), None)
         if not result:
             raise NotFound(f"Submission {submission.id} has no finished result for test {request.number}.", "number")
-        has_files = submission.run != api.RUN_KIND_OWN_INPUT and submission.language != WORKBOOK_LANGUAGE
+        has_files = submission.run != api.RUN_KIND_OWN_INPUT and Feature.TESTS in task_of(submission.kind).features
         if has_files and not result.withheld:
             await self._add_previews(result, readable)
         return result
