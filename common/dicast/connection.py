@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import functools
 import time
 from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from pathlib import Path
@@ -96,6 +97,9 @@ class Connection:
         # When a server refuses an upload part of the way through, grpc.aio can replace its status with INTERNAL
         # (grpc/grpc#36066). The threaded API does not, so uploads use that. A channel connects when first used.
         self._upload_channel = open_channel(grpc, address, trust, transfer_options)
+        # A stub asks for every method of its service, and the gateway makes new stubs for each request.
+        self._unary_method = functools.cache(self._channel.unary_unary)
+        self._upload_method = functools.cache(self._upload_channel.stream_unary)
         self._unreachable = unreachable
         self._metadata = tuple(authorization(token).items())
 
@@ -117,7 +121,7 @@ class Connection:
         self._upload_channel.close()
 
     def unary_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
-        method = self._channel.unary_unary(path, **codecs)
+        method = self._unary_method(path, **codecs)
 
         async def response(request: Any) -> Any:
             try:
@@ -128,7 +132,7 @@ class Connection:
         return response
 
     def stream_unary(self, path: str, **codecs: Any) -> Callable[[Any], Any]:
-        method = self._upload_channel.stream_unary(path, **codecs)
+        method = self._upload_method(path, **codecs)
 
         async def response(requests: Any) -> Any:
             loop = asyncio.get_running_loop()

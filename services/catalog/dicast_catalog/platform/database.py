@@ -170,12 +170,15 @@ class Database(Sql):
     @contextlib.asynccontextmanager
     async def _connection(self) -> AsyncIterator[RawConnection]:
         with translated_errors():
+            async with asyncio.timeout(QUERY_SECONDS):  # the pool's own time-out would start a task each time
+                connection = await self._pool.acquire()
             try:
-                async with self._pool.acquire(timeout=QUERY_SECONDS) as connection:
-                    yield cast(RawConnection, connection)
+                yield cast(RawConnection, connection)
             except asyncpg.ReadOnlySQLTransactionError:
                 await self._pool.expire_connections()  # they would stay read-only, or on the old primary
                 raise
+            finally:
+                await self._pool.release(connection, timeout=QUERY_SECONDS)
 
     async def fetch_batched(self, query: str, /, *, lock: Any = None, **parameters: object) -> asyncpg.Record | None:
         """Runs a busy query. Calls that come while one is under way share the next round trip and commit.

@@ -90,6 +90,8 @@ def changes_to_tests(before: Version, after: Version) -> list[TestChange]:
 
 def differing(first: Message, second: Message, fields: Sequence[str]) -> list[str]:
     """A field that is set to its default differs from one that is absent, as an empty token rule does from none."""
+    if first == second:
+        return []
     first_values = {field.name: value for field, value in first.ListFields()}
     second_values = {field.name: value for field, value in second.ListFields()}
     return [field for field in fields if first_values.get(field) != second_values.get(field)]

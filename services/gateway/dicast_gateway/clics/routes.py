@@ -23,6 +23,7 @@ from dicast_gateway.clics import objects
 from dicast_gateway.clics.feed import Feed
 from dicast_gateway.clics.objects import Object
 from dicast_gateway.rest.routes import HEADERS, error_response
+from dicast_gateway.routing import QuickRoute
 from dicast_rules.languages import suffix_for
 from dicast_rules.zipping import Packer
 
@@ -60,7 +61,7 @@ def clics_routes(catalog: Connection) -> list[Route]:
                 return answer
             return Response(await asyncio.to_thread(json.dumps, answer), 200, OWN_HEADERS, "application/json")
 
-        return Route(f"/clics{path}", endpoint)
+        return QuickRoute(f"/clics{path}", endpoint)
 
     one = "/contests/{contest}"
     handlers: dict[str, Handler] = {

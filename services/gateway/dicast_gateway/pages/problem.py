@@ -6,7 +6,7 @@ from dicast.v1.problem_pb2 import Problem
 from dicast_gateway.pages.asking import asking_if_refused
 from dicast_gateway.pages.texts import changes_of, statement_of
 from dicast_gateway.pages.urls import problem_url
-from dicast_gateway.pages.visit import Pages, Visit, gather_values
+from dicast_gateway.pages.visit import Pages, Visit
 from dicast_rules.wording.words import audience
 
 pages = Pages("/library/problems/{problem}")
@@ -16,19 +16,20 @@ pages = Pages("/library/problems/{problem}")
 async def problem(visit: Visit) -> Response:
     api = visit.api
     slug = visit.slug
-    known = await gather_values(
-        problem=api.get_problem(slug), version=api.get_version(slug, visit.query("version") or "latest")
+    known = await visit.gather(
+        problem=api.get_problem(slug),
+        version=api.get_version(slug, visit.query("version") or "latest"),
+        languages=api.list_languages(),
+        recent=api.list_submissions(limit=5),
     )
     return await visit.page(
         "problem.html",
         **known,
         statement=statement_of(visit, slug, known["version"]),
         entry=None,
-        languages=api.list_languages(),
         comparison=api.compare_versions(slug) if known["problem"].has_draft else None,
         verification=api.get_verification(slug) if known["problem"].has_draft and known["version"].programs else None,
         own=api.list_submissions(slug, user="me", limit=5),
-        recent=api.list_submissions(limit=5),
     )
 
 
@@ -63,7 +64,7 @@ async def discard(visit: Visit) -> Response:
 
 @pages.get("/versions")
 async def versions(visit: Visit) -> Response:
-    known = await gather_values(
+    known = await visit.gather(
         problem=visit.api.get_problem(visit.slug),
         versions=visit.api.list_versions(visit.slug, **visit.paging),
         comparison=visit.api.compare_versions(visit.slug, visit.query("from"), visit.query("to")),

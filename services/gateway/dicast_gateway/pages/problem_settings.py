@@ -13,7 +13,8 @@ pages = Pages("/library/problems/{problem}")
 
 @pages.get("/settings")
 async def settings(visit: Visit) -> Response:
-    problem = await problem_for_editors(visit)
+    known = await visit.gather(problem=problem_for_editors(visit))
+    problem = known["problem"]
     candidates = possible_colleagues(visit, {problem.owner, *problem.editors})
     interactive = is_interactive(visit, problem)
     return await visit.page("settings.html", problem=problem, candidates=candidates, interactive=interactive)

@@ -1,6 +1,8 @@
 """The templates, and what they can call."""
 
 import zlib
+from collections.abc import MutableMapping
+from typing import Any
 
 import jinja2
 
@@ -46,7 +48,13 @@ def user_role_in_words(role: user_pb2.Role.ValueType) -> str:
     return user_pb2.Role.Name(role).removeprefix("ROLE_").capitalize()
 
 
-templates = jinja2.Environment(
+class Templates(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Returns a plain dict. Jinja copies it for each page, include and import, which is slow with its ChainMap."""
+        return {**self.globals, **(d or {})}
+
+
+templates = Templates(
     loader=jinja2.PackageLoader("dicast_gateway"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,

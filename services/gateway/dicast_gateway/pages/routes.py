@@ -45,6 +45,7 @@ from dicast_gateway.pages.static_files import static_route
 from dicast_gateway.pages.visit import PAGE_HEADERS, Handler, Question, Visit
 from dicast_gateway.rest.decoding import parsed_form
 from dicast_gateway.rest.routes import error_response
+from dicast_gateway.routing import QuickRoute
 
 MODULES = (
     accounts,
@@ -103,7 +104,7 @@ def page_routes(catalog: Connection, upload_limit: int) -> list[BaseRoute]:
                     return error_response(error)
                 return await error_page(request, error)
 
-        return Route(path, endpoint, methods=["GET" if method == "GET" else "POST"])
+        return QuickRoute(path, endpoint, methods=["GET" if method == "GET" else "POST"])
 
     pages = [route(method, path, handler) for module in MODULES for method, path, handler in module.pages.handlers]
     return [*pages, static_route]

@@ -35,14 +35,11 @@ def revision_to_change(visit: Visit, listing: TestList) -> int:
     return visit.revision
 
 
-def marks_of(test: Test) -> list[str]:
-    hashes = [file.hash[:HASH_LENGTH] for file in (test.input, test.output)]
-    return [*hashes, str(test.points), str(test.time_limit_ms), str(test.memory_limit_mb), quote(test.group, safe="")]
-
-
 def mark_of(test: Test) -> str:
-    """Returns one word that holds a row's state. A dialog sends the words of its rows back in the field `rows`."""
-    return ":".join([str(test.id), *marks_of(test)])
+    """Returns one word with a row's id and FIELDS. A dialog sends the words of its rows back in the field `rows`."""
+    hashes = f"{test.input.hash[:HASH_LENGTH]}:{test.output.hash[:HASH_LENGTH]}"
+    group = quote(test.group, safe="") if test.group else ""
+    return f"{test.id}:{hashes}:{test.points}:{test.time_limit_ms}:{test.memory_limit_mb}:{group}"
 
 
 def confirm_unseen_changes(visit: Visit, tests: Sequence[Test], fields: Sequence[str], question: str) -> None:
@@ -63,7 +60,7 @@ def changes_since(seen: Sequence[str] | None, test: Test, fields: Sequence[str])
     if seen is None:
         return ["added"]
     old = dict(zip(FIELDS, seen, strict=True))
-    new = dict(zip(FIELDS, marks_of(test), strict=True))
+    new = dict(zip(FIELDS, mark_of(test).split(":")[1:], strict=True))
     before = Test(
         number=test.number,
         points=number_of(old["points"], "rows"),

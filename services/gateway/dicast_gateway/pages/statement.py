@@ -14,7 +14,7 @@ from dicast_gateway.pages.replacing import confirm_replacing_file
 from dicast_gateway.pages.samples import SampleMerge, refusals_beside_their_texts
 from dicast_gateway.pages.texts import preview_of
 from dicast_gateway.pages.urls import images_url, problem_url
-from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit, gather_values, problem_for_editors
+from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit, problem_for_editors
 from dicast_rules.images import images_shown_by, plain_name, removal_in_words
 from dicast_rules.wording.drafts import outcome_in_words
 from dicast_rules.wording.replacements import upload_in_words
@@ -24,7 +24,7 @@ pages = Pages("/library/problems/{problem}/statement")
 
 @pages.get("")
 async def editor(visit: Visit) -> Response:
-    known = await gather_values(problem=problem_for_editors(visit), version=visit.api.get_version(visit.slug))
+    known = await visit.gather(problem=problem_for_editors(visit), version=visit.api.get_version(visit.slug))
     images = newest_images_url(known["problem"])
     return await visit.page("statement.html", **known, values=values_of(known["version"]), images=images)
 

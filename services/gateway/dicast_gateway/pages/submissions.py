@@ -42,7 +42,8 @@ async def events_of_list(visit: Visit) -> Response:
 
 @pages.get("/submissions/{submission}")
 async def submission(visit: Visit) -> Response:
-    found = await visit.api.get_submission(visit.submission_id)
+    known = await visit.gather(submission=visit.api.get_submission(visit.submission_id))
+    found = known["submission"]
     source = None
     if task_of_submission(found).has_source:
         source = source_of(visit, preview(found.source.content, found.source.size), found.language)

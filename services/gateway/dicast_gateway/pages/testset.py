@@ -9,7 +9,7 @@ from dicast.v1.files_pb2 import File
 from dicast.v1.test_pb2 import TestChanges, TestList, TestSettings
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.seen_tests import FIELDS, confirm_unseen_changes, list_mark, mark_of, revision_to_change
-from dicast_gateway.pages.visit import Pages, Visit, gather_values
+from dicast_gateway.pages.visit import Pages, Visit
 from dicast_rules.verification import full_score
 from dicast_rules.wording.drafts import outcome_in_words
 from dicast_rules.wording.words import counted
@@ -20,7 +20,7 @@ SCALES = {"points": 1, "time_limit_ms": 1000, "memory_limit_mb": 1}
 
 @pages.get("")
 async def tests(visit: Visit) -> Response:
-    known = await gather_values(
+    known = await visit.gather(
         problem=visit.api.get_problem(visit.slug),
         listing=visit.api.list_tests(visit.slug, version=visit.query("version")),
     )

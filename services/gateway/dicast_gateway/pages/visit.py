@@ -116,6 +116,12 @@ class Visit:
             return await self.me()
         return None
 
+    async def gather(self, **values: Any) -> dict[str, Any]:
+        """Awaits what a handler needs before it calls `page`, and meanwhile fetches the account for the header."""
+        known = await gather_values(me=self.me(), **values)
+        del known["me"]
+        return known
+
     async def page(self, template: str, **context: Any) -> Response:
         """Renders a whole page. It awaits the coroutines among the values, and the signed-in account, side by side."""
         context = await gather_values(me=self.me(), **context)

@@ -23,6 +23,7 @@ from dicast_gateway.admission import DOWNLOADS, VERDICT_WAITS, switch_queue
 from dicast_gateway.callers import as_caller, check_teacher
 from dicast_gateway.rest.bindings import Binding, bindings
 from dicast_gateway.rest.decoding import decode
+from dicast_gateway.routing import QuickRoute
 from dicast_gateway.threads import in_thread_if_large
 
 HTTP_STATUS = {
@@ -77,7 +78,7 @@ def route(binding: Binding, catalog: Connection, upload_limit: int) -> Route:
         first = await anext(responses)  # before the status is sent, which an error here decides
         return attachment(first, responses) if binding.is_download else json_lines(request, first, responses)
 
-    return Route(binding.path, endpoint, methods=[binding.verb], name=method.name)
+    return QuickRoute(binding.path, endpoint, methods=[binding.verb], name=method.name)
 
 
 async def json_response(request: Request, message: Message) -> Response:
