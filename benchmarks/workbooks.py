@@ -9,8 +9,8 @@ import openpyxl
 from benchmarks.timing import in_turn, report_ratio, seconds
 from dicast.internal.v1.job_pb2 import Job, JobFile, Manifest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
+from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast.v1.rule_pb2 import Rule
-from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_judge.grading.grader import open_grader
 from dicast_judge.grading.grading import Grading
 from dicast_rules.digests import digest_of
@@ -36,7 +36,7 @@ def measure(scratch: Path) -> None:
     with open_grader(1, scratch, {}) as grader:
         for name, rules in (("50 rules", few), ("50 rules that cover it", whole)):
             manifest = Manifest(tests=[{"rule": rule} for rule in rules], model_workbook=digest_of(content))
-            job = Job(language=WORKBOOK_LANGUAGE, files=[JobFile(content=content)], tests=range(1, 51))
+            job = Job(kind=PROBLEM_KIND_SPREADSHEET, files=[JobFile(content=content)], tests=range(1, 51))
 
             def grade(job: Job = job, manifest: Manifest = manifest) -> None:
                 result = grader.grade(Grading(job, manifest, lambda _: content)).done.result()

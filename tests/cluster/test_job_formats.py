@@ -9,6 +9,7 @@ from dicast.internal.v1.job_pb2 import Job, JobResult, Orders
 from dicast.v1.cluster_pb2 import NODE_STATE_DRAINING, NODE_STATE_READY, Node
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM
 from dicast_server import queue
 from tests.running import RIGHT, eventually
 
@@ -31,6 +32,7 @@ def stream_info(stack, name):
 def test_a_node_of_another_release_is_drained_and_its_results_cost_a_job_nothing(stack, admin, node, problem):
     python = Language(id="python", suffixes=[".py"], max_memory_limit_mb=1024)
     idle = Node(name="idle", state=NODE_STATE_READY, slots=1, languages=[python], job_format=queue.JOB_FORMAT)
+    idle.kinds.add(kind=PROBLEM_KIND_PROGRAM)
     assert not announce(stack, idle).drain
     old = Node(name="old", state=NODE_STATE_READY, slots=8, languages=[Language(id="cobol")], job_format=EARLIER_FORMAT)
     assert announce(stack, old).drain

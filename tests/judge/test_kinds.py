@@ -4,8 +4,8 @@ import pytest
 
 from dicast.internal.v1.job_pb2 import Job, JobFile, Manifest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER
+from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast.v1.rule_pb2 import Rule
-from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_judge.grading.grader import open_grader
 from dicast_judge.grading.grading import Grading
 from dicast_rules.scoring import score
@@ -28,7 +28,7 @@ def grader(tmp_path_factory):
 def test_a_workbooks_rules_are_run_one_by_one(grader, stop_at_failure, verdicts):
     tests = [{"rule": Rule(sheet=name), "points": 1} for name in ("Totals", "Missing", "Totals")]
     manifest = Manifest(tests=tests, stop_at_failure=stop_at_failure)
-    job = Job(language=WORKBOOK_LANGUAGE, files=[JobFile(content=BUDGET.read_bytes())], tests=[1, 2, 3])
+    job = Job(kind=PROBLEM_KIND_SPREADSHEET, files=[JobFile(content=BUDGET.read_bytes())], tests=[1, 2, 3])
     grading = grader.grade(Grading(job, manifest, read_blob=None))
 
     judging = score(manifest, job.tests, grading.done.result(50))

@@ -8,7 +8,7 @@ import pytest
 
 from dicast.internal.v1.job_pb2 import Job, JobFile, Manifest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
-from dicast.workbook_files import WORKBOOK_LANGUAGE
+from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast_judge.grading.grader import open_grader
 from dicast_judge.grading.grading import Grading
 from dicast_judge.tasks.workbook import launching
@@ -65,7 +65,7 @@ def grade(grader):
     def run(content, *rules, model=BUDGET.read_bytes()):  # noqa: B008
         listed, _ = read_rules(f"rule = [{', '.join(f'{{{each}}}' for each in rules)}]".encode())
         manifest = Manifest(tests=[{"rule": rule} for rule in listed], model_workbook=digest_of(model))
-        job = Job(language=WORKBOOK_LANGUAGE, files=[JobFile(content=content)], tests=range(1, len(rules) + 1))
+        job = Job(kind=PROBLEM_KIND_SPREADSHEET, files=[JobFile(content=content)], tests=range(1, len(rules) + 1))
         return grader.grade(Grading(job, manifest, lambda _: model)).done.result(50)
 
     return run

@@ -19,7 +19,7 @@ class Cluster:
         self._disk = disk
 
     async def ListLanguages(self, request: ListLanguagesRequest, caller: Caller) -> ListLanguagesResponse:
-        return ListLanguagesResponse(languages=self._overview.programming_languages)
+        return ListLanguagesResponse(languages=self._overview.languages)
 
     async def GetStatus(self, request: api.GetStatusRequest, caller: Caller) -> api.ClusterStatus:
         rules.check_admin(caller)

@@ -175,7 +175,7 @@ class Contests:
             yield piece
 
     def _check_languages(self, wanted: Sequence[str]) -> None:
-        offered = [each.id for each in self._overview.programming_languages]
+        offered = [each.id for each in self._overview.languages]
         if unknown := [each for each in wanted if each not in offered]:
             raise Invalid(f"No judge node has {quoted(unknown[0])}. They have: {', '.join(offered)}.", "languages")
 

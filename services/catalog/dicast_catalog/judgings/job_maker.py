@@ -4,14 +4,11 @@ import logging
 from collections.abc import Sequence
 
 from dicast import logs
-from dicast.errors import Invalid, NotReady, Reason, quoted
+from dicast.errors import Invalid, NotReady
 from dicast.internal.v1.job_pb2 import Job
 from dicast.settings import number_setting
 from dicast.v1.language_pb2 import Language
-from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program
-from dicast.v1.submission_pb2 import RUN_KIND_SAMPLES
-from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_catalog.judgings.intake_store import Inserted
 from dicast_catalog.judgings.plans import Plan
 from dicast_catalog.judgings.solutions import Solution
@@ -20,11 +17,13 @@ from dicast_catalog.queue.dispatch import Dispatcher
 from dicast_catalog.queue.job_store import QueuedJob
 from dicast_catalog.queue.new_jobs import QueueAdmission
 from dicast_catalog.queue.overview import Overview
+from dicast_catalog.tasks.kinds import task_of
 from dicast_rules.languages import choose_language
 from dicast_rules.manifests import with_program
 from dicast_rules.wording.words import role_in_words
 from dicast_server import queue
 from dicast_server.blobs import Blobs
+from dicast_server.routes import route_of
 
 log = logging.getLogger(__name__)
 
@@ -37,23 +36,18 @@ class JobMaker:
         self._max_pending_per_user = number_setting("MAX_PENDING_PER_USER", 2000)
         self._max_pending_per_lane = number_setting("MAX_PENDING_PER_LANE", 50_000)
 
-    async def language(self, stored: StoredProblem, wanted: str, filename: str = "") -> Language:
-        """Returns the language in which the nodes will take a solution to this problem."""
+    async def language(self, plan: Plan, wanted: str, filename: str = "") -> str:
+        """Returns the id of the language in which the nodes will take a solution."""
         try:
-            return self._offered_language(stored, wanted, filename)
+            return offered_language(self._overview, plan, wanted, filename)
         except (Invalid, NotReady):  # a node that has it may just have joined, through another replica
             await self._overview.refresh_nodes()
-            return self._offered_language(stored, wanted, filename)
+            return offered_language(self._overview, plan, wanted, filename)
 
-    def _offered_language(self, stored: StoredProblem, wanted: str, filename: str) -> Language:
-        if stored.problem.kind == PROBLEM_KIND_SPREADSHEET:
-            return workbook_reader(self._overview.languages)
-        return choose_language(self._overview.programming_languages, wanted, filename)
-
-    async def job(self, stored: StoredProblem, plan: Plan, language: Language, solution: Solution | Program) -> Job:
+    async def job(self, stored: StoredProblem, plan: Plan, language: str, solution: Solution | Program) -> Job:
         """Returns the job for a solution, or one of the problem's own programs. The blobs that it names are written."""
         check_can_be_judged(stored.problem.slug, plan, language, self._overview.languages)
-        job = plan.job(language.id)
+        job = plan.job(language)
         if not plan.manifest_blob:
             job.manifest.CopyFrom(await self._blobs.write(plan.manifest.SerializeToString()))
         return await with_solution(job, solution, self._blobs)
@@ -73,7 +67,7 @@ class JobMaker:
 
     def send(self, job: Job, submission_id: int, lane: str) -> None:
         job.submission_id = submission_id
-        self._dispatcher.send_soon(QueuedJob(job, lane, route=job.language))
+        self._dispatcher.send_soon(QueuedJob(job, lane, route=route_of(job)))
 
 
 async def with_solution(job: Job, solution: Solution | Program, blobs: Blobs) -> Job:
@@ -90,24 +84,25 @@ async def with_solution(job: Job, solution: Solution | Program, blobs: Blobs) ->
     return job
 
 
-def workbook_reader(offered: Sequence[Language]) -> Language:
-    for language in offered:
-        if language.id == WORKBOOK_LANGUAGE:
-            return language
-    message = "No judge node reads workbooks just now. Try again in a moment, or tell the admin."
-    raise NotReady(message, reason=Reason.NO_WORKBOOK_READER)
+def offered_language(overview: Overview, plan: Plan, wanted: str, filename: str = "") -> str:
+    """Returns a solution's language, or the name of its kind in place of one. Refuses what no node offers."""
+    task = task_of(plan.kind)
+    language = task.shared.name
+    if task.shared.has_languages:
+        language = choose_language(overview.languages, wanted, filename).id
+    if plan.kind not in overview.kinds:
+        raise task.no_node()
+    return language
 
 
-def check_can_be_judged(slug: str, plan: Plan, language: Language, offered: Sequence[Language]) -> None:
-    if not plan.numbers and language.id == WORKBOOK_LANGUAGE:
-        raise NotReady(f"{quoted(slug)} has no rules yet. Set some first.")
+def check_can_be_judged(slug: str, plan: Plan, language: str, offered: Sequence[Language]) -> None:
     if not plan.numbers:
-        missing = "samples" if plan.run == RUN_KIND_SAMPLES else "tests"
-        raise NotReady(f"{quoted(slug)} has no {missing} to run. Try it on your own input.")
-    if plan.most_memory_mb > language.max_memory_limit_mb:
+        raise task_of(plan.kind).nothing_to_run(slug, plan.run)
+    chosen = next((each for each in offered if each.id == language), None)
+    if chosen and plan.most_memory_mb > chosen.max_memory_limit_mb:
         raise NotReady(
-            f"This problem allows {plan.most_memory_mb} MB, and no judge node can give {language.name} more than "
-            f"{language.max_memory_limit_mb} MB. Ask its editor to lower the limit, or the admin for a larger node."
+            f"This problem allows {plan.most_memory_mb} MB, and no judge node can give {chosen.name} more than "
+            f"{chosen.max_memory_limit_mb} MB. Ask its editor to lower the limit, or the admin for a larger node."
         )
     for program in plan.manifest.programs:
         if program.role != PROGRAM_ROLE_INCLUDED and all(each.id != program.language for each in offered):

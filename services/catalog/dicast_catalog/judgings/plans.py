@@ -11,7 +11,8 @@ from dicast.v1.judging_pb2 import (
     JUDGING_STATE_QUEUED,
     Judging,
 )
-from dicast.v1.submission_pb2 import RUN_KIND_SAMPLES, RUN_KIND_UNSPECIFIED, RunKind
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM
+from dicast.v1.submission_pb2 import RUN_KIND_SAMPLES, RUN_KIND_UNSPECIFIED, RUN_KIND_VALIDATION, RunKind
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.judgings.judging_store import AwaitedJob
 from dicast_catalog.judgings.scorer import Scorer
@@ -46,6 +47,8 @@ class Plan(Scorer):
         super().__init__(manifest, run, stored.version.number, all_or_nothing)
         self.stored = stored
         self.version = stored.version
+        self.kind = PROBLEM_KIND_PROGRAM if run == RUN_KIND_VALIDATION else stored.kind
+        """The kind of its jobs. A validator is a program, whatever the problem takes as a solution."""
         self.manifest_blob = stored.manifest if can_use_published_manifest(self.version, run) else None
 
     @functools.cached_property
@@ -63,6 +66,7 @@ class Plan(Scorer):
             format=JOB_FORMAT,
             token=secrets.token_hex(16),
             attempt=1,
+            kind=self.kind,
             language=language,
             tests=numbers or self.numbers,
             manifest=self.manifest_blob,

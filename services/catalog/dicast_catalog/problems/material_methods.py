@@ -32,7 +32,7 @@ class Materials:
     async def PutProgram(self, request: api.PutProgramRequest, caller: Caller) -> Version:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
         check_has(stored.problem, Feature.TESTS)
-        program = program_rules.checked_program(request.program, request.files, self._overview.programming_languages)
+        program = program_rules.checked_program(request.program, request.files, self._overview.languages)
         await self._blobs.write_all(file.content for file in request.files)
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
             program_rules.put_program(edit.draft, program)

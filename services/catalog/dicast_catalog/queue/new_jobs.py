@@ -10,6 +10,7 @@ from dicast.internal.v1.job_pb2 import Job
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.queue.job_store import JobInProgress
 from dicast_server import queue
+from dicast_server.routes import route_of
 
 PENDING_BEFORE_OVERFLOW = 4
 """What one user has waiting beyond this many goes behind everyone else's."""
@@ -41,7 +42,7 @@ def job_parameters(job: Job | None) -> dict[str, object]:
     """Returns the values that `insert_jobs` takes. They are null if there is no job."""
     if job is None:
         return {"job_token": None, "job_content": None, "job_route": None}
-    return {"job_token": job.token, "job_content": job.SerializeToString(), "job_route": job.language}
+    return {"job_token": job.token, "job_content": job.SerializeToString(), "job_route": route_of(job)}
 
 
 class QueueAdmission(NamedTuple):

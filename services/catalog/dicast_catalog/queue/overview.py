@@ -5,7 +5,6 @@ from prometheus_client import Gauge
 from dicast.v1.cluster_pb2 import Lane, Node
 from dicast.v1.language_pb2 import Language
 from dicast.v1.problem_pb2 import ProblemKind
-from dicast.workbook_files import WORKBOOK_LANGUAGE
 from dicast_catalog.platform.database import Database
 from dicast_catalog.queue import node_rules as rules
 from dicast_catalog.queue import node_store as store
@@ -32,16 +31,10 @@ class Overview:
         The rest are held in PostgreSQL. So whoever comes next is never behind more than about one job a slot.
         """
 
-    @property
-    def programming_languages(self) -> list[Language]:
-        return [each for each in self.languages if each.id != WORKBOOK_LANGUAGE]
-
     async def refresh_nodes(self) -> None:
         self.nodes = await store.nodes(self._database)
         offering = rules.last_heard(self.nodes)
         self.languages = rules.languages_of(offering)
-        readers = {each.kind: each.reader for node in offering for each in node.kinds if each.reader.id}
-        self.languages += readers.values()
         self.kinds = {each.kind for node in offering for each in node.kinds}
         self.routes = {route for node in offering for route in routes_to(node)}
         slots = sum(node.slots for node in rules.ready(self.nodes))

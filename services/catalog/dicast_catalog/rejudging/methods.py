@@ -10,7 +10,7 @@ from dicast.v1.submission_pb2 import Submission
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.contests import locking
 from dicast_catalog.contests.live import LiveContests
-from dicast_catalog.judgings.job_maker import check_can_be_judged
+from dicast_catalog.judgings.job_maker import check_can_be_judged, offered_language
 from dicast_catalog.judgings.plans import Plan
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
@@ -25,7 +25,6 @@ from dicast_catalog.scopes.contest import access as contests
 from dicast_catalog.scopes.contest import rules as contest_rules
 from dicast_catalog.scopes.contest.rules import ContestAccess
 from dicast_catalog.submissions import store as submissions
-from dicast_rules.languages import choose_language
 from dicast_rules.wording.words import counted, rejudge_in_words
 
 
@@ -131,12 +130,12 @@ class Rejudges:
         self, sql: Sql, rejudge_id: int, new: StoredRejudge, targets: list[versions.Target]
     ) -> None:
         """Adds the submissions that fit, and refuses if the nodes cannot judge them on their new version."""
-        offered = self._overview.languages
         for target in targets:
             languages = await store.add_submissions(sql, rejudge_id, new, target.problem_id, target.stored.id)
+            plan = Plan(target.stored)
             for name in languages:
-                language = choose_language(offered, name, "")
-                check_can_be_judged(target.choice.problem, Plan(target.stored), language, offered)
+                language = offered_language(self._overview, plan, name)
+                check_can_be_judged(target.choice.problem, plan, language, self._overview.languages)
 
     async def _readable(self, caller: Caller, rejudge_id: int) -> StoredRejudge:
         found = await found_or_refuse(self._database, rejudge_id)

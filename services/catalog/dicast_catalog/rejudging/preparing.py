@@ -18,6 +18,7 @@ from dicast_catalog.rejudging import preparing_store, reuse
 from dicast_catalog.rejudging.preparing_store import UnpreparedRejudge, UnpreparedSubmission
 from dicast_rules.scoring import still_needed
 from dicast_server.blobs import Blobs
+from dicast_server.routes import route_of
 
 SUBMISSIONS_AT_ONCE = 50
 MOST_JOBS = 2000
@@ -46,16 +47,20 @@ class Preparer:
             if not rejudge:
                 return
             batch = await preparing_store.next_submissions(sql, rejudge.id, SUBMISSIONS_AT_ONCE)
-            await self._prepare(sql, rejudge, batch)
+            routes = await self._prepare(sql, rejudge, batch)
         self.has_work.set()
         sender = preparing_store.sender_of(rejudge.id)
         window = self._overview.window
-        for language in {each.solution.language for each in batch}:
-            for queued in await job_store.release(self._database, window, sender, language):
+        for route in routes:
+            for queued in await job_store.release(self._database, window, sender, route):
                 self._send(queued)
 
-    async def _prepare(self, sql: Sql, rejudge: UnpreparedRejudge, batch: list[UnpreparedSubmission]) -> None:
-        """Stores a new judging for each submission, with a job for the tests whose old results no longer hold."""
+    async def _prepare(self, sql: Sql, rejudge: UnpreparedRejudge, batch: list[UnpreparedSubmission]) -> set[str]:
+        """Stores a new judging for each submission, with a job for the tests whose old results no longer hold.
+
+        Returns the routes of those jobs.
+        """
+        routes = set()
         sources: dict[tuple[int, int], list[int]] = {}
         for submission in batch:
             old_plan = await self._plan_for(rejudge, submission.problem_id, submission.old_version)
@@ -71,10 +76,12 @@ class Preparer:
             if needed := still_needed(plan.manifest, plan.numbers, kept.tests):
                 solution = submission.solution
                 job = await with_solution(plan.job(solution.language, needed), solution, self._blobs)
+                routes.add(route_of(job))
                 kept.compiler_message = ""
                 state = JUDGING_STATE_QUEUED
             judging = plan.judging(kept, state)
             await preparing_store.add_judging(sql, rejudge.id, submission, judging, job)
+        return routes
 
     async def _plan_for(self, rejudge: UnpreparedRejudge, problem_id: int, version: int) -> Plan:
         plan = await self._plans.find(problem_id, version, all_or_nothing=rejudge.stops_at_failure)

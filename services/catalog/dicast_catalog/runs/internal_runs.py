@@ -94,7 +94,7 @@ class InternalRuns:
             if key not in plans:
                 plans[key] = Plan(found, run.kind, stop_at_failure=run.stop_at_failure)
             plan = plans[key]
-            language = await self._job_maker.language(stored, run.solution.language)
+            language = await self._job_maker.language(plan, run.solution.language)
             job = await self._job_maker.job(stored, plan, language, run.solution)
             plan.manifest_blob = job.manifest  # so that the next run with this plan does not write it again
             if run.tests:

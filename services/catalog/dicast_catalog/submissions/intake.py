@@ -82,10 +82,10 @@ class Intake:
         filename = checked_line(request.source.filename, "filename", 255)
         source = File(filename=filename, content=request.source.content)
         task_of(stored.problem.kind).check_solution(source, request.language, run)
-        language = await self._job_maker.language(stored, request.language, filename)
-        submission = rules.new_submission(stored, caller, plan, language.id)
+        language = await self._job_maker.language(plan, request.language, filename)
+        submission = rules.new_submission(stored, caller, plan, language)
         submission.draft = draft
-        solution = Solution(language.id, [source])
+        solution = Solution(language, [source])
         try:
             stored.scope.check_open()
             if spends_rate:
@@ -149,7 +149,7 @@ class Intake:
             raise NotReady("This is a run, not a submission. Run it again instead.")
         stored = await access.as_reader(self._database, caller, problem_name(failed))
         plan = await self._plan(stored, "published", failed.run)
-        language = await self._job_maker.language(stored, failed.language)
+        language = await self._job_maker.language(plan, failed.language)
         solution = await store.solution_with_id(self._database, failed.id)
         job = await self._job_maker.job(stored, plan, language, solution)
         lane = stored.scope.lane_of(failed) or queue.PRACTICE

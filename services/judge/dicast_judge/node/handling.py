@@ -22,6 +22,7 @@ from dicast_rules.manifests import blobs_of
 from dicast_server import queue
 from dicast_server.blobs import Blobs
 from dicast_server.lifecycle import first_error, patiently
+from dicast_server.routes import needs_of
 
 PROGRESS_SECONDS = 0.2
 PROGRESS_TESTS = 20
@@ -120,7 +121,7 @@ class Handler:
                 raise grading.error
         except Exception as error:  # noqa: BLE001
             reason = str(error) or type(error).__name__
-            is_nodes_fault = await self._troubles.note(error, job.language)
+            is_nodes_fault = await self._troubles.note(error, needs_of(job)[0])
             if is_nodes_fault:
                 return JobResult(declined=reason, needs=error.need if isinstance(error, Lacking) else "")
             return JobResult(failure=reason)

@@ -25,13 +25,16 @@ class Troubles:
         self.reasons: dict[str, str] = {}
         """By the id of a language or the name of a kind of task, or under WHOLE_NODE."""
 
-    async def note(self, error: Exception, language: str) -> bool:
-        """Returns whether another node, or this one later, may well succeed where this error stopped a job."""
+    async def note(self, error: Exception, name: str) -> bool:
+        """Returns whether another node, or this one later, may well succeed where this error stopped a job.
+
+        `name` is the job's language or, if it has none, its kind of task. That one's self-test tells whose fault it is.
+        """
         if isinstance(error, BrokenToolchain) and error.language:
-            language = error.language
+            name = error.language
 
         async def prove() -> None:
-            await asyncio.wrap_future(self._grader.prove(language))
+            await asyncio.wrap_future(self._grader.prove(name))
 
         if isinstance(error, CacheFault):
             self._step_aside(WHOLE_NODE, error, lambda: asyncio.to_thread(self._cache.check))
@@ -39,12 +42,12 @@ class Troubles:
             # Only for a moment, since jobs whose tests are here need no testfiles.
             self._step_aside(WHOLE_NODE, error, lambda: asyncio.sleep(0))
         elif isinstance(error, BrokenToolchain):
-            self._step_aside(language, error, prove)
+            self._step_aside(name, error, prove)
         elif isinstance(error, SandboxError | OSError):
             try:
                 await prove()
             except BrokenToolchain as broken:
-                return await self.note(broken, language)
+                return await self.note(broken, name)
             return False
         elif not isinstance(error, Lacking):
             if not isinstance(error, DicastError):

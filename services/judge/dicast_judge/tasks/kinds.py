@@ -28,7 +28,7 @@ BY_NAME = {task.shared.name: task for task in TASK_KINDS if task.shared.name}
 
 
 def task_of(job: Job) -> TaskKind:
-    return BY_NAME.get(job.language) or BY_PROBLEM_KIND[specified(job.kind)]
+    return BY_PROBLEM_KIND[specified(job.kind)]
 
 
 def task_box_mounts() -> BoxMounts:
