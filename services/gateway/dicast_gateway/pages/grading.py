@@ -27,7 +27,7 @@ FORM_SETTINGS = [setting for setting in SETTINGS if setting.label]
 @pages.get("")
 async def grading(visit: Visit) -> Response:
     return await visit.page(
-        "grading.html",
+        "tasks/program/grading.html",
         problem=problem_for_editors(visit),
         version=visit.api.get_version(visit.slug),
         languages=visit.api.list_languages(),

@@ -21,7 +21,7 @@ from dicast.v1 import (
 from dicast_gateway.pages.cells import board_cells, grid_cells, group_spans, test_rows
 from dicast_gateway.pages.static_files import STATIC_URL, imported_by
 from dicast_gateway.pages.urls import contest_url, images_url, problem_url, url_of_problem_in, with_query
-from dicast_gateway.tasks import TASK_KINDS, task_of_problem, task_of_submission
+from dicast_gateway.tasks.kinds import TASK_KINDS, task_of
 from dicast_rules import exchanges
 from dicast_rules.wording import words
 from dicast_rules.workbooks.words import checks_in_words
@@ -110,8 +110,7 @@ templates.globals |= {
     "SHARED_MODULES": imported_by("app.js"),
     "NO_EXCHANGE": exchanges.NO_EXCHANGE,
     "TASK_KINDS": TASK_KINDS,
-    "task_of_problem": task_of_problem,
-    "task_of_submission": task_of_submission,
+    "task_of": task_of,
     "verdicts": [(each, words.verdict_in_words(each)) for each in judging_pb2.Verdict.values()[1:]],
 }
 for enum in (

@@ -13,7 +13,7 @@ from dicast_gateway.pages.events import event, event_stream
 from dicast_gateway.pages.texts import source_of
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
 from dicast_gateway.pages.waiting import until_one_is_judged
-from dicast_gateway.tasks import task_of_submission
+from dicast_gateway.tasks.kinds import task_of
 from dicast_rules.previews import preview
 from dicast_rules.wording.rejudges import retry_in_words
 
@@ -45,7 +45,7 @@ async def submission(visit: Visit) -> Response:
     known = await visit.gather(submission=visit.api.get_submission(visit.submission_id))
     found = known["submission"]
     source = None
-    if task_of_submission(found).has_source:
+    if task_of(found.kind).has_source:
         source = source_of(visit, preview(found.source.content, found.source.size), found.language)
 
     async def judgings() -> list[Judging]:

@@ -30,7 +30,9 @@ async def fill_outputs(visit: Visit) -> Response:
 @pages.get("/verification")
 async def verification(visit: Visit) -> Response:
     return await visit.page(
-        "verification.html", problem=problem_for_editors(visit), found=visit.api.get_verification(visit.slug)
+        "tasks/program/verification.html",
+        problem=problem_for_editors(visit),
+        found=visit.api.get_verification(visit.slug),
     )
 
 

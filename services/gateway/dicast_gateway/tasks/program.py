@@ -1,7 +1,7 @@
 """A program, which is judged by tests."""
 
 from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM
-from dicast_gateway.tasks.kind import Tab, TaskKind
+from dicast_gateway.tasks.contract import Tab, TaskKind
 
 PROGRAM = TaskKind(
     problem_kind=PROBLEM_KIND_PROGRAM,

@@ -1,7 +1,7 @@
 """An Excel workbook, which is graded by rules."""
 
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
-from dicast_gateway.tasks.kind import Tab, TaskKind
+from dicast_gateway.tasks.contract import Tab, TaskKind
 
 RULES_TAB = Tab("/rules", "Rules")
 WORKBOOK = TaskKind(
