@@ -8,15 +8,18 @@ from playwright.sync_api import expect
 from dicast.v1.cluster_pb2 import NODE_STATE_DRAINED
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC, CONTEST_RULE_IOI
 from dicast.v1.judging_pb2 import VERDICT_WRONG_ANSWER
+from dicast.v1.program_pb2 import Group
+from dicast.v1.test_pb2 import TestChanges
 from tests.contests.playing import from_now, pass_time, solve
 from tests.pages.browsing import button
-from tests.running import RIGHT, SUM_TESTS, eventually, published, python
+from tests.running import RIGHT, SUM_TESTS, at, eventually, published, python
 
 PHONE = {"width": 390, "height": 800}
 NOTICE = re.compile(r"Not updated since \d+:\d\d")
 OFF_SCREEN = """() => [...document.querySelectorAll("main :is(td, th, dd, b)")]
     .filter((each) => each.getBoundingClientRect().right > innerWidth)
     .map((each) => each.textContent)"""
+CUT = "(all) => all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.textContent)"
 
 
 @contextlib.contextmanager
@@ -32,6 +35,10 @@ def nothing_judged(admin):
 def test_a_teams_pages_follow_its_results_and_rank_and_fit_a_phone(admin, teacher, student, account, visit, slug):
     rival = account()
     published(teacher, slug, SUM_TESTS, title="Суммадвухчисел" * 5)
+    group = Group(name="largerandominputs", points=1)
+    teacher.create_group(slug, group, **at(teacher, slug))
+    teacher.update_tests(slug, [2], TestChanges(group=group.name), **at(teacher, slug))
+    teacher.publish(slug, **at(teacher, slug))
     teacher.create_contest(slug, CONTEST_RULE_IOI, 60, problems=[slug])
     teacher.add_participants(slug, [student.name], team="Длинноеимя" * 6, organization="大学" * 20)
     teacher.add_participants(slug, [rival.name])
@@ -61,6 +68,8 @@ def test_a_teams_pages_follow_its_results_and_rank_and_fit_a_phone(admin, teache
     expect(board.locator("#rows tr").last).to_have_class("own")
     for page in (problems, board, result, jury):
         assert page.evaluate(OFF_SCREEN) == []
+    expect(result.locator(".judging td .tag")).to_have_text(group.name)
+    assert result.locator(".judging :is(.scroll, .tag)").evaluate_all(CUT) == []
 
     teacher.ignore_submission(sent)
     expect(result.locator("#remarks")).to_have_text("Ignored")
