@@ -8,7 +8,7 @@ from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
 from tests.contests.playing import WRONG, from_now, solve
 from tests.pages.browsing import button, upload
 from tests.pages.questions import answer
-from tests.running import SUM_TESTS, at, published
+from tests.running import SUM_TESTS, at, published, python
 
 
 def test_settings_outlast_other_changes_and_ask_before_they_open_the_problems(teacher, visit, slug):
@@ -117,3 +117,46 @@ def test_a_juror_sees_a_colleagues_answer_and_ruling_and_chooses(teacher, studen
     dialog.get_by_label("Usernames").fill(f"{student.name}, иван")
     button(dialog, f"Ольга Иванова ({slug}-2)").click()
     expect(dialog.get_by_label("Usernames")).to_have_value(f"{student.name} {slug}-2 ")
+
+
+def test_an_admin_picks_a_juror_and_the_jurys_pages_follow_changes(admin, teacher, student, account, visit, slug):
+    published(admin, slug, [("1 2\n", "3\n")])
+    admin.create_contest(slug, CONTEST_RULE_ICPC, 300, problems=[slug])
+    disabled = account(ROLE_TEACHER)
+    admin.update_user(disabled.name, disabled=True)
+    page = visit(admin, f"/contests/{slug}/settings")
+    page.clock.install()
+    chooser = page.get_by_label("Another juror")
+    offered = chooser.locator("option").evaluate_all("(all) => all.map((each) => each.value)")
+    assert set(offered) & {"admin", teacher.name, student.name, disabled.name} == {teacher.name}
+    chooser.select_option(teacher.name)
+    answer(button(page, "Add to the jury"))
+    expect(page.locator("#toast")).to_have_text(f"Put {teacher.name} on the jury.")
+    expect(chooser.locator(f"option[value='{teacher.name}']")).to_have_count(0)
+
+    def expect_to_follow(tab, change, words):
+        page.goto(f"/contests/{slug}/{tab}")
+        expect(page.locator("main")).not_to_contain_text(words)
+        change()
+        page.clock.run_for(5000)
+        expect(page.locator("main")).to_contain_text(words)
+
+    page.route("**/events?*", lambda _: None)  # or the contest's stream could be what refreshes a page
+    expect_to_follow("teams", lambda: teacher.add_participants(slug, [student.name], team="Scarlet"), "Scarlet")
+    expect_to_follow("record", lambda: teacher.update_contest(slug, title="Renamed"), "Renamed")
+    for source in (python("print(4)"), python("print(3)"), python("print(5)")):
+        solve(student, slug, "A", source)
+    admin.update_test(slug, 1, output=b"4\n", **at(admin, slug))
+    admin.publish(slug, **at(admin, slug))
+    expect_to_follow("rejudges", lambda: admin.create_rejudge("A", contest=slug, version=2), "by admin")
+
+    [rejudge] = admin.list_rejudges(contest=slug)
+    admin.wait_for_rejudge(rejudge.id)
+    page.goto(f"/rejudges/{rejudge.id}")
+    assert answer(button(page, "Apply")).startswith("Change 2 results at once?")
+    expect(page.locator("#toast")).to_have_text("Applied the rejudge, with 2 changed results.")
+
+    page.goto(f"/contests/{slug}/settings")
+    button(page, f"Remove {teacher.name}").click()
+    expect(page.locator("#toast")).to_have_text(f"Took {teacher.name} off the jury.")
+    assert admin.get_contest(slug).jury == ["admin"]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
+from dicast.errors import Invalid
 from dicast.v1.contest_pb2 import Contest
 from dicast.v1.team_pb2 import Team
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER, User
@@ -59,6 +60,14 @@ async def possible_colleagues(visit: Visit, taken: Collection[str]) -> list[User
     if any(listing.next_page_token for listing in listings):
         return None
     return [user for listing in listings for user in listing if user.name not in taken and not user.disabled]
+
+
+def chosen_colleague(visit: Visit) -> str:
+    """Returns the username that was picked from `possible_colleagues`, or typed."""
+    name = visit.form.text("user").strip()
+    if not name:
+        raise Invalid("Enter a username.", "user")
+    return name
 
 
 @pages.get("/{contest}/choices/students")

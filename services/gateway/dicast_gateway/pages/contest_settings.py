@@ -9,7 +9,7 @@ from starlette.responses import Response
 from dicast.errors import Forbidden, Invalid, NotFound
 from dicast.v1.contest_pb2 import Contest, ContestProblem, ContestRule
 from dicast_gateway.pages.asking import after_asking
-from dicast_gateway.pages.choosers import possible_colleagues, problem_choices
+from dicast_gateway.pages.choosers import chosen_colleague, possible_colleagues, problem_choices
 from dicast_gateway.pages.contests import contest_page
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value
@@ -177,14 +177,16 @@ async def remove_problem(visit: Visit) -> Response:
     return visit.done(f"Removed {problem.label} ({problem.title}) from the contest.")
 
 
+@pages.post("/{contest}/jury/remove")
+async def remove_juror(visit: Visit) -> Response:
+    name = visit.form.text("remove")
+    await visit.api.remove_juror(visit.contest, name)
+    return visit.done(f"Took {name} off the jury.")
+
+
 @pages.post("/{contest}/jury")
-async def change_jury(visit: Visit) -> Response:
-    if leaving := visit.form.text("remove"):
-        await visit.api.remove_juror(visit.contest, leaving)
-        return visit.done(f"Took {leaving} off the jury.")
-    name = visit.form.text("user").strip()
-    if not name:
-        raise Invalid("Enter a username.", "user")
+async def add_juror(visit: Visit) -> Response:
+    name = chosen_colleague(visit)
     before = await contest_for_jury(visit)
     after = await after_asking(visit, partial(visit.api.add_juror, visit.contest, name))
     return visit.done(f"{name} is on the jury already." if after.jury == before.jury else f"Put {name} on the jury.")
