@@ -6,8 +6,6 @@ from dicast.errors import Invalid, quoted
 from dicast.limits import MAX_WORKBOOK_BYTES, too_large
 from dicast.v1.files_pb2 import File
 
-WORKBOOK_LANGUAGE = "xlsx"
-"""What a workbook has in place of a language. Nodes announce it, and jobs are routed by it."""
 SAVE_AS = 'Open it, save it as "Excel Workbook (.xlsx)", and send that.'
 ZIP_START = b"PK\x03\x04"
 OLE_START = b"\xd0\xcf\x11\xe0"

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from dicast.errors import Invalid, NotReady, quoted
 from dicast.v1.language_pb2 import Language
-from dicast.workbook_files import WORKBOOK_LANGUAGE
+from dicast.v1.problem_pb2 import ProblemKind
 from dicast_rules.source_languages import CODES, LANGUAGES
+from dicast_rules.tasks.kinds import task_of
 
 
 def choose_language(languages: Sequence[Language], wanted: str, filename: str) -> Language:
@@ -32,10 +33,10 @@ def id_with_suffix(language: Language) -> str:
     return f"{language.id} ({language.suffixes[0]})" if language.suffixes else language.id
 
 
-def suffix_for(languages: Sequence[Language], language: str, filename: str) -> str:
+def suffix_for(kind: ProblemKind.ValueType, languages: Sequence[Language], language: str, filename: str) -> str:
     """Returns the suffix to save a source with: its file's own if that fits its language, or else the usual one."""
-    if language == WORKBOOK_LANGUAGE:
-        return ".xlsx"
+    if suffix := task_of(kind).suffix:
+        return suffix
     fitting: list[str] = []
     for each in languages:
         if each.id == language and each.usual_suffix:

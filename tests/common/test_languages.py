@@ -2,6 +2,7 @@ import pytest
 
 from dicast.errors import Invalid, NotReady
 from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, PROBLEM_KIND_SPREADSHEET
 from dicast_rules.languages import choose_language, suffix_for
 
 LANGUAGES = [Language(id="c", suffixes=[".c"]), Language(id="cpp", suffixes=[".cpp", ".C"]), Language(id="cpp20")]
@@ -36,8 +37,8 @@ def test_no_languages_at_all_blames_the_nodes():
         ("cpp23", "", ".cpp"),
         ("removed", "a.pl", ".pl"),
         ("removed", "a./b", ".txt"),
-        ("xlsx", "a.exe", ".xlsx"),
     ],
 )
 def test_a_source_is_saved_with_a_suffix_of_its_language(language, filename, suffix):
-    assert suffix_for([Language(id="cpp23", usual_suffix=".cpp")], language, filename) == suffix
+    assert suffix_for(PROBLEM_KIND_SPREADSHEET, [], "xlsx", filename) == ".xlsx"
+    assert suffix_for(PROBLEM_KIND_PROGRAM, [Language(id="cpp23", usual_suffix=".cpp")], language, filename) == suffix

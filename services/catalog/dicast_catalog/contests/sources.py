@@ -74,7 +74,7 @@ def download(sql: Sql, contest_id: int, slug: str, languages: Sequence[Language]
 
 def source_path(row: asyncpg.Record, languages: Sequence[Language]) -> str:
     verdict = Verdict.Name(row["verdict"]).removeprefix("VERDICT_").lower() if row["verdict"] else "pending"
-    suffix = suffix_for(languages, row["language"], row["filename"])
+    suffix = suffix_for(row["kind"], languages, row["language"], row["filename"])
     return f"{row['handle']}/{row['label']}/{row['id']}-{verdict}{suffix}"
 
 

@@ -138,6 +138,7 @@ async def sources(sql: Sql, contest_id: int, after: int) -> list[asyncpg.Record]
     return await sql.fetch(
         f"""SELECT s.id, t.handle, t.name AS team_name, t.organization, {MEMBERS}, u.name AS username, u.display_name,
                p.label, j.verdict, j.score::float, s.created_at, s.ignored, s.language,
+               (SELECT kind FROM problems WHERE id = s.problem_id) AS kind,
                s.file_names[1] AS filename, s.file_contents[1] AS source
            FROM submissions s JOIN teams t ON t.id = s.team_id JOIN judgings j ON j.id = s.judging_id
                JOIN users u ON u.id = s.user_id

@@ -184,7 +184,7 @@ async def files(api: AsyncClient, request: Request) -> Response:
         raise NotFound("This contest has no such submission.")
     filename = re.sub(r"[^\w.+-]+", "-", found.source.filename).strip(".-")
     stem = os.path.splitext(filename)[0] or "main"
-    name = stem + suffix_for(await api.list_languages(), found.language, filename)
+    name = stem + suffix_for(found.kind, await api.list_languages(), found.language, filename)
     packer = Packer()
     return Response(packer.add(name, found.source.content) + packer.finish(), 200, OWN_HEADERS, "application/zip")
 
