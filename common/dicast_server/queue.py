@@ -77,8 +77,8 @@ def lane_and_route(consumer: str) -> tuple[str, str]:
     return lane, route
 
 
-def progress_subject(submission_id: int) -> str:
-    return f"dicast.progress.{submission_id}"
+def progress_subject(work_id: int) -> str:
+    return f"dicast.progress.{work_id}"
 
 
 @contextlib.asynccontextmanager

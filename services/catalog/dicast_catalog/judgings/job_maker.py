@@ -65,8 +65,8 @@ class JobMaker:
         if not inserted.held:
             self.send(job, inserted.id, inserted.lane)
 
-    def send(self, job: Job, submission_id: int, lane: str) -> None:
-        job.submission_id = submission_id
+    def send(self, job: Job, work_id: int, lane: str) -> None:
+        job.work_id = work_id
         self._dispatcher.send_soon(QueuedJob(job, lane, route=route_of(job)))
 
 

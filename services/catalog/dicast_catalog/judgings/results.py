@@ -60,7 +60,7 @@ class Results:
         if not awaited:
             return  # a second result for one job, one for a discarded run, or none of ours
         found = awaited.stored_job
-        logs.submission.set(found.job.submission_id)
+        logs.submission.set(found.job.work_id)
         if result.HasField("blob"):
             result = await self._read_from_blob(result)
         scorer = await self._plans.scorer_of(awaited)
@@ -82,12 +82,12 @@ class Results:
             finished = await self._finish(self._database, awaited, scorer, result)
 
         record_metrics(found, result, finished)
-        await self._nats.publish(queue.progress_subject(found.job.submission_id))
+        await self._nats.publish(queue.progress_subject(found.job.work_id))
         if found.lane != queue.PRACTICE or is_split:
             for each in await job_store.release(self._database, self._overview.window, found.sender, found.route):
                 self._send(each)
         if finished and found.lane != queue.BACKGROUND:
-            await self._charge_storage(found.job.submission_id, finished.ByteSize())
+            await self._charge_storage(found.job.work_id, finished.ByteSize())
 
     async def _read_from_blob(self, result: JobResult) -> JobResult:
         """Returns a result that was too large for a message. If it cannot be read, that is the job's failure."""

@@ -56,7 +56,7 @@ class Dispatcher:
         self._tasks.create_task(logged(self._send(queued)))
 
     async def _send(self, queued: QueuedJob) -> None:
-        logs.submission.set(queued.job.submission_id)
+        logs.submission.set(queued.job.work_id)
         stream = self._streams.identity
         sequence = await self._streams.publish(queued.job, queued.lane, queued.route)
         self._wake(queued.lane, queued.route)

@@ -40,7 +40,7 @@ class JobInProgress(NamedTuple):
 def job_of(row: asyncpg.Record) -> Job:
     job = Job.FromString(row["content"])
     job.attempt = row["attempt"]
-    job.submission_id = row["work_id"]
+    job.work_id = row["work_id"]
     return job
 
 

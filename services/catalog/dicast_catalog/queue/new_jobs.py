@@ -90,7 +90,7 @@ async def add_parts(sql: Sql, whole: JobInProgress, parts: Sequence[Job]) -> Non
     await sql.fetch(
         INSERT_PARTS,
         judging_id=whole.judging_id,
-        work_id=whole.job.submission_id,
+        work_id=whole.job.work_id,
         sender=whole.sender,
         lane=whole.lane,
         route=whole.route,

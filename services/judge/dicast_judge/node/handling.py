@@ -59,7 +59,7 @@ class Handler:
         """Grades a job. The result is stored before the job is acknowledged, so a crash between only repeats work."""
         job = Job.FromString(message.data)
         started = time.monotonic()
-        logs.submission.set(job.submission_id)
+        logs.submission.set(job.work_id)
 
         async def answer(result: JobResult, patience: float) -> None:
             result.MergeFrom(JobResult(format=queue.JOB_FORMAT, token=job.token, attempt=job.attempt, node=self._name))
@@ -168,7 +168,7 @@ class Handler:
                 with contextlib.suppress(Unavailable), queue.nats_errors():
                     for batch in batches:
                         progress = JobResult(format=queue.JOB_FORMAT, token=job.token, tests=batch)
-                        subject = queue.progress_subject(job.submission_id)
+                        subject = queue.progress_subject(job.work_id)
                         await self._nats.publish(subject, progress.SerializeToString())
                 sent += len(tests)
         finally:
