@@ -7,6 +7,7 @@ import pytest
 
 from dicast.errors import Forbidden, Invalid, NotReady
 from dicast.limits import MAX_WORKBOOK_BYTES
+from dicast.v1.cluster_pb2 import NODE_STATE_READY
 from dicast.v1.contest_pb2 import CONTEST_RULE_IOI
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, VERDICT_WRONG_ANSWER
@@ -32,6 +33,17 @@ def test_score_and_verdict_follow_from_the_rules(teacher, student, slug):
         ("Rule 2", "Totals!A1 has the number 1250.5, and no formula.", ""),
     ]
     assert judged(student, slug, workbook(["=1+A2"])).verdict == VERDICT_COMPILE_ERROR
+
+
+def test_a_workbook_has_its_kind_and_xlsx_in_place_of_a_language(admin, teacher, slug):
+    published_task(teacher, slug)
+    sent = teacher.submit(slug, BUDGET, language="XLSX")
+    [listed] = teacher.list_submissions(slug, language="xlsx")
+    for each in (sent, listed, teacher.wait(sent.id)):
+        assert (each.kind, each.language) == (PROBLEM_KIND_SPREADSHEET, "xlsx")
+    node = next(each for each in admin.get_status().nodes if each.state == NODE_STATE_READY)
+    assert [each.reader.id for each in node.kinds if each.kind == PROBLEM_KIND_SPREADSHEET] == ["xlsx"]
+    assert [each.id for each in node.languages].count("xlsx") == 1
 
 
 def test_a_large_workbook_travels_as_a_blob(teacher, slug):

@@ -11,14 +11,14 @@ from dicast.v1.judging_pb2 import (
     JUDGING_STATE_QUEUED,
     Judging,
 )
-from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM
-from dicast.v1.submission_pb2 import RUN_KIND_SAMPLES, RUN_KIND_UNSPECIFIED, RUN_KIND_VALIDATION, RunKind
+from dicast.v1.submission_pb2 import RUN_KIND_SAMPLES, RUN_KIND_UNSPECIFIED, RunKind
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.judgings.judging_store import AwaitedJob
 from dicast_catalog.judgings.scorer import Scorer
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems import version_store
 from dicast_catalog.problems.version_store import StoredVersion
+from dicast_catalog.tasks.kinds import kind_of_jobs
 from dicast_rules.manifests import manifest_for, stopping
 from dicast_rules.scoring import limits_of
 from dicast_server.blobs import Blobs
@@ -47,8 +47,7 @@ class Plan(Scorer):
         super().__init__(manifest, run, stored.version.number, all_or_nothing)
         self.stored = stored
         self.version = stored.version
-        self.kind = PROBLEM_KIND_PROGRAM if run == RUN_KIND_VALIDATION else stored.kind
-        """The kind of its jobs. A validator is a program, whatever the problem takes as a solution."""
+        self.kind = kind_of_jobs(stored.kind, run)
         self.manifest_blob = stored.manifest if can_use_published_manifest(self.version, run) else None
 
     @functools.cached_property
