@@ -134,6 +134,8 @@ def test_settings_that_show_more_ask_first_and_an_admin_picks_editors(visit, acc
     page.get_by_label("Another editor").select_option(colleague.name)
     button(page, "Add editor").click()
     expect(page.locator("#toast")).to_contain_text(f"Added {colleague.name}")
+    button(page, "Remove").click()
+    expect(page.locator("#toast")).to_have_text(f"{colleague.name} is no longer an editor.")
     assert "can read version 1 at once. Students see the first KB of each hidden test" in question
     assert not admin.get_problem(slug).public
     answer(button(page, "Save"))

@@ -13,7 +13,7 @@ from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, Role, User
 from dicast_gateway.callers import cookie_name
 from dicast_gateway.pages.merging import Value
 from dicast_gateway.pages.rosters import show_credentials
-from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
+from dicast_gateway.pages.visit import NOTHING_WAS_CHANGED, PAGE_HEADERS, Pages, Visit
 from dicast_rules.wording.words import counted
 
 pages = Pages()
@@ -126,7 +126,7 @@ async def edit_user(visit: Visit) -> Response:
     user = await visit.api.get_user(visit.form.text("user"))
     form = await visit.merged(editable_values(user))
     if not any(map(form.is_changed, editable_values(user))):
-        return visit.done("Nothing was changed.")
+        return visit.done(NOTHING_WAS_CHANGED)
     role = Role.ValueType(form.required("role"))
     if form.is_changed("disabled") and "disabled" in form:
         visit.confirm(f"Disable {user.name}? They are signed out, and their tokens end for good.")

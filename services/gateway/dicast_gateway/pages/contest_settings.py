@@ -14,14 +14,13 @@ from dicast_gateway.pages.contests import contest_page
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value
 from dicast_gateway.pages.urls import contest_url
-from dicast_gateway.pages.visit import Pages, Visit
+from dicast_gateway.pages.visit import NOTHING_WAS_CHANGED, Pages, Visit
 from dicast_rules.contests import start_of
 from dicast_rules.wording.contest_words import changed_settings_in_words
 
 pages = Pages("/contests")
 NUMBERS = ("rule", "minutes", "freeze_minutes")
 SWITCHES = ("public_scoreboard", "full_feedback")
-NOTHING_CHANGED = "Nothing was changed."
 
 
 def start_in(form: Form) -> datetime:
@@ -119,10 +118,10 @@ async def reopen_or_make_final(visit: Visit) -> Response:
 
 async def update(visit: Visit, contest: Contest, changes: dict[str, Any]) -> Response:
     if not changes:
-        return visit.done(NOTHING_CHANGED)
+        return visit.done(NOTHING_WAS_CHANGED)
     change = partial(visit.api.update_contest, contest.slug, revision=contest.revision, **changes)
     updated = await after_asking(visit, change)
-    return visit.done(" ".join(changed_settings_in_words(contest, updated)) or NOTHING_CHANGED)
+    return visit.done(" ".join(changed_settings_in_words(contest, updated)) or NOTHING_WAS_CHANGED)
 
 
 @pages.post("/{contest}/problems")
@@ -156,7 +155,7 @@ async def edit_problem(visit: Visit) -> Response:
         sentences.append(f"{after.title} is now problem {after.label}.")
     if after.version != before.version:
         sentences.append(f"New submissions to {after.label} are judged on version {after.version}.")
-    return visit.done(" ".join(sentences) or NOTHING_CHANGED)
+    return visit.done(" ".join(sentences) or NOTHING_WAS_CHANGED)
 
 
 @pages.merge("/{contest}/problems/withdraw")

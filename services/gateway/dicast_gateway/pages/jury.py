@@ -8,7 +8,7 @@ from dicast.v1.team_pb2 import Team
 from dicast_gateway.pages.asking import after_asking
 from dicast_gateway.pages.contests import contest_page
 from dicast_gateway.pages.merging import Value
-from dicast_gateway.pages.visit import PAGE_SIZE, Pages, Visit
+from dicast_gateway.pages.visit import NOTHING_WAS_CHANGED, PAGE_SIZE, Pages, Visit
 from dicast_rules.wording.contest_words import changed_team_in_words, enrolment_in_words
 
 pages = Pages("/contests")
@@ -58,7 +58,7 @@ async def edit_team(visit: Visit) -> Response:
         "disqualified": "disqualified" in form,
     }
     after = await visit.api.update_team(visit.contest, before.id, revision=before.revision, **values)
-    return visit.done(" ".join(changed_team_in_words(before, after)) or "Nothing was changed.")
+    return visit.done(" ".join(changed_team_in_words(before, after)) or NOTHING_WAS_CHANGED)
 
 
 @pages.post("/{contest}/reveal")

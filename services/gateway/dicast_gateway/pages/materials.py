@@ -5,13 +5,12 @@ from starlette.responses import Response
 from dicast.errors import NotFound, quoted
 from dicast.v1.files_pb2 import File
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, PROGRAM_ROLE_SOLUTION, Program, ProgramRole, Protocol
-from dicast.v1.version_pb2 import Version
-from dicast_gateway.pages.replacing import confirm_removing, confirm_replacing, confirm_replacing_file
+from dicast_gateway.pages.replacing import confirm_removing, confirm_replacing, confirm_replacing_file, upload_reply
 from dicast_gateway.pages.visit import Pages, Visit
 from dicast_rules.expectations import EXPECTATIONS
 from dicast_rules.images import plain_name
 from dicast_rules.wording.drafts import outcome_in_words
-from dicast_rules.wording.replacements import included_label, program_label, replaced_by, upload_in_words
+from dicast_rules.wording.replacements import included_label, program_label, replaced_by
 
 pages = Pages("/library/problems/{problem}/grading")
 
@@ -85,7 +84,3 @@ async def remove_attachment(visit: Visit) -> Response:
     confirm_removing(visit, f"Remove {name} from the draft?", present)
     draft = await visit.api.delete_attachment(visit.slug, name, revision=version.revision)
     return visit.done(outcome_in_words(f"Removed {name}.", version.revision, draft))
-
-
-def upload_reply(visit: Visit, name: str, before: Version, draft: Version) -> Response:
-    return visit.done(outcome_in_words(upload_in_words(name, before, draft), before.revision, draft))

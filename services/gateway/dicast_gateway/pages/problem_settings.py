@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from dicast.v1.problem_pb2 import FEEDBACK_FULL, Feedback, Problem
-from dicast_gateway.pages.choosers import possible_colleagues
+from dicast_gateway.pages.choosers import chosen_colleague, possible_colleagues
 from dicast_gateway.pages.visit import Pages, Visit, problem_for_editors
 from dicast_rules.wording.drafts import NOTHING_CHANGED
 from dicast_rules.wording.feedback import full_feedback_in_words, students_version
@@ -70,12 +70,16 @@ async def hand_over(visit: Visit) -> Response:
     return visit.done(f"{problem.owner} owns the problem now.")
 
 
+@pages.post("/editors/remove")
+async def remove_editor(visit: Visit) -> Response:
+    name = visit.form.text("remove")
+    await visit.api.remove_editor(visit.slug, name)
+    return visit.done(f"{name} is no longer an editor.")
+
+
 @pages.post("/editors")
-async def change_editors(visit: Visit) -> Response:
-    if leaving := visit.form.text("remove"):
-        await visit.api.remove_editor(visit.slug, leaving)
-        return visit.done(f"{leaving} is no longer an editor.")
-    name = visit.form.text("user").strip()
+async def add_editor(visit: Visit) -> Response:
+    name = chosen_colleague(visit)
     before = await problem_for_editors(visit)
     after = await visit.api.add_editor(visit.slug, name)
     if after.editors == before.editors:

@@ -7,11 +7,15 @@ import zlib
 from collections.abc import Sequence
 
 from google.protobuf.message import Message
+from starlette.responses import Response
 
 from dicast.v1.files_pb2 import File, StoredFile
+from dicast.v1.version_pb2 import Version
 from dicast_gateway.pages.visit import Visit
 from dicast_rules.digests import digest_of
 from dicast_rules.images import plain_name
+from dicast_rules.wording.drafts import outcome_in_words
+from dicast_rules.wording.replacements import upload_in_words
 
 
 def confirm_replacing(visit: Visit, replaced: Sequence[str], name: str) -> None:
@@ -36,3 +40,9 @@ def confirm_removing(visit: Visit, question: str, present: Message) -> None:
 
 def fingerprint(message: Message) -> str:
     return f"{zlib.crc32(message.SerializeToString(deterministic=True)):08x}"
+
+
+def upload_reply(visit: Visit, name: str, before: Version, draft: Version) -> Response:
+    """Says whether the upload added a file, replaced one or changed nothing."""
+    done = upload_in_words(name, before, draft)
+    return visit.done(outcome_in_words(done, before.revision, draft))

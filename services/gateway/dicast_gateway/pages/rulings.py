@@ -5,7 +5,7 @@ from starlette.responses import Response
 from dicast.errors import Invalid
 from dicast.v1.judging_pb2 import Verdict
 from dicast_gateway.pages.rendering import override_of
-from dicast_gateway.pages.visit import Pages, Visit
+from dicast_gateway.pages.visit import NOTHING_WAS_CHANGED, Pages, Visit
 from dicast_rules.wording.words import counted, verdict_in_words
 
 pages = Pages("/submissions/{submission}")
@@ -19,7 +19,7 @@ async def override(visit: Visit) -> Response:
     form = await visit.merged(present, together=[list(present)])
     verdict = Verdict.ValueType(form.number("verdict") or 0)
     if not any(map(form.is_changed, present)):
-        return visit.done("Nothing was changed.", location=f"/submissions/{number}")
+        return visit.done(NOTHING_WAS_CHANGED, location=f"/submissions/{number}")
     if not verdict and not current.overridden:
         raise Invalid("Choose a verdict.", "verdict")
     ruled = await visit.api.override_submission(

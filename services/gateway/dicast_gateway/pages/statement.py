@@ -10,14 +10,13 @@ from dicast.v1.problem_pb2 import Problem
 from dicast.v1.version_pb2 import Version
 from dicast_gateway.pages.forms import Form
 from dicast_gateway.pages.merging import Value
-from dicast_gateway.pages.replacing import confirm_replacing_file
+from dicast_gateway.pages.replacing import confirm_replacing_file, upload_reply
 from dicast_gateway.pages.samples import SampleMerge, refusals_beside_their_texts
 from dicast_gateway.pages.texts import preview_of
 from dicast_gateway.pages.urls import images_url, problem_url
 from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit, problem_for_editors
 from dicast_rules.images import images_shown_by, plain_name, removal_in_words
 from dicast_rules.wording.drafts import outcome_in_words
-from dicast_rules.wording.replacements import upload_in_words
 
 pages = Pages("/library/problems/{problem}/statement")
 
@@ -95,8 +94,7 @@ async def add_image(visit: Visit) -> Response:
     before = await visit.api.get_version(visit.slug)
     confirm_replacing_file(visit, "image", before.images, image)
     draft = await visit.api.upload_image(visit.slug, image, revision=before.revision)
-    done = upload_in_words(plain_name(image.filename), before, draft)
-    return visit.done(outcome_in_words(done, before.revision, draft))
+    return upload_reply(visit, plain_name(image.filename), before, draft)
 
 
 @pages.merge("/images/remove")

@@ -29,6 +29,7 @@ POLICY = (
 PAGE_HEADERS = HEADERS | {"Content-Security-Policy": POLICY, "Referrer-Policy": "same-origin"}
 PAGE_SIZE = 50
 MERGE_ATTEMPTS = 5
+NOTHING_WAS_CHANGED = "Nothing was changed."
 
 
 class Question(Exception):
