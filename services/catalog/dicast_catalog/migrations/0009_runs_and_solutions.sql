@@ -47,3 +47,5 @@ CREATE INDEX ON submissions (problem_id, id) WHERE contest_id IS NULL;
 
 -- The id of a submission or a run. The queue only sorts by it.
 ALTER TABLE jobs RENAME submission_id TO work_id;
+
+ANALYZE submissions, runs;
