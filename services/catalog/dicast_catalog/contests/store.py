@@ -2,8 +2,6 @@
 
 from datetime import datetime
 
-import asyncpg
-
 from dicast.v1.contest_pb2 import Contest
 from dicast.v1.judging_pb2 import VERDICT_JUDGE_ERROR
 from dicast.v1.rejudge_pb2 import REJUDGE_STATE_DISCARDED
@@ -11,7 +9,6 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.contests.problem_rules import label_order
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.outbox import EventType, add_events, insert_events
-from dicast_catalog.scopes.contest.store import MEMBERS
 from dicast_rules.contests import last_end
 
 
@@ -132,18 +129,3 @@ async def announce_submissions(sql: Sql, contest_id: int, slug: str) -> None:
     submissions = """submissions WHERE contest_id = $contest_id AND team_id IS NOT NULL
         AND problem_id = (SELECT id FROM problems WHERE slug = $slug)"""
     await add_events(sql, EventType.SUBMISSION, submissions, contest_id=contest_id, slug=slug)
-
-
-async def sources(sql: Sql, contest_id: int, after: int) -> list[asyncpg.Record]:
-    return await sql.fetch(
-        f"""SELECT s.id, t.handle, t.name AS team_name, t.organization, {MEMBERS}, u.name AS username, u.display_name,
-               p.label, j.verdict, j.score::float, s.created_at, s.ignored, s.language,
-               (SELECT kind FROM problems WHERE id = s.problem_id) AS kind,
-               s.file_names[1] AS filename, s.file_contents[1] AS source
-           FROM submissions s JOIN teams t ON t.id = s.team_id JOIN judgings j ON j.id = s.judging_id
-               JOIN users u ON u.id = s.user_id
-               JOIN contest_problems p ON (p.contest_id, p.problem_id) = (s.contest_id, s.problem_id)
-           WHERE s.contest_id = $contest_id AND s.id > $after ORDER BY s.id LIMIT 100""",
-        contest_id=contest_id,
-        after=after,
-    )

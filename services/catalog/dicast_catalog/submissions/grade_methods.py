@@ -50,12 +50,7 @@ class Grades:
             return api.Failures()
         published = (await access.version_of(self._database, stored, "published")).version
         counting = await grade_store.counting_of(self._database, stored.id)
-        # The ids come from the tests themselves, since another version may have been published a moment ago.
-        tests = identities_of_tests(published)
-        version_ids = []
-        for group in [counting.current_version_ids, *counting.older_version_ids]:
-            if identities_of_tests(await store.version_with_id(self._database, group[0])) == tests:
-                version_ids += group
+        version_ids = await self._versions_with_tests_of(published, counting)
         counts = await grade_store.failure_counts(self._database, counting, version_ids)
         failures = api.Failures(
             version=published.number,
@@ -71,6 +66,19 @@ class Grades:
 
     def ExportResultsWorkbook(self, request: api.ExportResultsWorkbookRequest, caller: Caller) -> AsyncIterator[File]:
         return spreadsheets.download(f"{request.problem}-results", XlsxWriter(), self._rows(request.problem, caller))
+
+    async def _versions_with_tests_of(self, wanted: Version, counting: grade_store.Counting) -> list[int]:
+        """Returns their ids. `wanted` need not be a current one, since another may have been published a moment ago."""
+        groups = [counting.current_version_ids, *counting.older_version_ids]
+        if len(groups) == 1:
+            return groups[0]
+        tests = identities_of_tests(wanted)
+        version_ids = []
+        for group in groups:
+            version = await store.version_with_id(self._database, group[0])
+            if identities_of_tests(version) == tests:
+                version_ids += group
+        return version_ids
 
     async def _rows(self, problem: str, caller: Caller) -> AsyncIterator[Rows]:
         stored = await access.as_editor(self._database, caller, problem)

@@ -34,15 +34,16 @@ class Counting(NamedTuple):
 
 
 async def counting_of(sql: Sql, problem_id: int) -> Counting:
-    editor_ids = await sql.fetchval(f"SELECT ARRAY({EDITORS})", problem_id=problem_id)
     rows = await sql.fetch(
-        """SELECT array_agg(id) FROM versions WHERE problem_id = $problem_id AND published_at IS NOT NULL
-           GROUP BY manifest ORDER BY max(number) DESC""",
+        f"""SELECT ARRAY({EDITORS}) AS editor_ids, array_agg(id) AS version_ids FROM versions
+            WHERE problem_id = $problem_id AND published_at IS NOT NULL
+            GROUP BY manifest ORDER BY max(number) DESC""",
         problem_id=problem_id,
     )
-    groups = [row[0] for row in rows]
-    current = groups[0] if groups else []
-    return Counting(problem_id, editor_ids, current_version_ids=current, older_version_ids=groups[1:])
+    if not rows:  # nothing is published, so nothing has been submitted
+        return Counting(problem_id, editor_ids=[], current_version_ids=[], older_version_ids=[])
+    groups = [row["version_ids"] for row in rows]
+    return Counting(problem_id, rows[0]["editor_ids"], current_version_ids=groups[0], older_version_ids=groups[1:])
 
 
 def key_of(result: Result) -> str:
@@ -115,9 +116,12 @@ async def count_outdated(sql: Sql, counting: Counting) -> int:
 async def failure_counts(sql: Sql, counting: Counting, version_ids: Sequence[int]) -> dict[int, int]:
     """Returns counts by test number, the most failed first. Under 0 is the number of submissions that ran."""
     rows = await sql.fetch(
-        f"""SELECT number, count(*) FROM judgings j JOIN submissions s ON s.judging_id = j.id,
-                unnest(0 || failed_tests) number
-            WHERE j.version_id = ANY($version_ids) AND {BY_A_STUDENT} AND failed_tests IS NOT NULL
+        f"""SELECT number, sum(submissions)::bigint FROM (
+                -- Many submissions fail the very same tests, so each such list is taken apart only once.
+                SELECT failed_tests, count(*) AS submissions FROM judgings j JOIN submissions s ON s.judging_id = j.id
+                WHERE j.version_id = ANY($version_ids) AND {BY_A_STUDENT} AND failed_tests IS NOT NULL
+                GROUP BY failed_tests
+            ) alike, unnest(0 || failed_tests) number
             GROUP BY number ORDER BY 2 DESC, number""",
         problem_id=counting.problem_id,
         editor_ids=counting.editor_ids,
