@@ -15,6 +15,7 @@ from dicast_gateway.pages.visit import PAGE_HEADERS, Pages, Visit
 from dicast_gateway.pages.waiting import until_one_is_judged
 from dicast_gateway.tasks.kinds import task_of
 from dicast_rules.previews import preview
+from dicast_rules.tasks import kinds as shared_kinds
 from dicast_rules.wording.rejudges import retry_in_words
 
 pages = Pages()
@@ -25,7 +26,8 @@ MAX_WAITING_IDS = 10
 async def workbook(visit: Visit) -> Response:
     found = await visit.api.get_submission(visit.submission_id)
     # Never under the sender's own name for it, whose ending could make it something else to the one who opens it.
-    disposition = {"Content-Disposition": f'attachment; filename="submission-{found.id}.xlsx"'}
+    suffix = shared_kinds.task_of(found.kind).suffix or ".txt"
+    disposition = {"Content-Disposition": f'attachment; filename="submission-{found.id}{suffix}"'}
     return Response(found.source.content, headers=PAGE_HEADERS | disposition, media_type="application/octet-stream")
 
 
