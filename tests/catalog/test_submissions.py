@@ -32,6 +32,7 @@ def test_watching_shows_tests_as_they_end(admin, slug):
     published(admin, slug, [("", "")] * 3, time_limit_ms=GATED_TIME_LIMIT_MS)
     gate = Gate()
     updates = admin.watch(admin.submit(slug, python(gate.code)).id)
+    next(updates)  # progress from before the watch has begun is not sent again
     states = []
     for count in (1, 2, 3):
         gate.let_one_through()
