@@ -18,8 +18,10 @@ from tests.contests import rows as contests
 from tests.running import METHODS, STATUSES, at, published, python, zip_of
 
 CALLERS = ["anonymous", "student", "external user", "another teacher", "editor", "owner", "admin"]
-# Writes what it reads to everywhere that a program can, slowly enough to be watched.
-TELLTALE = python("import sys, time; time.sleep(0.25); text = input(); print(text); sys.exit(text)")
+# Writes what it reads to everywhere that a program can.
+TELLTALE = python("import sys; text = input(); print(text); sys.exit(text)")
+# A node reports progress five times a second, and those reports must give nothing away either.
+SLOW_TELLTALE = python(f"import time; time.sleep(0.25); {TELLTALE.content.decode()}")
 SOURCE = {"filename": "a.py", "content": TELLTALE.content}
 ZIP = zip_of({"1.in": "", "1.out": ""})
 
@@ -286,7 +288,8 @@ def test_a_private_problem_looks_like_none_at_all(world, call, caller):
 def test_no_reply_gives_away_a_hidden_test_or_the_draft(world, call, caller, feedback):
     w = world(caller, feedback=feedback)
     draft_run = w.owner.wait(w.owner.run(w.slug, TELLTALE, draft=True, all_tests=True).id).id
-    own, samples = w.client.submit(w.slug, TELLTALE).id, w.client.run(w.slug, TELLTALE).id
+    own = w.client.submit(w.slug, SLOW_TELLTALE).id
+    samples = w.client.run(w.slug, SLOW_TELLTALE).id
 
     def results_of(submission):
         watched = call(caller, "WatchSubmission", {"submission": submission})[1]

@@ -13,7 +13,10 @@ from tests.running import RIGHT, eventually, free_address, json_lines, published
 
 
 def sleepy(seconds):
-    """Wrong on every seventh number."""
+    """Returns a solution that is wrong on every seventh number.
+
+    It takes its time, because that is what a node goes by to divide a job, or to give up on it as it stops.
+    """
     return python(f"import time\ntime.sleep({seconds})\nn = int(input())\nprint(n + (n % 7 == 0))")
 
 

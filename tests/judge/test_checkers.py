@@ -255,7 +255,7 @@ def test_the_exchange_can_be_recorded(judge):
 def test_only_samples_are_recorded_and_recording_costs_no_verdict(judge, monkeypatch):
     class SlowList(list):
         def append(self, piece):
-            time.sleep(0.02)
+            time.sleep(0.02)  # together, longer than the solution's wall-clock limit
             super().append(piece)
 
     record = exchange.Record
@@ -282,6 +282,7 @@ def test_stopping_early_gives_one_result_however_many_slots_there_are(cgroups, g
         Group(name="b", points=20, requires=["a"]),
         Group(name="c", points=30),
     ]
+    # With several slots, the pauses make later tests end before the first failure does.
     pairs = [(b"0.2 1", b"1"), (b"0.1 1", b"2"), *[(b"0 0", b"1")] * 2, *[(b"0 1", b"1")] * 36]
     source = "import time\npause, word = input().split()\ntime.sleep(float(pause))\nprint(1 // int(word))"
     group_of_test = ["a"] * 4 + ["b"] * 34 + ["c"] * 2

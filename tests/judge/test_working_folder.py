@@ -103,7 +103,7 @@ def test_the_next_job_sees_none_of_the_files(judge):
 
 
 def test_included_files_are_not_the_solutions_memory(judge):
-    source = "#include <unistd.h>\nint main(void) { usleep(100000); }"
+    source = "#include <unistd.h>\nint main(void) { usleep(100000); }"  # long enough to be sampled
     judging = judge("c", source, memory_mb=16, programs=included({"data": bytes(20_000_000)}))
     assert verdict(judging) == "ACCEPTED", judging
 
