@@ -8,6 +8,7 @@ import pytest
 from dicast.limits import MB
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast_gateway.pages.routes import MODULES
+from dicast_gateway.pages.static_files import FILES, stripped
 from tests.contests.playing import from_now
 
 
@@ -124,3 +125,11 @@ def test_a_browser_keeps_a_script_only_under_the_address_of_its_own_version(http
     assert of_another_version.headers["cache-control"] == "no-store"
     assert of_another_version.content == ours.content
     assert http.get(address.replace("app", "missing")).status_code == 404
+
+
+def test_scripts_lose_only_their_indentation_and_lines_of_comment():
+    source = b'// Why.\n  get("//a"); // how\n  /* Both. */\n/* a */ b { } /* c */\n'
+    assert stripped(source) == b'\nget("//a"); // how\n\n/* a */ b { } /* c */\n'
+    for name, content in FILES.items():
+        for line in content.splitlines():
+            assert line.count(b"`") % 2 == 0, f"{name} has a string that spans lines, which stripping would change"

@@ -16,7 +16,20 @@ from starlette.routing import Route
 from dicast.errors import NotFound
 
 MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-FILES = {file.name: file.read_bytes() for file in (resources.files("dicast_gateway") / "static").iterdir()}
+SOURCES = resources.files("dicast_gateway") / "static"
+INDENTATION = re.compile(rb"^ +", re.MULTILINE)
+COMMENT_LINE = re.compile(rb"^//.*|^/\*((?!\*/).)*\*/$", re.MULTILINE)
+
+
+def stripped(source: bytes) -> bytes:
+    """Drops indentation, and comments that have a line to themselves. No text in the source may span lines.
+
+    Every line stays where it is, so that a browser's error names the line of the source.
+    """
+    return COMMENT_LINE.sub(b"", INDENTATION.sub(b"", source))
+
+
+FILES = {file.name: stripped(file.read_bytes()) for file in SOURCES.iterdir()}
 COMPRESSED = {name: gzip.compress(content) for name, content in FILES.items()}
 VERSION = hashlib.sha256(repr(sorted(FILES.items())).encode()).hexdigest()[:12]
 STATIC_URL = f"/static/{VERSION}"
