@@ -94,4 +94,6 @@ BY_CODE = {error.code: error for error in DicastError.__subclasses__()} | {"DEAD
 def quoted(text: str) -> str:
     """A user's text for use in a message: short, on one line, and with control characters spelled out."""
     shown = text if len(text) <= 120 else f"{text[:60]}…{text[-59:]}"
-    return '"' + "".join(each if each.isprintable() else ascii(each)[1:-1] for each in shown) + '"'
+    if not shown.isprintable():
+        shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in shown)
+    return f'"{shown}"'

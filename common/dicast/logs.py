@@ -43,6 +43,10 @@ def secrets_in(environment: dict[str, str]) -> list[str]:
 
 
 def start_logging(service: str, as_json: bool) -> None:
+    # No line shows these, and logging would look them up for every record.
+    logging.logThreads = False
+    logging.logProcesses = False
+    logging.logMultiprocessing = False
     handler = logging.StreamHandler()
     handler.setFormatter(Lines(service, as_json))
     logging.basicConfig(level=logging.INFO, handlers=[handler])

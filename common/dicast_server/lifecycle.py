@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import faulthandler
+import gc
 import logging
 import resource
 import signal
@@ -52,6 +53,11 @@ def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
 def switch_threads_often() -> None:
     """While a thread is at work, every step of another request waits for the interpreter: by default for 5 ms."""
     sys.setswitchinterval(0.0005)
+
+
+def freeze_start_up_objects() -> None:
+    """Keeps the garbage collector from walking all modules and tables at each full collection, while requests wait."""
+    gc.freeze()
 
 
 def allow_many_connections() -> None:

@@ -48,7 +48,7 @@ from dicast_catalog.submissions.intake import Intake
 from dicast_catalog.submissions.methods import Submissions
 from dicast_catalog.verification.methods import Verifications
 from dicast_server.blobs import Blobs, connect_to_testfiles
-from dicast_server.lifecycle import allow_many_connections, switch_threads_often
+from dicast_server.lifecycle import allow_many_connections, freeze_start_up_objects, switch_threads_often
 from dicast_server.monitoring import ready_while
 from dicast_server.queue import CATALOG, connect_to_nats
 from dicast_server.server import serving
@@ -117,6 +117,7 @@ async def serve() -> None:
         }
         services = {each: with_receipts(database, each, by_name[each.name]) for each in public_services()}
         admission = Admission(database, gateway_secret, revocations, shares, disk)
+        freeze_start_up_objects()
         async with serving(setting("LISTEN", "127.0.0.1:8081"), services, admission.admit):
             with ready_while(lambda: database.fetch("SELECT")):
                 await asyncio.Future()

@@ -27,7 +27,7 @@ from dicast_gateway.pages.routes import page_routes
 from dicast_gateway.rest.openapi import openapi_document
 from dicast_gateway.rest.routes import error_response, rest_routes
 from dicast_gateway.workers.pool import worker_pool
-from dicast_server.lifecycle import allow_many_connections, switch_threads_often
+from dicast_server.lifecycle import allow_many_connections, freeze_start_up_objects, switch_threads_often
 from dicast_server.monitoring import listen, ready_while
 
 TICKS_A_SECOND = 10
@@ -54,6 +54,7 @@ async def serve() -> None:
         ssl_keyfile=key,
     )
     server = Server(config)
+    freeze_start_up_objects()
     async with worker_pool() as app.state.workers:
         listener = listen(own, "LISTEN")
         drop_vanished_clients(listener)
