@@ -41,6 +41,11 @@ def test_a_mistyped_language_is_refused_with_the_choices(stack, admin, problem):
     assert admin.update_draft(problem, languages=["Python", "python"], **at(admin, problem)).languages == ["python"]
 
 
+def test_the_reader_that_an_earlier_release_stored_as_a_language_is_not_one(admin, sql, problem):
+    with node_that_is_away(sql, "xlsx"), pytest.raises(Invalid, match='no language "xlsx"'):
+        admin.update_draft(problem, languages=["xlsx"], **at(admin, problem))
+
+
 def test_a_language_counts_while_its_node_is_away_and_then_only_where_it_is_already(admin, sql, problem):
     with node_that_is_away(sql, "cobol"):
         admin.update_draft(problem, languages=["cobol"], **at(admin, problem))
