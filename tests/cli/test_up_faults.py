@@ -13,7 +13,7 @@ from dicast.addresses import read_settings
 from dicast.limits import MB
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast_cli.stack import leftovers
-from dicast_cli.stack.children import Children
+from dicast_cli.stack.children import Child, Children
 from dicast_cli.stack.folder import locked_folder
 from dicast_cli.stack.servers import Postgres, without_root
 from tests.cli.test_up import alive
@@ -66,6 +66,16 @@ def test_a_leftover_that_does_not_stop_is_killed(tmp_path, monkeypatch):
         leftover = subprocess.Popen(["sleep", "60"], stdin=lock)
     with leftovers.lock_for_children(tmp_path):
         assert leftover.wait() == -signal.SIGKILL
+
+
+def test_a_slow_start_is_explained_once(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("dicast_cli.stack.children.SLOW_START_SECONDS", 0)
+    child = Child("judge-1", ["sleep", "60"], slow_start_reason="It is building.")
+    readiness = iter([False, False, True])
+    with locked_folder(tmp_path / "data") as folder, contextlib.closing(Children(folder)) as children:
+        children.start(child)
+        children.wait_until(child, lambda: next(readiness))
+    assert capsys.readouterr().err == "Still waiting for judge-1 to start. It is building.\n"
 
 
 def up_on_a_disk_of(megabytes, folder):

@@ -20,6 +20,7 @@ from dicast_cli.stack.folder import DataFolder
 from dicast_cli.terminal import say
 
 START_SECONDS = 300
+SLOW_START_SECONDS = 15
 STOP_SECONDS = 15
 STEADY_SECONDS = 30
 MAX_QUICK_DEATHS = 10
@@ -37,6 +38,8 @@ class Child:
     """Arguments for setpriv."""
     restart_after_full_disk: bool = False
     """For one that stays alive, but broken, once a write has failed."""
+    slow_start_reason: str = ""
+    """It is told to the person who has waited SLOW_START_SECONDS for this child."""
     process: subprocess.Popen[bytes] = field(init=False)
     started: float = 0
     quick_deaths: int = 0
@@ -70,8 +73,11 @@ class Children:
             for each in self._all():
                 if each.process.poll() is not None:
                     raise NotReady(f"{each.name} did not start. {self._last_words(each)}")
-            if time.monotonic() - child.started > START_SECONDS:
+            waited = time.monotonic() - child.started
+            if waited > START_SECONDS:
                 raise NotReady(f"{child.name} did not start in {START_SECONDS} s. {self._last_words(child)}")
+            if waited > SLOW_START_SECONDS:
+                self._tell_once(f"Still waiting for {child.name} to start. {child.slow_start_reason}".strip())
 
     def supervise(self) -> NoReturn:
         self._notifications.settimeout(0.2)
@@ -152,9 +158,13 @@ class Children:
                 for name, _, value in (line.partition("=") for line in message.decode().splitlines()):
                     if name == "READY":
                         self._ready.add(sender)
-                    elif value not in self._notices:
-                        self._notices.add(value)
-                        tell(value)
+                    else:
+                        self._tell_once(value)
+
+    def _tell_once(self, notice: str) -> None:
+        if notice not in self._notices:
+            self._notices.add(notice)
+            tell(notice)
 
     def _log_of(self, child: Child) -> Path:
         return self._logs / f"{child.name}.log"

@@ -11,6 +11,11 @@ from dicast_cli.stack.folder import CATALOG_FILE, JUDGE_FILE, DataFolder, locked
 from dicast_cli.stack.servers import Garage, Nats, Postgres, Server
 from dicast_judge.cores import physical_cores
 
+SLOW_START_REASONS = {
+    "catalog": "After an upgrade, it first migrates the database.",
+    "judge": "It tests every language, and the first time it also builds files for some, which can take minutes.",
+}
+
 
 class Stack(NamedTuple):
     folder: DataFolder
@@ -58,7 +63,8 @@ def services_of(
         addresses |= {"DICAST_NODE_NAME": label} if label else {"DICAST_LISTEN": folder.address(name)}
         if name != "judge":  # packages of up to 2 GB wait there, and on many systems /tmp is memory
             settings = settings | {"TMPDIR": str(folder.subfolder("tmp"))}
-        return Child(label or name, [sys.executable, "-m", "dicast_cli", "serve", name], settings | addresses)
+        command = [sys.executable, "-m", "dicast_cli", "serve", name]
+        return Child(label or name, command, settings | addresses, slow_start_reason=SLOW_START_REASONS.get(name, ""))
 
     testfiles = {"DICAST_TESTFILES": folder.address("testfiles")}
     as_catalog = {"DICAST_CATALOG_SECRET": folder.secret("catalog")}
