@@ -15,6 +15,7 @@ from dicast_catalog.contests.scores import Attempt
 from dicast_catalog.platform.database import BULK_SECONDS, Sql
 from dicast_catalog.platform.outbox import EventType, insert_events
 from dicast_catalog.platform.requests import Page
+from dicast_catalog.scopes import kinds as scopes
 from dicast_catalog.scopes.editors import EDITABLE
 
 CHANGES_SHOWN = 500
@@ -62,7 +63,7 @@ async def insert(
 async def add_submissions(sql: Sql, rejudge_id: int, new: StoredRejudge, problem_id: int, version_id: int) -> list[str]:
     """Adds the submissions to one problem that fit the rejudge's filters, and returns their languages."""
     filters = new.rejudge
-    in_scope = "s.contest_id = $contest_id" if new.contest_id else "s.contest_id IS NULL"
+    in_scope = "s.contest_id = $contest_id" if new.contest_id else scopes.IN_LIBRARY
     try:
         rows = await sql.fetch(
             f"""WITH chosen AS (
