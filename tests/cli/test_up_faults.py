@@ -10,6 +10,7 @@ import pytest
 
 from dicast import Client
 from dicast.addresses import read_settings
+from dicast.errors import NotReady
 from dicast.limits import MB
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast_cli.stack import leftovers
@@ -76,6 +77,18 @@ def test_a_slow_start_is_explained_once(tmp_path, monkeypatch, capsys):
         children.start(child)
         children.wait_until(child, lambda: next(readiness))
     assert capsys.readouterr().err == "Still waiting for judge-1 to start. It is building.\n"
+
+
+def test_a_childs_time_to_start_counts_from_when_it_is_waited_for(tmp_path):
+    child = Child("gateway", ["sleep", "60"], start_seconds=30)
+    readiness = iter([False, True])
+    with locked_folder(tmp_path / "data") as folder, contextlib.closing(Children(folder)) as children:
+        children.start(child)
+        child.started -= 3600  # as after a long migration
+        children.wait_until(child, lambda: next(readiness))
+        child.start_seconds = 0
+        with pytest.raises(NotReady, match="gateway did not start in 0 s"):
+            children.wait_until(child)
 
 
 def up_on_a_disk_of(megabytes, folder):

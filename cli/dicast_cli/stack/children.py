@@ -40,6 +40,7 @@ class Child:
     """For one that stays alive, but broken, once a write has failed."""
     slow_start_reason: str = ""
     """It is told to the person who has waited SLOW_START_SECONDS for this child."""
+    start_seconds: int = START_SECONDS
     process: subprocess.Popen[bytes] = field(init=False)
     started: float = 0
     quick_deaths: int = 0
@@ -68,14 +69,15 @@ class Children:
 
     def wait_until(self, child: Child, is_ready: Callable[[], bool] | None = None) -> None:
         """By default, until it says that it is ready."""
+        since = time.monotonic()  # it may have been waiting for an earlier child until now
         while not (is_ready() if is_ready else child.process.pid in self._ready):
             self._listen()
             for each in self._all():
                 if each.process.poll() is not None:
                     raise NotReady(f"{each.name} did not start. {self._last_words(each)}")
-            waited = time.monotonic() - child.started
-            if waited > START_SECONDS:
-                raise NotReady(f"{child.name} did not start in {START_SECONDS} s. {self._last_words(child)}")
+            waited = time.monotonic() - since
+            if waited > child.start_seconds:
+                raise NotReady(f"{child.name} did not start in {child.start_seconds} s. {self._last_words(child)}")
             if waited > SLOW_START_SECONDS:
                 self._tell_once(f"Still waiting for {child.name} to start. {child.slow_start_reason}".strip())
 

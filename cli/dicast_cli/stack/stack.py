@@ -11,6 +11,8 @@ from dicast_cli.stack.folder import CATALOG_FILE, JUDGE_FILE, DataFolder, locked
 from dicast_cli.stack.servers import Garage, Nats, Postgres, Server
 from dicast_judge.cores import physical_cores
 
+MIGRATION_SECONDS = 6 * 3600
+"""Giving up on a migration would undo it, and a large data folder would never open."""
 SLOW_START_REASONS = {
     "catalog": "After an upgrade, it first migrates the database.",
     "judge": "It tests every language, and the first time it also builds files for some, which can take minutes.",
@@ -64,7 +66,10 @@ def services_of(
         if name != "judge":  # packages of up to 2 GB wait there, and on many systems /tmp is memory
             settings = settings | {"TMPDIR": str(folder.subfolder("tmp"))}
         command = [sys.executable, "-m", "dicast_cli", "serve", name]
-        return Child(label or name, command, settings | addresses, slow_start_reason=SLOW_START_REASONS.get(name, ""))
+        child = Child(label or name, command, settings | addresses, slow_start_reason=SLOW_START_REASONS.get(name, ""))
+        if name == "catalog":
+            child.start_seconds = MIGRATION_SECONDS
+        return child
 
     testfiles = {"DICAST_TESTFILES": folder.address("testfiles")}
     as_catalog = {"DICAST_CATALOG_SECRET": folder.secret("catalog")}
