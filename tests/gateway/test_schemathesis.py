@@ -67,6 +67,7 @@ def own(tmp_path_factory):
         yield running
 
 
+@pytest.mark.timeout(600)  # thousands of requests, which take minutes on a busy machine
 @pytest.mark.parametrize("aimed", [False, True], ids=["anywhere", "at real things"])
 def test_no_generated_request_gets_a_server_error_or_an_undocumented_reply(own, tmp_path, aimed):
     (tmp_path / "hooks.py").write_text(HOOKS)

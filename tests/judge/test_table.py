@@ -65,6 +65,7 @@ def test_an_added_language_takes_over_a_suffix_and_one_can_be_switched_off(judge
         ("c.source = '../main.c'", "source"),
         ("Python.time_factor = 2", '"Python" is wrong'),
         ("'a.b'.like = 'c'", r"\.id"),
+        ("xlsx.like = 'c'", "a kind of task has that name"),
         ("perl.name = 'Perl'", "missing required field `program`"),
         ("a.like = 'b'\nb.like = 'a'", "`like` must name another language"),
     ],

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 from dicast.errors import Invalid, quoted
 from dicast.settings import setting
+from dicast_rules.tasks.kinds import TASK_KINDS
 
 BUILT_IN = Path(__file__).parent.parent / "languages.toml"
 NOT_INHERITED = {"suffixes": [], "enabled": True, "time_factor": 1, "extra_memory_mb": 0}
@@ -61,6 +62,8 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     extra_memory_mb: Megabytes = 0
 
     def __post_init__(self) -> None:
+        if any(self.id == task.name for task in TASK_KINDS):  # its jobs would share that kind's route
+            raise ValueError("a kind of task has that name, so choose another")
         for pattern in (self.out_of_memory, *(part.when for part in (self.retry, self.prepared) if part)):
             try:
                 re.compile(pattern.encode())
