@@ -1,12 +1,16 @@
+import asyncio
 import csv
 import io
 
+import asyncpg
 import openpyxl
 import pytest
 
 from dicast.errors import Invalid
 from dicast.v1.test_pb2 import TestChanges
 from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT, ROLE_TEACHER
+from dicast_catalog.platform.database import Transaction, set_commands
+from dicast_catalog.submissions import grade_store
 from tests.running import RIGHT, at, published, python
 
 TESTS = [("1 2", "3"), ("2 1", "3"), ("0 3", "3"), ("2 2", "4")]
@@ -106,3 +110,32 @@ def test_an_export_has_everyone_once_however_many_pages_they_fill(account, admin
     sql("DELETE FROM submissions WHERE id <> $1 AND user_id = (SELECT user_id FROM submissions WHERE id = $1)", first)
     rows = csv.DictReader(io.StringIO(file.getvalue().decode("utf-8-sig")))
     assert [row["external_user"] for row in rows] == sorted(f"u{number}" for number in range(1101))
+
+
+CROWD = """WITH crowd AS (
+        INSERT INTO users (name, role) SELECT md5(n::text), $2 FROM generate_series(1, 3000) n RETURNING id)
+    INSERT INTO submissions (problem_id, user_id, external_user, language, file_names, file_contents, size, judging_id)
+    SELECT problem_id, crowd.id, '', language, file_names, file_contents, size, judging_id
+    FROM submissions s, crowd WHERE s.id = $1"""
+ROWS_READ = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'submissions'"
+
+
+def test_a_page_of_results_reads_few_submissions_also_with_a_plan_that_postgresql_keeps(stack, student, problem):
+    first = send(student, problem, RIGHT)
+
+    async def rows_read():
+        connection = await asyncpg.connect(stack.environment_of("catalog")["DICAST_DATABASE_URL"])
+        try:
+            await connection.execute(f"BEGIN; {set_commands('LOCAL')}; SET LOCAL plan_cache_mode = force_generic_plan")
+            await connection.execute(CROWD, first, ROLE_STUDENT)
+            await connection.execute("ANALYZE users, submissions")
+            sql = Transaction(connection)
+            problem_id = await connection.fetchval("SELECT id FROM problems WHERE slug = $1", problem)
+            counting = await grade_store.counting_of(sql, problem_id)
+            before = await connection.fetchval(ROWS_READ)
+            assert len(await grade_store.best_of_each_user(sql, counting, "", 10)) == 10
+            return await connection.fetchval(ROWS_READ) - before
+        finally:
+            await connection.close()  # which rolls it all back
+
+    assert 10 <= asyncio.run(rows_read()) < 1000

@@ -10,7 +10,7 @@ from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT, ListUsersRequest, User
 from dicast_catalog.accounts.rules import Account, Caller
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.requests import Page
-from dicast_catalog.platform.searching import search_patterns
+from dicast_catalog.platform.searching import matches, search_patterns
 
 WITH_NAME = at_most_one("SELECT * FROM users WHERE name = $name")
 LOCKED_WITH_NAME = at_most_one("SELECT * FROM users WHERE name = $name FOR NO KEY UPDATE")
@@ -53,7 +53,7 @@ async def looked_after_by(sql: Sql, caller: Caller, request: ListUsersRequest, p
         f"""SELECT * FROM users
             WHERE ($caller_role = {ROLE_ADMIN} OR (creator_id = $caller_id AND role = {ROLE_STUDENT}))
                 AND name > $after AND $role::integer IN (0, role)
-                AND name || ' ' || display_name ~ ALL($patterns::text[])
+                AND {matches("name || ' ' || display_name")}
             ORDER BY name LIMIT $limit""",
         **caller.as_parameters(),
         after=page.after,

@@ -8,7 +8,7 @@ from dicast_catalog.platform.chunks import chunks_of
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.outbox import EventType, insert_events
 from dicast_catalog.platform.requests import Page
-from dicast_catalog.platform.searching import search_patterns
+from dicast_catalog.platform.searching import matches, search_patterns
 from dicast_catalog.scopes.contest.store import MEMBERS, TEAM_COLUMNS, TEAM_OF_MEMBER, WHOLE_TEAM, team_of
 
 
@@ -83,7 +83,7 @@ async def of_member(sql: Sql, contest_id: int, name: str) -> int | None:
 async def search(sql: Sql, contest_id: int, query: str, page: Page) -> list[Team]:
     rows = await sql.fetch(
         f"""SELECT {WHOLE_TEAM} FROM teams t WHERE contest_id = $contest_id AND handle > $after AND NOT removed AND (
-                concat_ws(' ', handle, name, organization) ~ ALL($patterns::text[]) OR id = {TEAM_OF_MEMBER})
+                {matches("concat_ws(' ', handle, name, organization)")} OR id = {TEAM_OF_MEMBER})
             ORDER BY handle LIMIT $limit""",
         contest_id=contest_id,
         name=query.strip(),

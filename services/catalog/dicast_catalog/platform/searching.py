@@ -23,8 +23,17 @@ CODE_POINTS = (range(0x21, 0x2E00), range(0xA640, 0xAC00), range(0xFF00, 0xFFF0)
 """The blocks whose letters have cases, accents or a wide form."""
 
 
+def matches(text: str) -> str:
+    """Returns the condition that an SQL expression has all of `$patterns`. It is true if there are none.
+
+    A plan that PostgreSQL keeps would expect almost no row to match, and so read and sort them all for each page.
+    It cannot see through `coalesce`, and then expects half of them.
+    """
+    return f"coalesce({text} ~ ALL($patterns::text[]), false)"
+
+
 def search_patterns(query: str) -> list[str]:
-    """Returns a pattern for each word. Use them as `text ~ ALL($patterns::text[])`, which is true for none."""
+    """Returns a pattern for each word. Pass them as `$patterns` to the condition from `matches`."""
     words = folded(checked_line(" ".join(query.split()), "query", LONGEST_QUERY)).split()
     if len(words) > MAX_WORDS:
         raise Invalid(f"Search for up to {MAX_WORDS} words.", "query")

@@ -6,7 +6,7 @@ from dicast.v1.problem_pb2 import FEEDBACK_FULL, ListProblemsRequest, Problem
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.requests import Page
-from dicast_catalog.platform.searching import search_patterns
+from dicast_catalog.platform.searching import matches, search_patterns
 from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.scopes import kinds as scopes
 from dicast_catalog.scopes.editors import EDITABLE, NAMED
@@ -56,7 +56,7 @@ async def find(sql: Sql, caller: Caller, slug: str) -> StoredProblem | None:
 async def search(sql: Sql, caller: Caller, request: ListProblemsRequest, page: Page) -> list[Problem]:
     rows = await sql.fetch(
         f"""{VISIBLE_PROBLEMS} AND p.slug > $after AND p.archived = $archived
-            AND (access.editable OR NOT $only_editable) AND p.slug || ' ' || v.title ~ ALL($patterns::text[])
+            AND (access.editable OR NOT $only_editable) AND {matches("p.slug || ' ' || v.title")}
             ORDER BY p.slug LIMIT $limit""",
         **caller.as_parameters(),
         after=page.after,

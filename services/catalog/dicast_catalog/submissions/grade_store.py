@@ -7,6 +7,7 @@ from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
 from dicast.v1.submission_pb2 import Result
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT
 from dicast_catalog.platform.database import Sql
+from dicast_catalog.platform.searching import matches
 from dicast_catalog.scopes import kinds as scopes
 from dicast_catalog.submissions.senders import POSSIBLE_SENDER
 from dicast_catalog.submissions.store import COLUMNS, SUBMISSIONS, SUMMARY, submission_of, summary_of
@@ -65,7 +66,7 @@ async def best_of_each_user(
                     WHERE s.user_id = u.id AND {BY_A_STUDENT}
                         AND (u.name > $after_user OR s.external_user <> $after_external_user)
                         AND s.external_user >= CASE WHEN u.name = $after_user THEN $after_external_user ELSE '' END
-                        AND concat_ws(' ', u.name, u.display_name, s.external_user) ~ ALL($patterns::text[])
+                        AND {matches("concat_ws(' ', u.name, u.display_name, s.external_user)")}
                         AND (SELECT verdict FROM judgings WHERE id = s.judging_id) <> {VERDICT_JUDGE_ERROR}
                     ORDER BY s.external_user LIMIT $limit) sender
                 ORDER BY u.name, external_user LIMIT $limit

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 from dicast.v1.user_pb2 import ROLE_SERVICE
 from dicast_catalog.platform.database import Sql
+from dicast_catalog.platform.searching import matches
 
 FEW_SENDERS = 500
-POSSIBLE_SENDER = f"(role = {ROLE_SERVICE} OR name || ' ' || display_name ~ ALL($patterns::text[]))"
+NAME_MATCHES = matches("name || ' ' || display_name")
+POSSIBLE_SENDER = f"(role = {ROLE_SERVICE} OR {NAME_MATCHES})"
 """The condition that a search for `$patterns` may find what a row of `users` has sent.
 
 It may always find what a service has sent, by the id of one of the service's own users.

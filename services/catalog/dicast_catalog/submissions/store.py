@@ -18,7 +18,7 @@ from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.judgings.solutions import SOLUTION_COLUMNS, Solution, solution_of
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.requests import Page
-from dicast_catalog.platform.searching import search_patterns
+from dicast_catalog.platform.searching import matches, search_patterns
 from dicast_catalog.runs.rules import USERS_RUN_KINDS
 from dicast_catalog.scopes import kinds as scopes
 from dicast_catalog.scopes.contract import Selection
@@ -124,7 +124,7 @@ async def search(
     patterns = search_patterns(request.query)
     sender_ids: list[int] = []
     if patterns:
-        conditions.append(f"concat_ws(' ', u.name, {DISPLAY_NAME}, s.external_user) ~ ALL($patterns::text[])")
+        conditions.append(matches(f"concat_ws(' ', u.name, {DISPLAY_NAME}, s.external_user)"))
     if patterns and not is_student:  # so that the patterns are tried once for an account, and not for each submission
         sender_ids = await possible_sender_ids(sql, patterns)
         conditions.append(sent_by(len(sender_ids)))
