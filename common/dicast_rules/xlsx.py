@@ -3,7 +3,6 @@
 A library would keep the rows in memory or on disk until the end, and the client would have to install it.
 """
 
-import io
 import itertools
 import re
 import weakref
@@ -11,6 +10,8 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from html import escape
+
+from dicast_rules.zipping import Outlet
 
 Cell = str | float | datetime
 
@@ -61,22 +62,6 @@ WIDEST_COLUMN = 80
 DAY_ZERO = datetime(1899, 12, 30)
 # What XML cannot hold is written as _x0001_, and so is the underscore of text that already looks like that.
 NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-
-
-class Outlet(io.RawIOBase):
-    """A file that cannot seek, and gives up what has been written to it."""
-
-    def __init__(self) -> None:
-        self._pieces: list[bytes] = []
-
-    def write(self, piece: bytes, /) -> int:  # type: ignore[override]
-        self._pieces.append(piece)
-        return len(piece)
-
-    def take(self) -> bytes:
-        written = b"".join(self._pieces)
-        self._pieces = []
-        return written
 
 
 class XlsxWriter:
