@@ -34,7 +34,7 @@ class Verdicts:
     def progress(self, path: str, total: int) -> AbstractContextManager[Callable[..., None]]:
         return progress_bar(path, total, hidden=self._as_lines)
 
-    def show(self, path: str, judging: Judging, **more: Any) -> None:
+    def show(self, path: str, judging: Judging, has_rules: bool = False, **more: Any) -> None:
         status = {VERDICT_UNSPECIFIED: 0, VERDICT_ACCEPTED: 0, VERDICT_JUDGE_ERROR: 2}.get(judging.verdict, 1)
         self.exit_status = max(self.exit_status, status)
         if self._as_lines:
@@ -50,9 +50,10 @@ class Verdicts:
             for test in failed[:1]:
                 say(f"  {test.name}:", reason(test) or verdict_in_words(test.verdict))
         else:
-            show_tests(list(judging.tests) if len(judging.tests) <= MOST_ROWS else failed)
+            show_table = show_rules if has_rules else show_tests
+            show_table(list(judging.tests) if len(judging.tests) <= MOST_ROWS else failed)
             if not_run := judging.test_count - len(judging.tests):
-                say(f"  {counted(not_run, 'rule' if is_rule(judging.tests[0]) else 'test')} did not need to be run.")
+                say(f"  {counted(not_run, 'rule' if has_rules else 'test')} did not need to be run.")
             if judging.groups:
                 say_table(["Group", "Verdict", ">Points"], map(group_row, judging.groups), indent="  ")
             for test in judging.tests:
@@ -85,15 +86,12 @@ def reason(test: TestResult) -> str:
     return message.partition("\n")[0][:200]
 
 
-def is_rule(test: TestResult) -> bool:
-    return test.name.startswith("Rule ")
-
-
 def show_rules(results: list[TestResult]) -> None:
     rows = (
         (each.name, in_words(each.verdict), f"{each.points:g}/{each.max_points:g}", with_hint(each)) for each in results
     )
-    say_table(["Rule", "Verdict", ">Points", "Found"], rows, indent="  ")
+    if results:
+        say_table(["Rule", "Verdict", ">Points", "Found"], rows, indent="  ")
 
 
 def with_hint(result: TestResult) -> str:
@@ -101,9 +99,6 @@ def with_hint(result: TestResult) -> str:
 
 
 def show_tests(tests: list[TestResult]) -> None:
-    if tests and is_rule(tests[0]):
-        show_rules(tests)
-        return
     rows = [
         (
             test.name,
@@ -124,8 +119,6 @@ def show_tests(tests: list[TestResult]) -> None:
 def show_texts(test: TestResult) -> None:
     if test.withheld:
         say("This problem shows only verdicts for its hidden tests.")
-        return
-    if is_rule(test):
         return
     if not test.interactive:
         say_block(f"{test.name}, input:", test.input)

@@ -49,6 +49,12 @@ def test_an_accepted_solution_exits_with_0_and_shows_its_tests(here):
     assert (done.returncode, done.stdout.count("Accepted"), "3/3 points" in done.stdout) == (0, 4, True)
 
 
+def test_a_test_that_is_named_like_a_rule_is_shown_as_a_test(here):
+    (here / "rules.zip").write_bytes(zip_of({"Rule 1.in": "1 2", "Rule 1.out": "3"}))
+    done = dicast("judge", "rules.zip", "wrong.py")
+    assert done.stdout.splitlines()[1].split() == ["Test", "Verdict", "Time", "Memory", "Points"]
+
+
 def test_a_programs_text_does_not_reach_the_terminal_as_control_characters(here):
     (here / "rude.py").write_text(r"import sys; sys.exit('\x1b]0;title\x07')")
     assert r"\x1b]0;title\x07" in dicast("judge", "tests", "rude.py").stdout

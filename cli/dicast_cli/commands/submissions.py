@@ -26,7 +26,7 @@ from dicast_cli.interaction import show_exchange
 from dicast_cli.options import DECIMAL
 from dicast_cli.tasks.kinds import task_of
 from dicast_cli.terminal import say
-from dicast_cli.verdicts import Verdicts, in_words, outcome, show_tests, show_texts
+from dicast_cli.verdicts import Verdicts, in_words, outcome, show_rules, show_tests, show_texts
 from dicast_rules.wording.contest_words import ruling_in_words
 from dicast_rules.wording.rejudges import retry_in_words
 from dicast_rules.wording.words import origin_in_words, problem_name
@@ -72,6 +72,8 @@ def show(client: Client, reply: Reply, submission: int, test: int | None, source
         result = client.get_test_result(submission, test)
         if reply.as_lines:
             reply.say(result)
+        elif task_of(client.get_submission(submission).kind).has_rules:
+            show_rules([result])
         else:
             show_tests([result])
             show_texts(result)
@@ -82,10 +84,13 @@ def show(client: Client, reply: Reply, submission: int, test: int | None, source
     )
     if not reply.as_lines:
         name = found.source.filename or "source"
-        finished = found.judging.state == JUDGING_STATE_FINISHED
-        Verdicts((name,), as_lines=False).show(name, found.judging) if finished else say("It is not judged yet.")
+        task = task_of(found.kind)
+        if found.judging.state == JUDGING_STATE_FINISHED:
+            Verdicts((name,), as_lines=False).show(name, found.judging, task.has_rules)
+        else:
+            say("It is not judged yet.")
         if source:
-            task_of(found.kind).show_solution(found)
+            task.show_solution(found)
 
 
 @submissions.command(epilog="Example: dicast submissions save 17 budget.xlsx")

@@ -54,5 +54,5 @@ def follow(client: Client, verdicts: Verdicts, path: str, submission: Submission
         for update in client.watch(submission.id):
             remark = "waiting for a judge" if update.judging.state == JUDGING_STATE_QUEUED else ""
             advance(len(update.judging.tests), remark)
-    verdicts.show(path, update.judging, id=str(update.id), language=update.language)
+    verdicts.show(path, update.judging, task_of(update.kind).has_rules, id=str(update.id), language=update.language)
     return update

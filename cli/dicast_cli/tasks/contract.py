@@ -21,6 +21,8 @@ class DoctorSection(NamedTuple):
 class TaskKind(abc.ABC):
     problem_kind: ProblemKind.ValueType
     doctor_section: DoctorSection | None = None
+    has_rules = False
+    """Whether its results are of rules, which have no time, memory, input or output to show."""
 
     @abc.abstractmethod
     def created_in_words(self, problem: Problem) -> str:

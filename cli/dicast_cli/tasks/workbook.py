@@ -16,6 +16,7 @@ from dicast_rules.wording.words import counted
 class WorkbookKind(TaskKind):
     problem_kind = PROBLEM_KIND_SPREADSHEET
     doctor_section = DoctorSection("Excel tasks", "reads_workbooks")
+    has_rules = True
 
     def created_in_words(self, problem: Problem) -> str:
         return f"Created the Excel task {problem.slug}. Give it rules with: dicast rules set {problem.slug} FILE"
