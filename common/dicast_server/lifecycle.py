@@ -17,6 +17,8 @@ import uvloop
 from dicast.errors import Unavailable
 
 Result = TypeVar("Result")
+LONG_WORK_SECONDS = 6 * 3600
+"""The most that a migration, a backup or a restore may take."""
 STOP_SECONDS = 20
 log = logging.getLogger(__name__)
 

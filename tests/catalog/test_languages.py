@@ -18,8 +18,8 @@ from tests.running import at
 
 
 @contextlib.contextmanager
-def node_that_is_away(sql, language):
-    node = Node(name="away", job_format=JOB_FORMAT, languages=[Language(id=language, max_memory_limit_mb=1024)])
+def node_that_is_away(sql, language, job_format=JOB_FORMAT):
+    node = Node(name="away", job_format=job_format, languages=[Language(id=language, max_memory_limit_mb=1024)])
     sql(
         "INSERT INTO nodes (name, content, seen_at) VALUES ('away', $1, now() - interval '3 days')",
         node.SerializeToString(),
@@ -42,7 +42,7 @@ def test_a_mistyped_language_is_refused_with_the_choices(stack, admin, problem):
 
 
 def test_the_reader_that_an_earlier_release_stored_as_a_language_is_not_one(admin, sql, problem):
-    with node_that_is_away(sql, "xlsx"), pytest.raises(Invalid, match='no language "xlsx"'):
+    with node_that_is_away(sql, "xlsx", job_format=0), pytest.raises(Invalid, match='no language "xlsx"'):
         admin.update_draft(problem, languages=["xlsx"], **at(admin, problem))
 
 

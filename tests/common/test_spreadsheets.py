@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
-from dicast_rules.spreadsheets import CsvWriter, as_text
+from dicast_rules.spreadsheets import FORMULA_START, CsvWriter, as_text
 from dicast_rules.xlsx import XlsxWriter
 from tests.strategies import jumbles
 
@@ -24,6 +24,12 @@ def test_other_text_is_left_alone(text):
 
 def test_no_formula_starts_where_another_separator_would_split_the_cell():
     assert as_text("a;=1\t+2") == "a;'=1\t'+2"
+
+
+def test_the_quick_way_for_plain_cells_skips_no_separator():
+    for separator in map(chr, range(0x10000)):
+        cell = f"a{separator}=1"
+        assert (as_text(cell) != cell) == bool(FORMULA_START.search(cell)), cell
 
 
 def test_numbers_stay_numbers_and_only_the_first_piece_has_a_byte_order_mark():

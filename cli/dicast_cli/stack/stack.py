@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from dicast_cli.stack.children import Child, Children
+from dicast_cli.stack.children import START_SECONDS, Child, Children
 from dicast_cli.stack.folder import CATALOG_FILE, JUDGE_FILE, DataFolder, locked_folder, write_settings
 from dicast_cli.stack.servers import Garage, Nats, Postgres, Server
 from dicast_judge.cores import physical_cores
+from dicast_server.lifecycle import LONG_WORK_SECONDS
 
-MIGRATION_SECONDS = 6 * 3600
-"""Giving up on a migration would undo it, and a large data folder would never open."""
 SLOW_START_REASONS = {
     "catalog": "After an upgrade, it first migrates the database.",
     "judge": "It tests every language, and the first time it also builds files for some, which can take minutes.",
 }
+SLOW_START_SECONDS = {"catalog": LONG_WORK_SECONDS}
+"""Giving up on a migration would undo it, and a large data folder would never open."""
 
 
 class Stack(NamedTuple):
@@ -66,10 +67,13 @@ def services_of(
         if name != "judge":  # packages of up to 2 GB wait there, and on many systems /tmp is memory
             settings = settings | {"TMPDIR": str(folder.subfolder("tmp"))}
         command = [sys.executable, "-m", "dicast_cli", "serve", name]
-        child = Child(label or name, command, settings | addresses, slow_start_reason=SLOW_START_REASONS.get(name, ""))
-        if name == "catalog":
-            child.start_seconds = MIGRATION_SECONDS
-        return child
+        return Child(
+            label or name,
+            command,
+            settings | addresses,
+            slow_start_reason=SLOW_START_REASONS.get(name, ""),
+            start_seconds=SLOW_START_SECONDS.get(name, START_SECONDS),
+        )
 
     testfiles = {"DICAST_TESTFILES": folder.address("testfiles")}
     as_catalog = {"DICAST_CATALOG_SECRET": folder.secret("catalog")}

@@ -5,13 +5,13 @@ from dicast.v1.problem_pb2 import Problem
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.record import note
-from dicast_catalog.problems import access, language_rules, rules, store, version_rules, version_store
-from dicast_catalog.problems.methods import Problems
+from dicast_catalog.problems import access, language_rules, rules, version_rules, version_store
+from dicast_catalog.problems.methods import Problems, save_settings
 from dicast_catalog.tasks.kinds import task_of
 from dicast_catalog.verification import store as verification_store
 from dicast_catalog.verification.methods import Verifications
 from dicast_rules.manifests import manifest_of
-from dicast_rules.wording.words import audience, setting_in_words
+from dicast_rules.wording.words import audience
 from dicast_server.blobs import Blobs
 
 
@@ -60,6 +60,5 @@ class PublishableProblems(Problems):
             rules.check_may_change(problem, request.revision)
             if request.HasField("public") and request.public != problem.public:
                 problem.public = request.public
-                await store.save(sql, stored)
-                await note(sql, caller, f"Set {setting_in_words(problem, ['public'])}.", problem_id=stored.id)
+                await save_settings(sql, caller, stored, ["public"])
         return problem

@@ -100,8 +100,7 @@ class Versions:
         return version_rules.shown(edit.problem, edit.draft)
 
     async def DownloadImage(self, request: api.DownloadImageRequest, caller: Caller) -> AsyncIterator[File]:
-        stored = await access.as_reader(self._database, caller, request.problem)
-        version = (await access.version_of(self._database, stored, request.version)).version
+        version = await access.readable_version(self._database, caller, request.problem, request.version)
         image = version_rules.file_named(version.images, request.name, "image")
         async for piece in uploads.named(image.name, self._blobs.stream(image.digest)):
             yield piece

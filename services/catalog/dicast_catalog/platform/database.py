@@ -18,11 +18,10 @@ from dicast_catalog.platform import schema
 from dicast_catalog.platform.connecting import RawConnection, connected, sessions_last
 from dicast_catalog.platform.database_settings import check_encrypted, connect_arguments
 from dicast_catalog.platform.parameters import bind
-from dicast_server.lifecycle import patiently
+from dicast_server.lifecycle import LONG_WORK_SECONDS, patiently
 
 QUERY_SECONDS = 15
 BULK_SECONDS = 500
-LONG_WORK_SECONDS = 6 * 3600
 MAX_BATCH = 100
 BUSY_CALLS = 120
 BUSY_SECONDS = 0.05

@@ -48,8 +48,7 @@ async def as_reader(sql: Sql, caller: Caller, slug: str) -> StoredProblem:
 
 async def after_scope_changed(sql: Sql, caller: Caller, earlier: StoredProblem) -> StoredProblem:
     """Returns the problem as its scope has it now, for a submission that must be checked again."""
-    held = await earlier.scope.read_again(sql, caller)
-    return as_stored(held) if held else earlier
+    return as_stored(await earlier.scope.read_again(sql, caller))
 
 
 def as_stored(held: HeldProblem) -> StoredProblem:
@@ -75,6 +74,13 @@ async def version_of(sql: Sql, stored: StoredProblem, wanted: str = "") -> Store
     if found := await version_store.find(sql, stored.id, number):
         return found
     raise Conflict("The draft was discarded in the meantime. Reload the problem.")
+
+
+async def readable_version(sql: Sql, caller: Caller, slug: str, wanted: str = "") -> Version:
+    """Returns a version of a problem that the caller may read."""
+    stored = await as_reader(sql, caller, slug)
+    found = await version_of(sql, stored, wanted)
+    return found.version
 
 
 @contextlib.asynccontextmanager

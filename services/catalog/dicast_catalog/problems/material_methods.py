@@ -71,8 +71,7 @@ class Materials:
         return version_rules.shown(edit.problem, edit.draft)
 
     async def DownloadAttachment(self, request: api.DownloadAttachmentRequest, caller: Caller) -> AsyncIterator[File]:
-        stored = await access.as_reader(self._database, caller, request.problem)
-        version = (await access.version_of(self._database, stored, request.version)).version
+        version = await access.readable_version(self._database, caller, request.problem, request.version)
         file = version_rules.file_named(version.attachments, request.name, "attachment")
         async for piece in uploads.named(file.name, self._blobs.stream(file.digest)):
             yield piece

@@ -5,10 +5,11 @@ from dicast.v1 import problem_pb2 as api
 from dicast.v1.problem_pb2 import Problem
 from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved
-from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.record import note
 from dicast_catalog.platform.requests import Page, checked_request_id, fields_to_update
 from dicast_catalog.problems import access, rules, store, version_rules, version_store
+from dicast_catalog.problems.rules import StoredProblem
 from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.words import setting_in_words
 
@@ -57,8 +58,7 @@ class Problems:
             for field in changed:
                 setattr(problem, field, getattr(values, field))
             rules.check_feedback(problem)
-            await store.save(sql, stored)
-            await note(sql, caller, f"Set {setting_in_words(problem, changed)}.", problem_id=stored.id)
+            await save_settings(sql, caller, stored, changed)
             return (await access.as_editor(sql, caller, request.slug)).problem
 
     async def AddEditor(self, request: api.AddEditorRequest, caller: Caller) -> Problem:
@@ -85,3 +85,9 @@ class Problems:
             await note(sql, caller, f"Removed the editor {name}.", problem_id=stored.id)
         problem.editors.remove(name)
         return problem
+
+
+async def save_settings(sql: Sql, caller: Caller, stored: StoredProblem, changed: list[str]) -> None:
+    """Saves the problem, and puts the new values of the changed fields on its record."""
+    await store.save(sql, stored)
+    await note(sql, caller, f"Set {setting_in_words(stored.problem, changed)}.", problem_id=stored.id)

@@ -14,7 +14,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.requests import Page
 from dicast_rules import verification
-from dicast_rules.tasks.kinds import TASK_KINDS
+from dicast_server.queue import JOB_FORMAT
 
 
 class StoredVersion(NamedTuple):
@@ -113,10 +113,9 @@ async def delete_draft_runs(sql: Sql, problem_id: int) -> None:
 
 
 async def known_languages(sql: Sql) -> list[Language]:
-    """Returns the programming languages of every node on record, with repeats. A node stays on it for a week."""
+    """Returns the programming languages of the nodes that could take a job in the last week, with repeats."""
     nodes = [Node.FromString(row["content"]) for row in await sql.fetch("SELECT content FROM nodes")]
-    readers = {task.name for task in TASK_KINDS}  # a node of release 0.1.0 has its reader among its languages
-    return [each for node in nodes for each in node.languages if each.id not in readers]
+    return [language for node in nodes if node.job_format == JOB_FORMAT for language in node.languages]
 
 
 async def stage_import(sql: Sql, import_id: str, problem_id: int, caller: Caller, staged: StagedImport) -> None:

@@ -65,9 +65,9 @@ class Scope(ABC):
     @abstractmethod
     def ticket(self) -> ScopeTicket: ...
 
-    @abstractmethod
-    async def read_again(self, sql: Sql, caller: Caller) -> "HeldProblem | None":
-        """Returns the problem as the scope holds it after a ScopeChangedError, or None if the scope never changes."""
+    async def read_again(self, sql: Sql, caller: Caller) -> "HeldProblem":
+        """Returns the problem after a ScopeChangedError. A scope whose ticket is always admitted need not have this."""
+        raise NotImplementedError
 
     @abstractmethod
     async def lock_version(self, sql: Sql, caller: Caller) -> None:

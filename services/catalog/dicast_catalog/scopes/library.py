@@ -31,9 +31,6 @@ class Library(Scope):
     def ticket(self) -> ScopeTicket:
         return ScopeTicket(parameters={})
 
-    async def read_again(self, sql: Sql, caller: Caller) -> None:
-        """The library has no settings that could change."""
-
     async def lock_version(self, sql: Sql, caller: Caller) -> None:
         """A submission in the library may be judged on any published version."""
 
