@@ -19,13 +19,15 @@ from dicast.errors import DicastError, Invalid, NotFound, quoted
 from dicast.limits import size_limits
 from dicast.settings import secret_setting, setting
 from dicast.tls import own_certificate, service_address
+from dicast_gateway.adapters.apis import ADAPTERS
+from dicast_gateway.adapters.mounting import Adapters
 from dicast_gateway.admission import Admission
 from dicast_gateway.clics.routes import clics_routes
 from dicast_gateway.connections import BoundedProtocol, close_late, drop_vanished_clients
 from dicast_gateway.pages.errors import error_page, is_navigation, rendered_error
 from dicast_gateway.pages.routes import page_routes
 from dicast_gateway.rest.openapi import openapi_document
-from dicast_gateway.rest.routes import error_response, rest_routes
+from dicast_gateway.rest.routes import GATEWAY_FAILED, error_response, rest_routes
 from dicast_gateway.workers.pool import worker_pool
 from dicast_server.lifecycle import allow_many_connections, freeze_start_up_objects, switch_threads_often
 from dicast_server.monitoring import listen, ready_while
@@ -88,9 +90,8 @@ def application(catalog: Connection, public_grpc: str) -> Starlette:
         *rest_routes(catalog, upload_limit),
     ]
     handlers = dict.fromkeys((DicastError, HTTPException, ClientDisconnect, Exception), on_error)
-    app = Starlette(
-        routes=routes, middleware=[Middleware(Admission, refuse=refused_a_turn)], exception_handlers=handlers
-    )
+    middleware = [Middleware(Adapters, ADAPTERS, catalog), Middleware(Admission, refuse=refused_a_turn)]
+    app = Starlette(routes=routes, middleware=middleware, exception_handlers=handlers)
     app.state.catalog = catalog
     app.router.redirect_slashes = False
     return app
@@ -118,5 +119,5 @@ async def on_error(request: Request, error: Exception) -> Response:
         message = f"There is no route {request.method} {quoted(request.scope['path'])}. /openapi.json lists them."
         return error_response(error_class(message), error.status_code, dict(error.headers or {}))
     if not isinstance(error, DicastError):
-        error = DicastError("The gateway failed, through no fault of yours. Its log has the cause.")
+        error = DicastError(GATEWAY_FAILED)
     return await error_page(request, error) if is_navigation(request) else error_response(error)

@@ -5,8 +5,8 @@ import contextlib
 import io
 import re
 import string
-from collections.abc import AsyncGenerator
-from typing import IO, Any
+from collections.abc import AsyncGenerator, Callable
+from typing import IO, Any, TypeVar
 
 from google.protobuf import json_format
 from google.protobuf.descriptor import FieldDescriptor
@@ -21,12 +21,13 @@ from dicast.errors import Invalid, quoted
 from dicast.limits import KB, MB
 from dicast.uploads import files_of
 from dicast.v1.package_pb2 import CheckPackageRequest
-from dicast_gateway.bodies import Body, Limit, file_pieces, in_slices, no_room, package_pieces, read_body
+from dicast_gateway.bodies import Limit, file_pieces, in_slices, no_room, package_pieces, read_body
 from dicast_gateway.rest.bindings import Binding, is_file
 from dicast_gateway.rest.json_bodies import check_text, parsed_json
 from dicast_gateway.threads import in_thread
 from dicast_server.budgets import Budget
 
+Result = TypeVar("Result")
 Files = dict[str, IO[bytes]]
 ONE_MESSAGE = Limit(4 * MB, "this request", "No text or solution may be that large.")
 MAX_PARAMETERS = 100
@@ -65,7 +66,7 @@ async def decode_body(binding: Binding, request: Request, upload_limit: int, mes
         given = [name.partition(".")[0] for name in form]
     else:
         files = {}
-        given = await read_json_body(await read_body(request, limit), target)
+        given = await parsed_body(request, lambda body: read_json(body, target), limit)
     if fills_whole_request:
         return files
     if "revision" in given and hasattr(message, "revision"):
@@ -76,9 +77,12 @@ async def decode_body(binding: Binding, request: Request, upload_limit: int, mes
     return files
 
 
-async def read_json_body(body: Body, target: Message) -> list[str]:
-    def read() -> list[str]:
-        return read_json(body.file.read(), target)
+async def parsed_body(request: Request, parse: Callable[[bytes], Result], limit: Limit = ONE_MESSAGE) -> Result:
+    """Returns what `parse` makes of the body. It runs in a thread if the body is large or has many parts."""
+    body = await read_body(request, limit)
+
+    def read() -> Result:
+        return parse(body.file.read())
 
     return await in_thread(body.account, read) if body.account else read()
 

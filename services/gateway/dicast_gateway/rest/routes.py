@@ -16,7 +16,7 @@ from dicast import uploads
 from dicast.api import as_json
 from dicast.client import AsyncClient
 from dicast.connection import Connection
-from dicast.errors import DicastError
+from dicast.errors import DicastError, TooMuch, Unauthenticated
 from dicast.request_ids import REQUEST_ID, REQUEST_STEP
 from dicast.v1.files_pb2 import File
 from dicast_gateway.admission import DOWNLOADS, VERDICT_WAITS, switch_queue
@@ -38,6 +38,7 @@ HTTP_STATUS = {
     "UNAVAILABLE": 503,
 }
 HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+GATEWAY_FAILED = "The gateway failed, through no fault of yours. Its log has the cause."
 
 
 def rest_routes(catalog: Connection, upload_limit: int) -> list[Route]:
@@ -125,5 +126,12 @@ def error_body(error: DicastError, status: int = 0) -> dict[str, Any]:
 
 def error_response(error: DicastError, status: int = 0, headers: dict[str, str] | None = None) -> Response:
     body = error_body(error, status)
-    challenge = {"WWW-Authenticate": "Bearer"} if error.code == "UNAUTHENTICATED" else {}
-    return JSONResponse(body, body["error"]["code"], HEADERS | challenge | (headers or {}))
+    return JSONResponse(body, body["error"]["code"], error_headers(error) | (headers or {}))
+
+
+def error_headers(error: DicastError) -> dict[str, str]:
+    if isinstance(error, Unauthenticated):
+        return HEADERS | {"WWW-Authenticate": "Bearer"}
+    if isinstance(error, TooMuch):
+        return HEADERS | {"Retry-After": "1"}
+    return HEADERS

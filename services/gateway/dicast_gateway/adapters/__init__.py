@@ -1,0 +1,1 @@
+"""Other systems' APIs for running code, each translated onto ExecutionService."""

@@ -1,0 +1,5 @@
+"""The list of adapters."""
+
+from dicast_gateway.adapters.contract import Adapter
+
+ADAPTERS: tuple[Adapter, ...] = ()
