@@ -10,9 +10,9 @@ from dicast.internal.v1.testfiles_pb2 import SizeLimits
 from dicast.limits import size_in_words, too_large
 from dicast.v1.archive_pb2 import ArchiveFile, ArchiveReport, ArchiveTest
 from dicast.v1.files_pb2 import Digest
+from dicast_rules.zips import Entry, read_entries
 from dicast_testfiles.pairing import NO_PAIRS, is_system_file, natural_order, pair_by_name, without_top_folder
 from dicast_testfiles.text import clean_text
-from dicast_testfiles.zips import Entry, read_entries
 
 Keep = Callable[[bytes], Digest]
 """A function that is given each file that would be imported."""

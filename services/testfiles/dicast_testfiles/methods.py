@@ -10,15 +10,15 @@ from dicast.errors import Corrupt, Invalid, NotFound
 from dicast.internal.v1 import testfiles_pb2 as requests
 from dicast.v1.archive_pb2 import ArchiveReport
 from dicast.v1.files_pb2 import Digest, File
+from dicast_rules import zips
 from dicast_rules.digests import batches, digest_of
 from dicast_rules.zipping import Packer
+from dicast_rules.zips import Entry
 from dicast_server.lifecycle import first_error
-from dicast_testfiles import zips
 from dicast_testfiles.bucket import Bucket
 from dicast_testfiles.checking import check_archive, inspect
 from dicast_testfiles.collecting import collect
 from dicast_testfiles.package_methods import Packages
-from dicast_testfiles.zips import Entry
 
 log = logging.getLogger(__name__)
 

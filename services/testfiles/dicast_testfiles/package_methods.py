@@ -9,8 +9,8 @@ from dicast.internal.v1.testfiles_pb2 import PackPackageRequest, StagePackageReq
 from dicast.limits import MAX_PACKAGE_BYTES
 from dicast.v1.files_pb2 import Digest, File
 from dicast.v1.package_pb2 import PackageReport
+from dicast_rules import zips
 from dicast_rules.zipping import Packer
-from dicast_testfiles import zips
 from dicast_testfiles.bucket import Bucket
 from dicast_testfiles.packages.reading import read_package
 from dicast_testfiles.packages.writing import package_files

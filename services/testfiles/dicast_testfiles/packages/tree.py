@@ -11,9 +11,9 @@ from pathlib import Path
 
 from dicast.errors import Invalid, quoted
 from dicast.limits import MAX_PACKAGE_BYTES, MAX_PACKAGE_FILE_BYTES, MB, too_large
+from dicast_rules.zips import DAMAGE, REPACK, Entry, entries_of
 from dicast_testfiles.packages.detecting import ZipSource, top_folders
 from dicast_testfiles.packages.findings import Refused, first_few
-from dicast_testfiles.zips import DAMAGE, REPACK, Entry, entries_of
 
 MAX_FILES = 50_000
 MAX_DEPTH = 20

@@ -11,6 +11,7 @@ from dicast.internal.v1.testfiles_pb2 import SolutionOutcome
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.version_pb2 import Version
 from dicast_rules.digests import batches, digest_of
+from dicast_rules.zips import Entry
 from dicast_testfiles.packages.exporting.files import Files, Read, free_path, legal_name
 from dicast_testfiles.packages.exporting.layout import layout_of
 from dicast_testfiles.packages.findings import Refused
@@ -19,7 +20,6 @@ from dicast_testfiles.packages.package import Package, with_plain_line_ends
 from dicast_testfiles.packages.rules import faults_in
 from dicast_testfiles.packages.sidecar import SIDECAR, SPARE_FOLDER, Sidecar, corrections_for
 from dicast_testfiles.packages.tree import Tree, check_total
-from dicast_testfiles.zips import Entry
 
 ReadAll = Callable[[list[Digest]], list[bytes]]
 

@@ -87,7 +87,7 @@ def check_layout(data: bytes, limits: SizeLimits) -> None:
         if 0xFFFFFFFF in sizes:
             raise zip64()
     if count > limits.archive_entries:
-        raise Invalid(f"The ZIP has {count} entries, and the limit is {limits.archive_entries}. Pack only the tests.")
+        raise Invalid(f"The ZIP has {count} entries, and the limit is {limits.archive_entries}. Pack fewer files.")
 
 
 def central_sizes(data: bytes, position: int, end: int) -> Iterator[tuple[int, int]]:
