@@ -10,10 +10,19 @@ import javax.tools.*;
 
 /**
  * Compiles Main.java, whatever its public class and package are called, and any other sources into main.jar. It writes
- * the name of the class to start into main.args. Its arguments are javac's options.
+ * the name of the class to start into main.args. Its arguments are javac's options, and two of its own:
+ * `--main-class=NAME` chooses that class, and `--jvm-option=OPTION` is given to the program's JVM. What `-cp` names is
+ * on the program's class path too.
  */
 public class Compile {
-    public static void main(String[] options) throws IOException {
+    public static void main(String[] arguments) throws IOException {
+        List<String> options = new ArrayList<>(List.of(arguments));
+        List<String> chosenClasses = take(options, "--main-class=");
+        List<String> runArguments = take(options, "--jvm-option=");
+        int classPathAt = options.lastIndexOf("-cp") + 1;
+        if (classPathAt > 0 && classPathAt < options.size()) {
+            runArguments.addAll(List.of("-cp", "/box/main.jar:".concat(options.get(classPathAt))));
+        }
         JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
         Map<String, ByteArrayOutputStream> classes = new TreeMap<>();
         StandardJavaFileManager disk = compiler.getStandardFileManager(null, null, StandardCharsets.UTF_8);
@@ -32,13 +41,14 @@ public class Compile {
             }
         };
         DiagnosticCollector<JavaFileObject> messages = new DiagnosticCollector<>();
-        var task = (com.sun.source.util.JavacTask) compiler.getTask(null, files, messages, List.of(options), null, sources);
+        var task = (com.sun.source.util.JavacTask) compiler.getTask(null, files, messages, options, null, sources);
         for (Element type : task.analyze()) {
             if (!(type instanceof TypeElement)) continue;
             String file = com.sun.source.util.Trees.instance(task).getPath(type).getCompilationUnit().getSourceFile().getName();
             consider((TypeElement) type, task.getElements(), file.startsWith("included-"));
         }
         task.generate();
+        for (String chosen : chosenClasses) start = chosen;
         boolean failed = false;
         for (Diagnostic<?> message : messages.getDiagnostics()) {
             System.out.println(message);
@@ -50,7 +60,26 @@ public class Compile {
         try (ZipOutputStream jar = new ZipOutputStream(new BufferedOutputStream(new FileOutputStream("main.jar")))) {
             for (String name : classes.keySet()) store(jar, name.replace('.', '/').concat(".class"), classes.get(name).toByteArray());
         }
-        Files.writeString(Path.of("main.args"), start);
+        runArguments.add(start);
+        List<String> lines = new ArrayList<>();
+        for (String argument : runArguments) lines.add(quoted(argument));
+        Files.write(Path.of("main.args"), lines);
+    }
+
+    /** Removes the options that start with the prefix, and returns their values. */
+    static List<String> take(List<String> options, String prefix) {
+        List<String> values = new ArrayList<>();
+        for (String option : List.copyOf(options)) {
+            if (!option.startsWith(prefix)) continue;
+            options.remove(option);
+            values.add(option.substring(prefix.length()));
+        }
+        return values;
+    }
+
+    /** Returns an argument as java reads it from a file of arguments. */
+    static String quoted(String argument) {
+        return String.join("", "\"", argument.replace("\\", "\\\\").replace("\"", "\\\""), "\"");
     }
 
     static JavaFileObject source(String name) throws IOException {
