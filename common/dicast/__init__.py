@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from dicast.errors import DicastError
 
 if TYPE_CHECKING:
-    from dicast.client import AsyncClient, Client
+    from dicast.client import AsyncClient, Client, Verdict
 
-__all__ = ["AsyncClient", "Client", "DicastError"]
+__all__ = ["AsyncClient", "Client", "DicastError", "Verdict"]
 
 
 def __getattr__(name: str) -> object:

@@ -88,6 +88,12 @@ class Corrupt(DicastError):
     code = "DATA_LOSS"
 
 
+class StillJudging(DicastError, TimeoutError):
+    """The time that the caller allowed for waiting is over. The client raises it, and no server does."""
+
+    code = "DEADLINE_EXCEEDED"
+
+
 BY_CODE = {error.code: error for error in DicastError.__subclasses__()} | {"DEADLINE_EXCEEDED": Unavailable}
 
 

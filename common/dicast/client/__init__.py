@@ -2,5 +2,6 @@
 
 from dicast.client.asynchronous import AsyncClient
 from dicast.client.blocking import Client
+from dicast.v1.judging_pb2 import Verdict
 
-__all__ = ["AsyncClient", "Client"]
+__all__ = ["AsyncClient", "Client", "Verdict"]

@@ -1,14 +1,23 @@
+import asyncio
+import contextlib
+import math
+import os
 from collections.abc import AsyncGenerator
 
 from dicast.client.calling import Calling, Listing, new_request_id, save
+from dicast.errors import Invalid, StillJudging, quoted
 from dicast.limits import MAX_OWN_INPUT_BYTES
 from dicast.localfiles import FileLike, Target, names_a_workbook, read_small, read_source
 from dicast.v1 import submission_pb2 as api
-from dicast.v1.judging_pb2 import VERDICT_UNSPECIFIED, TestResult, Verdict
+from dicast.v1.files_pb2 import File
+from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_UNSPECIFIED, TestResult, Verdict
 from dicast.v1.language_pb2 import Language, ListLanguagesRequest
 from dicast.v1.language_pb2_grpc import LanguageServiceStub
 from dicast.v1.submission_pb2 import Submission
 from dicast.v1.submission_pb2_grpc import SubmissionServiceStub
+
+FIRST_ANSWER_SECONDS = 2
+"""However short a time-out is, the server has this long to say whether there is a verdict already."""
 
 
 class SubmissionCalls(Calling):
@@ -21,7 +30,7 @@ class SubmissionCalls(Calling):
     async def submit(self, problem: str, source: FileLike, *, language: str = "", request_id: str = "") -> Submission:
         """Returns once the submission is stored. `wait` gives its verdict."""
         request = api.CreateSubmissionRequest(
-            problem=problem, source=read_source(source), language=language, request_id=request_id or new_request_id()
+            problem=problem, source=solution_file(source), language=language, request_id=request_id or new_request_id()
         )
         return await self._repeatable(self._stub(SubmissionServiceStub).CreateSubmission, request)
 
@@ -37,9 +46,10 @@ class SubmissionCalls(Calling):
         request_id: str = "",
     ) -> Submission:
         """Starts a run on the samples, on one's own input, or on all the tests of the draft."""
+        check_names_a_file("own_input", own_input, "own_input=text.encode()")
         request = api.CreateRunRequest(
             problem=problem,
-            source=read_source(source),
+            source=solution_file(source),
             language=language,
             request_id=request_id or new_request_id(),
             kind=api.RUN_KIND_ALL_TESTS if all_tests else api.RUN_KIND_UNSPECIFIED,
@@ -120,7 +130,29 @@ class SubmissionCalls(Calling):
         request = api.WatchSubmissionRequest(submission=submission)
         return self._resumed(self._stub(SubmissionServiceStub).WatchSubmission, request)
 
-    async def wait(self, submission: int) -> Submission:
-        async for update in self.watch(submission):
-            last = update
-        return last
+    async def wait(self, submission: int, *, timeout: float | None = None) -> Submission:
+        """Returns the submission once it has its verdict, or raises StillJudging after `timeout` seconds."""
+        seconds = math.inf if timeout is None else timeout
+        deadline = asyncio.get_running_loop().time() + seconds
+        with contextlib.suppress(TimeoutError):
+            async with (
+                asyncio.timeout(max(seconds, FIRST_ANSWER_SECONDS)) as timer,
+                contextlib.aclosing(self.watch(submission)) as updates,
+            ):
+                async for update in updates:
+                    if update.judging.state == JUDGING_STATE_FINISHED:
+                        return update
+                    timer.reschedule(deadline)
+        raise StillJudging(f"Submission {submission} is still being judged after {seconds:g} s. Wait for it again.")
+
+
+def check_names_a_file(argument: str, file: FileLike | None, way_out: str) -> None:
+    """Refuses the text itself in place of a path."""
+    if isinstance(file, str) and not os.path.exists(file):
+        cause = f"A str is a path, and there is no file {quoted(file)}."
+        raise Invalid(f"{cause} To send the text itself, pass it as bytes: {way_out}.", argument)
+
+
+def solution_file(source: FileLike) -> File:
+    check_names_a_file("source", source, 'source.encode(), language="python"')
+    return read_source(source)
