@@ -94,6 +94,8 @@ ROWS = {
     "AddEditor": ("u d d d d + +", about(user="admin")),
     "RemoveEditor": ("u d d d d + +", lambda w: {"problem": w.slug, "user": w.editor.name}),
     "PublishProblem": ("u d d d + + +", change()),
+    "PutProblem": ("u d d d + + +", about(tests=[{"output": ""}], include_draft=True, unverified=True)),
+    "PutProblem: new": ("u d d + + + +", lambda w: {"problem": f"{w.slug}-put", "tests": [{"output": ""}]}),
     "GetVersion": ("u + + + + + +", about(version="latest")),
     "GetVersion: draft": ("u d d d + + +", about(version="draft")),
     "GetVersion: the draft's number": ("u d d d + + +", about(version="2")),
@@ -278,7 +280,9 @@ def test_a_private_problem_looks_like_none_at_all(world, call, caller):
     w = world(caller, public=False)
     for row in sorted(ROWS, key=lambda row: row == "RestoreVersion"):
         fields = ROWS[row][1](w)
-        if w.slug in (fields.get("problem"), fields.get("slug")) or {"submission", "rejudge"} & fields.keys():
+        if row == "PutProblem":  # it would create the problem, and slugs are shared by all
+            assert call(caller, row, fields)[0] in ("PERMISSION_DENIED", "ALREADY_EXISTS")
+        elif w.slug in (fields.get("problem"), fields.get("slug")) or {"submission", "rejudge"} & fields.keys():
             assert call(caller, row, fields)[0] == "NOT_FOUND", row
     assert f"\n{chr(len(w.slug))}{w.slug}".encode() not in call(caller, "ListProblems", {"query": w.slug})[1]
 

@@ -112,6 +112,7 @@ class Client:
     revoke_token = blocking(AsyncClient.revoke_token)
 
     create_problem = blocking(AsyncClient.create_problem)
+    put_problem = blocking(AsyncClient.put_problem)
     get_problem = blocking(AsyncClient.get_problem)
     list_problems = blocking(AsyncClient.list_problems)
     update_problem = blocking(AsyncClient.update_problem)

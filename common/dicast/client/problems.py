@@ -1,7 +1,8 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from dicast.client.calling import Calling, Listing, given, new_request_id, save
+from dicast.client.inline import CheckerLike, ComparisonLike, TestLike, checker_message, inline_tests, token_rule
 from dicast.limits import MAX_IMAGE_BYTES
 from dicast.localfiles import FileLike, Target, read_small
 from dicast.v1 import problem_pb2 as problems
@@ -29,6 +30,55 @@ class ProblemCalls(Calling):
         problem = Problem(slug=slug, title=title, public=public, feedback=feedback, kind=kind, **limits)
         request = problems.CreateProblemRequest(problem=problem, request_id=new_request_id())
         return await self._repeatable(self._stub(ProblemServiceStub).CreateProblem, request)
+
+    async def put_problem(
+        self,
+        slug: str,
+        tests: Iterable[TestLike] = (),
+        *,
+        samples: Iterable[TestLike] | None = None,
+        title: str | None = None,
+        statement: str | None = None,
+        time_limit_ms: int | None = None,
+        memory_limit_mb: int | None = None,
+        comparison: ComparisonLike | None = None,
+        checker: CheckerLike | None = None,
+        public: bool | None = None,
+        feedback: Feedback.ValueType = problems.FEEDBACK_UNSPECIFIED,
+        keep_line_endings: bool = False,
+        include_draft: bool = False,
+        unverified: bool = False,
+        ignore_warnings: bool = False,
+    ) -> problems.PutProblemResponse:
+        """Creates or updates the problem and publishes it, unless it has all of this already.
+
+        A test or a sample is a pair of texts, or a dict with `input`, `output` and perhaps `points` and limits. What is
+        not given stays as it is, and `samples=[]` removes the samples. The response says whether anything `changed`.
+        """
+        if comparison is not None and checker is not None:
+            raise TypeError("Give a `comparison` or a `checker`, but not both.")
+        inline_samples = inline_tests("samples", () if samples is None else samples)
+        request = problems.PutProblemRequest(
+            problem=slug,
+            tests=inline_tests("tests", tests),
+            samples=inline_samples,
+            remove_samples=samples is not None and not inline_samples,
+            title=title,
+            statement=statement,
+            time_limit_ms=time_limit_ms,
+            memory_limit_mb=memory_limit_mb,
+            tokens=token_rule(comparison),
+            checker=checker_message(checker),
+            public=public,
+            feedback=feedback,
+            keep_line_endings=keep_line_endings,
+            include_draft=include_draft,
+            unverified=unverified,
+            ignore_warnings=ignore_warnings,
+        )
+        if comparison == "lines":
+            request.lines = True
+        return await self._repeatable(self._stub(ProblemServiceStub).PutProblem, request)
 
     async def get_problem(self, problem: str) -> Problem:
         return await self._repeatable(

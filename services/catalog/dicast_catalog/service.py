@@ -16,8 +16,8 @@ from dicast_catalog.api.admission import Admission
 from dicast_catalog.api.cluster_methods import Cluster
 from dicast_catalog.api.history_methods import History
 from dicast_catalog.api.housekeeping import keep_house
+from dicast_catalog.api.inline_publishing import InlineProblems
 from dicast_catalog.api.package_methods import Packages
-from dicast_catalog.api.publishing import PublishableProblems
 from dicast_catalog.api.testset_methods import Tests
 from dicast_catalog.api.version_methods import Versions
 from dicast_catalog.api.workbook_methods import Rules
@@ -92,6 +92,7 @@ async def serve() -> None:
         cluster = Cluster(database, overview, disk)
         internal_runs = InternalRuns(database, nats, job_maker)
         verifications = Verifications(database, blobs, staging, internal_runs, overview)
+        problems = InlineProblems(database, blobs, verifications, staging, overview, shares, disk, limits.tests)
         by_name = {
             "ArchiveService": Archives(database, staging, limits.tests),
             "ClarificationService": Clarifications(database, live),
@@ -102,7 +103,7 @@ async def serve() -> None:
             "LanguageService": cluster,
             "MaterialService": Materials(database, blobs, staging, overview),
             "PackageService": Packages(database, staging),
-            "ProblemService": PublishableProblems(database, blobs, verifications),
+            "ProblemService": problems,
             "RejudgeService": Rejudges(database, live, overview, preparer),
             "RequestService": Requests(database),
             "RuleService": Rules(database, blobs, internal_runs),

@@ -3,6 +3,7 @@
 from dicast.errors import AlreadyExists, Invalid, NotFound, quoted
 from dicast.v1 import problem_pb2 as api
 from dicast.v1.problem_pb2 import Problem
+from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts import store as accounts
 from dicast_catalog.accounts.rules import Caller, resolved
 from dicast_catalog.platform.database import Database, Sql
@@ -24,10 +25,8 @@ class Problems:
         draft = version_rules.first_draft(request.problem)
         request_id = checked_request_id(request.request_id)
         async with self._database.transaction() as sql:
-            if problem_id := await store.insert(sql, caller, request.problem, request_id):
-                await version_store.save(sql, problem_id, draft)
-                await note(sql, caller, "Created the problem.", problem_id=problem_id)
-            elif not await store.was_made_by(sql, slug, caller, request_id):
+            is_new = await insert_problem(sql, caller, request.problem, draft, request_id)
+            if not is_new and not await store.was_made_by(sql, slug, caller, request_id):
                 raise AlreadyExists(f"A problem {quoted(slug)} exists already: choose another slug.", "slug")
             return (await access.as_editor(sql, caller, slug)).problem
 
@@ -85,6 +84,16 @@ class Problems:
             await note(sql, caller, f"Removed the editor {name}.", problem_id=stored.id)
         problem.editors.remove(name)
         return problem
+
+
+async def insert_problem(sql: Sql, caller: Caller, problem: Problem, draft: Version, request_id: str | None) -> bool:
+    """Stores a new problem with its first draft. Returns False if the slug is taken."""
+    problem_id = await store.insert(sql, caller, problem, request_id)
+    if problem_id is None:
+        return False
+    await version_store.save(sql, problem_id, draft)
+    await note(sql, caller, "Created the problem.", problem_id=problem_id)
+    return True
 
 
 async def save_settings(sql: Sql, caller: Caller, stored: StoredProblem, changed: list[str]) -> None:

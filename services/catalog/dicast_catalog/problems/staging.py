@@ -2,7 +2,7 @@
 
 import asyncio
 import io
-from collections.abc import AsyncIterable, AsyncIterator, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Sequence
 from typing import TypeVar
 
 from dicast import uploads
@@ -21,6 +21,7 @@ from dicast.v1.version_pb2 import Version
 from dicast_catalog.problems.turns import UploadTurns
 from dicast_rules.digests import digest_of
 from dicast_rules.text_fields import checked_line
+from dicast_server.blobs import WRITES_AT_ONCE
 from dicast_server.lifecycle import all_or_first_error
 
 UPLOADS_AT_ONCE = 3
@@ -57,6 +58,16 @@ class Staging:
             file=File(filename=name), keep_line_endings=keep_line_endings, limits=self._limits
         )
         return await self._stub.StageText(uploads.split(head, {"file": io.BytesIO(content)}))
+
+    async def texts(self, files: Iterable[File], keep_line_endings: bool) -> None:
+        """Checks and stores test files that came inside a request, a few at a time."""
+        waiting = iter(files)
+
+        async def stage_some() -> None:
+            for file in waiting:
+                await self.text(file.filename, file.content, keep_line_endings)
+
+        await all_or_first_error(stage_some() for _ in range(WRITES_AT_ONCE))
 
     async def attachment(self, request: UploadAttachmentRequest, rest: AsyncIterator[UploadAttachmentRequest]) -> bytes:
         async with self._turns.take(rest) as paced:

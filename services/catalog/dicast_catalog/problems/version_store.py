@@ -71,8 +71,9 @@ async def summaries(sql: Sql, problem_id: int, page: Page) -> list[Version]:
     ]
 
 
-async def save(sql: Sql, problem_id: int, version: Version, manifest: Digest | None = None) -> None:
-    await sql.fetch(
+async def save(sql: Sql, problem_id: int, version: Version, manifest: Digest | None = None) -> int:
+    """Returns the id of the version's row."""
+    version_id: int = await sql.fetchval(
         """INSERT INTO versions (
                problem_id, number, content, manifest, published_at, title, time_limit_ms, memory_limit_mb, test_count
            ) VALUES (
@@ -80,7 +81,8 @@ async def save(sql: Sql, problem_id: int, version: Version, manifest: Digest | N
            )
            ON CONFLICT (problem_id, number) DO UPDATE SET
                content = $content, manifest = $manifest, published_at = $published_at, title = $title,
-               time_limit_ms = $time_ms, memory_limit_mb = $memory_mb, test_count = $test_count""",
+               time_limit_ms = $time_ms, memory_limit_mb = $memory_mb, test_count = $test_count
+           RETURNING id""",
         problem_id=problem_id,
         number=version.number,
         content=version.SerializeToString(),
@@ -91,6 +93,7 @@ async def save(sql: Sql, problem_id: int, version: Version, manifest: Digest | N
         memory_mb=version.memory_limit_mb,
         test_count=version.test_count,
     )
+    return version_id
 
 
 async def delete_draft(sql: Sql, problem_id: int) -> None:
