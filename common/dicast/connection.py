@@ -212,11 +212,14 @@ class Connection:
         status = status_pb2.Status.FromString(details)
         bad_request = error_details_pb2.BadRequest()
         info = error_details_pb2.ErrorInfo()
+        retry = error_details_pb2.RetryInfo()
         for detail in status.details:
             detail.Unpack(bad_request)
             detail.Unpack(info)
+            detail.Unpack(retry)
         field = "".join(violation.field for violation in bad_request.field_violations)
-        return kind(status.message, field, reason=info.reason, metadata=info.metadata)
+        retry_after = retry.retry_delay.ToTimedelta().total_seconds() or None
+        return kind(status.message, field, reason=info.reason, metadata=info.metadata, retry_after=retry_after)
 
 
 def open_channel(

@@ -31,7 +31,13 @@ class DicastError(Exception):
     code = "INTERNAL"
 
     def __init__(
-        self, message: str, field: str = "", *, reason: str = "", metadata: Mapping[str, str] | None = None
+        self,
+        message: str,
+        field: str = "",
+        *,
+        reason: str = "",
+        metadata: Mapping[str, str] | None = None,
+        retry_after: float | None = None,
     ) -> None:
         super().__init__(message)
         self.field = field
@@ -40,6 +46,8 @@ class DicastError(Exception):
         """A `Reason`, one that a newer server knows, or empty."""
         self.metadata = dict(metadata or {})
         """What the reason is about, such as {"problem": "sum"}."""
+        self.retry_after = retry_after
+        """After how many seconds the same request is worth sending again, or None if the server does not say."""
 
 
 class Invalid(DicastError):

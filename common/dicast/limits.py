@@ -12,6 +12,8 @@ MAX_RESETS = 10_000
 """How many passwords one request resets."""
 MAX_SOURCE_BYTES = 256 * KB
 MAX_OWN_INPUT_BYTES = MB
+MAX_EXECUTION_BYTES = 16 * MB
+"""A request to execute, with the bytes of the files that it names by key."""
 MAX_WORKBOOK_BYTES = 3 * MB
 """It travels in one gRPC message."""
 MAX_RULES = 500

@@ -2,10 +2,12 @@
 
 import asyncio
 import contextlib
+import inspect
 import logging
 import time
 import traceback
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -40,6 +42,8 @@ class Call:
         """Empty if it has none."""
         self.size = 0
         """About how many bytes of memory the requests that were read so far took."""
+        self.until_end = contextlib.AsyncExitStack()
+        """What it holds even after its admission has ended."""
         self._context = context
 
     @property
@@ -76,6 +80,15 @@ class Call:
 class Admitted(NamedTuple):
     caller: object
     first_request: Message
+
+
+class Deferred(NamedTuple):
+    """What a method returns to wait for its reply without a turn, and without its request in memory.
+
+    A streaming method does the same by being a coroutine that returns its generator.
+    """
+
+    wait: Callable[[], Awaitable[Message]]
 
 
 Admit = Callable[[Call], contextlib.AbstractAsyncContextManager[Admitted]]
@@ -136,16 +149,26 @@ def handler(
             return implementation(call.requests_from(admitted.first_request), admitted.caller)
         return implementation(admitted.first_request, admitted.caller)
 
-    async def answer(context: Context) -> Any:
-        call = Call(method, context)
+    async def during_turn(call: Call) -> Any:
         async with admit(call) as admitted:
             return await start(call, admitted)
 
+    async def answer(context: Context) -> Any:
+        call = Call(method, context)
+        async with call.until_end:
+            reply = await during_turn(call)
+            return await reply.wait() if isinstance(reply, Deferred) else reply
+
     async def stream(context: Context) -> None:
         call = Call(method, context)
-        async with admit(call) as admitted, contextlib.aclosing(start(call, admitted)) as responses:
-            async for response in responses:
-                await context.write(response)
+        async with call.until_end:
+            if inspect.iscoroutinefunction(implementation):
+                responses = await during_turn(call)
+            else:
+                responses = start(call, await call.until_end.enter_async_context(admit(call)))
+            async with contextlib.aclosing(responses):
+                async for response in responses:
+                    await context.write(response)
 
     async def one(_: object, context: Context) -> Any:
         started = time.monotonic()
@@ -193,4 +216,6 @@ async def abort(context: Context, method: MethodDescriptor, error: Exception) ->
         status.details.add().Pack(
             error_details_pb2.ErrorInfo(domain="dicast", reason=error.reason, metadata=error.metadata)
         )
+    if error.retry_after:
+        status.details.add().Pack(error_details_pb2.RetryInfo(retry_delay=timedelta(seconds=error.retry_after)))
     await context.abort(code, message, ((STATUS_DETAILS, status.SerializeToString()),))

@@ -26,8 +26,15 @@ from dicast_catalog.contests.live import LiveContests
 from dicast_catalog.contests.methods import Contests
 from dicast_catalog.contests.scoreboard_methods import Scoreboards
 from dicast_catalog.contests.team_methods import Teams
+from dicast_catalog.executions.expiry import keep_deleting_expired
+from dicast_catalog.executions.following import Followers
+from dicast_catalog.executions.intake import ExecutionIntake
+from dicast_catalog.executions.methods import Executions
+from dicast_catalog.executions.recipient import ExecutionRecipient
+from dicast_catalog.executions.waiters import Waiters
 from dicast_catalog.judgings.job_maker import JobMaker
 from dicast_catalog.judgings.plans import Plans
+from dicast_catalog.judgings.recipients import SolutionRecipient
 from dicast_catalog.judgings.results import Results
 from dicast_catalog.platform.database import database_url, open_database
 from dicast_catalog.platform.disk import Disk
@@ -75,13 +82,18 @@ async def serve() -> None:
         news = News(database, nats)
         shares = StorageShares(database)
         dispatcher = Dispatcher(database, nats, overview, tasks)
-        results = Results(database, nats, blobs, plans, overview, shares, dispatcher.send_soon)
+        waiters = Waiters(database, nats)
+        await waiters.start(tasks)
+        solution_recipient = SolutionRecipient(database, nats, plans, shares)
+        execution_recipient = ExecutionRecipient(database, waiters, shares)
+        results = Results(database, blobs, overview, solution_recipient, execution_recipient, dispatcher.send_soon)
         await dispatcher.start(results.take)
         await news.start(tasks)
         live = LiveContests(database, news, tasks)
         preparer = Preparer(database, blobs, plans, overview, dispatcher.send_soon)
         tasks.create_task(preparer.keep_preparing())
         tasks.create_task(keep_house(database, testfiles))
+        tasks.create_task(keep_deleting_expired(database))
         revocations = Revocations(database, nats)
         await revocations.start(tasks)
 
@@ -89,6 +101,9 @@ async def serve() -> None:
         staging = Staging(testfiles, limits)
         job_maker = JobMaker(blobs, overview, dispatcher)
         intake = Intake(database, blobs, plans, job_maker, shares, disk)
+        execution_intake = ExecutionIntake(database, blobs, overview, job_maker, shares, disk)
+        followers = Followers(database, nats, waiters)
+        executions = Executions(database, blobs, execution_intake, followers, waiters, dispatcher, shares, disk)
         cluster = Cluster(database, overview, disk)
         internal_runs = InternalRuns(database, nats, job_maker)
         verifications = Verifications(database, blobs, staging, internal_runs, overview)
@@ -98,6 +113,7 @@ async def serve() -> None:
             "ClarificationService": Clarifications(database, live),
             "ClusterService": cluster,
             "ContestService": Contests(database, live, overview),
+            "ExecutionService": executions,
             "GroupService": Groups(database),
             "HistoryService": History(database, news),
             "LanguageService": cluster,

@@ -1,4 +1,4 @@
-"""Each account's share of storage, in bytes a day. Runs, submissions and uploads never use each other's."""
+"""Each account's share of storage, in bytes a day. Each kind of thing that it stores has a share of its own."""
 
 from dicast.errors import TooMuch
 from dicast.limits import KB, MB, size_in_words
@@ -11,7 +11,8 @@ from dicast_catalog.scopes import kinds as scopes
 
 RUNS = "runs"
 UPLOADS = "uploads"
-SHARES_OF = {RUNS: 1, UPLOADS: 1} | dict.fromkeys(scopes.STORAGE_SHARES, 3)
+EXECUTIONS = "executions"
+SHARES_OF = {RUNS: 1, UPLOADS: 1, EXECUTIONS: 3} | dict.fromkeys(scopes.STORAGE_SHARES, 3)
 STAFF_FACTOR = 100
 SECONDS_A_DAY = 24 * 3600
 ROW_BYTES = 2 * KB
@@ -33,9 +34,12 @@ class StorageShares:
         """Charges for a result of more than USUAL_RESULT_BYTES, whose size is known only after it is stored."""
         await self._rate(role, kind).charge(self._database, sender, size)
 
-    async def check_takes_upload(self, caller: Caller) -> None:
-        rate = self._rate(caller.role, UPLOADS)
-        if await rate.is_used_up(self._database, caller.sender):
+    async def spend(self, caller: Caller, size: int, kind: str) -> None:
+        await self._rate(caller.role, kind).spend(self._database, caller.sender, size + ROW_BYTES)
+
+    async def check_not_used_up(self, caller: Caller, kind: str, size: int = 1) -> None:
+        rate = self._rate(caller.role, kind)
+        if await rate.is_used_up(self._database, caller.sender, size):
             raise TooMuch(rate.refusal)
 
     async def charge_upload(self, caller: Caller, size: int) -> None:

@@ -23,12 +23,20 @@ from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.disk import Disk
 from dicast_catalog.receipts.rules import with_request_id
-from dicast_catalog.storage import StorageShares
+from dicast_catalog.storage import UPLOADS, StorageShares
 from dicast_server.budgets import Budget
 from dicast_server.server import Admitted, Call
 
 ENDLESS_METHODS = ("WatchResults", "WatchContest", "WatchContestEvents")
-BATCHED_METHODS = ("CreateSubmission", "CreateRun", "GetSubmission")
+BATCHED_METHODS = (
+    "CreateSubmission",
+    "CreateRun",
+    "GetSubmission",
+    "Execute",
+    "StreamExecution",
+    "GetExecution",
+    "WatchExecution",
+)
 """Their calls share queries, so many at once cost less than the same number one by one."""
 STORING_METHODS = (
     "CheckArchive",
@@ -107,7 +115,7 @@ class Admission:
         budgets = self._budgets_of(caller)
         async with AsyncExitStack() as held:
             if not caller.is_anonymous and (method.server_streaming or method.client_streaming):
-                await held.enter_async_context(self._revocations.while_valid(caller, call.token))
+                await call.until_end.enter_async_context(self._revocations.while_valid(caller, call.token))
             await held.enter_async_context(budgets.of(method).hold(holder))
             request = await read_request(call, budgets.reading.hold(holder), held)
             if time.monotonic() - authenticated > TRUSTED_SECONDS:
@@ -121,7 +129,7 @@ class Admission:
         announced = sum(file.size for _, file in uploads.files_of(request))
         expected_size = max(call.size, min(announced, MAX_PACKAGE_BYTES))
         self._disk.check_takes_run_or_upload(expected_size)
-        await self._shares.check_takes_upload(caller)
+        await self._shares.check_not_used_up(caller, UPLOADS)
         try:
             yield
         finally:  # a refused upload may have stored files too

@@ -22,6 +22,7 @@ NAMING_BLOBS: dict[str, type[Message]] = {
     "SELECT unpacking FROM imports": UnpackArchiveRequest,
     "SELECT content FROM packages": Version,
     "SELECT content FROM jobs": Job,
+    "SELECT request_blob FROM executions WHERE request_blob IS NOT NULL AND (expires_at > now()) IS NOT false": Digest,
 }
 
 

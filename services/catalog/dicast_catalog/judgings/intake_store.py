@@ -76,6 +76,15 @@ SAME_REQUEST = f"""(user_id, external_user, request_id) = ($caller_id, $external
 """The condition that a row was made by a request like this one. It takes `request_parameters`."""
 
 
+def insert_receipt(call: str, is_admitted: str) -> str:
+    """Returns SQL that writes the receipt `$receipt_id`, if `is_admitted` holds for the row `admission`."""
+    return f"""INSERT INTO receipts (user_id, external_user, request_id, calls)
+        SELECT $caller_id, $external_user, $receipt_id::text, ARRAY['{call}'] FROM admission
+        WHERE $receipt_id <> '' AND {is_admitted}
+        ON CONFLICT (user_id, external_user, request_id) DO UPDATE SET calls = receipts.calls
+        RETURNING cardinality(calls) = 0 AS cancelled"""
+
+
 def insert_statement(table: WorkTable, last_step: str = "") -> str:
     """Returns a statement for `insert`. `last_step` is more SQL to run with it, which can read the new row `work`."""
     own_columns = "".join(f", {name}" for name in table.own_columns)
@@ -87,11 +96,7 @@ def insert_statement(table: WorkTable, last_step: str = "") -> str:
             SELECT {PENDING_JOBS_AND_LANE}, {scopes.ADMITS} AS scope_unchanged
             FROM {SENDERS_JOBS}
         ), receipt AS (
-            INSERT INTO receipts (user_id, external_user, request_id, calls)
-            SELECT $caller_id, $external_user, $receipt_id::text, ARRAY['{table.call}'] FROM admission
-            WHERE $receipt_id <> '' AND {HAS_ROOM} AND scope_unchanged
-            ON CONFLICT (user_id, external_user, request_id) DO UPDATE SET calls = receipts.calls
-            RETURNING cardinality(calls) = 0 AS cancelled
+            {insert_receipt(table.call, f"{HAS_ROOM} AND scope_unchanged")}
         ), work AS (
             INSERT INTO {table.name} (user_id, external_user, request_id, problem_id, {scopes.STORED_COLUMNS},
                 created_at, judging_id, {SOLUTION_COLUMNS} {own_columns})

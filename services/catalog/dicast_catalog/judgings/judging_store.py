@@ -14,19 +14,23 @@ RESULT_COLUMNS = ", ".join(RESULT_NAMES)
 RESULT_VALUES = ", ".join(f"${name}" for name in RESULT_NAMES)
 """What fills RESULT_COLUMNS. It takes `result_parameters`."""
 
-FINISH = f"""
-    WITH finished AS (
+FINISH_JUDGING = f"""
+    finished AS (
         UPDATE judgings SET ({RESULT_COLUMNS}, finished_at) = ({RESULT_VALUES}, now())
         WHERE id = $judging_id AND finished_at IS NULL RETURNING id
     ), deleted AS (
         -- Reading `finished` makes this wait until the row of the judging is locked.
         DELETE FROM jobs WHERE judging_id = $judging_id AND (SELECT count(*) FROM finished) >= 0
-    ), event AS (
+    )"""
+"""The first steps of a statement that finishes a judging. `finished` has its id, unless it was finished already."""
+FINISH = f"""
+    WITH {FINISH_JUDGING}, event AS (
         {insert_events(EventType.RESULT, "submissions WHERE judging_id = (TABLE finished)")}
     )
     SELECT max(id) FROM finished"""
 AWAITING = at_most_one(
-    f"""SELECT {JOB_IN_PROGRESS}, v.problem_id, v.number AS version, j.only_tests, runs.kind
+    f"""SELECT {JOB_IN_PROGRESS}, v.problem_id, v.number AS version, j.only_tests, j.test_count, runs.kind,
+            EXISTS (SELECT FROM jobs other WHERE other.sender = jobs.sender AND other.held) AS sender_has_held_jobs
         FROM jobs JOIN judgings j ON j.id = jobs.judging_id
             LEFT JOIN versions v ON v.id = j.version_id LEFT JOIN runs ON runs.judging_id = j.id
         WHERE token = $token"""
@@ -42,6 +46,8 @@ class AwaitedJob(NamedTuple):
     """It is 0 if there is no problem."""
     run: RunKind.ValueType
     only_tests: list[int]
+    test_count: int
+    sender_has_held_jobs: bool
 
 
 async def awaiting(database: Database, token: str) -> AwaitedJob | None:
@@ -55,6 +61,8 @@ async def awaiting(database: Database, token: str) -> AwaitedJob | None:
         version=row["version"] or 0,
         run=row["kind"] or RUN_KIND_UNSPECIFIED,
         only_tests=row["only_tests"],
+        test_count=row["test_count"],
+        sender_has_held_jobs=row["sender_has_held_jobs"],
     )
 
 

@@ -1,7 +1,7 @@
 """Listens for news of a submission or a run, whichever replica stores its result."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -16,10 +16,12 @@ RECHECK_SECONDS = 3
 
 
 @contextlib.asynccontextmanager
-async def listening(nats: Client, work_id: int) -> AsyncIterator[Subscription]:
+async def listening(
+    nats: Client, work_id: int, on_news: Callable[[Msg], Awaitable[None]] | None = None
+) -> AsyncIterator[Subscription]:
     """Subscribes to the news. Read the judging only after this, so that no change is missed."""
     with queue.nats_errors():
-        news = await nats.subscribe(queue.progress_subject(work_id), pending_msgs_limit=1000)
+        news = await nats.subscribe(queue.progress_subject(work_id), cb=on_news, pending_msgs_limit=1000)
     try:
         yield news
     finally:
@@ -33,5 +35,9 @@ async def next_news(news: Subscription) -> list[JobResult]:
     with contextlib.suppress(TimeoutError):
         while not messages or news.pending_msgs:
             messages.append(await news.next_msg(RECHECK_SECONDS))
+    return reports_in(messages)
+
+
+def reports_in(messages: list[Msg]) -> list[JobResult]:
     reports = [JobResult.FromString(message.data) for message in messages if message.data]
     return [report for report in reports if report.format == queue.JOB_FORMAT]

@@ -5,22 +5,21 @@ import re
 from collections.abc import Callable
 
 from google.protobuf.message import DecodeError
-from nats.aio.client import Client
 from prometheus_client import Counter, Histogram
 
 from dicast import logs
 from dicast.errors import Corrupt, NotFound
 from dicast.internal.v1.job_pb2 import JobResult
-from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_RUNNING, Judging, Verdict
-from dicast_catalog.judgings import judging_store, result_rules, senders
+from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_RUNNING, Judging
+from dicast_catalog.judgings import judging_store, result_rules
 from dicast_catalog.judgings.judging_store import AwaitedJob
-from dicast_catalog.judgings.plans import Plans
+from dicast_catalog.judgings.recipients import Recipient, verdict_name
 from dicast_catalog.judgings.scorer import Scorer
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.queue import job_store, new_jobs
 from dicast_catalog.queue.job_store import JobInProgress, QueuedJob
 from dicast_catalog.queue.overview import Overview
-from dicast_catalog.storage import USUAL_RESULT_BYTES, StorageShares
+from dicast_catalog.storage import USUAL_RESULT_BYTES
 from dicast_rules.scoring import skipped, still_needed
 from dicast_server import queue
 from dicast_server.blobs import Blobs
@@ -40,19 +39,17 @@ class Results:
     def __init__(
         self,
         database: Database,
-        nats: Client,
         blobs: Blobs,
-        plans: Plans,
         overview: Overview,
-        shares: StorageShares,
+        solutions: Recipient,
+        executions: Recipient,
         send: Callable[[QueuedJob], None],
     ) -> None:
         self._database = database
-        self._nats = nats
         self._blobs = blobs
-        self._plans = plans
         self._overview = overview
-        self._shares = shares
+        self._solutions = solutions
+        self._executions = executions
         self._send = send
 
     async def take(self, result: JobResult) -> None:
@@ -63,7 +60,8 @@ class Results:
         logs.submission.set(found.job.work_id)
         if result.HasField("blob"):
             result = await self._read_from_blob(result)
-        scorer = await self._plans.scorer_of(awaited)
+        recipient = self._executions if found.job.HasField("execution") else self._solutions
+        scorer = await recipient.scorer_of(awaited)
         if not scorer:
             return
 
@@ -77,17 +75,18 @@ class Results:
         is_split = found.is_part or result.tests_per_job
         if is_split and not result.failure:
             async with self._database.transaction() as sql:
-                finished = await self._add_part(sql, awaited, scorer, result)
+                finished = await self._add_part(sql, recipient, awaited, scorer, result)
         else:
-            finished = await self._finish(self._database, awaited, scorer, result)
+            finished = await finish(self._database, recipient, awaited, scorer, result)
 
         record_metrics(found, result, finished)
-        await self._nats.publish(queue.progress_subject(found.job.work_id))
-        if found.lane != queue.PRACTICE or is_split:
+        await recipient.announce(found, finished)
+        if is_split or (awaited.sender_has_held_jobs and found.lane != queue.PRACTICE):
             for each in await job_store.release(self._database, self._overview.window, found.sender, found.route):
                 self._send(each)
-        if finished and found.lane != queue.BACKGROUND:
-            await self._charge_storage(found.job.work_id, finished.ByteSize())
+        # A solution decides the size of its result, by what it prints.
+        if finished and found.lane != queue.BACKGROUND and finished.ByteSize() > USUAL_RESULT_BYTES:
+            await recipient.charge_storage(found, finished.ByteSize())
 
     async def _read_from_blob(self, result: JobResult) -> JobResult:
         """Returns a result that was too large for a message. If it cannot be read, that is the job's failure."""
@@ -114,7 +113,9 @@ class Results:
             self._send(again)
         return True
 
-    async def _add_part(self, sql: Sql, awaited: AwaitedJob, scorer: Scorer, result: JobResult) -> Judging | None:
+    async def _add_part(
+        self, sql: Sql, recipient: Recipient, awaited: AwaitedJob, scorer: Scorer, result: JobResult
+    ) -> Judging | None:
         """Adds the result of some of a judging's tests. Returns the judging if that finishes it."""
         found = awaited.stored_job
         so_far = await judging_store.lock_unfinished(sql, found.judging_id)
@@ -124,7 +125,7 @@ class Results:
         whole = JobResult(tests=[*so_far.tests, *result.tests], compiler_message=result.compiler_message)
         needed = set(still_needed(scorer.manifest, awaited.only_tests or scorer.numbers, whole.tests))
         if not needed:
-            return await self._finish(sql, awaited, scorer, whole)
+            return await finish(sql, recipient, awaited, scorer, whole)
         handed_back = [number for number in found.job.tests if number in needed]
         if handed_back:
             await new_jobs.add_parts(sql, found, result_rules.parts_for(found.job, handed_back, result.tests_per_job))
@@ -134,25 +135,19 @@ class Results:
         await judging_store.save_progress(sql, found.judging_id, progress)
         return None
 
-    async def _finish(self, sql: Sql, awaited: AwaitedJob, scorer: Scorer, result: JobResult) -> Judging | None:
-        """Stores and returns the finished judging. Returns None if another result has finished it already."""
-        judging = scorer.judging(result, JUDGING_STATE_FINISHED, awaited.only_tests)
-        if await judging_store.finish(sql, awaited.stored_job.judging_id, judging):
-            return judging
-        return None
 
-    async def _charge_storage(self, work_id: int, size: int) -> None:
-        """Charges the sender for a large result. A solution decides its size, by what it prints."""
-        if size <= USUAL_RESULT_BYTES:
-            return
-        if origin := await senders.origin_of(self._database, work_id):
-            await self._shares.charge_result(origin.sender, origin.role, size, origin.storage_share)
+async def finish(
+    sql: Sql, recipient: Recipient, awaited: AwaitedJob, scorer: Scorer, result: JobResult
+) -> Judging | None:
+    """Stores and returns the finished judging. Returns None if another result has finished it already."""
+    judging = scorer.judging(result, JUDGING_STATE_FINISHED, awaited.only_tests)
+    if await recipient.finish(sql, awaited.stored_job, judging):
+        return judging
+    return None
 
 
 def record_metrics(found: JobInProgress, result: JobResult, finished: Judging | None) -> None:
     WAIT.labels(found.lane).observe(max(0, found.age_seconds - result.busy_ms / 1000))
     LATENCY.labels(found.lane).observe(found.age_seconds)
     if finished:
-        verdict = Verdict.Name(finished.verdict).removeprefix("VERDICT_").lower()
-        VERDICTS.labels(verdict).inc()
-        log.info("Judged: %s.", verdict)
+        VERDICTS.labels(verdict_name(finished)).inc()

@@ -43,8 +43,8 @@ class Rate(NamedTuple):
         leeway = timedelta(seconds=self.seconds * (self.burst - amount))
         return Expense(f"{self.name} {who}", cost, leeway, self.refusal)
 
-    async def spend(self, sql: Sql, who: str) -> None:
-        expense = self.expense(who)
+    async def spend(self, sql: Sql, who: str, amount: int = 1) -> None:
+        expense = self.expense(who, amount)
         if not await one_row(sql, SPEND, key=expense.key, cost=expense.cost, leeway=expense.leeway):
             raise TooMuch(self.refusal)
 
@@ -54,8 +54,8 @@ class Rate(NamedTuple):
         deepest_debt = timedelta(seconds=2 * self.seconds * self.burst)
         await one_row(sql, SPEND, key=expense.key, cost=expense.cost, leeway=deepest_debt)
 
-    async def is_used_up(self, sql: Sql, who: str) -> bool:
-        expense = self.expense(who)
+    async def is_used_up(self, sql: Sql, who: str, amount: int = 1) -> bool:
+        expense = self.expense(who, amount)
         query = "SELECT (SELECT true FROM rates WHERE key = $key AND full_at > now() + $leeway::interval)"
         return bool(await one_row(sql, query, key=expense.key, leeway=expense.leeway))
 

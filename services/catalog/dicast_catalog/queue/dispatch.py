@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import functools
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -17,7 +17,7 @@ from dicast.v1.cluster_pb2 import Node
 from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database
 from dicast_catalog.queue import job_store, node_store
-from dicast_catalog.queue.job_store import QueuedJob
+from dicast_catalog.queue.job_store import DeletedJob, QueuedJob
 from dicast_catalog.queue.lost_jobs import LostJobs, ResultHandler
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.queue.streams import CATALOGS, RESULTS_DELIVERY, Streams
@@ -60,7 +60,21 @@ class Dispatcher:
         stream = self._streams.identity
         sequence = await self._streams.publish(queued.job, queued.lane, queued.route)
         self._wake(queued.lane, queued.route)
-        await job_store.confirm(self._database, queued.job, stream, sequence)
+        is_wanted = await job_store.confirm(self._database, queued.job, stream, sequence)
+        if not is_wanted:
+            await self._streams.remove(queued.job.token, sequence)
+
+    async def withdraw(self, jobs: Sequence[DeletedJob], sender: str) -> None:
+        """Takes a sender's deleted jobs out of NATS, where they would use slots, and releases others in their place."""
+        for job in jobs:
+            if job.sequence:
+                await logged(self._streams.remove(job.token, job.sequence))
+        for route in {job.route for job in jobs}:
+            await logged(self._release(sender, route))
+
+    async def _release(self, sender: str = "", route: str = "") -> None:
+        released = await job_store.release(self._database, self._overview.window, sender, route)
+        await all_or_first_error(map(self._send, released))
 
     def _wake(self, lane: str, route: str) -> None:
         self._consumers_to_wake.add(queue.consumer_name(lane, route))
@@ -110,8 +124,7 @@ class Dispatcher:
         await self._ensure_streams()
         for each in self._overview.backlog:
             self._wake(each.lane, each.route)
-        released = await job_store.release(self._database, self._overview.window)
-        await all_or_first_error(map(self._send, released))
+        await self._release()
         while unsent := await job_store.not_in_stream(self._database, self._streams.identity, RESEND_AT_ONCE):
             await all_or_first_error(map(self._send, unsent))
         await self._lost_jobs.sweep(handle_result)

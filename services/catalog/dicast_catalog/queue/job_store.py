@@ -37,6 +37,13 @@ class JobInProgress(NamedTuple):
     age_seconds: float
 
 
+class DeletedJob(NamedTuple):
+    token: str
+    route: str
+    sequence: int | None
+    """Its number in the stream, if NATS had confirmed it."""
+
+
 def job_of(row: asyncpg.Record) -> Job:
     job = Job.FromString(row["content"])
     job.attempt = row["attempt"]
@@ -61,19 +68,21 @@ def job_in_progress_of(row: asyncpg.Record) -> JobInProgress:
     )
 
 
-async def confirm(database: Database, job: Job, stream: str, sequence: int) -> None:
-    """Records that NATS has this attempt of the job."""
+async def confirm(database: Database, job: Job, stream: str, sequence: int) -> bool:
+    """Records that NATS has this attempt of the job. Returns False if the attempt is over, or the job deleted."""
     # Losing this in a crash only sends the job again, so it need not wait for the disk.
-    await database.fetch_batched(
+    row = await database.fetch_batched(
         """WITH confirmed AS (
                UPDATE jobs SET stream = $stream, sequence = $sequence WHERE token = $token AND attempt = $attempt
+               RETURNING true
            )
-           SELECT set_config('synchronous_commit', 'off', true)""",
+           SELECT (TABLE confirmed), set_config('synchronous_commit', 'off', true)""",
         token=job.token,
         attempt=job.attempt,
         stream=stream,
         sequence=sequence,
     )
+    return bool(row)
 
 
 async def next_attempt(sql: Sql, job: Job, failed: bool, route: str) -> QueuedJob | None:
@@ -93,6 +102,11 @@ async def next_attempt(sql: Sql, job: Job, failed: bool, route: str) -> QueuedJo
 async def delete(sql: Sql, token: str) -> bool:
     """Returns whether the job was still there."""
     return bool(await sql.fetchval("DELETE FROM jobs WHERE token = $token RETURNING true", token=token))
+
+
+async def delete_all_of(sql: Sql, judging_id: int) -> list[DeletedJob]:
+    query = "DELETE FROM jobs WHERE judging_id = $judging_id RETURNING token, route, sequence"
+    return [DeletedJob(**row) for row in await sql.fetch(query, judging_id=judging_id)]
 
 
 async def delete_needless(sql: Sql, judging_id: int, needed: set[int]) -> None:

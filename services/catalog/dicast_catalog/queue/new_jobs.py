@@ -65,6 +65,9 @@ PENDING_JOBS_AND_LANE = f"""count(*) AS pending_jobs, CASE
 # These are conditions on those columns.
 HAS_ROOM = "pending_jobs < $max_pending AND lane <> ALL($full_lanes)"
 MUST_BE_HELD = f"pending_jobs >= $window::integer + {PENDING_BEFORE_OVERFLOW}"
+HAS_JOB_AHEAD = """EXISTS (
+    SELECT FROM jobs WHERE (jobs.sender, jobs.lane, jobs.route) = ($sender, admission.lane, $job_route))"""
+"""A result releases only jobs of its own route. So a held job with none ahead of it would wait for a sweep."""
 
 LANE_OF_PART = f"""CASE
     WHEN $lane = '{queue.PRACTICE}' AND (

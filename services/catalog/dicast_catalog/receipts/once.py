@@ -34,7 +34,7 @@ METHODS_WITH_SECRETS = (
     "ResetPasswords",
 )
 """Their responses are never stored. A repeat runs again, and gives new secrets in place of the first."""
-SUBMITTING_METHODS = ("CreateRun", "CreateSubmission")
+SUBMITTING_METHODS = ("CreateRun", "CreateSubmission", "Execute")
 """The one statement that stores a solution also writes its receipt, and knows a repeat."""
 LARGEST_RESPONSE_BYTES = 256 * KB
 

@@ -1,0 +1,1 @@
+"""Executions: programs that are run for a caller, with no problem."""
