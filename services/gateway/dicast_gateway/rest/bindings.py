@@ -40,6 +40,11 @@ def is_file(message: Any) -> bool:
     return message is not None and message.full_name == File.DESCRIPTOR.full_name
 
 
+def is_map(field: Any) -> bool:
+    """Takes a field's descriptor."""
+    return field.message_type is not None and field.message_type.GetOptions().map_entry
+
+
 def bindings() -> list[Binding]:
     found = []
     for service in public_services():

@@ -10,7 +10,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSe
 
 from dicast.connection import EXTERNAL_USER
 from dicast.request_ids import REQUEST_ID
-from dicast_gateway.rest.bindings import Binding, bindings, is_file
+from dicast_gateway.rest.bindings import Binding, bindings, is_file, is_map
 
 Json = dict[str, Any]
 INT32 = {"type": "integer", "format": "int32", "minimum": -(2**31), "maximum": 2**31 - 1}
@@ -151,6 +151,8 @@ class Writer:
         return {"type": "object", "properties": properties, "additionalProperties": False}
 
     def field(self, field: Any) -> Json:
+        if is_map(field):
+            return {"type": "object", "additionalProperties": self.field(field.message_type.fields_by_name["value"])}
         if field.message_type:
             schema = self.message(field.message_type)
         elif field.enum_type:
