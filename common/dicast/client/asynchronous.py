@@ -1,6 +1,7 @@
 from dicast.client.accounts import AccountCalls
 from dicast.client.cluster import ClusterCalls
 from dicast.client.contests import ContestCalls
+from dicast.client.executions import ExecutionCalls
 from dicast.client.grading import GradingCalls
 from dicast.client.groups import GroupCalls
 from dicast.client.history import HistoryCalls
@@ -18,6 +19,7 @@ class AsyncClient(
     TestCalls,
     RuleCalls,
     SubmissionCalls,
+    ExecutionCalls,
     GradingCalls,
     GroupCalls,
     PackageCalls,

@@ -163,6 +163,17 @@ class Client:
     wait = blocking(AsyncClient.wait)
     retry_submission = blocking(AsyncClient.retry_submission)
 
+    execute = blocking(AsyncClient.execute)
+    stream_execution = blocking_stream(AsyncClient.stream_execution)
+    watch_execution = blocking_stream(AsyncClient.watch_execution)
+    wait_for_execution = blocking(AsyncClient.wait_for_execution)
+    get_execution = blocking(AsyncClient.get_execution)
+    list_executions = blocking(AsyncClient.list_executions)
+    delete_execution = blocking(AsyncClient.delete_execution)
+    put_execution_file = blocking(AsyncClient.put_execution_file)
+    get_execution_file = blocking(AsyncClient.get_execution_file)
+    delete_execution_file = blocking(AsyncClient.delete_execution_file)
+
     get_status = blocking(AsyncClient.get_status)
     drain_node = blocking(AsyncClient.drain_node)
     warm_problem = blocking(AsyncClient.warm_problem)
