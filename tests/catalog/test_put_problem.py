@@ -113,6 +113,7 @@ def test_a_checker_judges_until_a_comparison_replaces_it(admin, slug):
         ({"time_limit_ms": 0}, "time limit"),
         ({"statement": "![a](a.png)"}, "image"),
         ({"checker": {"files": {}}}, "from 1 to"),
+        ({"checker": {"files": {"check.c": "int main( {"}}}, "check.c does not compile"),
     ],
 )
 def test_a_refused_request_leaves_nothing(admin, slug, fields, words):

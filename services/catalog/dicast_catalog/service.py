@@ -13,6 +13,7 @@ from dicast_catalog.accounts.signing_in import SignIns
 from dicast_catalog.accounts.token_methods import Tokens
 from dicast_catalog.accounts.token_store import set_admin_token
 from dicast_catalog.api.admission import Admission
+from dicast_catalog.api.checker_trial import CheckerTrial
 from dicast_catalog.api.cluster_methods import Cluster
 from dicast_catalog.api.history_methods import History
 from dicast_catalog.api.housekeeping import keep_house
@@ -107,7 +108,8 @@ async def serve() -> None:
         cluster = Cluster(database, overview, disk)
         internal_runs = InternalRuns(database, nats, job_maker)
         verifications = Verifications(database, blobs, staging, internal_runs, overview)
-        problems = InlineProblems(database, blobs, verifications, staging, overview, shares, disk, limits.tests)
+        trial = CheckerTrial(execution_intake, followers)
+        problems = InlineProblems(database, blobs, verifications, trial, staging, overview, shares, disk, limits.tests)
         by_name = {
             "ArchiveService": Archives(database, staging, limits.tests),
             "ClarificationService": Clarifications(database, live),

@@ -8,10 +8,13 @@ import asyncio
 from typing import NamedTuple
 
 from dicast.errors import AlreadyExists, Conflict, NotReady, quoted
+from dicast.v1.execution_pb2 import InlineFile
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.problem_pb2 import Problem, PutProblemRequest, PutProblemResponse
+from dicast.v1.program_pb2 import Program
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.api.checker_trial import CheckerTrial
 from dicast_catalog.api.publishing import PublishableProblems, check_can_be_published, save_as_published
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.platform.disk import Disk
@@ -60,6 +63,7 @@ class InlineProblems(PublishableProblems):
         database: Database,
         blobs: Blobs,
         verifications: Verifications,
+        checker_trial: CheckerTrial,
         staging: Staging,
         overview: Overview,
         shares: StorageShares,
@@ -67,6 +71,7 @@ class InlineProblems(PublishableProblems):
         max_tests: int,
     ) -> None:
         super().__init__(database, blobs, verifications)
+        self._checker_trial = checker_trial
         self._staging = staging
         self._overview = overview
         self._shares = shares
@@ -94,9 +99,7 @@ class InlineProblems(PublishableProblems):
             return await self._keep_version(request, caller, start)
         if start.problem.has_draft and not start.version.draft:
             raise has_draft(start.problem)
-        await check_can_be_published(self._database, start.problem, wanted.version)
-        if not request.ignore_warnings and (start.version.draft or wanted.version.statement != start.version.statement):
-            version_rules.check_no_warnings(version_rules.statement_warnings(wanted.version))
+        await self._check(request, caller, start, wanted.version)
         manifest = await self._store_blobs(request, caller, start.version, wanted)
         return await self._publish(request, caller, start, wanted, manifest)
 
@@ -139,6 +142,22 @@ class InlineProblems(PublishableProblems):
                 await save_settings(sql, caller, stored, settings)
             stored = await access.as_editor(sql, caller, request.problem)
         return PutProblemResponse(problem=stored.problem, changed=undoes_draft or bool(settings))
+
+    async def _check(self, request: PutProblemRequest, caller: Caller, start: Start, version: Version) -> None:
+        """Makes the checks of publishing, apart from those that the same statement or checker has passed before."""
+        await check_can_be_published(self._database, start.problem, version)
+        published = Version() if start.version.draft else start.version
+        if version.statement != published.statement and not request.ignore_warnings:
+            version_rules.check_no_warnings(version_rules.statement_warnings(version))
+        checker = inline_rules.checker_of(version)
+        if checker and checker != inline_rules.checker_of(published):
+            await self._checker_trial.check_compiles(caller, checker, await self._files_of(checker, request))
+
+    async def _files_of(self, checker: Program, request: PutProblemRequest) -> list[InlineFile]:
+        """Returns the checker's files: those in the request, or else those that an editor put in the draft."""
+        if request.HasField("checker"):
+            return list(request.checker.files)
+        return [InlineFile(name=file.name, data=await self._blobs.read(file.digest)) for file in checker.files]
 
     async def _store_blobs(self, request: PutProblemRequest, caller: Caller, before: Version, wanted: Wanted) -> Digest:
         """Stores the files that are new, as an upload in the caller's share. Returns the manifest's digest."""
