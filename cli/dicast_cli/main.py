@@ -26,6 +26,7 @@ COMMANDS = [
     "languages",
     "submit",
     "run",
+    "exec",
     "submissions",
     "contest",
     "clarifications",

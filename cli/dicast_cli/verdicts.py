@@ -35,8 +35,7 @@ class Verdicts:
         return progress_bar(path, total, hidden=self._as_lines)
 
     def show(self, path: str, judging: Judging, has_rules: bool = False, **more: Any) -> None:
-        status = {VERDICT_UNSPECIFIED: 0, VERDICT_ACCEPTED: 0, VERDICT_JUDGE_ERROR: 2}.get(judging.verdict, 1)
-        self.exit_status = max(self.exit_status, status)
+        self.exit_status = max(self.exit_status, exit_status_of(judging.verdict))
         if self._as_lines:
             return say_json({"file": path, **more, **as_json(judging)})
         failed = [test for test in judging.tests if test.verdict != VERDICT_ACCEPTED]
@@ -61,6 +60,10 @@ class Verdicts:
                     show_exchange(test.name, test.exchange)
             say_indented(failed[0].stderr if failed else "")
         return None
+
+
+def exit_status_of(verdict: Verdict.ValueType) -> int:
+    return {VERDICT_UNSPECIFIED: 0, VERDICT_ACCEPTED: 0, VERDICT_JUDGE_ERROR: 2}.get(verdict, 1)
 
 
 def summary(judging: Judging) -> str:

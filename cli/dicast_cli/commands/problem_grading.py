@@ -1,7 +1,6 @@
 """The subcommands of `dicast problem` for checking, verifying and packages."""
 
 import os
-from typing import Any, Literal
 
 import click
 
@@ -12,8 +11,8 @@ from dicast.v1.program_pb2 import TokenRule
 from dicast.v1.verification_pb2 import Verification
 from dicast_cli import calls
 from dicast_cli.calls import Reply, revision_option, version_option, with_client
+from dicast_cli.comparisons import chosen_comparison, token_options
 from dicast_cli.grid import show_verification
-from dicast_cli.options import DECIMAL
 from dicast_cli.terminal import complain, if_interrupted, progress_bar, say, styled
 from dicast_rules.images import plain_name
 from dicast_rules.wording.drafts import outcome_in_words
@@ -24,22 +23,12 @@ from dicast_rules.wording.words import comparison_in_words, package_in_words, se
 @click.command(epilog="Example: dicast problem compare sum tokens --tolerance 1e-6")
 @click.argument("slug")
 @click.argument("how", type=click.Choice(["lines", "tokens"]))
-@click.option("--ignore-case", is_flag=True, help="Yes equals YES.")
-@click.option("--exact-spaces", is_flag=True, help="The white space must be equal too.")
-@click.option("--tolerance", type=DECIMAL, metavar="E", help="Both of the next two.")
-@click.option("--absolute-tolerance", type=DECIMAL, metavar="E", help="Numbers may be this far off.")
-@click.option("--relative-tolerance", type=DECIMAL, metavar="E", help="Or this share of their size.")
+@token_options
 @revision_option
 @with_client
-def compare(
-    client: Client, reply: Reply, slug: str, how: str, tolerance: float | None, revision: int | None, **rule: Any
-) -> None:
+def compare(client: Client, reply: Reply, slug: str, how: str, token_rule: TokenRule, revision: int | None) -> None:
     """Choose how outputs are compared where there is no checker, in the draft."""
-    for name in ("absolute_tolerance", "relative_tolerance"):
-        rule[name] = tolerance if rule[name] is None else rule[name]
-    if how == "lines" and TokenRule(**rule).ListFields():
-        raise Invalid("Those options are for comparing tokens.")
-    comparison: TokenRule | Literal["lines"] = "lines" if how == "lines" else TokenRule(**rule)
+    comparison = chosen_comparison(how, token_rule)
     revision = revision or client.get_problem(slug).revision
     draft = client.update_draft(slug, revision=revision, comparison=comparison)
     reply.say(draft, outcome_in_words(f"It now compares outputs {comparison_in_words(draft)}.", revision, draft))
