@@ -35,7 +35,7 @@ from dicast_catalog.problems.rules import StoredProblem
 from dicast_catalog.problems.sample_blobs import write_sample_blobs
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.queue.overview import Overview
-from dicast_catalog.storage import StorageShares
+from dicast_catalog.storage import UPLOADS, StorageShares
 from dicast_catalog.tasks.contract import Feature
 from dicast_catalog.tasks.kinds import check_has
 from dicast_catalog.verification import store as verification_store
@@ -163,8 +163,7 @@ class InlineProblems(PublishableProblems):
         """Stores the files that are new, as an upload in the caller's share. Returns the manifest's digest."""
         size = request.ByteSize()
         self._disk.check_takes_run_or_upload(size)
-        await self._shares.check_takes_upload(caller)
-        await self._shares.charge_upload(caller, size)
+        await self._shares.spend(caller, size, UPLOADS)
         await self._staging.texts(wanted.new_files, request.keep_line_endings)
         await write_sample_blobs(self._blobs, wanted.version.samples, before.samples)
         if inline_rules.checker_of(wanted.version) != inline_rules.checker_of(before):
