@@ -26,10 +26,14 @@ CLIENT_ADDRESS = "dicast-client-address"
 GATEWAY_SECRET = "dicast-gateway-secret"
 # For a whole call or watch, and for each pause in an upload or download. Keepalive finds a dead server in 20 s.
 DEADLINE_SECONDS = 600
+# An execution that was taken may wait its turn, and then run each of 1,000 cases for a minute.
+EXECUTION_DEADLINE_SECONDS = 24 * 3600
+EXECUTION_WAITS = ("/Execute", "/StreamExecution", "/GetExecution", "/WatchExecution")
 # The reply to an upload gets a second more for each of these, since the server then has to read what it was sent.
 BYTES_PROCESSED_A_SECOND = MB
 OPTIONS = {
-    "grpc.max_receive_message_length": 64 << 20,
+    # An execution's 16 MB of output take four times that if none of it is UTF-8, and its request may come with it.
+    "grpc.max_receive_message_length": 96 * MB,
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 1000,
     "grpc.keepalive_time_ms": 10_000,
@@ -125,7 +129,7 @@ class Connection:
 
         async def response(request: Any) -> Any:
             try:
-                return await method(request, metadata=self._headers(), timeout=DEADLINE_SECONDS)
+                return await method(request, metadata=self._headers(), timeout=deadline_of(path))
             except grpc.RpcError as error:
                 raise self._translated(error) from None
 
@@ -176,7 +180,7 @@ class Connection:
         method = channel.unary_stream(path, **codecs)
 
         async def responses(request: Any) -> AsyncGenerator[Any]:
-            call = method(request, metadata=self._headers(), timeout=None if is_download else DEADLINE_SECONDS)
+            call = method(request, metadata=self._headers(), timeout=None if is_download else deadline_of(path))
             stall = StallTimer()
             if is_download:
                 stall.start(call.cancel)
@@ -207,7 +211,7 @@ class Connection:
             if kind is Unavailable or error.code() is grpc.StatusCode.CANCELLED:
                 return Unavailable(self._unreachable)
             if error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED:
-                return Invalid("The request is over 4 MB, which is more than any text or solution may be.")
+                return request_too_large()
             return kind(f"The request failed: {error.details()}")
         status = status_pb2.Status.FromString(details)
         bad_request = error_details_pb2.BadRequest()
@@ -220,6 +224,14 @@ class Connection:
         field = "".join(violation.field for violation in bad_request.field_violations)
         retry_after = retry.retry_delay.ToTimedelta().total_seconds() or None
         return kind(status.message, field, reason=info.reason, metadata=info.metadata, retry_after=retry_after)
+
+
+def deadline_of(path: str) -> int:
+    return EXECUTION_DEADLINE_SECONDS if path.endswith(EXECUTION_WAITS) else DEADLINE_SECONDS
+
+
+def request_too_large() -> Invalid:
+    return Invalid("The request is too large. An execution cannot be over 16 MB, nor any other request over 4 MB.")
 
 
 def open_channel(

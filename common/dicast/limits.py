@@ -14,6 +14,9 @@ MAX_SOURCE_BYTES = 256 * KB
 MAX_OWN_INPUT_BYTES = MB
 MAX_EXECUTION_BYTES = 16 * MB
 """A request to execute, with the bytes of the files that it names by key."""
+MAX_REQUEST_BYTES = 4 * MB
+"""One gRPC message, unless its method is among LARGE_REQUEST_METHODS, which take MAX_EXECUTION_BYTES."""
+LARGE_REQUEST_METHODS = ("Execute", "StreamExecution", "PutExecutionFile")
 MAX_WORKBOOK_BYTES = 3 * MB
 """It travels in one gRPC message."""
 MAX_RULES = 500

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from dicast.errors import TooMuch
 
 TOO_MANY_REQUESTS = "Too many of your requests are under way at once. Wait for them, and then send this one again."
+RETRY_SECONDS = 1
 PAUSE_PER_WAITING_CLAIM = 0.0005
 LONGEST_PAUSE_SECONDS = 0.025
 
@@ -75,13 +76,13 @@ class Budget:
 
     async def _wait(self, holder: Hashable, amount: int) -> None:
         if self.waiting(holder) >= self._max_waiting:
-            raise TooMuch(self._refusal)
+            raise TooMuch(self._refusal, retry_after=RETRY_SECONDS)
         claim = Claim(amount, asyncio.get_running_loop().create_future())
         self._waiting.setdefault(holder, deque()).append(claim)
         try:
             await asyncio.wait([claim.granted], timeout=self._wait_seconds)
             if not claim.granted.done():
-                raise TooMuch(self._refusal)
+                raise TooMuch(self._refusal, retry_after=RETRY_SECONDS)
         except BaseException:
             if claim.granted.done():
                 self._give_back(holder, amount)

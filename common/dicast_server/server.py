@@ -20,9 +20,9 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import Counter, Histogram
 
-from dicast.connection import STATUS_DETAILS, bearer_token
+from dicast.connection import STATUS_DETAILS, bearer_token, request_too_large
 from dicast.errors import DicastError, Invalid, Unavailable
-from dicast.limits import KB
+from dicast.limits import KB, LARGE_REQUEST_METHODS, MAX_EXECUTION_BYTES, MAX_REQUEST_BYTES, MB
 from dicast.tls import own_certificate
 from dicast_server import wire
 from dicast_server.monitoring import cannot_listen
@@ -70,6 +70,8 @@ class Call:
         data = await self._context.read()
         if not isinstance(data, bytes):
             return None
+        if len(data) > MAX_REQUEST_BYTES and self.method.name not in LARGE_REQUEST_METHODS:
+            raise request_too_large()
         self.size += await wire.parsed_size(data, self.method.input_type)
         try:
             return GetMessageClass(self.method.input_type).FromString(data)
@@ -96,6 +98,7 @@ Admit = Callable[[Call], contextlib.AbstractAsyncContextManager[Admitted]]
 
 OPTIONS = [
     ("grpc.so_reuseport", 0),  # or a second server would share the port without a word
+    ("grpc.max_receive_message_length", MAX_EXECUTION_BYTES + MB),  # the methods apply the exact limit
     ("grpc.keepalive_permit_without_calls", 1),
     ("grpc.http2.min_ping_interval_without_data_ms", 5000),
     ("grpc.max_connection_age_ms", 300_000),  # so that clients find new replicas. Calls under way carry on.

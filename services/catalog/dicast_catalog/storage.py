@@ -1,6 +1,5 @@
 """Each account's share of storage, in bytes a day. Each kind of thing that it stores has a share of its own."""
 
-from dicast.errors import TooMuch
 from dicast.limits import KB, MB, size_in_words
 from dicast.settings import number_setting
 from dicast.v1.user_pb2 import ROLE_STUDENT, Role
@@ -40,7 +39,7 @@ class StorageShares:
     async def check_not_used_up(self, caller: Caller, kind: str, size: int = 1) -> None:
         rate = self._rate(caller.role, kind)
         if await rate.is_used_up(self._database, caller.sender, size):
-            raise TooMuch(rate.refusal)
+            raise rate.expense(caller.sender, size).refused()
 
     async def charge_upload(self, caller: Caller, size: int) -> None:
         await self._rate(caller.role, UPLOADS).charge(self._database, caller.sender, size)

@@ -13,9 +13,9 @@ from typing import IO, NamedTuple
 
 from starlette.requests import Request
 
-from dicast.errors import Invalid, TooMuch, Unavailable
+from dicast.errors import Forbidden, Invalid, TooMuch, Unavailable
 from dicast.limits import KB, MAX_PACKAGE_BYTES, MB, size_in_words, too_large
-from dicast.v1.user_pb2 import ROLE_SERVICE
+from dicast.v1.user_pb2 import ROLE_SERVICE, ROLE_STUDENT
 from dicast_gateway.admission import hold_until_reply
 from dicast_gateway.callers import account_of, token_of, user_of
 from dicast_gateway.connections import STALL_SECONDS, Progress
@@ -51,10 +51,14 @@ class Limit(NamedTuple):
     size: int
     subject: str = "one upload"
     advice: str = "Send large tests in a ZIP, or in several."
+    growth: float = 4 / 3
+    """How many times as large the content may be in the body."""
+    refusal_of_students: str = ""
+    """If the route is not for students, what one is told before a large body is read."""
 
     @property
     def with_room(self) -> int:
-        return self.size * 4 // 3 + min(self.size, MB)
+        return int(self.size * self.growth) + min(self.size, MB)
 
 
 class Body(NamedTuple):
@@ -67,12 +71,13 @@ async def read_body(request: Request, limit: Limit) -> Body:
     """The memory for parsing the body is this request's until its reply starts."""
     if request.scope["path"] in OPEN_PATHS:
         return await read_open_body(request)
-    size = announced_size(request)
-    if size is not None and size <= SMALL_BYTES and token_of(request):
+    if is_small(request) and token_of(request):
         content = await read_whole(request, limit)
         account = "" if has_few_parts(content) else await account_of(request)
         return Body(io.BytesIO(content), account)
     user = await user_of(request)
+    if user.role == ROLE_STUDENT and limit.refusal_of_students:
+        raise Forbidden(limit.refusal_of_students)
     account = user.name
     least_claim = LEAST_CLAIM_OF_SERVICE if user.role == ROLE_SERVICE else LEAST_CLAIM
     await hold_until_reply(request, ON_DISK.hold(account, max(checked_size(request, limit), least_claim)))
@@ -113,6 +118,12 @@ def has_few_parts(content: bytes) -> bool:
     if content.count(b"\r\n--") > MAX_FEW_PARTS:
         return False
     return content.startswith(b"--") or count_of_marks(content) <= MAX_FEW_MARKS
+
+
+def is_small(request: Request) -> bool:
+    """Returns whether the body is read without a share of the disk or of memory."""
+    size = announced_size(request)
+    return size is not None and size <= SMALL_BYTES
 
 
 def announced_size(request: Request) -> int | None:

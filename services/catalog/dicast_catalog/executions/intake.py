@@ -20,6 +20,7 @@ from dicast_catalog.executions.views import StoredExecution
 from dicast_catalog.judgings.job_maker import JobMaker
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.disk import Disk
+from dicast_catalog.platform.rates import Expense
 from dicast_catalog.platform.requests import checked_request_id
 from dicast_catalog.queue import node_rules
 from dicast_catalog.queue.overview import Overview
@@ -27,11 +28,10 @@ from dicast_catalog.receipts.rules import cancelled
 from dicast_catalog.storage import EXECUTIONS, StorageShares
 from dicast_server import queue
 from dicast_server.blobs import Blobs
-from dicast_server.budgets import Budget
+from dicast_server.budgets import RETRY_SECONDS, Budget
 
 EXTERNAL_PARTS = 4
 """One of a service's external users may have a quarter of what the service may have unfinished."""
-RETRY_SECONDS = 1
 
 
 class RequestIdTakenError(Exception):
@@ -151,7 +151,7 @@ class ExecutionIntake:
         storage = self._shares.expense_of_solution(caller, request.ByteSize(), EXECUTIONS)
         row = await intake_store.insert(self._database, new, room, storage)
         if not row["id"]:
-            raise refusal_in(row, storage.refusal)
+            raise refusal_in(row, storage)
         if not row["held"]:
             self._job_maker.send(job, row["id"], row["lane"])
         return StoredExecution(
@@ -190,14 +190,14 @@ def for_the_node(request: ExecuteRequest) -> bytes:
     return copy.SerializeToString()
 
 
-def refusal_in(row: asyncpg.Record, share_refusal: str) -> Exception:
+def refusal_in(row: asyncpg.Record, storage: Expense) -> Exception:
     """Returns the reason why `intake_store.insert` stored nothing."""
     if not row["has_room"]:
         return no_room()
     if row["cancelled"]:
         return cancelled()
     if row["is_share_used_up"]:
-        return TooMuch(share_refusal)
+        return storage.refused()
     return RequestIdTakenError()
 
 

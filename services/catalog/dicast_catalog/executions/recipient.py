@@ -2,10 +2,9 @@
 
 import functools
 
-from dicast.internal.v1.job_pb2 import Manifest
+from dicast.v1.execution_pb2 import Case, ExecuteRequest
 from dicast.v1.judging_pb2 import Judging
 from dicast.v1.submission_pb2 import RUN_KIND_UNSPECIFIED
-from dicast.v1.test_pb2 import Test
 from dicast_catalog.executions import store
 from dicast_catalog.executions.waiters import Waiters
 from dicast_catalog.judgings.judging_store import AwaitedJob
@@ -14,6 +13,7 @@ from dicast_catalog.judgings.scorer import Scorer
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.queue.job_store import JobInProgress
 from dicast_catalog.storage import EXECUTIONS, StorageShares
+from dicast_rules.executions import manifest_of_execution
 
 
 class ExecutionRecipient(Recipient):
@@ -41,6 +41,6 @@ class ExecutionRecipient(Recipient):
 
 @functools.lru_cache(100)
 def scorer_for(case_count: int, stop_at_failure: bool) -> Scorer:
-    """Returns a scorer that takes each case for a test without points."""
-    tests = [Test(name=f"Case {number}") for number in range(1, case_count + 1)]
-    return Scorer(Manifest(tests=tests, stop_at_failure=stop_at_failure), RUN_KIND_UNSPECIFIED)
+    """Returns the scorer of any execution with so many cases. Nothing else in its request bears on its verdict."""
+    request = ExecuteRequest(cases=[Case()] * case_count, stop_at_failure=stop_at_failure)
+    return Scorer(manifest_of_execution(request), RUN_KIND_UNSPECIFIED)

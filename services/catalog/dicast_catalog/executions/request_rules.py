@@ -2,37 +2,42 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dicast import limits
 from dicast.errors import Forbidden, Invalid, NotReady, quoted
-from dicast.limits import KB, MAX_EXECUTION_BYTES, too_large
+from dicast.limits import MAX_EXECUTION_BYTES, too_large
 from dicast.v1.execution_pb2 import Case, Checker, ExecuteRequest, InlineFile
 from dicast.v1.language_pb2 import Language
 from dicast.v1.program_pb2 import PROTOCOL_TESTLIB, Protocol
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
+from dicast_rules.executions import (
+    DEFAULT_TIME_LIMIT_MS,
+    MAX_ARGUMENTS,
+    MAX_ARGUMENTS_BYTES,
+    MAX_CASES,
+    MAX_FETCH_FILES,
+    MAX_FILE_NAME_BYTES,
+    MAX_FILE_NAME_PARTS,
+    MAX_FILES,
+    MAX_OUTPUT_LIMIT_KB,
+    MAX_WALL_TIME_LIMIT_MS,
+    default_wall_time_limit_ms,
+)
 from dicast_rules.languages import choose_language
 from dicast_rules.text_fields import CONTROL_CHARACTER
 from dicast_rules.versions.checks import check_token_rule
-from dicast_rules.versions.program_checks import LONGEST_FILE_NAME, MAX_PROGRAM_FILES, is_plain_file_name
+from dicast_rules.versions.program_checks import is_plain_file_name
 
-MAX_CASES = 1000
 MAX_LISTED = 20_000
 """How many files, names of files to fetch and arguments all the cases have together."""
-LONGEST_PATH_BYTES = 512
-DEEPEST_PATH = 16
-MAX_ARGUMENTS = 1000
-MAX_ARGUMENT_BYTES = 64 * KB
-"""For one command."""
 MAX_LABELS = 32
 LABEL_KEY = re.compile(r"[A-Za-z0-9_./-]{1,64}")
 LONGEST_LABEL = 1024
 FILE_KEY = re.compile(r"[A-Za-z0-9_.-]{1,100}")
-DEFAULT_TIME_LIMIT_MS = 2000
-MAX_TIME_LIMIT_MS = 60_000
-MAX_OUTPUT_LIMIT_KB = 16_384
 DEFAULT_KEEP_SECONDS = 3600
 MAX_KEEP_SECONDS = 7 * 24 * 3600
 
@@ -42,6 +47,13 @@ class PlacedFile(NamedTuple):
 
     file: InlineFile
     field: str
+
+
+class FolderNames(NamedTuple):
+    """The names that are taken in a working folder."""
+
+    files: frozenset[str]
+    folders: frozenset[str]
 
 
 def check_may_execute(caller: Caller) -> None:
@@ -73,9 +85,8 @@ def check_and_fill(request: ExecuteRequest) -> None:
         check_and_fill_checker(request.checker)
     if not request.cases:
         request.cases.add()
-    solution = Folder()
-    solution.add(request.files, "files")
-    check_cases(request.cases, solution)
+    check_files(request.files, "files")
+    check_cases(request.cases, [file.name for file in request.files])
 
 
 def check_size(size: int, subject: str = "The request", field: str = "") -> None:
@@ -86,10 +97,10 @@ def check_size(size: int, subject: str = "The request", field: str = "") -> None
 
 def fill_limits(request: ExecuteRequest) -> None:
     request.time_limit_ms = request.time_limit_ms or DEFAULT_TIME_LIMIT_MS
-    check_range(request.time_limit_ms, limits.MIN_TIME_LIMIT_MS, MAX_TIME_LIMIT_MS, "time_limit_ms")
-    usual_wall_ms = min(2 * request.time_limit_ms + 1000, MAX_TIME_LIMIT_MS)
+    check_range(request.time_limit_ms, limits.MIN_TIME_LIMIT_MS, MAX_WALL_TIME_LIMIT_MS, "time_limit_ms")
+    usual_wall_ms = min(default_wall_time_limit_ms(request.time_limit_ms), MAX_WALL_TIME_LIMIT_MS)
     request.wall_time_limit_ms = request.wall_time_limit_ms or usual_wall_ms
-    check_range(request.wall_time_limit_ms, limits.MIN_TIME_LIMIT_MS, MAX_TIME_LIMIT_MS, "wall_time_limit_ms")
+    check_range(request.wall_time_limit_ms, limits.MIN_TIME_LIMIT_MS, MAX_WALL_TIME_LIMIT_MS, "wall_time_limit_ms")
     request.memory_limit_mb = request.memory_limit_mb or limits.DEFAULT_MEMORY_LIMIT_MB
     limits.check_memory_limit(request.memory_limit_mb)
     request.output_limit_kb = request.output_limit_kb or MAX_OUTPUT_LIMIT_KB
@@ -124,8 +135,8 @@ def check_labels(labels: Mapping[str, str]) -> None:
 def check_arguments(arguments: Sequence[str], field: str) -> None:
     check_count(len(arguments), MAX_ARGUMENTS, "arguments", field)
     joined = "".join(arguments).encode()
-    if len(joined) > MAX_ARGUMENT_BYTES:
-        raise Invalid(too_large("The list of arguments", len(joined), MAX_ARGUMENT_BYTES, "one command"), field)
+    if len(joined) > MAX_ARGUMENTS_BYTES:
+        raise Invalid(too_large("The list of arguments", len(joined), MAX_ARGUMENTS_BYTES, "one command"), field)
     if b"\0" in joined:
         raise Invalid("An argument has a NUL character, which no program can be given.", field)
 
@@ -133,57 +144,57 @@ def check_arguments(arguments: Sequence[str], field: str) -> None:
 def check_and_fill_checker(checker: Checker) -> None:
     if not checker.files:
         raise Invalid("A checker needs a file.", "checker.files")
-    Folder().add(checker.files, "checker.files")
+    check_files(checker.files, "checker.files")
     check_arguments(checker.arguments, "checker.arguments")
     checker.protocol = checker.protocol or PROTOCOL_TESTLIB
     if checker.protocol not in Protocol.values():
         raise Invalid("A checker's protocol is testlib's or Kattis's.", "checker.protocol")
 
 
-def check_cases(cases: Sequence[Case], solution: "Folder") -> None:
+def check_cases(cases: Sequence[Case], solution_names: Sequence[str]) -> None:
     check_count(len(cases), MAX_CASES, "cases", "cases")
     listed = sum(len(case.files) + len(case.fetch_files) + len(case.arguments) for case in cases)
     check_count(listed, MAX_LISTED, "files and arguments in all the cases", "cases")
     if not listed:
         return
+    solution = names_in_folder(solution_names)
     for index, case in enumerate(cases):
         check_arguments(case.arguments, f"cases[{index}].arguments")
         check_fetched_names(case.fetch_files, f"cases[{index}].fetch_files")
         if case.files:
-            solution.copy().add(case.files, f"cases[{index}].files")
+            check_files(case.files, f"cases[{index}].files", beside=solution)
 
 
 def check_fetched_names(names: Sequence[str], field: str) -> None:
-    check_count(len(names), MAX_PROGRAM_FILES, "files to fetch", field)
+    check_count(len(names), MAX_FETCH_FILES, "files to fetch", field)
     for name in names:
         check_path(name, field)
-    if len(set(names)) < len(names):
-        raise Invalid("A file to fetch is named twice. Name each once.", field)
+    check_distinct(names, field)
 
 
-class Folder:
-    """The names that are taken in a working folder."""
+def check_files(files: Sequence[InlineFile], field: str, beside: FolderNames | None = None) -> None:
+    """Refuses files that cannot be in one folder. One may take the place of a file that they are `beside`."""
+    check_count(len(files), MAX_FILES, "files", field)
+    for file in files:
+        check_path(file.name, field)
+        if file.HasField("key"):
+            check_key(file.key, field)
+    names = [file.name for file in files]
+    check_distinct(names, field)
+    own = names_in_folder(names)
+    others = beside or own
+    if both := (own.files | others.files) & (own.folders | others.folders):
+        raise Invalid(f"{quoted(min(both))} is the name of both a file and a folder. Rename one.", field)
 
-    def __init__(self, files: Iterable[str] = (), folders: Iterable[str] = ()) -> None:
-        self._files = set(files)
-        self._folders = set(folders)
 
-    def copy(self) -> "Folder":
-        return Folder(self._files, self._folders)
+def check_distinct(names: Sequence[str], field: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise Invalid(f"{quoted(name)} is in the list {count} times. Name each file once.", field)
 
-    def add(self, files: Sequence[InlineFile], field: str) -> None:
-        """Takes the files' names, and refuses one that is not allowed or cannot be beside the others."""
-        check_count(len(files), MAX_PROGRAM_FILES, "files", field)
-        for file in files:
-            check_path(file.name, field)
-            if file.HasField("key"):
-                check_key(file.key, field)
-            if file.name in self._files:
-                raise Invalid(f"Two files in one folder are called {quoted(file.name)}. Rename one.", field)
-            self._files.add(file.name)
-            self._folders.update(folders_of(file.name))
-        if both := self._files & self._folders:
-            raise Invalid(f"{quoted(min(both))} is the name of both a file and a folder. Rename one.", field)
+
+def names_in_folder(paths: Sequence[str]) -> FolderNames:
+    return FolderNames(frozenset(paths), frozenset(folder for path in paths for folder in folders_of(path)))
 
 
 def folders_of(path: str) -> Iterator[str]:
@@ -192,16 +203,12 @@ def folders_of(path: str) -> Iterator[str]:
 
 
 def check_path(path: str, field: str) -> None:
-    if len(path.encode()) > LONGEST_PATH_BYTES or path.count("/") >= DEEPEST_PATH:
-        rule = f"up to {LONGEST_PATH_BYTES} bytes and {DEEPEST_PATH} parts"
+    if len(path.encode()) > MAX_FILE_NAME_BYTES or path.count("/") >= MAX_FILE_NAME_PARTS:
+        rule = f"up to {MAX_FILE_NAME_BYTES} bytes and {MAX_FILE_NAME_PARTS} parts"
         raise Invalid(f"A file's name has {rule}, unlike {quoted(path)}.", field)
-    for part in path.split("/"):
-        if not is_plain_file_name(part) or len(part.encode()) > LONGEST_FILE_NAME:
-            raise Invalid(
-                f"{quoted(path)} cannot be a file's name. Use one like data/1.txt, whose parts have 1 to "
-                f"{LONGEST_FILE_NAME} bytes, are not . or .., and have no backslash or control character.",
-                field,
-            )
+    if not all(map(is_plain_file_name, path.split("/"))):
+        rule = "whose parts are not empty, . or .., and have no backslash or control character"
+        raise Invalid(f"{quoted(path)} cannot be a file's name. Use one like data/1.txt, {rule}.", field)
 
 
 def check_key(key: str, field: str) -> None:
@@ -229,6 +236,8 @@ def choose_languages(request: ExecuteRequest, offered: Sequence[Language]) -> No
             "ask the admin for a larger node.",
             "memory_limit_mb",
         )
+    if request.compiler_arguments and not language.takes_compiler_arguments:
+        raise Invalid(f"{language.name} takes no arguments for a compiler. Leave them out.", "compiler_arguments")
     if request.HasField("checker"):
         checker = request.checker
         try:

@@ -56,7 +56,7 @@ def case_result(test: TestResult) -> CaseResult:
     result = CaseResult(
         number=test.number,
         verdict=test.verdict,
-        message="\n".join(filter(None, [test.message, test.judge_message])),
+        message=message_of(test),
         time_ms=test.time_ms,
         wall_time_ms=captured.wall_time_ms,
         memory_kb=test.memory_kb,
@@ -79,6 +79,13 @@ def case_result(test: TestResult) -> CaseResult:
     else:
         result.exit_code = captured.exit_code
     return result
+
+
+def message_of(test: TestResult) -> str:
+    """The caller wrote the checker, and so is also told what it says only to the judges."""
+    if test.judge_message in test.message:
+        return test.message
+    return f"{test.message}\n{test.judge_message}".lstrip("\n")
 
 
 def inline_file(file: File) -> InlineFile:

@@ -29,6 +29,9 @@ class Expense(NamedTuple):
     """How far from full the allowance may be beforehand."""
     refusal: str
 
+    def refused(self) -> TooMuch:
+        return TooMuch(self.refusal, retry_after=max(1, self.cost.total_seconds()))
+
 
 class Rate(NamedTuple):
     """An allowance of `burst` at once, and then one every `seconds`."""
@@ -46,7 +49,7 @@ class Rate(NamedTuple):
     async def spend(self, sql: Sql, who: str, amount: int = 1) -> None:
         expense = self.expense(who, amount)
         if not await one_row(sql, SPEND, key=expense.key, cost=expense.cost, leeway=expense.leeway):
-            raise TooMuch(self.refusal)
+            raise expense.refused()
 
     async def charge(self, sql: Sql, who: str, amount: int = 1) -> None:
         """Counts what has happened already. It can leave a debt, of at most one more whole allowance."""
@@ -82,6 +85,6 @@ async def spend_both(sql: Sql, first: Expense, second: Expense) -> None:
     )
     assert row
     if not row["first"]:
-        raise TooMuch(first.refusal)
+        raise first.refused()
     if not row["second"]:
-        raise TooMuch(second.refusal)
+        raise second.refused()

@@ -18,18 +18,26 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
 from dicast.errors import Invalid, quoted
-from dicast.limits import KB, MB
+from dicast.limits import KB, LARGE_REQUEST_METHODS, MAX_EXECUTION_BYTES, MAX_REQUEST_BYTES
 from dicast.uploads import files_of
 from dicast.v1.package_pb2 import CheckPackageRequest
 from dicast_gateway.bodies import Limit, file_pieces, in_slices, no_room, package_pieces, read_body
 from dicast_gateway.rest.bindings import Binding, is_file
-from dicast_gateway.rest.json_bodies import check_text, parsed_json
+from dicast_gateway.rest.json_bodies import LARGE_BYTES, check_text, check_texts, parsed_json
+from dicast_gateway.rest.long_texts import LONG_CHARACTERS, json_texts, put_back, take_out
 from dicast_gateway.threads import in_thread
 from dicast_server.budgets import Budget
 
 Result = TypeVar("Result")
 Files = dict[str, IO[bytes]]
-ONE_MESSAGE = Limit(4 * MB, "this request", "No text or solution may be that large.")
+ONE_MESSAGE = Limit(MAX_REQUEST_BYTES, "this request", "No text or solution may be that large.")
+EXECUTION = Limit(
+    MAX_EXECUTION_BYTES,
+    "an execution",
+    "Send fewer cases at a time, or smaller files.",
+    growth=2,  # as for a text of nothing but line ends
+    refusal_of_students="Only teachers, services and admins can run code without a problem.",
+)
 MAX_PARAMETERS = 100
 FIELDS_AT_ONCE = 5
 FORM_TURNS = Budget(share=1, max_waiting=200)
@@ -56,6 +64,10 @@ async def decode_body(binding: Binding, request: Request, upload_limit: int, mes
     fills_whole_request = binding.body == "*"
     target = message if fills_whole_request else getattr(message, binding.body)
     limit = Limit(upload_limit) if binding.method.client_streaming else ONE_MESSAGE
+    read = read_json
+    if binding.method.name in LARGE_REQUEST_METHODS:
+        limit = EXECUTION
+        read = read_json_with_long_texts
     # Anything but a form is read as JSON, so that `curl -d` works without a header.
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         if isinstance(message, CheckPackageRequest):
@@ -66,7 +78,7 @@ async def decode_body(binding: Binding, request: Request, upload_limit: int, mes
         given = [name.partition(".")[0] for name in form]
     else:
         files = {}
-        given = await parsed_body(request, lambda body: read_json(body, target), limit)
+        given = await parsed_body(request, lambda body: read(body, target), limit)
     if fills_whole_request:
         return files
     if "revision" in given and hasattr(message, "revision"):
@@ -89,9 +101,32 @@ async def parsed_body(request: Request, parse: Callable[[bytes], Result], limit:
 
 def read_json(body: bytes, target: Message) -> list[str]:
     """Returns the names of the fields that the body has."""
+    return fill(parsed_json(body), target, is_large=len(body) > LARGE_BYTES)
+
+
+def read_json_with_long_texts(body: bytes, target: Message) -> list[str]:
+    """As `read_json`, for a request in which one field may have all of its megabytes."""
     fields = parsed_json(body)
+    try:
+        long_texts = []
+        for text in json_texts(fields, target.DESCRIPTOR):
+            if text.field.type == text.field.TYPE_BYTES and not is_base64(text.value):
+                raise Invalid(f"In JSON, `{text.field_path}` is base64. Text has a field of its own.", text.field_path)
+            if len(text.value) > LONG_CHARACTERS:
+                long_texts.append(take_out(text))
+        given = fill(fields, target, is_large=len(body) > LARGE_BYTES)
+        for long_text in long_texts:
+            put_back(long_text, target)
+    except (ValueError, IndexError) as error:
+        raise Invalid(f"A long text in the request cannot be read ({error}).") from None
+    return given
+
+
+def fill(fields: object, target: Message, is_large: bool) -> list[str]:
     if not isinstance(fields, dict):
         raise Invalid("The body must be a JSON object.")
+    if is_large:
+        check_texts(fields)
     for name, value in fields.items():
         if value is None:
             continue

@@ -16,6 +16,7 @@ LARGE_BYTES = MB
 
 
 def parsed_json(body: bytes) -> Any:
+    """Returns the body's value. Give that to `check_texts` before protobuf parses it."""
     try:
         if (encoding := json.detect_encoding(body)) != "utf-8":
             body = body.decode(encoding).encode()
@@ -23,10 +24,7 @@ def parsed_json(body: bytes) -> Any:
         if len(body) <= LARGE_BYTES:
             return json.loads(body or b"{}")
         # The json module words its errors better, but first copies the body into a str of up to four times its size.
-        parsed = msgspec.json.decode(body)
-        for text in texts_in(parsed):
-            check_text(text)
-        return parsed
+        return msgspec.json.decode(body)
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         raise Invalid(f"The body is not JSON ({error}). Send a JSON object, or a form with `curl -F`.") from None
 
@@ -61,6 +59,14 @@ def texts_in(value: object) -> Iterator[str]:
             yield name
             if name != "content":
                 yield from texts_in(item)
+
+
+def check_texts(parsed: object) -> None:
+    try:
+        for text in texts_in(parsed):
+            check_text(text)
+    except RecursionError:
+        raise Invalid("The JSON is nested too deeply.") from None
 
 
 def check_text(text: str, field: str = "") -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
 from urllib.parse import quote
@@ -18,8 +19,11 @@ from dicast.client import AsyncClient
 from dicast.connection import Connection
 from dicast.errors import DicastError, TooMuch, Unauthenticated
 from dicast.request_ids import REQUEST_ID, REQUEST_STEP
+from dicast.v1.execution_pb2 import ExecuteRequest, Execution, GetExecutionRequest
 from dicast.v1.files_pb2 import File
+from dicast_gateway import executing
 from dicast_gateway.admission import DOWNLOADS, VERDICT_WAITS, switch_queue
+from dicast_gateway.bodies import is_small
 from dicast_gateway.callers import as_caller, check_teacher
 from dicast_gateway.rest.bindings import Binding, bindings
 from dicast_gateway.rest.decoding import decode
@@ -38,6 +42,8 @@ HTTP_STATUS = {
     "UNAVAILABLE": 503,
 }
 HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+USUAL_RETRY_SECONDS = 5
+"""For a refusal that does not say how long its cause lasts."""
 GATEWAY_FAILED = "The gateway failed, through no fault of yours. Its log has the cause."
 
 
@@ -61,6 +67,13 @@ def route(binding: Binding, catalog: Connection, upload_limit: int) -> Route:
         if method.name == "CheckPackage":
             await check_teacher(AsyncClient(connection, patience=0))
         message, files = await decode(binding, request, upload_limit)
+        if isinstance(message, ExecuteRequest) and not is_small(request):
+            is_waited_for = not message.no_wait
+            started = await executing.start(connection, request, message)
+            del message  # its megabytes no longer count against any share
+            return await rest_of_execution(binding, request, connection, started, is_waited_for)
+        if isinstance(message, GetExecutionRequest) and message.wait:
+            await request.state.turn.aclose()  # the catalog bounds these waits
         with contextlib.ExitStack() as open_files:
             for file in files.values():
                 open_files.enter_context(file)
@@ -80,6 +93,17 @@ def route(binding: Binding, catalog: Connection, upload_limit: int) -> Route:
         return attachment(first, responses) if binding.is_download else json_lines(request, first, responses)
 
     return QuickRoute(binding.path, endpoint, methods=[binding.verb], name=method.name)
+
+
+async def rest_of_execution(
+    binding: Binding, request: Request, catalog: Connection, execution: Execution, is_waited_for: bool
+) -> Response:
+    if binding.method.server_streaming:
+        updates = executing.updates(catalog, execution)
+        return json_lines(request, await anext(updates), updates)
+    if is_waited_for:
+        execution = await executing.finished(catalog, execution)
+    return await json_response(request, execution)
 
 
 async def json_response(request: Request, message: Message) -> Response:
@@ -133,5 +157,5 @@ def error_headers(error: DicastError) -> dict[str, str]:
     if isinstance(error, Unauthenticated):
         return HEADERS | {"WWW-Authenticate": "Bearer"}
     if isinstance(error, TooMuch):
-        return HEADERS | {"Retry-After": "1"}
+        return HEADERS | {"Retry-After": str(math.ceil(error.retry_after or USUAL_RETRY_SECONDS))}
     return HEADERS
