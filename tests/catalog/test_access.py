@@ -23,6 +23,7 @@ TELLTALE = python("import sys; text = input(); print(text); sys.exit(text)")
 # A node reports progress five times a second, and those reports must give nothing away either.
 SLOW_TELLTALE = python(f"import time; time.sleep(0.25); {TELLTALE.content.decode()}")
 SOURCE = {"filename": "a.py", "content": TELLTALE.content}
+EXECUTION = {"language": "python", "source": "pass"}
 ZIP = zip_of({"1.in": "", "1.out": ""})
 
 
@@ -82,6 +83,14 @@ def without_draft(w):
     if w.owner.get_problem(w.slug).has_draft:
         w.owner.discard_draft(w.slug, **at(w.owner, w.slug))
     return change(version="1")(w)
+
+
+def execution_by(maker):
+    return {"execution": maker.execute(**EXECUTION).id}
+
+
+def file_by(maker):
+    return {"key": maker.put_execution_file("key", "").key}
 
 
 # By RPC: the outcome for each of CALLERS, and the request. The problem is public and has a draft. Test 1 is hidden.
@@ -155,6 +164,15 @@ ROWS = {
     "CreateRun": ("u + + + + + +", about(source=SOURCE)),
     "CreateRun: draft": ("u d d d + + +", about(source=SOURCE, draft=True)),
     "DeleteRun": ("u n n n + + +", lambda w: {"submission": w.owner.run(w.slug, python("1"), draft=True).id}),
+    "Execute": ("u d + + + + +", lambda w: EXECUTION),
+    "StreamExecution": ("u d + + + + +", lambda w: EXECUTION),
+    "GetExecution": ("u d n n n + n", lambda w: execution_by(w.owner)),
+    "WatchExecution": ("u d n n n + n", lambda w: execution_by(w.owner)),
+    "ListExecutions": ("u d + + + + +", lambda w: {}),
+    "DeleteExecution": ("u d n n n + n", lambda w: execution_by(w.owner)),
+    "PutExecutionFile": ("u d + + + + +", lambda w: {"key": "another"}),
+    "GetExecutionFile": ("u d n n n + n", lambda w: file_by(w.owner)),
+    "DeleteExecutionFile": ("u d n n n + n", lambda w: file_by(w.owner)),
     "ListSubmissions": ("u + + + + + +", about()),
     "ListSubmissions: draft": ("u + + + + + +", about(draft=True)),
     "GetSubmission": ("u n n n + + +", lambda w: {"submission": w.submission()}),

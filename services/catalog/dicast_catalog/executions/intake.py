@@ -22,7 +22,6 @@ from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.disk import Disk
 from dicast_catalog.platform.rates import Expense
 from dicast_catalog.platform.requests import checked_request_id
-from dicast_catalog.queue import node_rules
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.receipts.rules import cancelled
 from dicast_catalog.storage import EXECUTIONS, StorageShares
@@ -98,16 +97,23 @@ class ExecutionIntake:
     async def _take_new(self, request: ExecuteRequest, caller: Caller, fingerprint: bytes | None) -> StoredExecution:
         request_rules.check_and_fill(request)
         try:
-            request_rules.choose_languages(request, self._overview.languages)
+            self._choose_languages(request)
         except (Invalid, NotReady):  # a node that has the language may just have joined, through another replica
             await self._overview.refresh_nodes()
-            request_rules.choose_languages(request, self._overview.languages)
+            self._choose_languages(request)
         files = request_rules.files_by_key(request)
         if not files:
             return await self._store(request, caller, fingerprint)
         async with self._turns_with_keys.hold(caller.id):
             await self._fill_files(files, caller, request.ByteSize())
             return await self._store(request, caller, fingerprint)
+
+    def _choose_languages(self, request: ExecuteRequest) -> None:
+        """Refuses a language whose nodes are all down. A submission can wait for them, but a caller should not."""
+        request_rules.choose_languages(request, self._overview.languages)
+        for language, field in ((request.language, "language"), (request.checker.language, "checker.language")):
+            if language and language not in self._overview.running_languages:
+                raise NotReady(f"No judge node with {language} is running. Try again later, or tell the admin.", field)
 
     async def _fill_files(self, files: list[PlacedFile], caller: Caller, request_size: int) -> None:
         """Replaces each file's key by its bytes."""
@@ -145,7 +151,7 @@ class ExecutionIntake:
             labels=store.label_items(labels),
             keep_seconds=request.keep_seconds,
             load=load,
-            judging=Judging(state=JUDGING_STATE_QUEUED, test_count=case_count),
+            judging=Judging(state=JUDGING_STATE_QUEUED, test_count=case_count, stop_at_failure=request.stop_at_failure),
             job=job,
         )
         storage = self._shares.expense_of_solution(caller, request.ByteSize(), EXECUTIONS)
@@ -176,8 +182,7 @@ class ExecutionIntake:
         return JobFile(digest=await self._blobs.write(content))
 
     def _room(self, caller: Caller) -> Room:
-        slots = sum(node.slots for node in node_rules.ready(self._overview.nodes))
-        load = Load(self._max_size, work_seconds=self._max_work_seconds_a_slot * max(slots, 1))
+        load = Load(self._max_size, work_seconds=self._max_work_seconds_a_slot * max(self._overview.slots, 1))
         return Room(self._job_maker.admission(sender_of(caller), lane=""), load, EXTERNAL_PARTS)
 
 

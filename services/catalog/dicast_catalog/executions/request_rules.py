@@ -225,7 +225,7 @@ def files_by_key(request: ExecuteRequest) -> list[PlacedFile]:
 
 def choose_languages(request: ExecuteRequest, offered: Sequence[Language]) -> None:
     """Fills in the languages of the solution and its checker, and refuses what no node can run."""
-    if request.source and not request.language:
+    if offered and request.source and not request.language:
         choices = ", ".join(each.id for each in offered)
         raise Invalid(f"Say which language the source is in: one of {choices}.", "language")
     language = choose_language(offered, request.language, request.files[0].name if request.files else "")

@@ -30,7 +30,9 @@ FINISH = f"""
         WHERE judging_id = (TABLE finished) RETURNING id
     )
     SELECT (SELECT now() FROM execution)"""
-WITH_ID = at_most_one(f"SELECT {COLUMNS}, j.content FROM {EXECUTIONS} WHERE e.id = $id AND {IS_KEPT}")
+WITH_ID = at_most_one(
+    f"SELECT {COLUMNS}, j.content FROM {EXECUTIONS} WHERE e.id = $id AND ($even_if_expired OR {IS_KEPT})"
+)
 WITH_PUBLIC_ID = at_most_one(
     f"""SELECT {COLUMNS}, j.content FROM {EXECUTIONS}
         WHERE e.public_id = $public_id AND ({IS_CALLERS}) IS TRUE AND {IS_KEPT}"""
@@ -69,8 +71,8 @@ async def finish(sql: Sql, judging_id: int, judging: Judging) -> datetime | None
     return row[0] if row else None
 
 
-async def with_id(sql: Sql, row_id: int) -> StoredExecution | None:
-    row = await one_row(sql, WITH_ID, id=row_id)
+async def with_id(sql: Sql, row_id: int, *, even_if_expired: bool = False) -> StoredExecution | None:
+    row = await one_row(sql, WITH_ID, id=row_id, even_if_expired=even_if_expired)
     return execution_of(row, Judging.FromString(row["content"])) if row else None
 
 
@@ -117,6 +119,11 @@ async def unfinished_among(sql: Sql, ids: Sequence[int]) -> set[int]:
     return {row["id"] for row in rows}
 
 
+async def has_job(sql: Sql, judging_id: int, token: str) -> bool:
+    query = "SELECT (SELECT true FROM jobs WHERE token = $token AND judging_id = $judging_id)"
+    return bool(await one_row(sql, query, token=token, judging_id=judging_id))
+
+
 async def maker_of(sql: Sql, row_id: int) -> Caller | None:
     """Returns who made the execution, with the role that their storage is counted by."""
     row = await sql.fetchrow(
@@ -145,11 +152,11 @@ async def delete(sql: Sql, judging_id: int) -> None:
 
 
 async def delete_expired(sql: Sql, limit: int) -> int:
-    """Returns how many were deleted."""
+    """Returns how many were deleted. It leaves each for a moment, for a waiting call that has yet to hear of it."""
     count: int = await sql.fetchval(
         f"""WITH deleted AS (
                 DELETE FROM judgings WHERE id = ANY(ARRAY(
-                    SELECT j.id FROM {EXECUTIONS} WHERE e.expires_at < now()
+                    SELECT j.id FROM {EXECUTIONS} WHERE e.expires_at < now() - interval '10 seconds'
                     ORDER BY e.expires_at LIMIT $limit FOR UPDATE OF j SKIP LOCKED))
                 RETURNING id
             )

@@ -26,6 +26,11 @@ class Waiter:
         self.finished: Judging | None = None
         """The result, if this replica has stored it, so that it need not be read."""
 
+    async def until_woken(self) -> None:
+        if not self.is_stale:
+            await self.woken.wait()
+        self.woken.clear()
+
 
 class Waiters:
     def __init__(self, database: Database, nats: Client) -> None:

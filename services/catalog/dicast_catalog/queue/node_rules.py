@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dicast.errors import Forbidden
-from dicast.v1.cluster_pb2 import NODE_STATE_READY, Lane, Node
+from dicast.v1.cluster_pb2 import NODE_STATE_ASIDE, NODE_STATE_READY, Lane, Node
 from dicast.v1.language_pb2 import Language
 from dicast.v1.user_pb2 import ROLE_ADMIN
 from dicast_catalog.accounts.rules import Caller
@@ -35,6 +35,11 @@ def languages_of(nodes: Sequence[Node]) -> list[Language]:
 
 def ready(nodes: Sequence[Node]) -> list[Node]:
     return [node for node in nodes if node.state == NODE_STATE_READY]
+
+
+def running(nodes: Sequence[Node]) -> list[Node]:
+    """Returns the nodes that take jobs, or have only paused and will resume by themselves."""
+    return [node for node in nodes if node.state in (NODE_STATE_READY, NODE_STATE_ASIDE)]
 
 
 def lanes_of(backlog: Sequence[Backlog]) -> list[Lane]:

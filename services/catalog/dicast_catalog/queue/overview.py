@@ -21,6 +21,8 @@ class Overview:
         self._database = database
         self.nodes: list[Node] = []
         self.languages: list[Language] = []
+        self.running_languages: set[str] = set()
+        self.slots = 0
         self.kinds: set[ProblemKind.ValueType] = set()
         self.routes: set[str] = set()
         self.backlog: list[store.Backlog] = []
@@ -35,11 +37,12 @@ class Overview:
         self.nodes = await store.nodes(self._database)
         offering = rules.last_heard(self.nodes)
         self.languages = rules.languages_of(offering)
+        self.running_languages = {language.id for node in rules.running(offering) for language in node.languages}
         self.kinds = {each.kind for node in offering for each in node.kinds}
         self.routes = {route for node in offering for route in routes_to(node)}
-        slots = sum(node.slots for node in rules.ready(self.nodes))
-        self.window = slots + slots // 4 + 2
-        SLOTS.set(slots)
+        self.slots = sum(node.slots for node in rules.ready(self.nodes))
+        self.window = self.slots + self.slots // 4 + 2
+        SLOTS.set(self.slots)
         BUSY_SLOTS.set(sum(node.busy_slots for node in self.nodes))
 
     async def refresh_queue(self) -> None:
