@@ -96,5 +96,6 @@ def test_an_account_has_100_endless_streams_and_all_of_them_deliver(student, acc
     eventually(opens_again)
 
 
-def test_every_watch_is_counted_as_endless_or_ends_with_its_submission():
-    assert {name for name in METHODS if name.startswith("Watch")} == {*ENDLESS_METHODS, "WatchSubmission"}
+def test_every_watch_is_counted_as_endless_or_ends_with_a_verdict():
+    watches = {name for name in METHODS if name.startswith("Watch")}
+    assert watches == {*ENDLESS_METHODS, "WatchSubmission", "WatchExecution"}

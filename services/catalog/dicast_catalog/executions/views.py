@@ -42,8 +42,8 @@ def shown(stored: StoredExecution, tests: Iterable[TestResult] | None = None) ->
         case_count=judging.test_count,
         labels=stored.labels,
         failure=judging.failure,
-        create_time=stored.created_at,
     )
+    execution.create_time.FromDatetime(stored.created_at)
     if stored.is_finished:
         execution.finish_time.CopyFrom(judging.finish_time)
         execution.expire_time.FromDatetime(judging.finish_time.ToDatetime() + timedelta(seconds=stored.keep_seconds))
