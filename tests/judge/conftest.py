@@ -5,12 +5,14 @@ import pytest
 from dicast.internal.v1.job_pb2 import Job, JobFile, Manifest
 from dicast.settings import cache_folder
 from dicast.v1 import test_pb2
+from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast_judge.grading.grader import Grader
 from dicast_judge.grading.grading import Grading
 from dicast_judge.running.slot import Slot
 from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox.cgroups import find_cgroups
 from dicast_rules.digests import digest_of
+from dicast_rules.executions import manifest_of_execution
 from dicast_rules.scoring import score
 
 
@@ -77,3 +79,22 @@ def compiled(monkeypatch):
 @pytest.fixture
 def judge(grader, grading):
     return lambda *arguments, **limits: grader.grade(grading(*arguments, **limits)).judging()
+
+
+@pytest.fixture
+def execution():
+    """Makes the Grading of an execution, with the defaults that the catalog would fill in."""
+
+    def make(language, source="", **fields):
+        limits = {"time_limit_ms": 10_000, "wall_time_limit_ms": 60_000, "memory_limit_mb": 256}
+        defaults = {**limits, "output_limit_kb": 16_384, "cases": [{}]}
+        request = ExecuteRequest(language=language, source=source, **defaults | fields)
+        job = Job(language=language, tests=range(1, len(request.cases) + 1))
+        return Grading(job, manifest_of_execution(request), read_blob=None, execution=request)
+
+    return make
+
+
+@pytest.fixture
+def execute(grader, execution):
+    return lambda *arguments, **fields: grader.grade(execution(*arguments, **fields)).done.result(120)

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR, VERDICT_WRONG_ANSWER, TestResult
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR, PROTOCOL_KATTIS, Program
 from dicast_judge.running.endings import limit_in_words
-from dicast_judge.sandbox.launches import Limits, Outcome, input_path
-from dicast_judge.sandbox.spawner import STDERR_TAIL
+from dicast_judge.sandbox.launches import STDERR_TAIL, Limits, Outcome, input_path
 from dicast_rules.previews import preview
 
 KATTIS_ACCEPTS = 42

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 from dicast.internal.v1.job_pb2 import Job, JobResult, Manifest
+from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult, Verdict
 from dicast_judge.running.programs import Programs
@@ -36,10 +37,11 @@ class Grading:
         read_blob: Callable[[Digest], bytes],
         write_blob: Callable[[bytes], Digest] | None = None,
         takes_turns: bool = False,
+        execution: ExecuteRequest | None = None,
     ) -> None:
         self.job = job
         self._manifest = stopping(manifest, job.stop_at_failure)
-        self._inputs = JobInputs(job, self._manifest, read_blob, write_blob)
+        self._inputs = JobInputs(job, self._manifest, read_blob, write_blob, execution)
         self._takes_turns = takes_turns
         self.tests_done: list[TestResult] = []
         self.done: Future[JobResult] = Future()

@@ -27,9 +27,7 @@ public class Compile {
         Map<String, ByteArrayOutputStream> classes = new TreeMap<>();
         StandardJavaFileManager disk = compiler.getStandardFileManager(null, null, StandardCharsets.UTF_8);
         List<JavaFileObject> sources = new ArrayList<>();
-        for (String name : new TreeSet<>(List.of(new File(".").list()))) {
-            if (name.endsWith(".java")) sources.add(source(name));
-        }
+        addSources("", sources);
         JavaFileManager files = new ForwardingJavaFileManager<>(disk) {
             public JavaFileObject getJavaFileForOutput(Location at, String name, JavaFileObject.Kind kind, FileObject by) {
                 return new SimpleJavaFileObject(URI.create("solution:/class"), kind) {
@@ -45,7 +43,7 @@ public class Compile {
         for (Element type : task.analyze()) {
             if (!(type instanceof TypeElement)) continue;
             String file = com.sun.source.util.Trees.instance(task).getPath(type).getCompilationUnit().getSourceFile().getName();
-            consider((TypeElement) type, task.getElements(), file.startsWith("included-"));
+            consider((TypeElement) type, task.getElements(), file.startsWith("included-") ? 2 : file.equals("Main.java") ? 1 : 0);
         }
         task.generate();
         for (String chosen : chosenClasses) start = chosen;
@@ -82,6 +80,14 @@ public class Compile {
         return String.join("", "\"", argument.replace("\\", "\\\\").replace("\"", "\\\""), "\"");
     }
 
+    static void addSources(String folder, List<JavaFileObject> sources) throws IOException {
+        for (String name : new TreeSet<>(List.of(new File("./".concat(folder)).list()))) {
+            String path = folder.concat(name);
+            if (new File(path).isDirectory()) addSources(path.concat("/"), sources);
+            else if (name.endsWith(".java")) sources.add(source(path));
+        }
+    }
+
     static JavaFileObject source(String name) throws IOException {
         String text = new String(Files.readAllBytes(Path.of(name)), StandardCharsets.UTF_8);
         return new SimpleJavaFileObject(Path.of(name).toUri(), JavaFileObject.Kind.SOURCE) {
@@ -95,10 +101,10 @@ public class Compile {
     static int best;
 
     /**
-     * The problem's driver beats the solution, and a usual main method one that only Java 25 starts. Then a public
-     * top-level class wins, and then Main.
+     * The file decides first: the problem's driver beats the first source, which beats the others. Then a usual main
+     * method beats one that only Java 25 starts. Then a public top-level class wins, and then Main.
      */
-    static void consider(TypeElement type, javax.lang.model.util.Elements elements, boolean isIncluded) {
+    static void consider(TypeElement type, javax.lang.model.util.Elements elements, int fileRank) {
         for (ExecutableElement method : ElementFilter.methodsIn(elements.getAllMembers(type))) {
             if (!method.getSimpleName().contentEquals("main")) continue;
             var parameters = method.getParameters();
@@ -107,13 +113,13 @@ public class Compile {
             boolean usual = takesArguments && method.getModifiers().containsAll(List.of(Modifier.PUBLIC, Modifier.STATIC));
             if (!usual && !(Runtime.version().feature() >= 25 && (takesArguments || parameters.isEmpty()))) continue;
             boolean isPublic = !type.getNestingKind().isNested() && type.getModifiers().contains(Modifier.PUBLIC);
-            int rank = 1 + (isIncluded ? 8 : 0) + (usual ? 4 : 0) + (isPublic ? 2 : 0) + (type.getSimpleName().contentEquals("Main") ? 1 : 0);
+            int rank = 1 + 8 * fileRank + (usual ? 4 : 0) + (isPublic ? 2 : 0) + (type.getSimpleName().contentEquals("Main") ? 1 : 0);
             if (rank > best) {
                 best = rank;
                 start = elements.getBinaryName(type).toString();
             }
         }
-        for (TypeElement inner : ElementFilter.typesIn(type.getEnclosedElements())) consider(inner, elements, isIncluded);
+        for (TypeElement inner : ElementFilter.typesIn(type.getEnclosedElements())) consider(inner, elements, fileRank);
     }
 
     /** Uncompressed, which spares every test the inflater. */

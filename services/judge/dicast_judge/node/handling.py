@@ -12,12 +12,15 @@ from dicast import logs
 from dicast.errors import DicastError, Unavailable
 from dicast.internal.v1.job_pb2 import Job, JobResult, Manifest
 from dicast.limits import MB
+from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast.v1.files_pb2 import Digest
+from dicast.v1.judging_pb2 import TestResult
 from dicast_judge.grading.grader import Grader
 from dicast_judge.grading.grading import Grading
-from dicast_judge.node.cache import BlobCache
+from dicast_judge.node.cache import FETCH_PATIENCE_SECONDS, BlobCache
 from dicast_judge.node.troubles import Troubles
 from dicast_judge.running.memory import Lacking
+from dicast_rules.executions import manifest_of_execution
 from dicast_rules.manifests import blobs_of
 from dicast_server import queue
 from dicast_server.blobs import Blobs
@@ -25,8 +28,6 @@ from dicast_server.lifecycle import first_error, patiently
 from dicast_server.routes import needs_of
 
 PROGRESS_SECONDS = 0.2
-PROGRESS_TESTS = 20
-"""In one message, which their previews must not make too large."""
 MAX_DELIVERIES = 4
 BLOB_SECONDS = 5
 CANNOT_ACKNOWLEDGE = (
@@ -106,26 +107,36 @@ class Handler:
         if deliveries > MAX_DELIVERIES:
             reason = f"Nodes took the job {MAX_DELIVERIES} times, and each died or was cut off before it finished."
             return JobResult(failure=reason, hopeless=True)
-        loop = asyncio.get_running_loop()
-
-        def write_blob(content: bytes) -> Digest:
-            return asyncio.run_coroutine_threadsafe(self._blobs.write(content), loop).result(60)
-
         try:
-            async with self._cache.holding([job.manifest]):
-                manifest = Manifest.FromString(self._cache.read(job.manifest))
-            async with self._cache.holding(blobs_of(manifest, job)):
-                grading = self._grader.grade(Grading(job, manifest, self._cache.read, write_blob, takes_turns=True))
-                result = await self._follow(grading)
-            if grading.error:
-                raise grading.error
+            if job.HasField("execution"):
+                return await self._grade_execution(job)
+            return await self._grade_on_problem(job)
         except Exception as error:  # noqa: BLE001
             reason = str(error) or type(error).__name__
             is_nodes_fault = await self._troubles.note(error, needs_of(job)[0])
             if is_nodes_fault:
                 return JobResult(declined=reason, needs=error.need if isinstance(error, Lacking) else "")
             return JobResult(failure=reason)
-        return result
+
+    async def _grade_on_problem(self, job: Job) -> JobResult:
+        loop = asyncio.get_running_loop()
+
+        def write_blob(content: bytes) -> Digest:
+            return asyncio.run_coroutine_threadsafe(self._blobs.write(content), loop).result(60)
+
+        async with self._cache.holding([job.manifest]):
+            manifest = Manifest.FromString(self._cache.read(job.manifest))
+        async with self._cache.holding(blobs_of(manifest, job)):
+            return await self._follow(Grading(job, manifest, self._cache.read, write_blob, takes_turns=True))
+
+    async def _grade_execution(self, job: Job) -> JobResult:
+        content = job.execution.content
+        if job.execution.HasField("digest"):
+            # It is not cached: it would push problems' tests out, and outlive the execution.
+            content = await patiently(lambda: self._blobs.read(job.execution.digest), FETCH_PATIENCE_SECONDS)
+        request = ExecuteRequest.FromString(content)
+        manifest = manifest_of_execution(request)
+        return await self._follow(Grading(job, manifest, self._cache.read, takes_turns=True, execution=request))
 
     async def _report(self, result: JobResult, patience: float) -> None:
         data = result.SerializeToString()
@@ -151,8 +162,8 @@ class Handler:
         await patiently(publish, patience)
 
     async def _follow(self, grading: Grading) -> JobResult:
-        """Passes on progress, as best it can, until the result is there."""
-        done = asyncio.wrap_future(grading.done)
+        """Has the job graded, and passes on progress, as best it can, until the result is there."""
+        done = asyncio.wrap_future(self._grader.grade(grading).done)
         job = grading.job
         sent = 0
         self._gradings.add(grading)
@@ -162,7 +173,7 @@ class Handler:
                 if not pending:
                     break
                 tests = grading.tests_done[sent:]
-                batches = [tests[start : start + PROGRESS_TESTS] for start in range(0, len(tests), PROGRESS_TESTS)]
+                batches = progress_batches(tests)
                 if not tests and not sent:
                     batches = [[]]  # before the first test has ended, an empty report says that the job is running
                 with contextlib.suppress(Unavailable), queue.nats_errors():
@@ -173,15 +184,38 @@ class Handler:
                 sent += len(tests)
         finally:
             self._gradings.remove(grading)
+        if grading.error:
+            raise grading.error
         return done.result()
 
 
+def progress_batches(tests: list[TestResult]) -> list[list[TestResult]]:
+    """Divides the tests among messages. One that is too large for any is left to come with the result."""
+    batches: list[list[TestResult]] = []
+    room = 0
+    for test in tests:
+        size = test.ByteSize()
+        if size > queue.MAX_INLINE_BYTES:
+            continue
+        if not batches or size > room:
+            batches.append([])
+            room = queue.MAX_INLINE_BYTES
+        batches[-1].append(test)
+        room -= size
+    return batches
+
+
 def as_much_as_fits(result: JobResult) -> JobResult:
-    """Cuts a result down to one message, for when testfiles is down. The other tests run again, in smaller jobs."""
+    """Cuts a result down to one message, for when testfiles is down. The other tests run again, in smaller jobs.
+
+    If not even the first test fits, the job has failed, and the catalog's tries at it are counted.
+    """
     result.tests.sort(key=lambda test: test.number)
-    while result.ByteSize() > queue.MAX_INLINE_BYTES:
+    while result.tests and result.ByteSize() > queue.MAX_INLINE_BYTES:
         del result.tests[len(result.tests) * 2 // 3 :]
     result.tests_per_job = min(result.tests_per_job or len(result.tests), len(result.tests))
+    if not result.tests:
+        result.failure = "The result is too large for NATS, and the testfiles service did not store it."
     return result
 
 

@@ -18,6 +18,7 @@ class Programs:
 
     def __init__(self) -> None:
         self._kept: OrderedDict[object, tuple[Built, str]] = OrderedDict()
+        self._kept_bytes = 0
         self._compiling: WeakValueDictionary[object, threading.Semaphore] = WeakValueDictionary()
         self._lock = threading.Lock()
         self._self_tests: dict[str, Built] = {}
@@ -47,16 +48,16 @@ class Programs:
     def _keep(self, key: object, built: Built, message: str) -> None:
         with self._lock:
             self._kept[key] = built, message
-            size = sum(size_of(each) for each, _ in self._kept.values())
-            while size > CAPACITY_BYTES or len(self._kept) > MAX_PROGRAMS:
+            self._kept_bytes += size_of(built)
+            while self._kept_bytes > CAPACITY_BYTES or len(self._kept) > MAX_PROGRAMS:
                 _, (oldest, _) = self._kept.popitem(last=False)
-                size -= size_of(oldest)
+                self._kept_bytes -= size_of(oldest)
 
 
 def key_of(toolchain: Toolchain, sources: Sources) -> object:
     main = hashlib.sha256(sources.main).digest()
     others = tuple((name, hashlib.sha256(text).digest()) for name, text in sources.others.items())
-    return toolchain.entry.id, sources.is_problems_own, main, others
+    return toolchain.entry.id, sources.is_problems_own, sources.compiler_arguments, main, others
 
 
 def size_of(built: Built) -> int:

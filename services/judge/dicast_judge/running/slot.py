@@ -3,21 +3,21 @@
 import codecs
 import logging
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from dicast.limits import DEFAULT_MEMORY_LIMIT_MB, KB, MB, size_in_words
 from dicast_judge.running.endings import exit_in_words, limit_in_words
 from dicast_judge.running.languages import Entry
-from dicast_judge.running.memory import Allowance
+from dicast_judge.running.memory import Allowance, Priority
 from dicast_judge.running.prepared import MOUNT_POINT, BrokenToolchain, Preparations
-from dicast_judge.running.toolchains import Toolchain
+from dicast_judge.running.toolchains import ARGUMENTS, Toolchain
 from dicast_judge.sandbox import spawner
 from dicast_judge.sandbox.box import FOLDER_BYTES, Box
 from dicast_judge.sandbox.cgroups import Cgroups
 from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.sandbox.exchange import Exchange, Speaker, converse
-from dicast_judge.sandbox.launches import Launch, Limits, Outcome
+from dicast_judge.sandbox.launches import EXECUTABLE_STARTS, Launch, Limits, Outcome, WorkingFiles
 from dicast_rules.previews import preview
 from dicast_rules.source_languages import code_of
 
@@ -26,7 +26,8 @@ COMPILER_MESSAGE_BYTES = 16 * KB
 OWN_PROGRAM_COMPILE_SECONDS = 60
 INCLUDED = "included-"
 """Goes before the name of another file that the solution would replace."""
-EXECUTABLE_STARTS = (b"#!", b"\x7fELF")
+LIBRARY_OPTION = re.compile(r"-l\w+")
+WARNING_OPTION = re.compile(r"-W[\w=+-]+")
 TRIES = 3
 BoxMounts = Mapping[str, Mapping[str, str]]
 """Boxes by name, each with the folders that it shows (inside: outside)."""
@@ -38,6 +39,7 @@ class Sources(NamedTuple):
     main: bytes
     others: Mapping[str, bytes] = {}
     is_problems_own: bool = False
+    compiler_arguments: tuple[str, ...] = ()
 
 
 class Built:
@@ -51,9 +53,11 @@ class Built:
         self._prepared = prepared
         self.has_others = bool(others)
         # A compiler may have written over one of them.
-        self._data = frozenset(
-            name for name in others if files.get(name) == others[name] and is_data(name, files[name])
-        )
+        data = {name: others[name] for name in others if files.get(name) == others[name] and is_data(name, files[name])}
+        self._read_only_files = {name: content for name, content in files.items() if name not in data}
+        # Sources and executables are only linked, since they could not be started from the scratch folder.
+        links = tuple(name for name in self._read_only_files if "/" not in name)
+        self._working_files = WorkingFiles(data, links) if others else None
         self._launches: dict[Limits, Launch] = {}
 
     def beside(self, files: Mapping[str, bytes]) -> "Built":
@@ -66,8 +70,9 @@ class Built:
             values = {"prepared": self._prepared, **toolchain.memory_values(limits.memory_bytes // MB)}
             argv = toolchain.command(toolchain.entry.run, values)
             environment = toolchain.environment(values)
-            data = self._data if self.has_others else None
-            self._launches[limits] = Launch(argv, self.files, limits, environment, data=data)
+            self._launches[limits] = Launch(
+                argv, self._read_only_files, limits, environment, working_files=self._working_files
+            )
         return self._launches[limits]
 
 
@@ -86,11 +91,31 @@ class Slot:
         mounts = {**mounts, MOUNT_POINT: str(preparations.folder)}
         self.compilers = Box(cgroups, mounts, for_compilers=True)
         self.solutions = Box(cgroups, mounts)
+        self.executions = Box(cgroups, mounts, executes_scratch=True)
+        """For the programs of executions, which may compile and start others."""
         self.examiners = Box(cgroups, mounts)
         """For checkers, interactors and validators, which see what a solution must not."""
         self.task_boxes = {name: Box(cgroups, shown) for name, shown in task_mounts.items()}
         """For kinds of task that run a tool of their own."""
-        self.boxes = (self.compilers, self.solutions, self.examiners, *self.task_boxes.values())
+        self.boxes = (self.compilers, self.solutions, self.executions, self.examiners, *self.task_boxes.values())
+        self.priority = Priority.ORDINARY
+        """That of the work in hand."""
+        self.is_preempted = False
+
+    def preempt(self) -> None:
+        """Makes the present compile or run, and any until `resume`, raise Preempted. Any thread may call it."""
+        self.is_preempted = True
+        for box in self.boxes:
+            box.preempt()
+        self.memory.wake_waiters()
+
+    def resume(self, priority: Priority) -> None:
+        """Makes the slot ready for work of this priority."""
+        self.priority = priority
+        if self.is_preempted:
+            self.is_preempted = False
+            for box in self.boxes:
+                box.resume()
 
     def compile(self, toolchain: Toolchain, sources: Sources) -> tuple[Built | None, str]:
         """Returns the program, unless the compiler refused the source, and the compiler's message."""
@@ -104,13 +129,18 @@ class Slot:
             files[name] = content
         files[entry.source] = source
         prepared, prepared_arguments = self._prepare(toolchain, source)
+        arguments = sources.compiler_arguments
+        if not all(suits_prepared(argument, entry) for argument in arguments):
+            prepared_arguments = []
         if not entry.compile:
             return Built(toolchain, files, prepared, sources.others), ""
         others = [f"./{name}" for name in files if name != entry.source and name.endswith(tuple(entry.more_sources))]
         limits = compile_limits(entry, sources.is_problems_own)
-        outcome = self._run_compiler(toolchain, entry.compile + (others or prepared_arguments), files, prepared, limits)
+        command = compiler_command(toolchain, entry.compile, prepared, arguments, others or prepared_arguments)
+        outcome = self._run_compiler(toolchain, command, files, limits)
         if outcome.exit_code and entry.retry and re.search(entry.retry.when.encode(), outcome.stdout):
-            outcome = self._run_compiler(toolchain, entry.retry.compile + others, files, prepared, limits)
+            command = compiler_command(toolchain, entry.retry.compile, prepared, arguments, others)
+            outcome = self._run_compiler(toolchain, command, files, limits)
         message = preview(outcome.stdout, COMPILER_MESSAGE_BYTES)
         if outcome.exceeded:
             return None, f"{compiler_exceeded(outcome.exceeded, limits)}\n{message}".strip()
@@ -118,7 +148,8 @@ class Slot:
             return None, f"The compiled program is over {size_in_words(FOLDER_BYTES)}. Is a large array initialised?"
         if outcome.exit_code:
             return None, message or f"The compiler failed. {exit_in_words(outcome.exit_code)}"
-        return Built(toolchain, self.compilers.files(), prepared, sources.others), message
+        in_folders = {name: content for name, content in files.items() if "/" in name}
+        return Built(toolchain, self.compilers.files() | in_folders, prepared, sources.others), message
 
     def restore_prepared(self, programs: Iterable[Built], since: float) -> bool:
         """Rebuilds what the programs run on. Returns whether any was missing at that time, as from a cleared cache."""
@@ -153,7 +184,7 @@ class Slot:
             return "", []
 
     def run(self, box: Box, launch: Launch, stdin: bytes) -> Outcome:
-        with self.memory.reserving(launch.limits.memory_bytes):
+        with self.memory.reserving(launch.limits.memory_bytes, self):
             return box.run(launch, stdin)
 
     def converse(
@@ -161,7 +192,7 @@ class Slot:
     ) -> Exchange:
         for_solution = solution.limits.memory_bytes
         for_both = min(for_solution + interactor.limits.memory_bytes, self.memory.total)
-        with self.memory.reserving(max(for_solution, for_both)):
+        with self.memory.reserving(max(for_solution, for_both), self):
             return converse(Speaker(self.solutions, solution), Speaker(self.examiners, interactor), accepts, record)
 
     def prove(self, toolchain: Toolchain, built: Built | None = None) -> Built:
@@ -184,16 +215,36 @@ class Slot:
         raise broken(toolchain, f"it fails its self-test ({' '.join(message.split())[:300]})")
 
     def version_of(self, toolchain: Toolchain) -> str:
-        outcome = self._run_compiler(toolchain, toolchain.entry.version, {}, "", compile_limits(toolchain.entry))
+        command = compiler_command(toolchain, toolchain.entry.version)
+        outcome = self._run_compiler(toolchain, command, {}, compile_limits(toolchain.entry))
         return preview(outcome.stdout).partition("\n")[0]
 
-    def _run_compiler(
-        self, toolchain: Toolchain, argv: list[str], files: dict[str, bytes], prepared: str, limits: Limits
-    ) -> Outcome:
-        values = toolchain.memory_values(COMPILE_MEMORY_MB)
-        command = toolchain.command(argv, {"prepared": prepared, **values})
-        with self.memory.reserving(min(limits.memory_bytes, self.memory.total)):
-            return self.compilers.run(Launch(command, files, limits, toolchain.environment(values)), b"")
+    def _run_compiler(self, toolchain: Toolchain, argv: list[str], files: dict[str, bytes], limits: Limits) -> Outcome:
+        environment = toolchain.environment(toolchain.memory_values(COMPILE_MEMORY_MB))
+        with self.memory.reserving(min(limits.memory_bytes, self.memory.total), self):
+            return self.compilers.run(Launch(argv, files, limits, environment), b"")
+
+
+def compiler_command(
+    toolchain: Toolchain,
+    template: list[str],
+    prepared: str = "",
+    arguments: Sequence[str] = (),
+    more_inputs: Sequence[str] = (),
+) -> list[str]:
+    """Returns the template filled in. An execution's `arguments` go where it says, exactly as they are."""
+    values = {"prepared": prepared, **toolchain.memory_values(COMPILE_MEMORY_MB)}
+    command: list[str] = []
+    for part in (*template, *more_inputs):
+        command.extend(arguments if part == ARGUMENTS else toolchain.command([part], values))
+    if ARGUMENTS in template:  # a linker takes from a library only what the inputs before it need
+        command.sort(key=lambda part: bool(LIBRARY_OPTION.fullmatch(part)))
+    return command
+
+
+def suits_prepared(argument: str, entry: Entry) -> bool:
+    """Tells whether a precompiled header means the same with this argument as it did when it was built."""
+    return argument in entry.flags or bool(WARNING_OPTION.fullmatch(argument) or LIBRARY_OPTION.fullmatch(argument))
 
 
 def retrying(step: Callable[[], Result]) -> Result:

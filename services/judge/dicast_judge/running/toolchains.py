@@ -18,6 +18,8 @@ from dicast_judge.sandbox.box import SYSTEM_FOLDERS
 
 # Never a whole prefix, which may be /usr/local or somebody's home.
 PARTS_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "*-linux-gnu")
+ARGUMENTS = "{arguments}"
+"""Where a compile command takes an execution's `compiler_arguments`."""
 MIN_HEAP_MB = 8
 MAX_STACK_MB = 1024
 # From the tzdata library, since a host may have none, and nodes must not differ.
@@ -59,6 +61,7 @@ def language_of(entry: Entry) -> Language:
         run_flags=entry.run_flags,
         time_factor=entry.time_factor,
         extra_memory_mb=entry.extra_memory_mb,
+        takes_compiler_arguments=ARGUMENTS in entry.compile,
     )
 
 

@@ -10,6 +10,7 @@ import socket
 import struct
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -17,9 +18,9 @@ from typing import Any, Self
 from dicast_judge.sandbox import spawner, syscalls
 from dicast_judge.sandbox.cgroups import Cgroups, MemoryGroup
 from dicast_judge.sandbox.confinement import PROGRAM_FOLDER, SANDBOX_ID, SCRATCH_FOLDER, call, memory_file, pidfd_of
-from dicast_judge.sandbox.errors import Doubtful, SandboxError
+from dicast_judge.sandbox.errors import Doubtful, Preempted, SandboxError
 from dicast_judge.sandbox.host import how_to_allow_isolation
-from dicast_judge.sandbox.launches import FIRST_INPUT, Launch, Outcome, Side
+from dicast_judge.sandbox.launches import EXECUTABLE_STARTS, FIRST_INPUT, Launch, Outcome, Side, WorkingFiles
 from dicast_judge.sandbox.messages import Reply, Request, Setup
 from dicast_judge.sandbox.scratch import ORIGINALS
 
@@ -48,8 +49,9 @@ START_SPAWNER = (
 class Box:
     """Shows programs the system's folders and `mounts` (inside: outside), read-only, and the files last loaded.
 
-    Compilers get a looser filter and start in their folder, which they can write. A box starts when first used,
-    and again after a failure. One thread uses it at a time.
+    Compilers get a looser filter and start in their folder, which they can write. With `executes_scratch`, a program
+    can start a file that it has written. A box starts when first used, and again after a failure. One thread uses it at
+    a time.
     """
 
     def __init__(
@@ -58,19 +60,25 @@ class Box:
         mounts: Mapping[str, str],
         *,
         for_compilers: bool = False,
+        executes_scratch: bool = False,
         room_bytes: int = FOLDER_BYTES,
     ) -> None:
         self._cgroups = cgroups
         self._for_compilers = for_compilers
+        self._executes_scratch = executes_scratch
         self._room_bytes = room_bytes
         self._mounts = {folder: folder for folder in SYSTEM_FOLDERS if os.path.isdir(folder)} | dict(mounts)
         self._resources: contextlib.ExitStack | None = None
         self._group: MemoryGroup | None = None
         self._loaded: Mapping[str, bytes] | None = None
+        self._loaded_working_files: WorkingFiles | None = None
         self._loads = 0
         self._watcher: int | None = None
         self._spent = False
         self._interrupted = False
+        self._is_preempted = False
+        self._is_running = False
+        self._preemption_lock = threading.Lock()
         self._doubted_disk = False
         self.patience_seconds = 0
         """After this long without an answer, the spawner counts as dead."""
@@ -82,28 +90,50 @@ class Box:
         self.close()
 
     def run(self, launch: Launch, stdin: bytes) -> Outcome:
-        while True:
+        while not self._is_preempted:
             input_fd = sealed_copy(stdin)
             try:
                 self.begin(launch, input_fd)
             finally:
                 os.close(input_fd)
+            self._set_running(True)
             try:
-                return self.finish()
+                outcome = self.finish()
             except Doubtful:
                 continue
+            finally:
+                self._set_running(False)
+            if outcome.exceeded != spawner.STOPPED or not self._is_preempted:
+                return outcome
+        raise Preempted
+
+    def preempt(self) -> None:
+        """Makes `run` end its program and raise Preempted, now and until `resume`. Any thread may call it."""
+        with self._preemption_lock:
+            self._is_preempted = True
+            if self._is_running:
+                self.stop()
+
+    def resume(self) -> None:
+        self._is_preempted = False
+
+    def _set_running(self, is_running: bool) -> None:
+        with self._preemption_lock:
+            self._is_running = is_running
+            if is_running and self._is_preempted:
+                self.stop()
 
     def begin(self, launch: Launch, stdin: int, side: Side | None = None) -> None:
         """Starts a program on this input. Unless it is one side of an exchange, its output is kept for `finish`."""
         streams = {0: stdin} if side is None else {0: stdin, 1: side.stdout}
         try:
             self.start()
-            if launch.files is not self._loaded:
-                self._load(launch.files, launch.data or frozenset())
+            if launch.files is not self._loaded or launch.working_files is not self._loaded_working_files:
+                self._load(launch.files, launch.working_files)
             for number, content in enumerate(launch.inputs, FIRST_INPUT):
                 streams[number] = sealed_copy(content)
             self._send(launch, streams, side)
-        except (OSError, SandboxError) as error:
+        except (OSError, SandboxError, RecursionError) as error:  # the last is from removing a compiler's deep folders
             raise self._failed(error) from error
         finally:
             for number in range(FIRST_INPUT, FIRST_INPUT + len(launch.inputs)):
@@ -196,7 +226,7 @@ class Box:
         resources.callback(self._control.close)
         self.patience_seconds = 0
         self._set_timeout(GRACE_SECONDS)
-        filters = syscalls.filters(self._for_compilers)
+        filters = syscalls.filters(self._for_compilers, self._executes_scratch)
         decode(self._control.recv(spawner.MAX_MESSAGE))
         map_ids(process.pid)
         setup = Setup(
@@ -204,6 +234,7 @@ class Box:
             folder_bytes=self._room_bytes,
             scratch_bytes=self._room_bytes if self._for_compilers else SOLUTION_SCRATCH_BYTES,
             for_compilers=self._for_compilers,
+            executes_scratch=self._executes_scratch,
             filters=filters,
         )
         self._control.send(marshal.dumps(tuple(setup)))
@@ -213,28 +244,48 @@ class Box:
         os.set_inheritable(self._folder, False)
         resources.callback(os.close, self._folder)
 
-    def _load(self, files: Mapping[str, bytes], data: frozenset[str]) -> None:
+    def _load(self, files: Mapping[str, bytes], working_files: WorkingFiles | None) -> None:
         for entry in list(os.scandir(self._folder)):
             if entry.is_dir(follow_symlinks=False):
                 shutil.rmtree(entry.name, dir_fd=self._folder)
             else:
                 os.unlink(entry.name, dir_fd=self._folder)
-        if data:
-            os.mkdir(ORIGINALS, dir_fd=self._folder)
-            os.chmod(ORIGINALS, 0o755, dir_fd=self._folder)
         for name, content in files.items():
-            path = name
-            if name in data:
-                path = f"{ORIGINALS}/{name}"
-                os.symlink(f"{SCRATCH_FOLDER}/{name}", name, dir_fd=self._folder)
-            with open(path, "xb", opener=self._open_in_folder) as file:
-                os.fchmod(file.fileno(), 0o755)
-                file.write(content)
+            self._write_file(name, content, 0o755)
+        if working_files is not None:
+            self._load_originals(working_files)
         self._loaded = None if self._for_compilers else files
+        self._loaded_working_files = working_files
         self._loads += 1
-        if self._watcher is None and sum(len(files[name]) for name in data) >= WATCH_FROM_BYTES:
+
+    def _load_originals(self, working_files: WorkingFiles) -> None:
+        self._make_folder(ORIGINALS)
+        for name in working_files.links:
+            os.symlink(f"{PROGRAM_FOLDER}/{name}", f"{ORIGINALS}/{name}", dir_fd=self._folder)
+        for name, content in working_files.copies.items():
+            mode = 0o755 if content.startswith(EXECUTABLE_STARTS) else 0o644
+            self._write_file(f"{ORIGINALS}/{name}", content, mode)
+            top = name.partition("/")[0]
+            with contextlib.suppress(FileExistsError):
+                os.symlink(f"{SCRATCH_FOLDER}/{top}", top, dir_fd=self._folder)
+        if self._watcher is None and sum(map(len, working_files.copies.values())) >= WATCH_FROM_BYTES:
             with contextlib.suppress(OSError):  # The host's allowance is used up. Copying is only slower.
                 self._watcher = call("inotify_init1", os.O_NONBLOCK | os.O_CLOEXEC)
+
+    def _write_file(self, name: str, content: bytes, mode: int) -> None:
+        parts = name.split("/")
+        if ".." in parts or "" in parts:
+            raise SandboxError(f"The file name {name!r} leads out of the program's folder.")
+        for depth in range(1, len(parts)):
+            self._make_folder("/".join(parts[:depth]))
+        with open(name, "xb", opener=self._open_in_folder) as file:
+            os.fchmod(file.fileno(), mode)
+            file.write(content)
+
+    def _make_folder(self, name: str) -> None:
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(name, dir_fd=self._folder)
+            os.chmod(name, 0o755, dir_fd=self._folder)
 
     def _open_in_folder(self, name: str, flags: int) -> int:
         return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self._folder)
@@ -244,12 +295,12 @@ class Box:
         return SandboxError(str(error) if isinstance(error, SandboxError) else f"The sandbox failed: {error}")
 
     def _send(self, launch: Launch, streams: dict[int, int], side: Side | None) -> None:
+        self._launch = launch
         limits = launch.limits
-        self._limits = limits
         group = self._group_for(limits.memory_bytes)
         self._set_timeout(int(limits.wall_seconds * spawner.STARVED_AFTER) + GRACE_SECONDS)
         folder = PROGRAM_FOLDER if launch.in_folder or self._for_compilers else SCRATCH_FOLDER
-        scratch_program = 0 if launch.data is None else self._loads
+        scratch_program = 0 if launch.working_files is None else self._loads
         own = {}
         if scratch_program and self._watcher is not None:
             own[spawner.WATCHER] = self._watcher
@@ -264,6 +315,8 @@ class Box:
             stream_numbers=list(streams),
             own_roles=list(own),
             keep=launch.keep,
+            keep_bytes=launch.keep_bytes,
+            stderr_ring_bytes=stderr_ring_bytes(launch),
             cpu_seconds=limits.cpu_seconds,
             wall_seconds=limits.wall_seconds,
             memory_bytes=limits.memory_bytes,
@@ -274,7 +327,7 @@ class Box:
         self._control.sendmsg([marshal.dumps(tuple(request))], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)])
 
     def _receive(self) -> Outcome:
-        limits = self._limits
+        limits = self._launch.limits
         group = self._group
         while (message := self._control.recv(spawner.MAX_MESSAGE)) in NEWS:
             pass
@@ -308,12 +361,37 @@ class Box:
         self._doubted_disk = exceeded == spawner.WALL_TIME and reply.read_disk and not self._doubted_disk
         if self._doubted_disk:
             raise Doubtful
-        stdout = os.pread(self._output, min(output_size, limits.output_bytes), 0) if output_size else b""
-        files = {name: os.pread(self._output, size, start) for name, start, size in reply.kept}
-        if output_size > MB or reply.kept:
+        return self._outcome_of(reply, exceeded, memory_bytes)
+
+    def _outcome_of(self, reply: Reply, exceeded: str | None, memory_bytes: int) -> Outcome:
+        """Takes what the program printed, and the fetched files, out of the output file."""
+        launch = self._launch
+        ring_bytes = stderr_ring_bytes(launch)
+        outcome = Outcome(
+            exceeded=exceeded,
+            exit_code=os.waitstatus_to_exitcode(reply.wait_status),
+            cpu_seconds=reply.cpu_seconds,
+            memory_bytes=memory_bytes,
+            stdout=self._read_output(ring_bytes, min(reply.output_size, launch.limits.output_bytes)),
+            stderr=self._read_ring(ring_bytes, reply.stderr_size, launch.stderr_bytes),
+            kept={name: self._read_output(start, size) for name, start, size, _ in reply.kept},
+            wall_seconds=reply.wall_seconds,
+            stderr_size=reply.stderr_size,
+            cut_files=tuple(name for name, _, _, is_cut in reply.kept if is_cut),
+        )
+        if reply.output_size + reply.stderr_size > MB or reply.kept:
             os.ftruncate(self._output, 0)
-        exit_code = os.waitstatus_to_exitcode(reply.wait_status)
-        return Outcome(exceeded, exit_code, reply.cpu_seconds, memory_bytes, stdout, reply.stderr_tail, files)
+        return outcome
+
+    def _read_ring(self, ring_bytes: int, written: int, wanted: int) -> bytes:
+        """Returns the last bytes that were written to the ring."""
+        size = min(written, wanted)
+        start = (written - size) % ring_bytes
+        before_wrap = min(size, ring_bytes - start)
+        return self._read_output(start, before_wrap) + self._read_output(0, size - before_wrap)
+
+    def _read_output(self, start: int, size: int) -> bytes:
+        return os.pread(self._output, size, start) if size else b""
 
     def _group_for(self, limit_bytes: int) -> MemoryGroup | None:
         if self._group and self._group.limit_bytes != limit_bytes:
@@ -333,6 +411,11 @@ class Box:
         if seconds != self.patience_seconds:
             self._control.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", seconds, 0))
             self.patience_seconds = seconds
+
+
+def stderr_ring_bytes(launch: Launch) -> int:
+    # A ring smaller than the pipe would slow a program that prints much there.
+    return max(launch.stderr_bytes, spawner.PIPE_BYTES)
 
 
 def decode(message: bytes) -> Any:

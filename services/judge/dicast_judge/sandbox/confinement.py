@@ -6,6 +6,8 @@ import resource
 import signal
 import struct
 
+from dicast_judge.sandbox.messages import Setup
+
 # Inside, everything runs under this id. Root maps it to the same id outside, which Debian reserves and gives to no
 # account; an ordinary user maps it to their own.
 SANDBOX_ID = 65532
@@ -84,13 +86,13 @@ def enter_namespaces() -> None:
     call("unshare", CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
 
 
-def build_root(mounts: dict[str, str], folder_bytes: int, scratch_bytes: int, for_compilers: bool) -> int:
-    """Moves into a new root that shows `mounts` (inside: outside). Returns a way to write the program's folder."""
+def build_root(setup: Setup) -> int:
+    """Moves into a new root that shows the setup's mounts. Returns a way to write the program's folder."""
     os.umask(0o022)
     call("unshare", CLONE_NEWNS)
     call("mount", None, "/", None, MS_REC | MS_PRIVATE, None)
     # The new root is put together over /tmp, which may hold the sources, so these are opened first.
-    sources = {inside: os.open(outside, os.O_PATH) for inside, outside in mounts.items()}
+    sources = {inside: os.open(outside, os.O_PATH) for inside, outside in setup.mounts.items()}
     mount_tmpfs("/tmp", 0, "mode=755")
     os.chdir("/tmp")
     for inside, source in sorted(sources.items()):
@@ -102,8 +104,9 @@ def build_root(mounts: dict[str, str], folder_bytes: int, scratch_bytes: int, fo
     call("mount", "proc", "proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, "hidepid=ptraceable,subset=pid")
     writable = f"mode=777,nr_inodes={MAX_SCRATCH_FILES}"
     # Reading an included file must leave no trace, since its copy may serve the next test.
-    mount_tmpfs("." + SCRATCH_FOLDER, MS_NOEXEC | MS_NOATIME, f"{writable},size={scratch_bytes}")
-    folder = add_program_folder(f"{writable},size={folder_bytes}", read_only=not for_compilers)
+    scratch_flags = MS_NOATIME if setup.executes_scratch else MS_NOATIME | MS_NOEXEC
+    mount_tmpfs("." + SCRATCH_FOLDER, scratch_flags, f"{writable},size={setup.scratch_bytes}")
+    folder = add_program_folder(f"{writable},size={setup.folder_bytes}", read_only=not setup.for_compilers)
     call("pivot_root", ".", ".")
     call("umount2", ".", MNT_DETACH)
     make_read_only("/", 0)

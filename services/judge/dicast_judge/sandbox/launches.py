@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 FIRST_INPUT = 100
 """The descriptor of the first of a launch's `inputs`."""
+EXECUTABLE_STARTS = (b"#!", b"\x7fELF")
+STDERR_TAIL = 16 * 1024
+MAX_KEPT_BYTES = 64 << 20
 
 
 class Limits(NamedTuple):
@@ -14,10 +17,19 @@ class Limits(NamedTuple):
     output_bytes: int
 
 
+class WorkingFiles(NamedTuple):
+    """What a program finds in /tmp, as new for each run."""
+
+    copies: Mapping[str, bytes]
+    """It can change these. Its own folder has a link to each, unless it has a file of that name."""
+    links: tuple[str, ...] = ()
+    """The names of files in its own folder."""
+
+
 class Launch(NamedTuple):
     argv: list[str]
     files: Mapping[str, bytes]
-    """What is in its folder. Passing the same mapping again costs nothing."""
+    """What is in its folder, by names that may have folders. Passing the same mapping again costs nothing."""
     limits: Limits
     environment: dict[str, str] = {}  # noqa: RUF012
     in_folder: bool = False
@@ -26,8 +38,12 @@ class Launch(NamedTuple):
     """More files to read, each at its `input_path`."""
     keep: tuple[str, ...] = ()
     """The names of files to fetch from /tmp afterwards."""
-    data: frozenset[str] | None = None
-    """If given, it finds its files in /tmp too, and can change those of these names."""
+    keep_bytes: int = MAX_KEPT_BYTES
+    """How much to fetch, of all of them together."""
+    stderr_bytes: int = STDERR_TAIL
+    """How much to keep of the end of standard error."""
+    working_files: WorkingFiles | None = None
+    """Passing the same one again costs nothing."""
 
 
 class Side(NamedTuple):
@@ -50,6 +66,11 @@ class Outcome(NamedTuple):
     stderr: bytes
     """Its end. Compilers have theirs in `stdout`."""
     kept: dict[str, bytes]
+    wall_seconds: float = 0
+    stderr_size: int = 0
+    """How much it printed there in all."""
+    cut_files: tuple[str, ...] = ()
+    """Those of `kept` that are only the file's start."""
 
 
 def input_path(index: int) -> str:

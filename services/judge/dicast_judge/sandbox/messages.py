@@ -13,6 +13,7 @@ Setup = namedtuple(
         "folder_bytes",
         "scratch_bytes",
         "for_compilers",
+        "executes_scratch",  # whether a file in the scratch folder can be started
         "filters",  # seccomp programs, in the order to load them
     ],
 )
@@ -30,6 +31,8 @@ Request = namedtuple(
         "stream_numbers",  # the number under which the program gets each of its streams
         "own_roles",  # what each of the spawner's own descriptors is: spawner.WATCHER or LEDGER
         "keep",  # the names of files to fetch from the scratch folder afterwards
+        "keep_bytes",  # how much to fetch, of all of them together
+        "stderr_ring_bytes",  # how much of the output file's start holds standard error, which wraps around there
         "cpu_seconds",
         "wall_seconds",
         "memory_bytes",
@@ -44,11 +47,12 @@ Reply = namedtuple(
         "stop_reason",  # why the spawner stopped the program, or None if it ended by itself
         "wait_status",
         "cpu_seconds",
+        "wall_seconds",
         "memory_bytes",
-        "output_size",  # how much of the output file is the program's standard output
-        "stderr_tail",
+        "output_size",  # how much standard output there is in the output file, after the ring
+        "stderr_size",  # how much has gone through the ring
         "read_disk",
-        "kept",  # the name, start and size of each fetched file, within the output file
+        "kept",  # of each fetched file: its name, its start and size within the output file, and whether it was cut
         "is_clean",  # whether the box can be used again
     ],
 )

@@ -1,20 +1,21 @@
 """The scratch folder, where a solution starts: what the spawner puts there before a run, and removes after it.
 
-It is empty, unless the problem has included files. Then it has a copy of each data file, and a link to each of the
-program's other files, which could not be executed from here. In the program's folder a data file is a link to its
-copy, so both paths lead to one writable file.
+It is empty, unless the launch has working files. Then it is a copy of the originals that the host has put in the
+program's folder. That folder has a link to each copy, so both paths lead to one writable file.
 
 Large copies serve the next test too, if inotify saw nothing in the folder change. Their times would not be proof
 enough, because writing through a mapping can leave them as they were.
 """
 
 import os
+import stat
 
 from dicast_judge.sandbox import confinement
 from dicast_judge.sandbox.confinement import PROGRAM_FOLDER, SCRATCH_FOLDER
 
 ORIGINALS = ".originals"
-"""The folder, within the program's, that the data files are copied from."""
+"""The folder, within the program's, that the working files are copied from."""
+MAX_FOLDER_DEPTH = 16
 # IN_MODIFY, IN_ATTRIB, IN_CLOSE_WRITE, IN_MOVED_FROM, IN_MOVED_TO, IN_CREATE and IN_DELETE.
 ANY_CHANGE = 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x100 | 0x200
 IN_ONESHOT = 1 << 31
@@ -40,7 +41,7 @@ class Scratch:
             self.program = program
 
     def reset(self, watcher: int | None) -> bool:
-        """Returns False if more than plain files were left. A new box is then surer than walking a hostile tree."""
+        """Returns False if a deep or locked folder was left. A new box is then surer than walking a hostile tree."""
         return self.is_untouched(watcher) or self.empty()
 
     def is_untouched(self, watcher: int | None) -> bool:
@@ -57,8 +58,7 @@ class Scratch:
         if os.stat(SCRATCH_FOLDER).st_mode != self.as_left.st_mode:
             return False
         try:
-            for name in os.listdir(SCRATCH_FOLDER):
-                os.unlink(f"{SCRATCH_FOLDER}/{name}")
+            remove_contents(SCRATCH_FOLDER, MAX_FOLDER_DEPTH)
             os.utime(SCRATCH_FOLDER)
         except OSError:
             return False
@@ -70,24 +70,71 @@ class Scratch:
         return True
 
     def fill(self, watcher: int | None) -> None:
-        for entry in os.scandir(PROGRAM_FOLDER):
-            path = f"{SCRATCH_FOLDER}/{entry.name}"
-            if entry.is_symlink():
-                self.copied_bytes += copy(f"{PROGRAM_FOLDER}/{ORIGINALS}/{entry.name}", path)
-            elif entry.is_file():
-                os.symlink(entry.path, path)
-            else:
-                continue
-            self.times[path] = times_of(path)
+        self.copied_bytes = copy_contents(f"{PROGRAM_FOLDER}/{ORIGINALS}", SCRATCH_FOLDER)
         self.as_left = os.stat(SCRATCH_FOLDER)
-        if watcher is not None:
-            take_events(watcher)
-            self.is_watched = start_watching(watcher)
+        if watcher is None:
+            return
+        with os.scandir(SCRATCH_FOLDER) as found:
+            entries = list(found)
+        if any(entry.is_dir(follow_symlinks=False) for entry in entries):  # inotify does not see into it
+            return
+        self.times = {entry.path: times_of(entry.path) for entry in entries}
+        self.as_left = os.stat(SCRATCH_FOLDER)
+        take_events(watcher)
+        self.is_watched = start_watching(watcher)
+
+
+def open_plain_file(name: str) -> int | None:
+    """Opens a file that a program has left. It follows no link, which could lead to the spawner's own descriptors.
+
+    Every process of the run must be dead, so that nothing changes between the look and the opening.
+    """
+    *folders, last = name.split("/")
+    path = SCRATCH_FOLDER
+    try:
+        for folder in folders:
+            path = f"{path}/{folder}"
+            if folder == ".." or not stat.S_ISDIR(os.lstat(path).st_mode):
+                return None
+        path = f"{path}/{last}"
+        if not stat.S_ISREG(os.lstat(path).st_mode):
+            return None
+        return os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
+    except OSError:
+        return None
+
+
+def remove_contents(folder: str, depth_left: int) -> None:
+    if not depth_left:
+        raise OSError("The folders are nested too deeply.")
+    for name in os.listdir(folder):
+        path = f"{folder}/{name}"
+        try:
+            os.unlink(path)
+        except IsADirectoryError:
+            remove_contents(path, depth_left - 1)
+            os.rmdir(path)
+
+
+def copy_contents(source: str, target: str) -> int:
+    """Returns the memory that the copies take."""
+    size = 0
+    for entry in os.scandir(source):
+        path = f"{target}/{entry.name}"
+        if entry.is_symlink():
+            os.symlink(os.readlink(entry.path), path)
+        elif entry.is_dir():
+            os.mkdir(path)
+            size += copy_contents(entry.path, path)
+        else:
+            size += copy(entry.path, path)
+    return size
 
 
 def copy(source: str, target: str) -> int:
     """Returns the memory that the copy takes."""
     with open(source, "rb", buffering=0) as original, open(target, "xb", buffering=0) as file:
+        os.fchmod(file.fileno(), stat.S_IMODE(os.fstat(original.fileno()).st_mode))
         while os.sendfile(file.fileno(), original.fileno(), None, 1 << 30):
             pass
         return os.fstat(file.fileno()).st_blocks * 512

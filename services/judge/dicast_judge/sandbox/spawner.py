@@ -16,11 +16,10 @@ import time
 
 from dicast_judge.sandbox import confinement, usage
 from dicast_judge.sandbox.messages import Reply, Request, Setup
-from dicast_judge.sandbox.scratch import Scratch
+from dicast_judge.sandbox.scratch import Scratch, open_plain_file
 from dicast_judge.sandbox.waiting import Ledger
 
 MAX_MESSAGE = 64 * 1024
-STDERR_TAIL = 16 * 1024
 PIPE_BYTES = 1 << 20
 PAGE_BYTES = resource.getpagesize()
 # It is the memory limit that should stop a large stack. But each new thread reserves this much, and the kernel refuses
@@ -42,7 +41,6 @@ MEMORY = "memory"
 OUTPUT = "output"
 STARVED = "starved"
 STOPPED = "stopped"
-MAX_KEPT_BYTES = 64 << 20
 # What the spawner tells the host while a program runs whose streams are pipes to another program.
 CLOSED_INPUT = b"closed input"
 CLOSED_OUTPUT = b"closed output"
@@ -64,7 +62,7 @@ def main(control_fd: int, output_fd: int) -> None:
             control.close()
             os.waitpid(init, 0)
             os._exit(0)
-        folder = confinement.build_root(setup.mounts, setup.folder_bytes, setup.scratch_bytes, setup.for_compilers)
+        folder = confinement.build_root(setup)
         socket.send_fds(control, [marshal.dumps(None)], [folder])
         os.close(folder)
         confinement.drop_privileges()
@@ -103,6 +101,7 @@ def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
 
         scratch.prepare(request.scratch_program, watcher)
         run.included_bytes = scratch.copied_bytes
+        run.stderr_ring_bytes = request.stderr_ring_bytes
         if LEDGER in own:
             run.ledger = Ledger(own[LEDGER], request.side)
         wanted_stack = max(request.memory_bytes, ROOMY_STACK)
@@ -120,18 +119,16 @@ def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
         run.start(request.argv, request.environment, cgroup)
         stop_reason = run.watch(request.cpu_seconds, request.wall_seconds, request.memory_bytes, request.output_bytes)
         run.finish()
-        # Fetching files would add to both of these.
-        memory_bytes = run.peak_memory()
-        output_size = run.output_size
-        kept = [found for name in request.keep if (found := run.fetch(name))]
+        kept = run.fetch(request.keep, request.keep_bytes)
         is_clean = scratch.reset(watcher)
         reply = Reply(
             stop_reason=stop_reason,
             wait_status=run.status,
             cpu_seconds=run.reaped_cpu,
-            memory_bytes=memory_bytes,
-            output_size=output_size,
-            stderr_tail=run.stderr_tail,
+            wall_seconds=run.wall_seconds,
+            memory_bytes=run.peak_memory(),
+            output_size=run.output_size,
+            stderr_size=run.stderr_size,
             read_disk=run.read_disk,
             kept=kept,
             is_clean=is_clean,
@@ -187,7 +184,9 @@ class Run:
         self.ledger: Ledger | None = None
         self.included_bytes = 0
         self.output_size = 0
-        self.stderr_tail = b""
+        self.stderr_ring_bytes = PIPE_BYTES
+        self.stderr_size = 0
+        self.wall_seconds = 0.0
         self.status = 0
         self.read_disk = False
         self.reaped_cpu = 0.0
@@ -244,10 +243,13 @@ class Run:
             pass  # The host's allowance for pipes is used up. Narrow ones are only slower.
 
     def drain(self, ready: list[int]) -> None:
+        """Moves both outputs to the output file, where they do not make the spawner larger."""
         if self.stdout in ready:
-            self.output_size += os.splice(self.stdout, self.output_fd, PIPE_BYTES, None, self.output_size)
+            end = self.stderr_ring_bytes + self.output_size
+            self.output_size += os.splice(self.stdout, self.output_fd, PIPE_BYTES, None, end)
         if self.stderr in ready:
-            self.stderr_tail = (self.stderr_tail + os.read(self.stderr, PIPE_BYTES)[-STDERR_TAIL:])[-STDERR_TAIL:]
+            end = self.stderr_size % self.stderr_ring_bytes
+            self.stderr_size += os.splice(self.stderr, self.output_fd, self.stderr_ring_bytes - end, None, end)
 
     def sample(self, cpu_limit: float, wall_limit: float, memory_limit: int) -> str | None:
         pids = usage.processes()
@@ -278,21 +280,26 @@ class Run:
 
     def finish(self) -> None:
         """Ends every process, and collects what is left of their output."""
+        self.wall_seconds = time.monotonic() - self.started
         self.kill_and_reap()
         while ready := self.pipes.poll(0):
             self.drain([descriptor for descriptor, _ in ready])
 
-    def fetch(self, name: str) -> tuple[str, int, int] | None:
-        """Appends a scratch file to the output. Returns its name, and where and how long it is there."""
-        start = self.output_size
-        try:
-            with open(f"{confinement.SCRATCH_FOLDER}/{name}", "rb", buffering=0, opener=open_unless_link) as file:
-                content = file.read(min(os.fstat(file.fileno()).st_size, MAX_KEPT_BYTES))
-                size = os.pwrite(self.output_fd, content, start)
-        except OSError:
-            return None
-        self.output_size += size
-        return name, start, size
+    def fetch(self, names: tuple[str, ...], room_bytes: int) -> list[tuple[str, int, int, bool]]:
+        """Appends scratch files to the output file. Returns what a reply's `kept` says of them."""
+        kept = []
+        start = self.stderr_ring_bytes + self.output_size
+        for name in names:
+            if (file := open_plain_file(name)) is None:
+                continue
+            whole_size = os.fstat(file).st_size
+            os.lseek(self.output_fd, start, os.SEEK_SET)
+            size = os.sendfile(self.output_fd, file, 0, min(whole_size, room_bytes))
+            os.close(file)
+            kept.append((name, start, size, size < whole_size))
+            start += size
+            room_bytes -= size
+        return kept
 
     def kill_and_reap(self) -> None:
         # Killing walks the whole host's list of processes, so it is left out when there is nobody to kill.
@@ -331,8 +338,3 @@ def poller(*descriptors: int) -> "select.poll":
     for descriptor in descriptors:
         poll.register(descriptor, select.POLLIN)
     return poll
-
-
-def open_unless_link(path: str, flags: int) -> int:
-    """Refuses a link, since a program's link could lead to the spawner's own descriptors."""
-    return os.open(path, flags | os.O_NOFOLLOW)

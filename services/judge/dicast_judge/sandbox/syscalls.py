@@ -11,6 +11,7 @@ import functools
 import mmap
 import os
 import signal
+import stat
 import termios
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -52,6 +53,7 @@ AS_A_TREE = 2
 NAMESPACE_FLAGS = (1 << 17, 1 << 25, 1 << 26, 1 << 27, 1 << 28, 1 << 29, 1 << 30)
 LOCK_COMMANDS = (fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW)
 WATCH_COMMANDS = (fcntl.F_SETLEASE, fcntl.F_NOTIFY)
+CREATING_FLAGS = (os.O_CREAT, os.O_TMPFILE)
 PR_SET_DUMPABLE = 4
 
 
@@ -78,6 +80,11 @@ def has_bits(argument: int, bits: int) -> Condition:
 
 def is_set(argument: int) -> Condition:
     return Condition(argument, NOT_EQUAL, 0, 0)
+
+
+def lacks_read(argument: int, bits: int = 0) -> Condition:
+    """Matches a file mode that has these bits, and does not let the owner read."""
+    return Condition(argument, MASKED_EQUAL, stat.S_IRUSR | bits, bits)
 
 
 def refuse(call: str, *conditions: Condition, error: int = errno.EPERM) -> Rule:
@@ -110,13 +117,26 @@ REFUSED_FOR_SOLUTIONS = [
     # Node.js would make its output non-blocking, and lose what the pipe cannot hold when the program calls exit.
     *(refuse("ioctl", equals(0, stream), equals(1, termios.FIONBIO), error=0) for stream in (1, 2)),
 ]
+# A process that is started from a file that it cannot read vanishes from the spawner's view of /proc. So where a
+# program can start files of its own, it cannot make one that is executable and unreadable, even for a moment.
+REFUSED_WHERE_FILES_CAN_START = [
+    refuse("chmod", lacks_read(1)),
+    refuse("fchmod", lacks_read(1)),
+    refuse("fchmodat", lacks_read(2)),
+    refuse("creat", lacks_read(1, stat.S_IXUSR)),
+    *(refuse("open", has_bits(1, flag), lacks_read(2, stat.S_IXUSR)) for flag in CREATING_FLAGS),
+    *(refuse("openat", has_bits(2, flag), lacks_read(3, stat.S_IXUSR)) for flag in CREATING_FLAGS),
+    refuse("umask", has_bits(0, stat.S_IRUSR), error=0),  # its callers expect no error
+]
 
 
 @functools.cache
-def filters(for_compilers: bool) -> list[bytes]:
+def filters(for_compilers: bool, executes_scratch: bool = False) -> list[bytes]:
     """Returns BPF programs, in the order to load them."""
     allowed = ALLOWED + ALLOWED_FOR_COMPILERS if for_compilers else ALLOWED
     refused = REFUSED if for_compilers else REFUSED + REFUSED_FOR_SOLUTIONS
+    if for_compilers or executes_scratch:
+        refused = refused + REFUSED_WHERE_FILES_CAN_START
     return [
         compile_filter(ALLOW, refused),
         compile_filter(FAIL_WITH | errno.ENOSYS, (Rule(call, ALLOW) for call in allowed.split())),

@@ -1,7 +1,5 @@
 """Batch tasks: the solution reads a test's input and ends, and then what it printed is checked."""
 
-import re
-
 from dicast.internal.v1.job_pb2 import TASK_KEEP_OUTPUTS
 from dicast.limits import KB, PREVIEW_BYTES
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult
@@ -11,7 +9,6 @@ from dicast_judge.tasks.contract import JobInputs, Machine, PreparedTask
 from dicast_judge.tasks.program import ProgramTask
 
 UNJUDGED_OUTPUT_BYTES = 64 * KB
-LEADING_BYTE_ORDER_MARKS = re.compile(rb"\A(?:\xef\xbb\xbf)+")
 
 
 def prepare(inputs: JobInputs, machine: Machine) -> PreparedTask:
@@ -25,9 +22,7 @@ class BatchTask(ProgramTask):
         test = self.manifest.tests[number - 1]
         test_input = self.read_blob(test.input)
         limits = self.limits_for(test)
-        outcome = slot.run(slot.solutions, self.solution_launch(limits), test_input)
-        if self.solution.toolchain.entry.prints_marks:
-            outcome = outcome._replace(stdout=LEADING_BYTE_ORDER_MARKS.sub(b"", outcome.stdout))
+        outcome = self.without_marks(slot.run(slot.solutions, self.solution_launch(limits), test_input))
 
         has_answer = test.HasField("output")
         shown_bytes = PREVIEW_BYTES if has_answer else UNJUDGED_OUTPUT_BYTES
@@ -37,7 +32,7 @@ class BatchTask(ProgramTask):
 
         keeps_output = self.manifest.task == TASK_KEEP_OUTPUTS
         if has_answer and not keeps_output:
-            result.MergeFrom(self.check_output(slot, test, test_input, outcome.stdout))
+            result.MergeFrom(self.check_output(slot, test, test_input, self.read_blob(test.output), outcome.stdout))
         else:
             result.fraction = 1
         if keeps_output and self.write_blob:

@@ -1,13 +1,15 @@
 """Compiles what a job runs: the solution with its included files, and the problem's own programs."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dicast.internal.v1.job_pb2 import TASK_KEEP_OUTPUTS, JobFile
+from dicast.v1.files_pb2 import StoredFile
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INCLUDED, Program, ProgramRole
 from dicast_judge.running.memory import Lacking
 from dicast_judge.running.slot import INCLUDED, Built, Sources, retrying
+from dicast_judge.running.toolchains import Toolchain
 from dicast_judge.tasks.contract import BrokenProblem, JobInputs, Machine, SolutionRejected
 from dicast_judge.tasks.examiners import Examiner
 from dicast_rules.drivers import PYTHON, included_for, python_driver
@@ -20,23 +22,17 @@ class CompiledSolution(NamedTuple):
     seconds: float
 
 
-def solution_sources(inputs: JobInputs) -> Sources:
-    """Returns what the job brings to be judged, which can be one of the problem's own programs."""
-    main_file, *other_files = inputs.job.files
-    main = content_of(inputs, main_file)
+def sources_of(inputs: JobInputs, files: Sequence[JobFile | StoredFile], is_problems_own: bool = False) -> Sources:
+    """Returns the contents of a job's files or a program's, of which the first is the one that starts."""
+    main_file, *other_files = files
     others = {file.name: content_of(inputs, file) for file in other_files}
-    return Sources(main, others)
+    return Sources(content_of(inputs, main_file), others, is_problems_own)
 
 
-def content_of(inputs: JobInputs, file: JobFile) -> bytes:
-    return inputs.read_blob(file.digest) if file.HasField("digest") else file.content
-
-
-def program_sources(inputs: JobInputs, program: Program) -> Sources:
-    main_file, *other_files = program.files
-    main = inputs.read_blob(main_file.digest)
-    others = {file.name: inputs.read_blob(file.digest) for file in other_files}
-    return Sources(main, others, is_problems_own=True)
+def content_of(inputs: JobInputs, file: JobFile | StoredFile) -> bytes:
+    if isinstance(file, JobFile) and not file.HasField("digest"):
+        return file.content
+    return inputs.read_blob(file.digest)
 
 
 def included_files(inputs: JobInputs) -> dict[str, bytes]:
@@ -48,7 +44,7 @@ def compile_solution(inputs: JobInputs, machine: Machine) -> CompiledSolution:
     """Compiles the solution with the included files. If one of them is a Python driver, that starts in its place."""
     started = time.monotonic()
     language = inputs.job.language
-    solution = solution_sources(inputs)
+    solution = sources_of(inputs, inputs.job.files)
     included = included_files(inputs)
     built, message = compile_sources(machine, language, with_included(solution, included))
     seconds = time.monotonic() - started
@@ -82,7 +78,8 @@ def examiners_of(inputs: JobInputs) -> list[Program]:
 def compile_examiners(inputs: JobInputs, machine: Machine) -> dict[ProgramRole.ValueType, Examiner]:
     examiners = {}
     for program in examiners_of(inputs):
-        built = compile_own_program(machine, program.name, program.language, program_sources(inputs, program))
+        sources = sources_of(inputs, program.files, is_problems_own=True)
+        built = compile_own_program(machine, program.name, program.language, sources)
         examiners[program.role] = Examiner(program, built)
     return examiners
 
@@ -96,10 +93,15 @@ def compile_own_program(machine: Machine, name: str, language: str, sources: Sou
 
 def compile_sources(machine: Machine, language: str, sources: Sources) -> tuple[Built | None, str]:
     """Returns the program, unless the compiler refused the sources, and the compiler's message."""
-    toolchain = machine.toolchains.get(language)
-    if toolchain is None or toolchain.missing:
-        raise Lacking(f"The problem needs the language {language}, which this machine lacks.", language)
+    toolchain = toolchain_of(machine, language)
     built, message = retrying(lambda: machine.programs.compile(machine.slot, toolchain, sources))
     if not built:
         machine.programs.prove(machine.slot, toolchain)  # the source is to blame only if the compiler still works
     return built, message
+
+
+def toolchain_of(machine: Machine, language: str) -> Toolchain:
+    toolchain = machine.toolchains.get(language)
+    if toolchain is None or toolchain.missing:
+        raise Lacking(f"The problem needs the language {language}, which this machine lacks.", language)
+    return toolchain

@@ -21,6 +21,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from dicast.internal.v1.job_pb2 import Job, Manifest
+from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import TestResult, Verdict
 from dicast.v1.language_pb2 import Language
@@ -37,6 +38,8 @@ class JobInputs(NamedTuple):
     manifest: Manifest
     read_blob: Callable[[Digest], bytes]
     write_blob: Callable[[bytes], Digest] | None
+    execution: ExecuteRequest | None = None
+    """The request, if the job is an execution. `manifest` is then the one that it implies."""
 
 
 class Machine(NamedTuple):

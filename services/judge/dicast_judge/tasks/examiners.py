@@ -27,5 +27,6 @@ class Examiner(NamedTuple):
             keep=call.keep,
             # Its files stay out of /tmp, where one could be taken for its feedback.
             in_folder=self.built.has_others,
-            data=None,
+            files=self.built.files,
+            working_files=None,
         )

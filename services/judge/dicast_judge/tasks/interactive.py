@@ -51,7 +51,7 @@ class InteractiveTask(ProgramTask):
             return result
         elif ruling.fraction == 1 and self._checks_interactors_output():
             output = exchange.interactor.kept.get(protocols.TESTLIB_OUTPUT, b"")
-            ruling = self.check_output(slot, test, test_input, output)
+            ruling = self.check_output(slot, test, test_input, answer, output)
         result.MergeFrom(ruling)
         return result
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dicast.internal.v1.job_pb2 import TASK_VALIDATE, Job
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR
 from dicast_judge.running.slot import BoxMounts
-from dicast_judge.tasks import batch, interactive, validation
+from dicast_judge.tasks import batch, execution, interactive, validation
 from dicast_judge.tasks.building import examiners_of
 from dicast_judge.tasks.contract import JobInputs, Machine, PreparedTask, TaskKind
 from dicast_judge.tasks.workbook.task import WORKBOOK_KIND
@@ -14,7 +14,9 @@ from dicast_rules.tasks.program import PROGRAM
 
 
 def prepare_program(inputs: JobInputs, machine: Machine) -> PreparedTask:
-    """Prepares a program in one of the three ways in which it can be run."""
+    """Prepares a program in one of the four ways in which it can be run."""
+    if inputs.execution is not None:
+        return execution.prepare(inputs, inputs.execution, machine)
     if inputs.manifest.task == TASK_VALIDATE:
         return validation.prepare(inputs, machine)
     if any(program.role == PROGRAM_ROLE_INTERACTOR for program in examiners_of(inputs)):

@@ -1,6 +1,7 @@
 """What the kinds that run a solution share: its limits, what its ending means, and checking an output."""
 
 import math
+import re
 from collections.abc import Collection, Mapping
 
 from dicast.internal.v1.job_pb2 import TASK_VERIFY
@@ -20,6 +21,8 @@ from dicast_judge.tasks.contract import JobInputs, PreparedTask
 from dicast_judge.tasks.examiners import Examiner
 from dicast_rules.previews import preview
 from dicast_rules.scoring import limits_of, output_limit_of, worths
+
+LEADING_BYTE_ORDER_MARKS = re.compile(rb"\A(?:\xef\xbb\xbf)+")
 
 
 class ProgramTask(PreparedTask):
@@ -64,6 +67,12 @@ class ProgramTask(PreparedTask):
             limits = with_overtime(limits, self._overtime)
         return self.solution.launch(limits)
 
+    def without_marks(self, outcome: Outcome) -> Outcome:
+        """Drops the byte-order marks that some runtimes print before the program's own output."""
+        if not self.solution.toolchain.entry.prints_marks:
+            return outcome
+        return outcome._replace(stdout=LEADING_BYTE_ORDER_MARKS.sub(b"", outcome.stdout))
+
     def result_of_run(self, outcome: Outcome, limits: Limits, shown_bytes: int = PREVIEW_BYTES) -> TestResult:
         """Returns what the solution used and how it ended. Here, "accepted" only means that it ended well."""
         if not outcome.exceeded and outcome.cpu_seconds > limits.cpu_seconds:  # it was given overtime
@@ -80,9 +89,8 @@ class ProgramTask(PreparedTask):
             stderr=outcome.stderr[-PREVIEW_BYTES:].decode(errors="replace"),
         )
 
-    def check_output(self, slot: Slot, test: Test, test_input: bytes, output: bytes) -> TestResult:
+    def check_output(self, slot: Slot, test: Test, test_input: bytes, expected: bytes, output: bytes) -> TestResult:
         """Returns the fields to merge into the run's result, from the checker, the token rule or the line rule."""
-        expected = self.read_blob(test.output)
         if self.checker is not None:
             call = protocols.call_of(self.checker.program, test_input, expected, output, test.checker_arguments)
             launch = self.checker.launch(slot, call)

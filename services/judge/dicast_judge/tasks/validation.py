@@ -5,14 +5,14 @@ import time
 from dicast.v1.judging_pb2 import TestResult
 from dicast_judge.checking import protocols
 from dicast_judge.running.slot import Slot
-from dicast_judge.tasks.building import compile_sources, solution_sources
+from dicast_judge.tasks.building import compile_sources, sources_of
 from dicast_judge.tasks.contract import JobInputs, Machine, PreparedTask, SolutionRejected
 from dicast_judge.tasks.examiners import Examiner
 
 
 def prepare(inputs: JobInputs, machine: Machine) -> PreparedTask:
     started = time.monotonic()
-    sources = solution_sources(inputs)._replace(is_problems_own=True)
+    sources = sources_of(inputs, inputs.job.files, is_problems_own=True)
     built, message = compile_sources(machine, inputs.job.language, sources)
     if not built:
         raise SolutionRejected(message)

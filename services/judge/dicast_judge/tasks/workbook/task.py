@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dicast.v1.judging_pb2 import TestResult
 from dicast.v1.rule_pb2 import Rule
 from dicast_judge.running.slot import Slot, retrying
-from dicast_judge.tasks.building import solution_sources
+from dicast_judge.tasks.building import sources_of
 from dicast_judge.tasks.contract import (
     BrokenProblem,
     JobInputs,
@@ -28,7 +28,7 @@ MAX_REFUSAL_LENGTH = 1000
 def prepare(inputs: JobInputs, machine: Machine) -> PreparedTask:
     """Reads the cells that the job's rules are about. An unreadable workbook is like a source that does not compile."""
     started = time.monotonic()
-    workbook = solution_sources(inputs).main
+    workbook = sources_of(inputs, inputs.job.files).main
     rules = {number: inputs.manifest.tests[number - 1].rule for number in inputs.job.tests}
     model_values = retrying(lambda: values_in_model(machine.slot, inputs, rules))
     report = retrying(lambda: read_solution(machine.slot, workbook, list(rules.values())))

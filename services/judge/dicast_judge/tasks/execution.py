@@ -1,0 +1,200 @@
+"""Executions: a caller's program on the caller's cases, with no problem. All that it leaves behind is returned."""
+
+import math
+import os
+import time
+from collections.abc import Collection, Iterable, Mapping
+
+from dicast.limits import KB
+from dicast.v1.execution_pb2 import Case, Checker, ExecuteRequest, InlineFile
+from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR, Captured, TestResult, Verdict
+from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, Program, ProgramRole
+from dicast.v1.test_pb2 import Test
+from dicast_judge.running.slot import Built, Slot, Sources
+from dicast_judge.running.toolchains import Toolchain
+from dicast_judge.sandbox import spawner
+from dicast_judge.sandbox.box import ENVIRONMENT
+from dicast_judge.sandbox.launches import STDERR_TAIL, Launch, Limits, Outcome, WorkingFiles
+from dicast_judge.sandbox.scratch import ORIGINALS
+from dicast_judge.tasks.building import CompiledSolution, compile_own_program, compile_sources, toolchain_of
+from dicast_judge.tasks.contract import JobInputs, Machine, PreparedTask, SolutionRejected
+from dicast_judge.tasks.examiners import Examiner
+from dicast_judge.tasks.program import ProgramTask
+from dicast_rules.drivers import PYTHON
+from dicast_rules.executions import bytes_of, expected_output_of, input_of, share_of_each_case
+from dicast_rules.previews import preview
+from dicast_rules.source_languages import is_source
+
+OTHER = "other-"
+"""For the compiler, this goes before the name of a file that the source or the sandbox would replace."""
+STARTED_SOLUTION = (b'File "/box/main.py", line', b"/box/main.js:", b"/box/main.rb:", b"(Main.java:")
+"""What runtimes print of a failure inside the solution. One that cannot start never gets that far."""
+
+
+def prepare(inputs: JobInputs, request: ExecuteRequest, machine: Machine) -> PreparedTask:
+    solution = compile_solution(request, machine)
+    examiners = {}
+    if request.HasField("checker"):
+        examiners[PROGRAM_ROLE_CHECKER] = compile_checker(request.checker, machine)
+    return ExecutionTask(inputs, request, solution, examiners, search_path(machine.toolchains.values()))
+
+
+def compile_solution(request: ExecuteRequest, machine: Machine) -> CompiledSolution:
+    started = time.monotonic()
+    toolchain = toolchain_of(machine, request.language)
+    if request.source:
+        main = request.source.encode()
+        others = contents_of(request.files)
+    else:
+        main = bytes_of(request.files[0])
+        others = contents_of(request.files[1:])
+    sources = Sources(main, for_compiler(others, toolchain), compiler_arguments=tuple(request.compiler_arguments))
+    built, message = compile_sources(machine, request.language, sources)
+    if not built:
+        raise SolutionRejected(message)
+    source_name = toolchain.entry.source
+    if source_name in others and is_source(source_name, PYTHON):  # what starts is compiled, so the name is free
+        built = built.beside({source_name: others[source_name]})
+    return CompiledSolution(built, message, time.monotonic() - started)
+
+
+def compile_checker(checker: Checker, machine: Machine) -> Examiner:
+    others = for_compiler(contents_of(checker.files[1:]), toolchain_of(machine, checker.language))
+    sources = Sources(bytes_of(checker.files[0]), others, is_problems_own=True)
+    program = Program(
+        role=PROGRAM_ROLE_CHECKER, language=checker.language, protocol=checker.protocol, arguments=checker.arguments
+    )
+    return Examiner(program, compile_own_program(machine, "The checker", checker.language, sources))
+
+
+def contents_of(files: Iterable[InlineFile]) -> dict[str, bytes]:
+    return {file.name: bytes_of(file) for file in files}
+
+
+def for_compiler(files: Mapping[str, bytes], toolchain: Toolchain) -> dict[str, bytes]:
+    renamed = {}
+    for name, content in files.items():
+        if name.partition("/")[0] in (toolchain.entry.source, ORIGINALS):
+            name = OTHER + name
+        renamed[name] = content
+    return renamed
+
+
+def search_path(toolchains: Iterable[Toolchain]) -> str:
+    """Returns a PATH with every language's program in it. /usr/bin has only a link to Java's, by way of /etc."""
+    folders = [os.path.dirname(each.paths["program"]) for each in toolchains if not each.missing]
+    return os.pathsep.join(dict.fromkeys([*ENVIRONMENT["PATH"].split(os.pathsep), *folders]))
+
+
+class ExecutionTask(ProgramTask):
+    def __init__(
+        self,
+        inputs: JobInputs,
+        request: ExecuteRequest,
+        solution: CompiledSolution,
+        examiners: Mapping[ProgramRole.ValueType, Examiner],
+        path: str,
+    ) -> None:
+        super().__init__(inputs, solution, examiners)
+        self._request = request
+        self._share_bytes = share_of_each_case(len(request.cases))
+        self._files = contents_of(request.files)
+        self._launch = self._common_launch(path)
+        self._has_started = False
+
+    def run_test(self, slot: Slot, number: int) -> TestResult:
+        case = self._request.cases[number - 1]
+        case_input = input_of(case)
+        outcome = self.without_marks(slot.run(slot.executions, self._launch_for(case), case_input))
+        result = self.result_of_run(outcome, self._launch.limits)
+        result.ClearField("output")
+        result.ClearField("stderr")
+        result.captured.CopyFrom(captured_of(outcome, self._share_bytes))
+        if result.verdict == VERDICT_ACCEPTED or any(sign in outcome.stderr for sign in STARTED_SOLUTION):
+            self._has_started = True
+        if result.verdict != VERDICT_ACCEPTED:
+            return result
+
+        expected = expected_output_of(case)
+        if expected is None and not self.checker:
+            result.fraction = 1
+        else:
+            test = self.manifest.tests[number - 1]
+            result.MergeFrom(self.check_output(slot, test, case_input, expected or b"", outcome.stdout))
+        return result
+
+    def suspects(self, failures: Collection[Verdict.ValueType]) -> list[Built]:
+        """Spares the solution's language its self-test if the solution was seen to start, which proves as much."""
+        return [each for each in super().suspects(failures) if each is not self.solution or not self._has_started]
+
+    def ruling_of(self, examiner: Examiner, outcome: Outcome, limits: Limits, test: Test) -> TestResult:
+        """Returns the ruling with all that the checker said as its message, since the caller wrote the checker."""
+        ruling = super().ruling_of(examiner, outcome, limits, test)
+        if ruling.verdict == VERDICT_JUDGE_ERROR:
+            ruling.message = ruling.judge_message
+        else:
+            said = "\n".join(filter(None, (ruling.message, ruling.judge_message)))
+            ruling.message = said or preview(outcome.stderr).strip()
+            ruling.ClearField("judge_message")
+        return ruling
+
+    def _common_launch(self, path: str) -> Launch:
+        """Returns how to start a case with no arguments or files. The caller's files are all writable copies."""
+        entry = self.solution.toolchain.entry
+        limits = self.limits_for(self.manifest.tests[0])._replace(
+            wall_seconds=self._request.wall_time_limit_ms / 1000 * entry.time_factor,
+            output_bytes=self._request.output_limit_kb * KB,
+        )
+        launch = self.solution.launch(limits)
+        program = {
+            name: content
+            for name, content in self.solution.files.items()
+            if name == entry.source or content != self._files.get(name)
+        }
+        return launch._replace(
+            files=program,
+            environment={"PATH": path} | launch.environment,
+            keep_bytes=self._share_bytes,
+            stderr_bytes=max(self._share_bytes, STDERR_TAIL),
+            working_files=WorkingFiles(self._files) if self._files else None,
+        )
+
+    def _launch_for(self, case: Case) -> Launch:
+        launch = self._launch
+        if case.arguments or case.fetch_files:
+            launch = launch._replace(argv=[*launch.argv, *case.arguments], keep=tuple(dict.fromkeys(case.fetch_files)))
+        if case.files:
+            launch = launch._replace(working_files=WorkingFiles(self._files | contents_of(case.files)))
+        return launch
+
+
+def captured_of(outcome: Outcome, share_bytes: int) -> Captured:
+    """Returns what the program left behind, cut to its share."""
+    sizes = [len(outcome.stdout), len(outcome.stderr), *map(len, outcome.kept.values())]
+    most = largest_part(sizes, share_bytes)
+    captured = Captured(
+        stdout=outcome.stdout[:most],
+        stderr=outcome.stderr[-most:],
+        exit_code=outcome.exit_code,
+        wall_time_ms=math.ceil(outcome.wall_seconds * 1000),
+    )
+    if len(outcome.stdout) > most or outcome.exceeded == spawner.OUTPUT:
+        captured.truncated.append("stdout")
+    if outcome.stderr_size > most:
+        captured.truncated.append("stderr")
+    for name, content in outcome.kept.items():
+        captured.files.add(filename=name, content=content[:most])
+        if len(content) > most or name in outcome.cut_files:
+            captured.truncated.append(name)
+    return captured
+
+
+def largest_part(sizes: list[int], share_bytes: int) -> int:
+    """Returns the size to cut the larger parts to, so that all fit. A flood on one output then spares the others."""
+    parts_left = len(sizes)
+    for size in sorted(sizes):
+        if size * parts_left > share_bytes:
+            return share_bytes // parts_left
+        share_bytes -= size
+        parts_left -= 1
+    return max(sizes)
