@@ -5,6 +5,7 @@ import signal
 
 from dicast.v1 import judging_pb2
 from dicast.v1.execution_pb2 import Case, CaseResult, Execution
+from dicast_rules.executions import expected_output_of
 
 BLANKS = b" \t\n\v\f\r\0"
 
@@ -78,12 +79,6 @@ def outputs_match(expected: bytes, output: bytes) -> bool:
 
 def trimmed_lines(text: bytes) -> list[bytes]:
     return [line.rstrip(BLANKS) for line in text.rstrip(BLANKS).split(b"\n")]
-
-
-def expected_output_of(case: Case) -> bytes | None:
-    if case.WhichOneof("expected") is None:
-        return None
-    return case.expected_output_data or case.expected_output.encode()
 
 
 def stdout_of(result: CaseResult) -> bytes:

@@ -5,9 +5,12 @@ import json
 import shlex
 from collections.abc import Iterable, Mapping
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from dicast.limits import KB
 from dicast.v1.execution_pb2 import CaseResult, ExecuteRequest, Execution
-from dicast_rules.judge0.statuses import Status, expected_output_of, status_of, stdout_of
+from dicast_rules.executions import bytes_of, expected_output_of, input_of
+from dicast_rules.judge0.statuses import Status, status_of, stdout_of
 
 Attributes = dict[str, object]
 """Those that `base64_encoded` applies to are bytes."""
@@ -25,7 +28,6 @@ FIXED_OPTIONS = {
     "enable_network": False,
 }
 """What every run has, whatever it asks for."""
-UNREPORTED = ("additional_files", "started_at", "queue_host", "execution_host")
 
 
 def callback_body(execution: Execution) -> bytes:
@@ -47,8 +49,6 @@ def selected(attributes: Mapping[str, object], fields: Iterable[str], *, in_base
 def attributes_of(execution: Execution) -> Attributes:
     """Returns all but `language`, whose name only the nodes know."""
     status = status_of(execution)
-    created_at = time_of(execution, "create_time")
-    finished_at = time_of(execution, "finish_time")
     return {
         "token": execution.id,
         "language_id": int(execution.labels[LANGUAGE_ID_LABEL]),
@@ -56,13 +56,10 @@ def attributes_of(execution: Execution) -> Attributes:
         "status_id": status.id,
         "compile_output": execution.compiler_output.encode() or None,
         "message": message_of(execution, status).encode() or None,
-        "created_at": created_at,
-        "queued_at": created_at,
-        "finished_at": finished_at,
-        "updated_at": finished_at or created_at,
+        "created_at": iso_time(execution.create_time),
+        "finished_at": iso_time(execution.finish_time) if execution.HasField("finish_time") else None,
         **result_attributes(execution.results[0] if execution.results else None),
         **request_attributes(execution.request),
-        **dict.fromkeys(UNREPORTED),
     }
 
 
@@ -90,11 +87,10 @@ def result_attributes(result: CaseResult | None) -> Attributes:
 
 def request_attributes(request: ExecuteRequest) -> Attributes:
     [case] = request.cases
-    stdin = case.stdin_data or case.stdin.encode()
     return {
         **FIXED_OPTIONS,
-        "source_code": request.source.encode() or request.files[0].data or request.files[0].text.encode(),
-        "stdin": stdin if case.WhichOneof("input") else None,
+        "source_code": request.source.encode() or bytes_of(request.files[0]),
+        "stdin": input_of(case) if case.WhichOneof("input") else None,
         "expected_output": expected_output_of(case),
         "compiler_options": shlex.join(request.compiler_arguments) or None,
         "command_line_arguments": shlex.join(case.arguments) or None,
@@ -106,6 +102,7 @@ def request_attributes(request: ExecuteRequest) -> Attributes:
         "max_file_size": request.output_limit_kb,
         "redirect_stderr_to_stdout": False,
         "callback_url": None,
+        "additional_files": None,
     }
 
 
@@ -114,7 +111,5 @@ def seconds(milliseconds: int) -> str:
     return str(milliseconds / 1000)
 
 
-def time_of(execution: Execution, field: str) -> str | None:
-    if not execution.HasField(field):  # type: ignore[arg-type]
-        return None
-    return f"{getattr(execution, field).ToDatetime().isoformat(timespec='milliseconds')}Z"
+def iso_time(time: Timestamp) -> str:
+    return f"{time.ToDatetime().isoformat(timespec='milliseconds')}Z"

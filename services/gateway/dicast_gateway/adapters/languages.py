@@ -13,8 +13,10 @@ REMEMBERED: TTLCache[str, Installed] = TTLCache(maxsize=1, ttl=5)
 
 async def installed_languages(api: AsyncClient) -> Installed:
     """Returns them by id. An answer from memory has not checked the caller's token."""
-    if installed := REMEMBERED.get("all"):
-        return installed
+    return REMEMBERED.get("all") or await current_languages(api)
+
+
+async def current_languages(api: AsyncClient) -> Installed:
     installed = {language.id: language for language in await api.list_languages()}
     REMEMBERED["all"] = installed
     return installed
