@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from dicast.v1.user_pb2 import ROLE_STUDENT, ROLE_TEACHER
+from tests.receiver import ALLOWED_HOST, Receiver
 from tests.running import SUM_TESTS, USUAL_LANGUAGES, RunningStack, published
 
 serials = itertools.count(1)
@@ -44,7 +45,8 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
-    with RunningStack(tmp_path_factory.mktemp("stack") / "data", "--slots", "2") as running:
+    data = tmp_path_factory.mktemp("stack") / "data"
+    with RunningStack(data, "--slots", "2", DICAST_WEBHOOK_NETWORKS=ALLOWED_HOST) as running:
         yield running
 
 
@@ -65,6 +67,12 @@ def http(stack):
 def sql(stack):
     """Runs a query on the stack's database."""
     return stack.sql
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as running:
+        yield running
 
 
 @pytest.fixture

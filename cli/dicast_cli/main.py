@@ -36,6 +36,7 @@ COMMANDS = [
     "login",
     "password",
     "token",
+    "webhook",
     "status",
     "node",
     "backup",

@@ -24,6 +24,7 @@ TELLTALE = python("import sys; text = input(); print(text); sys.exit(text)")
 SLOW_TELLTALE = python(f"import time; time.sleep(0.25); {TELLTALE.content.decode()}")
 SOURCE = {"filename": "a.py", "content": TELLTALE.content}
 EXECUTION = {"language": "python", "source": "pass"}
+EVENTS = ["execution.finished"]
 ZIP = zip_of({"1.in": "", "1.out": ""})
 
 
@@ -91,6 +92,17 @@ def execution_by(maker):
 
 def file_by(maker):
     return {"key": maker.put_execution_file("key", "").key}
+
+
+def owners_webhook(w, **fields):
+    webhooks = w.owner.list_webhooks() or [w.owner.create_webhook(w.receiver.url, EVENTS)]
+    return {"id": webhooks[0].id, **fields}
+
+
+def owners_delivery(w):
+    owners_webhook(w)
+    execution_by(w.owner)
+    return {"delivery": w.owner.list_deliveries(limit=1)[0].id}
 
 
 # By RPC: the outcome for each of CALLERS, and the request. The problem is public and has a draft. Test 1 is hidden.
@@ -173,6 +185,19 @@ ROWS = {
     "PutExecutionFile": ("u d + + + + +", lambda w: {"key": "another"}),
     "GetExecutionFile": ("u d n n n + n", lambda w: file_by(w.owner)),
     "DeleteExecutionFile": ("u d n n n + n", lambda w: file_by(w.owner)),
+    "CreateWebhook": (
+        "u d d + + + +",
+        lambda w: {"webhook": {"url": w.receiver.url, "events": EVENTS}},
+    ),
+    "GetWebhook": ("u d d n n + n", owners_webhook),
+    "ListWebhooks": ("u d d + + + +", lambda w: {}),
+    "UpdateWebhook": ("u d d n n + n", lambda w: owners_webhook(w, webhook={"description": "x"})),
+    "DeleteWebhook": ("u d d n n + n", owners_webhook),
+    "RotateWebhookSecret": ("u d d n n + n", owners_webhook),
+    "TestWebhook": ("u d d n n + n", owners_webhook),
+    "ListDeliveries": ("u d d n n + n", lambda w: {"webhook": owners_webhook(w)["id"]}),
+    "ReplayDelivery": ("u d d n n + n", owners_delivery),
+    "ReplayFailedDeliveries": ("u d d n n + n", lambda w: {"webhook": owners_webhook(w)["id"]}),
     "ListSubmissions": ("u + + + + + +", about()),
     "ListSubmissions: draft": ("u + + + + + +", about(draft=True)),
     "GetSubmission": ("u n n n + + +", lambda w: {"submission": w.submission()}),
@@ -224,7 +249,7 @@ def people(account):
 
 
 @pytest.fixture
-def world(people, account, slug):
+def world(people, account, slug, receiver):
     """Makes a problem with markers in its hidden tests and its draft."""
     made = []
 
@@ -247,6 +272,7 @@ def world(people, account, slug):
             caller=caller,
             client=people.clients[caller],
             account=account,
+            receiver=receiver,
             submission=lambda: sender.wait(sender.submit(name, python("print(input())")).id).id,
         )
 

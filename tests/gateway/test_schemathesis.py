@@ -14,10 +14,11 @@ from tests.running import RIGHT, RunningStack, at, clean_environment, published
 # Without help, nearly every generated request would stop at "no such problem" or at a stale revision.
 HOOKS = """
 import os, schemathesis
-from tests.gateway.test_schemathesis import aim
+from tests.gateway.test_schemathesis import aim, spoil_urls
 
 @schemathesis.hook
 def before_call(context, case, kwargs):
+    spoil_urls(case.body)
     if case.path in ("/v1/results:watch", "/v1/contests/{contest}/events:watch"):
         case.query["until_now"] = "true"
     if os.environ["AIMED"]:
@@ -36,6 +37,15 @@ REAL = {
     "contest": "sum",
     **dict.fromkeys(("clarification", "rejudge"), 1),
 }
+
+
+def spoil_urls(body):
+    """Keeps a generated webhook or callback from naming a real server, which the stack would then call."""
+    if not isinstance(body, dict):
+        return
+    if isinstance(body.get("url"), str):
+        body["url"] = f"spoilt{body['url']}"
+    spoil_urls(body.get("callback"))
 
 
 def aim(case, url, token):

@@ -11,6 +11,7 @@ from dicast.client.requests import RequestCalls
 from dicast.client.rules import RuleCalls
 from dicast.client.submissions import SubmissionCalls
 from dicast.client.testsets import TestCalls
+from dicast.client.webhooks import WebhookCalls
 
 
 class AsyncClient(
@@ -25,6 +26,7 @@ class AsyncClient(
     PackageCalls,
     ContestCalls,
     HistoryCalls,
+    WebhookCalls,
     ClusterCalls,
     RequestCalls,
 ):

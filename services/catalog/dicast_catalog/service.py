@@ -38,6 +38,7 @@ from dicast_catalog.judgings.plans import Plans
 from dicast_catalog.judgings.recipients import SolutionRecipient
 from dicast_catalog.judgings.results import Results
 from dicast_catalog.platform.database import database_url, open_database
+from dicast_catalog.platform.destinations import allowed_networks
 from dicast_catalog.platform.disk import Disk
 from dicast_catalog.platform.news import News
 from dicast_catalog.problems.archive_methods import Archives
@@ -55,6 +56,9 @@ from dicast_catalog.storage import StorageShares
 from dicast_catalog.submissions.intake import Intake
 from dicast_catalog.submissions.methods import Submissions
 from dicast_catalog.verification.methods import Verifications
+from dicast_catalog.webhooks.methods import Webhooks
+from dicast_catalog.webhooks.running import keep_delivering
+from dicast_catalog.webhooks.transport import Transport
 from dicast_server.blobs import Blobs, connect_to_testfiles
 from dicast_server.lifecycle import allow_many_connections, freeze_start_up_objects, switch_threads_often
 from dicast_server.monitoring import ready_while
@@ -67,6 +71,7 @@ async def serve() -> None:
     url = database_url()
     gateway_secret = secret_setting("GATEWAY_SECRET")
     disk = Disk()
+    networks = allowed_networks()
     allow_many_connections()
     switch_threads_often()
     async with contextlib.AsyncExitStack() as resources:
@@ -77,6 +82,8 @@ async def serve() -> None:
         if setting("ADMIN_TOKEN", ""):
             await set_admin_token(database, token_hash(secret_setting("ADMIN_TOKEN")))
         nats = await resources.enter_async_context(connect_to_nats(CATALOG))
+        transport = Transport(networks)
+        resources.push_async_callback(transport.close)
         tasks = await resources.enter_async_context(asyncio.TaskGroup())
         plans = Plans(database, blobs)
         overview = Overview(database)
@@ -86,7 +93,8 @@ async def serve() -> None:
         waiters = Waiters(database, nats)
         await waiters.start(tasks)
         solution_recipient = SolutionRecipient(database, nats, plans, shares)
-        execution_recipient = ExecutionRecipient(database, waiters, shares)
+        has_deliveries = asyncio.Event()
+        execution_recipient = ExecutionRecipient(database, waiters, shares, has_deliveries)
         results = Results(database, blobs, overview, solution_recipient, execution_recipient, dispatcher.send_soon)
         await dispatcher.start(results.take)
         await news.start(tasks)
@@ -95,6 +103,7 @@ async def serve() -> None:
         tasks.create_task(preparer.keep_preparing())
         tasks.create_task(keep_house(database, testfiles))
         tasks.create_task(keep_deleting_expired(database))
+        tasks.create_task(keep_delivering(database, news, blobs, transport, has_deliveries))
         revocations = Revocations(database, nats)
         await revocations.start(tasks)
 
@@ -133,6 +142,7 @@ async def serve() -> None:
             "UserService": Users(database, sign_ins, revocations),
             "VerificationService": verifications,
             "VersionService": Versions(database, blobs, limits.tests),
+            "WebhookService": Webhooks(database, news, transport, networks, has_deliveries),
         }
         services = {each: with_receipts(database, each, by_name[each.name]) for each in public_services()}
         admission = Admission(database, gateway_secret, revocations, shares, disk)

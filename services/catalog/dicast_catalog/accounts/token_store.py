@@ -97,9 +97,14 @@ async def revoke(sql: Sql, user_id: int, token_id: int) -> bool:
 
 
 async def revoke_all(sql: Sql, user_ids: Sequence[int]) -> None:
-    """Ends the accounts' tokens, and their sign-in codes."""
+    """Ends the accounts' tokens and sign-in codes, and disables the webhooks that whoever had those could have made."""
     await sql.fetch("DELETE FROM tokens WHERE user_id = ANY($user_ids) AND NOT configured", user_ids=user_ids)
     await sql.fetch("UPDATE users SET code_hash = NULL WHERE id = ANY($user_ids)", user_ids=user_ids)
+    await sql.fetch(
+        "UPDATE webhooks SET disabled_reason = $reason WHERE user_id = ANY($user_ids) AND disabled_reason IS NULL",
+        user_ids=user_ids,
+        reason="Its account was disabled, or had its password reset.",
+    )
 
 
 async def end_other_sign_ins(sql: Sql, caller: Caller) -> None:

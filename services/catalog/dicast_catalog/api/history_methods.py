@@ -58,8 +58,7 @@ class History:
             while True:
                 async with self._next_batch(caller, contest_id, after, request.until_now) as (until, caught_up):
                     ids = await events.judged(self._database, contest_id, after, until)
-                    summaries = await submissions.summaries(self._database, caller, ids)
-                found = [each for each in summaries if each.judging.verdict]
+                    found = await submissions.results(self._database, caller, ids)
                 if request.problem:
                     wanted = (request.problem, request.contest)
                     found = [each for each in found if (each.problem, each.contest) == wanted]

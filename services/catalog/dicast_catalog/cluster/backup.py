@@ -137,10 +137,19 @@ async def restore_tables(archive: zipfile.ZipFile, database: RawConnection, leve
     await schema.migrate(database, level)
     await fill_tables(archive, database)
     await schema.migrate(database)
+    await silence_webhooks(database)
     await database.executemany("INSERT INTO nodes (name, content) VALUES ($1, $2)", map(tuple, nodes))
     await database.execute("UPDATE installation SET id = $1", installation)
     if admin_token:
         await set_admin_token(Transaction(database), admin_token)
+
+
+async def silence_webhooks(database: RawConnection) -> None:
+    """Keeps a restored copy from calling anyone. The original may still be running, or have sent newer results."""
+    reason = "It was restored from a backup."
+    await database.execute("UPDATE webhooks SET disabled_reason = $1 WHERE disabled_reason IS NULL", reason)
+    await database.execute("UPDATE executions SET callback_url = NULL WHERE callback_url IS NOT NULL")
+    await database.execute("DELETE FROM deliveries WHERE webhook_id IS NULL")
 
 
 async def fill_tables(archive: zipfile.ZipFile, database: RawConnection) -> None:

@@ -19,6 +19,7 @@ from dicast_catalog.executions.request_rules import PlacedFile
 from dicast_catalog.executions.views import StoredExecution
 from dicast_catalog.judgings.job_maker import JobMaker
 from dicast_catalog.platform.database import Database
+from dicast_catalog.platform.destinations import allowed_networks
 from dicast_catalog.platform.disk import Disk
 from dicast_catalog.platform.rates import Expense
 from dicast_catalog.platform.requests import checked_request_id
@@ -62,6 +63,7 @@ class ExecutionIntake:
         self._job_maker = job_maker
         self._shares = shares
         self._disk = disk
+        self._allowed_networks = allowed_networks()
         self._max_size = number_setting("MAX_PENDING_EXECUTIONS_MB", 256) * MB
         self._max_work_seconds_a_slot = number_setting("MAX_PENDING_EXECUTION_MINUTES", 360) * 60
         # A small request grows to as much as 16 MB when its files are read.
@@ -96,6 +98,7 @@ class ExecutionIntake:
 
     async def _take_new(self, request: ExecuteRequest, caller: Caller, fingerprint: bytes | None) -> StoredExecution:
         request_rules.check_and_fill(request)
+        request_rules.check_callback(request, self._allowed_networks)
         try:
             self._choose_languages(request)
         except (Invalid, NotReady):  # a node that has the language may just have joined, through another replica
@@ -150,6 +153,7 @@ class ExecutionIntake:
             fingerprint=fingerprint,
             labels=store.label_items(labels),
             keep_seconds=request.keep_seconds,
+            callback_url=request.callback.url or None,
             load=load,
             judging=Judging(state=JUDGING_STATE_QUEUED, test_count=case_count, stop_at_failure=request.stop_at_failure),
             job=job,
@@ -192,6 +196,7 @@ def for_the_node(request: ExecuteRequest) -> bytes:
     copy.CopyFrom(request)
     copy.ClearField("labels")
     copy.ClearField("request_id")
+    copy.ClearField("callback")
     return copy.SerializeToString()
 
 

@@ -47,6 +47,7 @@ class NewExecution(NamedTuple):
     fingerprint: bytes | None
     labels: list[str]
     keep_seconds: int
+    callback_url: str | None
     load: Load
     judging: Judging
     job: Job
@@ -96,9 +97,9 @@ INSERT = f"""
         {spending("$share_key", "$share_cost", "$share_leeway", condition="EXISTS (TABLE wanted)")}
     ), work AS (
         INSERT INTO executions (public_id, user_id, external_user, request_id, fingerprint, language, labels, request,
-            request_blob, size, work_seconds, keep_seconds, judging_id)
+            request_blob, size, work_seconds, keep_seconds, callback_url, judging_id)
         SELECT $public_id, $caller_id, $external_user, $request_id, $fingerprint, $language, $labels, $request,
-            $request_blob, $size, $work_seconds, $keep_seconds, nextval('judgings_id_seq')
+            $request_blob, $size, $work_seconds, $keep_seconds, $callback_url, nextval('judgings_id_seq')
         FROM paid
         ON CONFLICT (user_id, external_user, request_id) WHERE request_id IS NOT NULL DO NOTHING
         RETURNING id, judging_id, created_at
@@ -149,6 +150,7 @@ async def insert(database: Database, new: NewExecution, room: Room, storage: Exp
         request=request.content,
         request_blob=request.digest.SerializeToString() or None,
         keep_seconds=new.keep_seconds,
+        callback_url=new.callback_url,
         judging=new.judging.SerializeToString(),
         test_count=new.judging.test_count,
     )

@@ -14,6 +14,7 @@ from dicast_catalog.executions import file_store, request_rules, store
 from dicast_catalog.executions.following import Followers
 from dicast_catalog.executions.intake import ExecutionIntake, no_such_file, sender_of
 from dicast_catalog.executions.request_rules import check_may_execute
+from dicast_catalog.executions.requests import stored_request
 from dicast_catalog.executions.views import StoredExecution, shown
 from dicast_catalog.executions.waiters import Waiters
 from dicast_catalog.platform.database import Database
@@ -131,13 +132,10 @@ class Executions:
     async def _shown(self, stored: StoredExecution, with_request: bool) -> api.Execution:
         execution = shown(stored)
         if with_request:
-            request = await store.request_of(self._database, stored.id)
+            request = await stored_request(self._database, self._blobs, stored)
             if not request:
                 raise no_such_execution(execution.id)
-            file = request.file
-            execution.request.ParseFromString(file.content or await self._blobs.read(file.digest))
-            execution.request.labels.update(stored.labels)
-            execution.request.request_id = request.request_id
+            execution.request.CopyFrom(request)
         return execution
 
 

@@ -1,5 +1,6 @@
 """Takes the results of executions' jobs."""
 
+import asyncio
 import functools
 
 from dicast.v1.execution_pb2 import Case, ExecuteRequest
@@ -17,21 +18,32 @@ from dicast_rules.executions import manifest_of_execution
 
 
 class ExecutionRecipient(Recipient):
-    def __init__(self, database: Database, waiters: Waiters, shares: StorageShares) -> None:
+    def __init__(
+        self, database: Database, waiters: Waiters, shares: StorageShares, has_deliveries: asyncio.Event
+    ) -> None:
         self._database = database
         self._waiters = waiters
         self._shares = shares
+        self._has_deliveries = has_deliveries
+        self._to_deliver: set[int] = set()
+        """The executions whose deliveries are stored, but perhaps not committed yet."""
 
     async def scorer_of(self, awaited: AwaitedJob) -> Scorer:
         return scorer_for(awaited.test_count, awaited.stored_job.job.stop_at_failure)
 
     async def finish(self, sql: Sql, found: JobInProgress, judging: Judging) -> bool:
-        finished_at = await store.finish(sql, found.judging_id, judging)
-        if finished_at:
-            judging.finish_time.FromDatetime(finished_at)
-        return bool(finished_at)
+        finished = await store.finish(sql, found.judging_id, judging)
+        if not finished:
+            return False
+        judging.finish_time.FromDatetime(finished.time)
+        if finished.has_deliveries:
+            self._to_deliver.add(found.job.work_id)
+        return True
 
     async def announce(self, found: JobInProgress, finished: Judging | None) -> None:
+        if found.job.work_id in self._to_deliver:
+            self._to_deliver.remove(found.job.work_id)
+            self._has_deliveries.set()
         await self._waiters.announce(found.job.work_id, finished)
 
     async def charge_storage(self, found: JobInProgress, size: int) -> None:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from dicast import limits
 from dicast.errors import Forbidden, Invalid, NotReady, quoted
 from dicast.limits import MAX_EXECUTION_BYTES, too_large
-from dicast.v1.execution_pb2 import Case, Checker, ExecuteRequest, InlineFile
+from dicast.v1.execution_pb2 import CALLBACK_FORMAT_JUDGE0, Case, Checker, ExecuteRequest, InlineFile
 from dicast.v1.language_pb2 import Language
 from dicast.v1.program_pb2 import PROTOCOL_TESTLIB, Protocol
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
+from dicast_catalog.platform.destinations import Networks, check_url
 from dicast_rules.executions import (
     DEFAULT_TIME_LIMIT_MS,
     MAX_ARGUMENTS,
@@ -87,6 +88,17 @@ def check_and_fill(request: ExecuteRequest) -> None:
         request.cases.add()
     check_files(request.files, "files")
     check_cases(request.cases, [file.name for file in request.files])
+
+
+def check_callback(request: ExecuteRequest, allowed: Networks) -> None:
+    if not request.HasField("callback"):
+        return
+    check_url(request.callback.url, allowed, "callback.url")
+    if request.callback.format != CALLBACK_FORMAT_JUDGE0:
+        message = "A callback's format is CALLBACK_FORMAT_JUDGE0. For signed messages, create a webhook instead."
+        raise Invalid(message, "callback.format")
+    if len(request.cases) > 1:
+        raise Invalid("Judge0's callback tells of one case. For several, create a webhook instead.", "callback")
 
 
 def check_size(size: int, subject: str = "The request", field: str = "") -> None:

@@ -11,25 +11,28 @@ from uuid import UUID
 import asyncpg
 
 from dicast.internal.v1.job_pb2 import JobFile
-from dicast.v1.execution_pb2 import Execution
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_QUEUED, Judging
 from dicast_catalog.accounts.rules import Caller, on_behalf_of
-from dicast_catalog.executions.views import StoredExecution, shown
+from dicast_catalog.executions.views import StoredExecution
 from dicast_catalog.judgings.judging_store import FINISH_JUDGING, result_parameters
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
+from dicast_catalog.platform.outbox import insert_execution_deliveries
 from dicast_catalog.platform.requests import Page
 
 EXECUTIONS = "executions e JOIN judgings j ON j.id = e.judging_id"
 COLUMNS = "e.id, e.public_id, e.judging_id, e.language, e.labels, e.keep_seconds, e.created_at, j.finished_at"
+OUTLINE = f"{COLUMNS}, j.verdict, j.test_count, j.failure"
 IS_KEPT = "(e.expires_at > now()) IS NOT false"
 IS_CALLERS = "(e.user_id, e.external_user) = ($caller_id, $external_user)"
 FINISH = f"""
     WITH {FINISH_JUDGING}, execution AS (
         UPDATE executions SET expires_at = now() + keep_seconds * interval '1 second'
-        WHERE judging_id = (TABLE finished) RETURNING id
+        WHERE judging_id = (TABLE finished) RETURNING id, user_id, callback_url
+    ), delivery AS (
+        {insert_execution_deliveries("execution")} RETURNING id
     )
-    SELECT (SELECT now() FROM execution)"""
+    SELECT (SELECT now() FROM execution) AS time, EXISTS (TABLE delivery) AS has_deliveries"""
 WITH_ID = at_most_one(
     f"SELECT {COLUMNS}, j.content FROM {EXECUTIONS} WHERE e.id = $id AND ($even_if_expired OR {IS_KEPT})"
 )
@@ -44,6 +47,13 @@ class StoredRequest(NamedTuple):
     file: JobFile
     """The request as its job has it."""
     request_id: str
+    callback_url: str | None
+
+
+class Finished(NamedTuple):
+    time: datetime
+    has_deliveries: bool
+    """Whether a webhook or a callback is to be told."""
 
 
 def label_items(labels: Mapping[str, str]) -> list[str]:
@@ -65,10 +75,17 @@ def execution_of(row: asyncpg.Record, judging: Judging) -> StoredExecution:
     )
 
 
-async def finish(sql: Sql, judging_id: int, judging: Judging) -> datetime | None:
-    """Stores the result and returns its time. Returns None if the execution was finished already, or deleted."""
+def outline_of(row: asyncpg.Record) -> StoredExecution:
+    """Returns an execution whose judging has no results and no compiler's output."""
+    state = JUDGING_STATE_FINISHED if row["finished_at"] else JUDGING_STATE_QUEUED
+    judging = Judging(state=state, verdict=row["verdict"], test_count=row["test_count"], failure=row["failure"])
+    return execution_of(row, judging)
+
+
+async def finish(sql: Sql, judging_id: int, judging: Judging) -> Finished | None:
+    """Stores the result. Returns None if the execution was finished already, or deleted."""
     row = await one_row(sql, FINISH, judging_id=judging_id, **result_parameters(judging))
-    return row[0] if row else None
+    return Finished(**row) if row else None
 
 
 async def with_id(sql: Sql, row_id: int, *, even_if_expired: bool = False) -> StoredExecution | None:
@@ -76,10 +93,9 @@ async def with_id(sql: Sql, row_id: int, *, even_if_expired: bool = False) -> St
     return execution_of(row, Judging.FromString(row["content"])) if row else None
 
 
-async def public_execution(sql: Sql, row_id: int) -> Execution | None:
-    """Returns the execution as GetExecution does, whoever made it. Returns None if it has expired or been deleted."""
-    stored = await with_id(sql, row_id)
-    return shown(stored) if stored else None
+async def outline_with_id(sql: Sql, row_id: int) -> StoredExecution | None:
+    row = await sql.fetchrow(f"SELECT {OUTLINE} FROM {EXECUTIONS} WHERE e.id = $id AND {IS_KEPT}", id=row_id)
+    return outline_of(row) if row else None
 
 
 async def callers_own(sql: Sql, caller: Caller, public_id: UUID) -> StoredExecution | None:
@@ -88,17 +104,18 @@ async def callers_own(sql: Sql, caller: Caller, public_id: UUID) -> StoredExecut
 
 
 async def request_of(sql: Sql, row_id: int) -> StoredRequest | None:
-    row = await sql.fetchrow("SELECT request, request_blob, request_id FROM executions WHERE id = $id", id=row_id)
+    query = "SELECT request, request_blob, request_id, callback_url FROM executions WHERE id = $id"
+    row = await sql.fetchrow(query, id=row_id)
     if not row:
         return None
     digest = Digest.FromString(row["request_blob"]) if row["request_blob"] else None
-    return StoredRequest(JobFile(content=row["request"], digest=digest), row["request_id"] or "")
+    return StoredRequest(JobFile(content=row["request"], digest=digest), row["request_id"] or "", row["callback_url"])
 
 
 async def page_of(sql: Sql, caller: Caller, labels: Sequence[str], page: Page) -> list[StoredExecution]:
-    """Returns the caller's executions, newest first. Their judgings have no results and no compiler's output."""
+    """Returns the caller's executions, newest first, as outlines."""
     rows = await sql.fetch(
-        f"""SELECT {COLUMNS}, j.verdict, j.test_count, j.failure FROM {EXECUTIONS}
+        f"""SELECT {OUTLINE} FROM {EXECUTIONS}
             WHERE {IS_CALLERS} AND e.id < $below AND e.labels @> $labels AND {IS_KEPT}
             ORDER BY e.id DESC LIMIT $limit""",
         **caller.as_parameters(),
@@ -106,12 +123,7 @@ async def page_of(sql: Sql, caller: Caller, labels: Sequence[str], page: Page) -
         labels=labels,
         limit=page.limit,
     )
-    executions = []
-    for row in rows:
-        state = JUDGING_STATE_FINISHED if row["finished_at"] else JUDGING_STATE_QUEUED
-        judging = Judging(state=state, verdict=row["verdict"], test_count=row["test_count"], failure=row["failure"])
-        executions.append(execution_of(row, judging))
-    return executions
+    return [outline_of(row) for row in rows]
 
 
 async def unfinished_among(sql: Sql, ids: Sequence[int]) -> set[int]:

@@ -18,6 +18,13 @@ class EventType(enum.StrEnum):
     CLARIFICATION = "clarification"
 
 
+class WebhookEvent(enum.StrEnum):
+    """What a webhook can be told of."""
+
+    SUBMISSION = "submission.judged"
+    EXECUTION = "execution.finished"
+
+
 # For each type, the event's columns and the columns of the changed row that fill them.
 COLUMNS = {
     EventType.CONTEST: {"contest_id": "id"},
@@ -43,3 +50,17 @@ def insert_events(event_type: EventType, changed_rows: str) -> str:
 async def add_events(sql: Sql, event_type: EventType, changed_rows: str, /, **parameters: object) -> None:
     """Runs `insert_events` as a statement of its own."""
     await sql.fetch(insert_events(event_type, changed_rows), **parameters)
+
+
+def insert_execution_deliveries(finished: str) -> str:
+    """Returns SQL that queues a delivery for each webhook and callback that is to be told of a finished execution.
+
+    `finished` has its `id`, `user_id` and `callback_url`. Executions are many and seldom told of, so they have no
+    events. A webhook that is being deleted is skipped, since waiting for it would hold up other accounts' results.
+    """
+    return f"""INSERT INTO deliveries (user_id, webhook_id, execution_id)
+        SELECT e.user_id, told.id, e.id FROM {finished} e, LATERAL (
+            SELECT id FROM (
+                SELECT id FROM webhooks w WHERE w.user_id = e.user_id AND disabled_reason IS NULL
+                    AND '{WebhookEvent.EXECUTION}' = ANY(events) FOR KEY SHARE SKIP LOCKED) enabled
+            UNION ALL SELECT NULL WHERE e.callback_url IS NOT NULL) told"""

@@ -28,10 +28,12 @@ METHODS_WITH_SECRETS = (
     "CreateSignInCode",
     "CreateToken",
     "CreateUser",
+    "CreateWebhook",
     "ImportParticipants",
     "ImportRoster",
     "ResetPassword",
     "ResetPasswords",
+    "RotateWebhookSecret",
 )
 """Their responses are never stored. A repeat runs again, and gives new secrets in place of the first."""
 SUBMITTING_METHODS = ("CreateRun", "CreateSubmission", "Execute")

@@ -177,6 +177,11 @@ async def summaries(sql: Sql, caller: Caller, ids: Sequence[int]) -> list[Submis
     return [submission_of(row, summary_of(row)) for row in rows]
 
 
+async def results(sql: Sql, caller: Caller, ids: Sequence[int]) -> list[Submission]:
+    """Returns the summaries of those that have a verdict, which is what WatchResults and webhooks tell the caller."""
+    return [each for each in await summaries(sql, caller, ids) if each.judging.verdict]
+
+
 def summary_of(row: asyncpg.Record) -> Judging:
     return Judging(
         state=JUDGING_STATE_FINISHED if row["finished_at"] else JUDGING_STATE_QUEUED,

@@ -1,0 +1,1 @@
+"""Tells other systems of results and executions, by HTTP."""
