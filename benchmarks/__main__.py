@@ -10,6 +10,8 @@ GROUPS = [
     "languages",
     "peer",
     "stack",
+    "executions",
+    "endurance",
     "compare",
     "grading",
     "workbooks",

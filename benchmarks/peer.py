@@ -65,8 +65,10 @@ LARGE_TESTS = 20
 # The problem, the suffix, and how many times as fast we must be on two slots and on one.
 CASES = [
     *((f"rise-{count}", ".cpp", 4, 4) for count in (50, 500)),
-    *((f"rise-{count}", ".py", 5, 3.5) for count in (50, 500)),
-    *((f"rise-{count}", ".java", 2, 2) for count in (50, 500)),
+    ("rise-50", ".py", 5, 3.5),
+    ("rise-500", ".py", 25, 25),
+    ("rise-50", ".java", 3, 3),
+    ("rise-500", ".java", 2, 2),
     (f"mirror-8mb-{LARGE_TESTS}", ".cpp", 2, 2),
 ]
 salts = itertools.count(1)
