@@ -1,4 +1,7 @@
-"""Executions through the whole stack, against `python3 main.py` with no sandbox. Every source is new."""
+"""Executions through the whole stack, against `python3 main.py` with no sandbox. Every source is new.
+
+SANDBOX_FUSION can hold the address of a SandboxFusion server on this machine, to be measured against.
+"""
 
 import asyncio
 import functools
@@ -61,9 +64,8 @@ class Caller:
         reply = await self._post("/jobe/index.php/restapi/runs", run_spec=run)
         return [reply["stdout"]]
 
-    async def sandbox_fusion(self, program: Program) -> list[str]:
-        path = "/sandbox-fusion/run_code"
-        reply = await self._post(path, language="python", code=program.source, stdin=program.inputs[0])
+    async def sandbox_fusion(self, program: Program, address: str = "/sandbox-fusion") -> list[str]:
+        reply = await self._post(f"{address}/run_code", language="python", code=program.source, stdin=program.inputs[0])
         return [reply["run_result"]["stdout"]]
 
     async def _post(self, path: str, **body: object) -> dict:
@@ -117,7 +119,7 @@ def unsandboxed(folder: Path, count: int, cases: int = 1, width: int = CORES) ->
         path = folder / f"main-{threading.get_ident()}.py"
         path.write_text(program.source)
         for stdin, expected in zip(program.inputs, program.outputs, strict=True):
-            done = subprocess.run([python, path], input=stdin, capture_output=True, text=True, timeout=10)
+            done = subprocess.run([python, path], input=stdin, capture_output=True, text=True)
             assert done.stdout == expected
 
     with ThreadPoolExecutor(width) as pool:
@@ -130,6 +132,10 @@ def measure(scratch: Path) -> None:
         rates(load, scratch)
         adapters(load)
         idle(load, scratch)
+        if address := os.environ.get("SANDBOX_FUSION"):
+            against_sandbox_fusion(load, address)
+        else:
+            print("Not measured, because SANDBOX_FUSION is not set.")
 
 
 def rates(load: Load, scratch: Path) -> None:
@@ -159,3 +165,9 @@ def idle(load: Load, scratch: Path) -> None:
     ours = functools.partial(load, Caller.grpc, 100, in_flight=1)
     times = in_turn(ours, lambda: unsandboxed(scratch, 100, width=1), rounds=5)
     report_ratio("call to answer on an idle stack / no sandbox", times, None)
+
+
+def against_sandbox_fusion(load: Load, address: str) -> None:
+    theirs = functools.partial(Caller.sandbox_fusion, address=address)
+    times = in_turn(lambda: load(Caller.sandbox_fusion, 1000), lambda: load(theirs, 200), rounds=3)
+    report_rate("runs a second through SandboxFusion's API / its own server", times, 1, target=5)

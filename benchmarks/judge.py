@@ -1,14 +1,17 @@
-"""The sandbox and the compiler, with no server."""
+"""The sandbox and the compiler, with no server.
 
-import functools
+ISOLATE can name a built `isolate`, to be measured against. It needs root.
+"""
+
 import itertools
 import os
 import random
+import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.timing import in_turn, report_ratio, seconds
+from benchmarks.timing import in_turn, report_ratio, report_speedup, seconds
 from dicast.limits import MB
 from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.running.slot import Sources, run_limits
@@ -18,6 +21,7 @@ from dicast_judge.sandbox.launches import Launch
 from tests.running import dicast
 
 ADD = '#include <stdio.h>\nint main(void) { long a, b; scanf("%ld %ld", &a, &b); printf("%ld\\n", a + b); }\n'
+ADD_IN_PYTHON = "a, b = map(int, input().split())\nprint(a + b)\n"
 SHORTEST_PATHS = """#include <bits/stdc++.h>
 using namespace std;
 int main() {
@@ -49,16 +53,37 @@ def measure(scratch: Path) -> None:
     with open_grader(1, scratch, find_toolchains()) as grader:
         for cgroups in dict.fromkeys([grader.cgroups, None]):
             with Box(cgroups, {}) as box:
-                run = functools.partial(
-                    box.run, Launch(["/box/main"], {"main": nothing.read_bytes()}, run_limits(1000, 256, MB)), b""
-                )
-                times = in_turn(functools.partial(seconds, run, 300), floor, rounds=21)
+                times = in_turn(timed_run(box, nothing), floor, rounds=21)
             mode = f"cgroup v{cgroups.version}" if cgroups else "no cgroup"
             target = 1.55 if cgroups and cgroups.keeps_groups else None
             report_ratio(f"one sandboxed run ({mode}) / bare spawn", times, target)
-        compiling(grader, scratch, "cpp", 0.4)
+        compiling(grader, scratch, "cpp", 0.3)
         compiling(grader, scratch, "cpp20", None)
+        if isolate := os.environ.get("ISOLATE"):
+            against_isolate(isolate, grader, nothing)
+        else:
+            print("Not measured, because ISOLATE is not set.")
     one_more_test(scratch, floor)
+
+
+def against_isolate(isolate: str, grader: Grader, nothing: Path) -> None:
+    """Runs the program in one box of isolate's, which is set up once and never cleared."""
+    folder = subprocess.check_output([isolate, "--init"], text=True).strip()
+    shutil.copy(nothing, Path(folder, "box"))
+    command = [isolate, "--silent", "--time=1", "--wall-time=3", "--mem=262144", "--run", "./nothing"]
+
+    def theirs() -> None:
+        assert os.waitpid(os.posix_spawn(isolate, command, {}), 0)[1] == 0
+
+    with Box(grader.cgroups, {}) as box:
+        times = in_turn(timed_run(box, nothing), lambda: seconds(theirs, 100), rounds=9)
+    subprocess.run([isolate, "--cleanup"], check=True)
+    report_speedup("one sandboxed run, against isolate", times, 2)
+
+
+def timed_run(box: Box, program: Path) -> Callable[[], float]:
+    launch = Launch(["/box/main"], {"main": program.read_bytes()}, run_limits(1000, 256, MB))
+    return lambda: seconds(lambda: box.run(launch, b""), 300)
 
 
 def compiling(grader: Grader, scratch: Path, language: str, target: float | None) -> None:
@@ -78,6 +103,7 @@ def compiling(grader: Grader, scratch: Path, language: str, target: float | None
 
 def one_more_test(scratch: Path, floor: Callable[[], float]) -> None:
     (scratch / "add.c").write_text(ADD)
+    (scratch / "add.py").write_text(ADD_IN_PYTHON)
     few, many = 50, 2050
     for count in (few, many):
         (scratch / str(count)).mkdir()
@@ -86,9 +112,19 @@ def one_more_test(scratch: Path, floor: Callable[[], float]) -> None:
             (scratch / str(count) / f"{number}.in").write_text(f"{a} {b}\n")
             (scratch / str(count) / f"{number}.out").write_text(f"{a + b}\n")
 
-    def judge(count: int) -> float:
-        arguments = ("judge", scratch / str(count), scratch / "add.c", "--slots", "1", "--json")
+    def each_test(source: str) -> float:
+        return (judge(source, many) - judge(source, few)) / (many - few)
+
+    def judge(source: str, count: int) -> float:
+        arguments = ("judge", scratch / str(count), scratch / source, "--slots", "1", "--json")
         return seconds(lambda: dicast(*arguments).check_returncode())
 
-    times = in_turn(lambda: (judge(many) - judge(few)) / (many - few), floor, rounds=7)
+    command = [find_toolchains()["python"].paths["program"], "-I", "-S", scratch / "add.py"]
+
+    def cold_python() -> None:
+        subprocess.run(command, input=b"1 2\n", stdout=subprocess.DEVNULL, check=True)
+
+    times = in_turn(lambda: each_test("add.c"), floor, rounds=7)
     report_ratio("one more test in `dicast judge --slots 1 --json` / bare spawn", times, 2.5)
+    times = in_turn(lambda: each_test("add.py"), lambda: seconds(cold_python, 100), rounds=5)
+    report_ratio("the same in Python / a cold `python3 -I -S`", times, 0.25)
