@@ -61,7 +61,8 @@ async def node(name: str, go: asyncio.Event) -> None:
     async with queue.connect_to_nats(queue.JUDGE) as nats, asyncio.TaskGroup() as tasks:
         tasks.create_task(announce())
         await go.wait()
-        puller, free = Puller(nats, lambda: [each.id for each in LANGUAGES], 4096), asyncio.Semaphore(SLOTS)
+        puller = Puller(nats, lambda: queue.LANES, lambda: [each.id for each in LANGUAGES], 4096)
+        free = asyncio.Semaphore(SLOTS)
         await puller.listen()
         lengths = [random.uniform(0, JOB_SECONDS) for _ in range(SLOTS)]  # so that the slots do not move in step
         while await free.acquire():

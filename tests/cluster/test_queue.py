@@ -37,7 +37,7 @@ def test_a_pull_that_gets_no_answer_neither_holds_up_other_lanes_nor_keeps_a_job
                     queue.JOBS_STREAM, durable_name=name, filter_subject=subject, max_ack_pending=1
                 )
                 cleanup.push_async_callback(jetstream.delete_consumer, queue.JOBS_STREAM, name)
-            puller = Puller(connection, lambda: [ROUTE], 64)
+            puller = Puller(connection, lambda: queue.LANES, lambda: [ROUTE], 64)
             held = await puller.next_job()
             other = await asyncio.wait_for(puller.next_job(), MAX_PATIENCE_SECONDS)
             await held.ack_sync()

@@ -8,6 +8,7 @@ from dicast.v1 import test_pb2
 from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast_judge.grading.grader import Grader
 from dicast_judge.grading.grading import Grading
+from dicast_judge.running.memory import Priority
 from dicast_judge.running.slot import Slot
 from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox.cgroups import find_cgroups
@@ -27,6 +28,14 @@ def grader(request, cgroups):
     chosen = None if request.param == "sampling" else cgroups
     with contextlib.closing(Grader(1, chosen, find_toolchains(), cache_folder())) as running:
         yield running
+
+
+@pytest.fixture
+def new_grader(cgroups):
+    with contextlib.ExitStack() as graders:
+        yield lambda slots, toolchains=None: graders.enter_context(
+            contextlib.closing(Grader(slots, cgroups, toolchains or find_toolchains(), cache_folder()))
+        )
 
 
 @pytest.fixture
@@ -90,7 +99,9 @@ def execution():
         defaults = {**limits, "output_limit_kb": 16_384, "cases": [{}]}
         request = ExecuteRequest(language=language, source=source, **defaults | fields)
         job = Job(language=language, tests=range(1, len(request.cases) + 1))
-        return Grading(job, manifest_of_execution(request), read_blob=None, execution=request)
+        return Grading(
+            job, manifest_of_execution(request), read_blob=None, execution=request, priority=Priority.EXECUTION
+        )
 
     return make
 

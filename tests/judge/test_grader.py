@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from dicast.errors import NotReady
 from dicast.limits import MB
-from dicast.settings import cache_folder
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR
 from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.running import programs
@@ -21,14 +20,6 @@ from dicast_judge.running.toolchains import find_toolchains, located
 from dicast_judge.sandbox.box import Box
 from tests.holding import GATED_TIME_LIMIT_MS, Gate, frozen, has_ended
 from tests.running import DICAST, clean_environment, descendants, eventually
-
-
-@pytest.fixture
-def new_grader(cgroups):
-    with contextlib.ExitStack() as graders:
-        yield lambda slots, toolchains=None: graders.enter_context(
-            contextlib.closing(Grader(slots, cgroups, toolchains or find_toolchains(), cache_folder()))
-        )
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -16,14 +16,14 @@ from dicast.v1.cluster_pb2 import NodeKind
 from dicast.v1.language_pb2 import Language
 from dicast.v1.problem_pb2 import ProblemKind
 from dicast_judge.grading.grading import Grading
-from dicast_judge.running.memory import Allowance, memory_for_programs
+from dicast_judge.running.memory import Allowance, Priority, memory_for_programs
 from dicast_judge.running.prepared import BrokenToolchain, Preparations
 from dicast_judge.running.programs import Programs
 from dicast_judge.running.slot import Slot
 from dicast_judge.running.toolchains import Toolchain, language_of, mounts_for
 from dicast_judge.sandbox.box import SYSTEM_FOLDERS
 from dicast_judge.sandbox.cgroups import Cgroups, find_cgroups
-from dicast_judge.sandbox.errors import SandboxError
+from dicast_judge.sandbox.errors import Preempted, SandboxError
 from dicast_judge.sandbox.host import check_inherited_limits
 from dicast_judge.tasks.contract import Machine, TaskKind
 from dicast_judge.tasks.kinds import BY_NAME, TASK_KINDS, task_box_mounts
@@ -63,7 +63,10 @@ class Step(NamedTuple):
 
 
 class Grader:
-    """A slot prepares a job and runs its tests. With no job of its own, it runs the tests of other slots' jobs."""
+    """A slot prepares a job and runs its tests. With no job of its own, it runs the tests of other slots' jobs.
+
+    A contest's job takes the slots of executions. What they were compiling or running starts again afterwards.
+    """
 
     def __init__(self, slots: int, cgroups: Cgroups | None, toolchains: dict[str, Toolchain], cache: Path) -> None:
         self.cgroups = cgroups
@@ -74,19 +77,26 @@ class Grader:
         self._preparations = Preparations(cache, cgroups, mounts)
         task_mounts = task_box_mounts()
         self.slots = [Slot(cgroups, mounts, task_mounts, self._preparations, self.memory) for _ in range(slots)]
-        self.busy_slots = 0
+        self._busy: list[Slot] = []
+        """In the order in which they began their steps."""
         self._chores: deque[Callable[[Slot], None]] = deque()
         self._waiting: deque[Grading] = deque()
-        self._started: deque[Grading] = deque()
+        self._started: list[Grading] = []
         self._changed = threading.Condition()
         self._closing = False
         self._threads = [threading.Thread(target=self._work, args=[slot], name="slot") for slot in self.slots]
         for thread in self._threads:
             thread.start()
 
+    @property
+    def busy_slots(self) -> int:
+        return len(self._busy)
+
     def grade(self, grading: Grading) -> Grading:
         with self._changed:
             self._waiting.append(grading)
+            if grading.priority == Priority.CONTEST:
+                self._make_room_for_contests()
             self._changed.notify()
         return grading
 
@@ -165,7 +175,10 @@ class Grader:
                     self._changed.wait()
                 if not step:
                     return
-                self.busy_slots += 1
+                self._busy.append(slot)
+                slot.resume(step.grading.priority if step.grading else Priority.ORDINARY)
+                if slot.priority == Priority.CONTEST:
+                    self._make_room_for_contests()
             if step.starts_grading:
                 own = step.grading
             try:
@@ -174,31 +187,59 @@ class Grader:
                 if step.grading and not self._closing:
                     step.grading.fail(error)
             with self._changed:
-                self.busy_slots -= 1
+                self._busy.remove(slot)
+                self._started = [each for each in self._started if not each.done.done()]
+                if slot.is_preempted:  # another slot may be free for what this one has given back
+                    self._changed.notify_all()
+
+    def _make_room_for_contests(self) -> None:
+        """Preempts as many executions as contests can use slots. Those that began last go first, and lose the least."""
+        wanted = len(of_contests(self._waiting))
+        wanted += sum(grading.count_tests_left() for grading in of_contests(self._started))
+        coming = len(self.slots) - sum(not slot.is_preempted for slot in self._busy)
+        for slot in reversed(self._busy):
+            if coming < wanted and slot.priority == Priority.EXECUTION and not slot.is_preempted:
+                slot.preempt()
+                coming += 1
 
     def _next_step(self, own: Grading | None) -> Step | None:
-        """Prefers a chore, then a test of the slot's own job, then a new job, and then a test of any other job."""
+        """Prefers a chore, and then a contest's work."""
         if self._chores:  # even while closing, when they fail at once, because someone waits for each
             return Step(self._chores.popleft(), grading=None)
         if self._closing:
             return None
-        if own and (number := own.next_test()):
+        for_contest = self._step_among(of_contests(self._waiting), of_contests(self._started), own)
+        return for_contest or self._step_among(self._waiting, self._started, own)
+
+    def _step_among(self, waiting: Sequence[Grading], started: Sequence[Grading], own: Grading | None) -> Step | None:
+        """Prefers a test of the slot's own job, then a new job, and then a test of any other job."""
+        if own and own in started and (number := own.next_test()):
             return Step(functools.partial(own.run_test, number=number), own)
-        if self._waiting:
-            grading = self._waiting.popleft()
+        if waiting:
+            grading = waiting[0]
+            self._waiting.remove(grading)
             return Step(functools.partial(self._prepare, grading), grading, starts_grading=True)
-        while self._started:
-            grading = self._started[0]
+        for grading in started:
             if number := grading.next_test():
                 return Step(functools.partial(grading.run_test, number=number), grading)
-            self._started.popleft()
         return None
 
     def _prepare(self, grading: Grading, slot: Slot) -> None:
-        grading.prepare(Machine(slot, self.toolchains, self._programs))
+        try:
+            grading.prepare(Machine(slot, self.toolchains, self._programs))
+        except Preempted:
+            with self._changed:
+                self._waiting.appendleft(grading)
+            return
         with self._changed:
-            self._started = deque(each for each in (*self._started, grading) if not each.done.done())
-            self._changed.notify_all()
+            self._started.append(grading)
+            # This slot takes one test itself, unless a contest's work comes first.
+            if grading.count_tests_left() > 1 or of_contests([*self._waiting, *self._started]):
+                self._changed.notify_all()
+
+
+def of_contests(gradings: Sequence[Grading]) -> list[Grading]:
+    return [each for each in gradings if each.priority == Priority.CONTEST]
 
 
 def prove_kind(task: TaskKind, slot: Slot) -> NodeKind:

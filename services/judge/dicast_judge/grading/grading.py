@@ -10,8 +10,10 @@ from dicast.internal.v1.job_pb2 import Job, JobResult, Manifest
 from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult, Verdict
+from dicast_judge.running.memory import Priority
 from dicast_judge.running.programs import Programs
 from dicast_judge.running.slot import Built, Slot, retrying
+from dicast_judge.sandbox.errors import Preempted
 from dicast_judge.tasks.contract import BrokenProblem, JobInputs, Machine, PreparedTask, SolutionRejected
 from dicast_judge.tasks.kinds import task_of
 from dicast_rules.manifests import stopping
@@ -38,8 +40,10 @@ class Grading:
         write_blob: Callable[[bytes], Digest] | None = None,
         takes_turns: bool = False,
         execution: ExecuteRequest | None = None,
+        priority: Priority = Priority.ORDINARY,
     ) -> None:
         self.job = job
+        self.priority = priority
         self._manifest = stopping(manifest, job.stop_at_failure)
         self._inputs = JobInputs(job, self._manifest, read_blob, write_blob, execution)
         self._takes_turns = takes_turns
@@ -60,7 +64,7 @@ class Grading:
         self._programs: Programs
 
     def prepare(self, machine: Machine) -> None:
-        """Has the job's kind get ready for the tests, or ends the job if it cannot."""
+        """Has the job's kind get ready for the tests, or ends the job if it cannot. It may raise Preempted."""
         kind = task_of(self._inputs.job)
         try:
             self._task = kind.prepare(self._inputs, machine)
@@ -77,6 +81,9 @@ class Grading:
         if not self.job.tests:
             self._end(self._result_of_tests())
 
+    def count_tests_left(self) -> int:
+        return len(self._tests_left)
+
     def next_test(self) -> int:
         """Returns the number of a test that the caller must now run, or 0."""
         with self._lock:
@@ -86,12 +93,22 @@ class Grading:
             return self._tests_left.popleft()
 
     def run_test(self, slot: Slot, number: int) -> None:
+        """Runs the test, and ends the job if it was the last. A test that is preempted is left to run again."""
         started = time.monotonic()
-        result = self._result_of_test(slot, number)
+        try:
+            result = self._result_of_test(slot, number)
+        except Preempted:
+            result = None
         with self._lock:
-            self._record(result, time.monotonic() - started)
-            if self._tests_left or self._tests_running:
+            self._tests_running -= 1
+            if result:
+                self._record(result, time.monotonic() - started)
+            elif not self.done.done():
+                self._tests_left.extendleft(still_needed(self._manifest, [number], self.tests_done))
+            if self._tests_left or self._tests_running or self.done.done():
                 return
+        if self.priority == Priority.EXECUTION:
+            slot.resume(Priority.ORDINARY)  # a self-test is too short to be worth preempting
         for built in self._suspects():  # a program is to blame only if its runtime still works
             self._programs.prove_runtime(slot, built.toolchain)
         self._end(self._result_of_tests())
@@ -130,7 +147,6 @@ class Grading:
             if failure not in self._failures:
                 self._failures.add(failure)
                 self._tests_left = deque(still_needed(self._manifest, self._tests_left, self.tests_done))
-        self._tests_running -= 1
         self._test_seconds += seconds
         if self._takes_turns and self._has_had_its_turn():
             self._tests_left.clear()

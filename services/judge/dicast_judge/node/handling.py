@@ -19,7 +19,7 @@ from dicast_judge.grading.grader import Grader
 from dicast_judge.grading.grading import Grading
 from dicast_judge.node.cache import FETCH_PATIENCE_SECONDS, BlobCache
 from dicast_judge.node.troubles import Troubles
-from dicast_judge.running.memory import Lacking
+from dicast_judge.running.memory import Lacking, Priority
 from dicast_rules.executions import manifest_of_execution
 from dicast_rules.manifests import blobs_of
 from dicast_server import queue
@@ -56,9 +56,8 @@ class Handler:
         for grading in self._gradings:
             grading.stop(reason)
 
-    async def handle(self, message: Msg, after: set[asyncio.Task[None]]) -> None:
+    async def handle(self, message: Msg, job: Job, after: set[asyncio.Task[None]]) -> None:
         """Grades a job. The result is stored before the job is acknowledged, so a crash between only repeats work."""
-        job = Job.FromString(message.data)
         started = time.monotonic()
         logs.submission.set(job.work_id)
 
@@ -80,7 +79,7 @@ class Handler:
                     lease = tasks.create_task(keep_lease(message))
                     if after:
                         await asyncio.wait(after)
-                    result = await self._grade(job, message.metadata.num_delivered)
+                    result = await self._grade(job, message.metadata.num_delivered, priority_of(message, job))
                     await answer(result, patience=60)
                     lease.cancel()
         except DicastError as error:
@@ -101,7 +100,7 @@ class Handler:
         else:
             self.cannot_acknowledge = False
 
-    async def _grade(self, job: Job, deliveries: int) -> JobResult:
+    async def _grade(self, job: Job, deliveries: int, priority: Priority) -> JobResult:
         if job.format != queue.JOB_FORMAT:
             return JobResult(declined=f"The job is in format {job.format}, and the node reads {queue.JOB_FORMAT}.")
         if deliveries > MAX_DELIVERIES:
@@ -109,8 +108,8 @@ class Handler:
             return JobResult(failure=reason, hopeless=True)
         try:
             if job.HasField("execution"):
-                return await self._grade_execution(job)
-            return await self._grade_on_problem(job)
+                return await self._grade_execution(job, priority)
+            return await self._grade_on_problem(job, priority)
         except Exception as error:  # noqa: BLE001
             reason = str(error) or type(error).__name__
             is_nodes_fault = await self._troubles.note(error, needs_of(job)[0])
@@ -118,7 +117,7 @@ class Handler:
                 return JobResult(declined=reason, needs=error.need if isinstance(error, Lacking) else "")
             return JobResult(failure=reason)
 
-    async def _grade_on_problem(self, job: Job) -> JobResult:
+    async def _grade_on_problem(self, job: Job, priority: Priority) -> JobResult:
         loop = asyncio.get_running_loop()
 
         def write_blob(content: bytes) -> Digest:
@@ -127,16 +126,18 @@ class Handler:
         async with self._cache.holding([job.manifest]):
             manifest = Manifest.FromString(self._cache.read(job.manifest))
         async with self._cache.holding(blobs_of(manifest, job)):
-            return await self._follow(Grading(job, manifest, self._cache.read, write_blob, takes_turns=True))
+            grading = Grading(job, manifest, self._cache.read, write_blob, takes_turns=True, priority=priority)
+            return await self._follow(grading)
 
-    async def _grade_execution(self, job: Job) -> JobResult:
+    async def _grade_execution(self, job: Job, priority: Priority) -> JobResult:
         content = job.execution.content
         if job.execution.HasField("digest"):
             # It is not cached: it would push problems' tests out, and outlive the execution.
             content = await patiently(lambda: self._blobs.read(job.execution.digest), FETCH_PATIENCE_SECONDS)
         request = ExecuteRequest.FromString(content)
         manifest = manifest_of_execution(request)
-        return await self._follow(Grading(job, manifest, self._cache.read, takes_turns=True, execution=request))
+        grading = Grading(job, manifest, self._cache.read, takes_turns=True, execution=request, priority=priority)
+        return await self._follow(grading)
 
     async def _report(self, result: JobResult, patience: float) -> None:
         data = result.SerializeToString()
@@ -187,6 +188,14 @@ class Handler:
         if grading.error:
             raise grading.error
         return done.result()
+
+
+def priority_of(message: Msg, job: Job) -> Priority:
+    if job.HasField("execution"):
+        return Priority.EXECUTION
+    if message.subject.startswith(queue.job_subject(queue.CONTEST, route="")):
+        return Priority.CONTEST
+    return Priority.ORDINARY
 
 
 def progress_batches(tests: list[TestResult]) -> list[list[TestResult]]:

@@ -11,7 +11,7 @@ The node must not wait for that while other lanes have work, so it soon withdraw
 import asyncio
 import contextlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Self
 
 from nats.aio.client import Client
@@ -57,9 +57,16 @@ class Inbox:
 
 
 class Puller:
-    def __init__(self, nats: Client, open_routes: Callable[[], list[str]], memory_mb: int) -> None:
-        """`open_routes` gives those that the node takes just now."""
+    def __init__(
+        self,
+        nats: Client,
+        open_lanes: Callable[[], Sequence[str]],
+        open_routes: Callable[[], list[str]],
+        memory_mb: int,
+    ) -> None:
+        """`open_lanes` and `open_routes` give those that the node takes just now."""
         self._nats = nats
+        self._open_lanes = open_lanes
         self._open_routes = open_routes
         self._memory_mb = memory_mb
         self._promising: set[str] = set()
@@ -95,16 +102,22 @@ class Puller:
                 async with asyncio.timeout_at(self._next_sweep):
                     await self._woken.wait()
 
+    def look_again(self) -> None:
+        """Tells `next_job` that more lanes may be open."""
+        self._woken.set()
+
     def _wake(self, consumers: list[str]) -> None:
         self._promising.update(consumers)
         self._woken.set()
 
     def _choose(self) -> str | None:
         """Returns the consumer to ask: lane by lane, and in a lane the route that has waited longest for its turn."""
+        lanes = list(self._open_lanes())
+        if not lanes or not self._promising:
+            return None
         rounds, turn = divmod(self._jobs_taken + 1, LOWER_LANE_FIRST_EVERY)
-        lanes = list(queue.LANES)
         needs_met = routes.needs_met(self._open_routes())
-        if not turn:
+        if not turn and len(lanes) > 1:
             lanes.insert(0, lanes.pop(1 + rounds % (len(lanes) - 1)))
         choices = []
         for consumer in self._promising:

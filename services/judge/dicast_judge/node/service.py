@@ -5,6 +5,7 @@ import contextlib
 import logging
 import re
 import socket
+from collections.abc import Sequence
 
 from nats.aio.client import Client
 from prometheus_client import Gauge
@@ -19,9 +20,10 @@ from dicast.v1.language_pb2 import Language
 from dicast_judge.cores import physical_cores
 from dicast_judge.grading.grader import Grader, open_grader
 from dicast_judge.node.cache import BlobCache, CacheFault, own_folder
-from dicast_judge.node.handling import CANNOT_ACKNOWLEDGE, Handler
+from dicast_judge.node.handling import CANNOT_ACKNOWLEDGE, Handler, priority_of
 from dicast_judge.node.pulling import Puller
 from dicast_judge.node.troubles import WHOLE_NODE, Troubles
+from dicast_judge.running.memory import Priority
 from dicast_judge.running.toolchains import find_toolchains
 from dicast_judge.sandbox.cgroups import SAMPLING
 from dicast_rules.manifests import blobs_of
@@ -87,8 +89,8 @@ class Node:
         self._changed = asyncio.Event()
         self._troubles = Troubles(grader, cache, tasks, self._changed)
         self._handler = Handler(name, nats, grader, blobs, cache, self._troubles)
-        self._puller = Puller(nats, self._open_routes, grader.memory.total // MB)
-        self._jobs: set[asyncio.Task[None]] = set()
+        self._puller = Puller(nats, self._open_lanes, self._open_routes, grader.memory.total // MB)
+        self._jobs: dict[asyncio.Task[None], Priority] = {}
         self._orders = Orders()
         self._warm: set[str] = set()
         SLOTS.set(len(grader.slots))
@@ -111,19 +113,31 @@ class Node:
 
     async def _take_jobs(self) -> None:
         while True:
-            while len(self._jobs) >= len(self._grader.slots):
-                await asyncio.wait(self._jobs, return_when=asyncio.FIRST_COMPLETED)
             message = await self._puller.next_job()
             if self._orders.drain:  # the pull was still open when the order came
                 with contextlib.suppress(Unavailable), queue.nats_errors():
                     await message.nak()
                 continue
             alone = message.metadata.num_delivered >= ALONE_FROM_DELIVERY
-            job = self._tasks.create_task(self._handler.handle(message, after=set(self._jobs if alone else ())))
-            self._jobs.add(job)
-            job.add_done_callback(self._jobs.remove)
+            job = Job.FromString(message.data)
+            handling = self._tasks.create_task(self._handler.handle(message, job, set(self._jobs if alone else ())))
+            self._jobs[handling] = priority_of(message, job)
+            handling.add_done_callback(self._forget)
             if alone:
-                await asyncio.wait([job])
+                await asyncio.wait([handling])
+
+    def _forget(self, handling: asyncio.Task[None]) -> None:
+        del self._jobs[handling]
+        self._puller.look_again()
+
+    def _open_lanes(self) -> Sequence[str]:
+        """Returns the lanes that the node has a slot for. An execution's slot counts as free for a contest."""
+        slots = len(self._grader.slots)
+        if len(self._jobs) < slots:
+            return queue.LANES
+        if sum(priority != Priority.EXECUTION for priority in self._jobs.values()) < slots:
+            return [queue.CONTEST]
+        return []
 
     async def _leave(self) -> None:
         self._handler.wind_up("The node was stopped.")

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from weakref import WeakValueDictionary
 
 from dicast.limits import MB
+from dicast_judge.running.memory import Priority
 from dicast_judge.running.slot import Built, Slot, Sources
 from dicast_judge.running.toolchains import Toolchain
 
@@ -14,13 +15,12 @@ MAX_PROGRAMS = 1000
 
 
 class Programs:
-    """A cache of compiled programs, keyed by the language and all the sources, in memory that no sandbox can write."""
+    """Compiled programs, keyed by the language, the sources and the arguments, in memory that no sandbox can write."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[object, tuple[Built, str]] = OrderedDict()
-        self._kept_bytes = 0
-        self._compiling: WeakValueDictionary[object, threading.Semaphore] = WeakValueDictionary()
-        self._lock = threading.Lock()
+        self._of_problems = ProgramCache()
+        # A flood of new sources would otherwise push a contest's checkers out.
+        self._of_executions = ProgramCache()
         self._self_tests: dict[str, Built] = {}
 
     def prove(self, slot: Slot, toolchain: Toolchain) -> None:
@@ -30,6 +30,20 @@ class Programs:
     def prove_runtime(self, slot: Slot, toolchain: Toolchain) -> None:
         """Runs the self-test as it was last compiled. Raises BrokenToolchain."""
         self._self_tests[toolchain.entry.id] = slot.prove(toolchain, self._self_tests.get(toolchain.entry.id))
+
+    def compile(self, slot: Slot, toolchain: Toolchain, sources: Sources) -> tuple[Built | None, str]:
+        cache = self._of_executions if slot.priority == Priority.EXECUTION else self._of_problems
+        return cache.compile(slot, toolchain, sources)
+
+
+class ProgramCache:
+    """The programs that were used last, within CAPACITY_BYTES and MAX_PROGRAMS."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[object, tuple[Built, str]] = OrderedDict()
+        self._kept_bytes = 0
+        self._compiling: WeakValueDictionary[object, threading.Semaphore] = WeakValueDictionary()
+        self._lock = threading.Lock()
 
     def compile(self, slot: Slot, toolchain: Toolchain, sources: Sources) -> tuple[Built | None, str]:
         key = key_of(toolchain, sources)

@@ -3,6 +3,7 @@
 import codecs
 import logging
 import re
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -29,6 +30,8 @@ INCLUDED = "included-"
 LIBRARY_OPTION = re.compile(r"-l\w+")
 WARNING_OPTION = re.compile(r"-W[\w=+-]+")
 TRIES = 3
+MAX_LAUNCHES = 16
+"""How many sets of limits a program remembers its command for."""
 BoxMounts = Mapping[str, Mapping[str, str]]
 """Boxes by name, each with the folders that it shows (inside: outside)."""
 Result = TypeVar("Result")
@@ -65,15 +68,16 @@ class Built:
         return Built(self.toolchain, {**self.files, **files}, self._prepared, files)
 
     def launch(self, limits: Limits) -> Launch:
-        if limits not in self._launches:
-            toolchain = self.toolchain
-            values = {"prepared": self._prepared, **toolchain.memory_values(limits.memory_bytes // MB)}
-            argv = toolchain.command(toolchain.entry.run, values)
-            environment = toolchain.environment(values)
-            self._launches[limits] = Launch(
-                argv, self._read_only_files, limits, environment, working_files=self._working_files
-            )
-        return self._launches[limits]
+        if launch := self._launches.get(limits):
+            return launch
+        toolchain = self.toolchain
+        values = {"prepared": self._prepared, **toolchain.memory_values(limits.memory_bytes // MB)}
+        argv = toolchain.command(toolchain.entry.run, values)
+        environment = toolchain.environment(values)
+        launch = Launch(argv, self._read_only_files, limits, environment, working_files=self._working_files)
+        if len(self._launches) < MAX_LAUNCHES:
+            self._launches[limits] = launch
+        return launch
 
 
 class Slot:
@@ -101,21 +105,26 @@ class Slot:
         self.priority = Priority.ORDINARY
         """That of the work in hand."""
         self.is_preempted = False
+        self._preemption_lock = threading.Lock()
 
     def preempt(self) -> None:
-        """Makes the present compile or run, and any until `resume`, raise Preempted. Any thread may call it."""
-        self.is_preempted = True
-        for box in self.boxes:
-            box.preempt()
+        """Makes an execution's compile or run, and any until `resume`, raise Preempted. Any thread may call it."""
+        with self._preemption_lock:
+            if self.priority != Priority.EXECUTION:
+                return
+            self.is_preempted = True
+            for box in self.boxes:
+                box.preempt()
         self.memory.wake_waiters()
 
     def resume(self, priority: Priority) -> None:
         """Makes the slot ready for work of this priority."""
-        self.priority = priority
-        if self.is_preempted:
-            self.is_preempted = False
-            for box in self.boxes:
-                box.resume()
+        with self._preemption_lock:
+            self.priority = priority
+            if self.is_preempted:
+                self.is_preempted = False
+                for box in self.boxes:
+                    box.resume()
 
     def compile(self, toolchain: Toolchain, sources: Sources) -> tuple[Built | None, str]:
         """Returns the program, unless the compiler refused the source, and the compiler's message."""

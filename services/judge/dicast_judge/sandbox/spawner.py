@@ -17,6 +17,7 @@ import time
 from dicast_judge.sandbox import confinement, usage
 from dicast_judge.sandbox.messages import Reply, Request, Setup
 from dicast_judge.sandbox.scratch import Scratch, open_plain_file
+from dicast_judge.sandbox.shares import largest_part
 from dicast_judge.sandbox.waiting import Ledger
 
 MAX_MESSAGE = 64 * 1024
@@ -287,18 +288,17 @@ class Run:
 
     def fetch(self, names: tuple[str, ...], room_bytes: int) -> list[tuple[str, int, int, bool]]:
         """Appends scratch files to the output file. Returns what a reply's `kept` says of them."""
+        files = {name: file for name in names if (file := open_plain_file(name)) is not None}
+        sizes = {name: os.fstat(file).st_size for name, file in files.items()}
+        most = largest_part(list(sizes.values()), room_bytes)
         kept = []
         start = self.stderr_ring_bytes + self.output_size
-        for name in names:
-            if (file := open_plain_file(name)) is None:
-                continue
-            whole_size = os.fstat(file).st_size
+        for name, file in files.items():
             os.lseek(self.output_fd, start, os.SEEK_SET)
-            size = os.sendfile(self.output_fd, file, 0, min(whole_size, room_bytes))
+            size = os.sendfile(self.output_fd, file, 0, min(sizes[name], most))
             os.close(file)
-            kept.append((name, start, size, size < whole_size))
+            kept.append((name, start, size, size < sizes[name]))
             start += size
-            room_bytes -= size
         return kept
 
     def kill_and_reap(self) -> None:

@@ -16,6 +16,7 @@ from dicast_judge.sandbox import spawner
 from dicast_judge.sandbox.box import ENVIRONMENT
 from dicast_judge.sandbox.launches import STDERR_TAIL, Launch, Limits, Outcome, WorkingFiles
 from dicast_judge.sandbox.scratch import ORIGINALS
+from dicast_judge.sandbox.shares import largest_part
 from dicast_judge.tasks.building import CompiledSolution, compile_own_program, compile_sources, toolchain_of
 from dicast_judge.tasks.contract import JobInputs, Machine, PreparedTask, SolutionRejected
 from dicast_judge.tasks.examiners import Examiner
@@ -187,14 +188,3 @@ def captured_of(outcome: Outcome, share_bytes: int) -> Captured:
         if len(content) > most or name in outcome.cut_files:
             captured.truncated.append(name)
     return captured
-
-
-def largest_part(sizes: list[int], share_bytes: int) -> int:
-    """Returns the size to cut the larger parts to, so that all fit. A flood on one output then spares the others."""
-    parts_left = len(sizes)
-    for size in sorted(sizes):
-        if size * parts_left > share_bytes:
-            return share_bytes // parts_left
-        share_bytes -= size
-        parts_left -= 1
-    return max(sizes)
