@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from dicast.errors import Invalid
-from dicast.limits import check_memory_limit, check_time_limit
+from dicast.limits import MAX_TIME_LIMIT_MS, check_memory_limit, check_time_limit
 from dicast_rules.typed_numbers import check_unambiguous, typed_number
 
 
@@ -34,13 +34,15 @@ DECIMAL = DecimalNumber("number")
 SECONDS = DecimalNumber("number of seconds")
 
 
-def milliseconds(_context: click.Context, _parameter: click.Parameter, seconds: float | None) -> int | None:
+def milliseconds(
+    _context: click.Context, _parameter: click.Parameter, seconds: float | None, longest_ms: int = MAX_TIME_LIMIT_MS
+) -> int | None:
     if seconds is None:
         return None
     if not abs(seconds) < 1e6:
         raise Invalid(f"A time limit is a number of seconds, not {seconds}.")
     milliseconds = round(seconds * 1000)
-    check_time_limit(milliseconds)
+    check_time_limit(milliseconds, longest_ms)
     return milliseconds
 
 

@@ -56,9 +56,10 @@ def size_limits() -> SizeLimits:
     )
 
 
-def check_time_limit(milliseconds: int) -> None:
-    if not MIN_TIME_LIMIT_MS <= milliseconds <= MAX_TIME_LIMIT_MS:
-        raise Invalid(f"A time limit must be from 0.1 to 20 s, not {milliseconds / 1000:g} s.", "time_limit_ms")
+def check_time_limit(milliseconds: int, longest_ms: int = MAX_TIME_LIMIT_MS) -> None:
+    if not MIN_TIME_LIMIT_MS <= milliseconds <= longest_ms:
+        message = f"A time limit must be from 0.1 to {longest_ms / 1000:g} s, not {milliseconds / 1000:g} s."
+        raise Invalid(message, "time_limit_ms")
 
 
 def check_memory_limit(megabytes: int) -> None:

@@ -19,6 +19,9 @@ def choose_language(languages: Sequence[Language], wanted: str, filename: str) -
     if wanted:
         found = [language for language in languages if language.id == wanted.lower()]
         trouble = f"There is no language {quoted(wanted)} here"
+    elif not filename:
+        found = []
+        trouble = "The source has no file name, so it needs a `language`"
     else:
         # Case matters first, because `.C` is C++.
         found = [language for form in (suffix, suffix.lower()) for language in languages if form in language.suffixes]

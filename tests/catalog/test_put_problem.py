@@ -103,7 +103,8 @@ def test_a_checker_judges_until_a_comparison_replaces_it(admin, slug):
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        ({"tests": []}, "no tests"),
+        ({"tests": None}, "no tests"),
+        ({"tests": [], "samples": [("", "")]}, "list of tests is empty"),
         ({"tests": [("", ""), ("", b"\xff")]}, r'"tests\[1\].output" is not UTF-8'),
         ({"tests": [{"input": "1"}]}, "needs an `output`"),
         ({"tests": [{"output": "", "points": -1}]}, "Points are"),

@@ -26,3 +26,8 @@ def test_text_in_place_of_a_path_gets_told_what_to_pass(admin, text):
         assert len(str(refusal.value)) < 300
     with pytest.raises(Invalid, match=r"own_input=text\.encode"):
         admin.run("any", RIGHT, own_input=text)
+
+
+def test_bytes_without_a_language_get_told_to_name_one(admin, problem):
+    with pytest.raises(Invalid, match=r"needs a `language`; choose one of .*python"):
+        admin.submit(problem, b"print(1)")

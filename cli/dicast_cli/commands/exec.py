@@ -1,3 +1,4 @@
+import functools
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,18 +8,21 @@ import click
 
 from dicast.api import as_json
 from dicast.client import Client
+from dicast.client.calling import new_request_id
 from dicast.client.execution_requests import CaseFields
-from dicast.client.inline import MAX_REQUEST_BYTES, CheckerFields
+from dicast.client.inline import CheckerFields, read_for_execution
 from dicast.errors import Invalid, quoted
+from dicast.limits import MAX_EXECUTION_BYTES
 from dicast.localfiles import read_small, read_source
 from dicast.v1.execution_pb2 import Execution
 from dicast.v1.program_pb2 import TokenRule
 from dicast_cli import executions
 from dicast_cli.calls import Reply, with_client
 from dicast_cli.comparisons import chosen_comparison, token_options
-from dicast_cli.options import language_option, memory_limit_option, time_limit_option
+from dicast_cli.options import SECONDS, language_option, memory_limit_option, milliseconds
 from dicast_cli.terminal import say, say_json
 from dicast_cli.verdicts import exit_status_of
+from dicast_rules.executions import MAX_WALL_TIME_LIMIT_MS
 from dicast_testfiles.text import clean_text
 
 STANDARD_INPUT = "-"
@@ -31,7 +35,14 @@ STANDARD_INPUT = "-"
 @click.option("--expected", multiple=True, metavar="FILE", help="What it should print: one for each --input.")
 @click.option("--arg", "arguments", multiple=True, metavar="TEXT", help="An argument for the program.")
 @click.option("--compiler-arg", "compiler_arguments", multiple=True, metavar="TEXT", help="One for its compiler.")
-@time_limit_option
+@click.option(
+    "--time-limit",
+    "time_limit_ms",
+    type=SECONDS,
+    metavar="S",
+    callback=functools.partial(milliseconds, longest_ms=MAX_WALL_TIME_LIMIT_MS),
+    help="CPU seconds per case.",
+)
 @memory_limit_option
 @click.option("--stop-at-failure", is_flag=True, help="Run no more cases after one fails.")
 @click.option("--compare", type=click.Choice(["lines", "tokens"]), help="The next five imply tokens. [lines]")
@@ -84,10 +95,9 @@ def exec(  # noqa: A001
         case["arguments"] = arguments
         case["fetch_files"] = fetch
     checker = CheckerFields(files=read_program(checker_files), protocol=protocol) if checker_files else None
-    started = client.execute(
-        files=read_program(files), cases=cases, comparison=comparison, checker=checker, wait=False, **options
+    execution = run_unless_interrupted(
+        client, files=read_program(files), cases=cases, comparison=comparison, checker=checker, **options
     )
-    execution = finished(client, started)
     is_judged = bool(expected or checker)
     if reply.as_lines:
         say_json(as_json(execution))
@@ -99,12 +109,15 @@ def exec(  # noqa: A001
     return exit_status_of(execution.verdict)
 
 
-def finished(client: Client, started: Execution) -> Execution:
+def run_unless_interrupted(client: Client, **options: Any) -> Execution:
+    """Ctrl-C can come before the execution's id does, so the execution is found again by a label."""
+    labels = {"dicast-exec": new_request_id()}
     try:
-        return client.wait_for_execution(started.id)
+        return client.execute(labels=labels, **options)
     except KeyboardInterrupt:
-        client.delete_execution(started.id)
-        say("\nThe execution was cancelled.", aside=True)
+        for execution in client.list_executions(labels):
+            client.delete_execution(execution.id)
+            say("\nThe execution was cancelled.", aside=True)
         raise click.Abort from None
 
 
@@ -114,7 +127,7 @@ def read_program(paths: Sequence[Path]) -> dict[str, bytes]:
     files = {source.filename: source.content}
     folder = paths[0].parent.resolve()
     for path in paths[1:]:
-        file = read_small(path, MAX_REQUEST_BYTES, "a request")
+        file = read_small(path, MAX_EXECUTION_BYTES, "an execution")
         name = file.filename
         if path.parent.resolve().is_relative_to(folder):
             name = str(path.parent.resolve().relative_to(folder) / name)
@@ -138,10 +151,10 @@ def read_cases(inputs: Sequence[str], expected: Sequence[str], binary: bool) -> 
 def read_test_file(path: str, binary: bool) -> bytes:
     if path == STANDARD_INPUT:
         subject = "Standard input"
-        content = sys.stdin.buffer.read(MAX_REQUEST_BYTES + 1)  # if there is more, the request is refused
+        content = sys.stdin.buffer.read(MAX_EXECUTION_BYTES + 1)  # if there is more, the request is refused
     else:
         subject = quoted(path)
-        content = read_small(path, MAX_REQUEST_BYTES, "a request").content
+        content = read_for_execution(path)
     if binary:
         return content
     try:

@@ -11,6 +11,7 @@ from dicast.client.inline import (
     Content,
     Files,
     check_is_list,
+    check_is_unicode,
     check_keys,
     checker_message,
     inline_files,
@@ -19,6 +20,8 @@ from dicast.client.inline import (
 )
 from dicast.errors import Invalid
 from dicast.v1.execution_pb2 import Case, ExecuteRequest
+
+WHOLE_NUMBERS = ("time_limit_ms", "wall_time_limit_ms", "memory_limit_mb", "output_limit_kb", "keep_seconds")
 
 
 class CaseFields(TypedDict, total=False):
@@ -72,12 +75,13 @@ def execute_request(source: Content | ExecuteRequest, options: ExecuteOptions) -
 
 def request_from(source: Content, options: ExecuteOptions) -> ExecuteRequest:
     check_keys("An execution", options, ExecuteOptions.__annotations__)
-    check_is_list("compiler_arguments", options.get("compiler_arguments"))
-    check_labels(options.get("labels", {}))
+    check_whole_numbers(options)
+    check_strings("compiler_arguments", options.get("compiler_arguments"))
+    check_labels(options.get("labels") or {})
     plain: dict[str, Any] = {name: value for name, value in options.items() if name in PlainOptions.__annotations__}
     return ExecuteRequest(
         source=source_text(source),
-        files=inline_files(options.get("files", {})),
+        files=inline_files(options.get("files") or {}),
         cases=cases_in(options),
         tokens=token_rule(options.get("comparison")),
         checker=checker_message(options.get("checker")),
@@ -89,6 +93,7 @@ def source_text(source: object) -> str:
     if isinstance(source, os.PathLike):
         raise TypeError('The source is its text, not a path. Pass path.read_text(), or files={"main.py": path}.')
     if isinstance(source, str):
+        check_is_unicode("source", source)
         return source
     if not isinstance(source, bytes):
         raise TypeError(f"The source is its text, not {type(source).__name__}.")
@@ -98,7 +103,25 @@ def source_text(source: object) -> str:
         raise Invalid('The source is not UTF-8. To keep its bytes, pass files={"main.c": source}.', "source") from None
 
 
+def check_whole_numbers(options: Mapping[str, object]) -> None:
+    for name in WHOLE_NUMBERS:
+        value = options.get(name)
+        if isinstance(value, float | str):
+            raise TypeError(f"`{name}` must be int, not {type(value).__name__}.")
+
+
+def check_strings(name: str, values: Sequence[object] | None) -> None:
+    check_is_list(name, values)
+    if not isinstance(values, Sequence | None):
+        raise TypeError(f"`{name}` takes a list, not {type(values).__name__}.")
+    for value in values or ():
+        if not isinstance(value, str):
+            raise TypeError(f"Each of `{name}` must be str, not {type(value).__name__}.")
+
+
 def check_labels(labels: Mapping[str, object]) -> None:
+    if not isinstance(labels, Mapping):
+        raise TypeError('`labels` maps keys to texts, as in {"batch": "7"}.')
     for key, value in labels.items():
         if not isinstance(value, str):
             raise TypeError(f"The label {key!r} must be str, not {type(value).__name__}.")
@@ -145,11 +168,11 @@ def case_message(case: CaseFields | Case) -> Case:
     if not isinstance(case, Mapping):
         raise TypeError(f'A case is a dict such as {{"stdin": "1 2"}}, not {type(case).__name__}. Or use `inputs`.')
     check_keys("A case", case, CaseFields.__annotations__)
-    for name in ("arguments", "fetch_files"):
-        check_is_list(name, case.get(name))
+    check_strings("arguments", case.get("arguments"))
+    check_strings("fetch_files", case.get("fetch_files"))
     return Case(
         **standard_streams(case.get("stdin", ""), case.get("expected_output")),
         arguments=case.get("arguments"),
-        files=inline_files(case.get("files", {})),
+        files=inline_files(case.get("files") or {}),
         fetch_files=case.get("fetch_files"),
     )

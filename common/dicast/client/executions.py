@@ -2,15 +2,18 @@
 
 import asyncio
 import contextlib
+import math
+import os
 import random
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from typing import Any, Unpack
 
 from dicast.client.calling import Calling, Listing
-from dicast.client.execution_requests import ExecuteOptions, execute_request
-from dicast.client.inline import Content, text_or_data
-from dicast.errors import TooMuch, Unavailable
+from dicast.client.execution_requests import ExecuteOptions, check_labels, execute_request
+from dicast.client.inline import Content, read_for_execution, text_or_data
+from dicast.client.submissions import FIRST_ANSWER_SECONDS
+from dicast.errors import StillJudging, TooMuch, Unavailable
 from dicast.v1 import execution_pb2 as api
 from dicast.v1.execution_pb2 import ExecuteRequest, Execution, ExecutionFile
 from dicast.v1.execution_pb2_grpc import ExecutionServiceStub
@@ -69,9 +72,16 @@ class ExecutionCalls(Calling):
                 if update.state == JUDGING_STATE_FINISHED:
                     return
 
-    async def wait_for_execution(self, execution: str) -> Execution:
-        """Returns the execution with all its results, once it has finished."""
-        return await self._finished(await self.get_execution(execution))
+    async def wait_for_execution(self, execution: str, *, timeout: float | None = None) -> Execution:
+        """Returns the execution once it has finished, or raises StillJudging after `timeout` seconds."""
+        seconds = math.inf if timeout is None else timeout
+        deadline = asyncio.get_running_loop().time() + seconds
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(max(seconds, FIRST_ANSWER_SECONDS)) as timer:
+                found = await self.get_execution(execution)
+                timer.reschedule(deadline)
+                return await self._finished(found)
+        raise StillJudging(f"Execution {execution} has not finished after {seconds:g} s. Wait for it again.")
 
     async def get_execution(self, execution: str, *, with_request: bool = False) -> Execution:
         request = api.GetExecutionRequest(execution=execution, with_request=with_request)
@@ -81,15 +91,21 @@ class ExecutionCalls(Calling):
         self, labels: Mapping[str, str] | None = None, *, limit: int | None = None, after: str = ""
     ) -> Listing[Execution]:
         """Returns the caller's own that have all these labels, newest first, without results."""
-        request = api.ListExecutionsRequest(labels=[f"{key}={value}" for key, value in (labels or {}).items()])
+        labels = labels or {}
+        check_labels(labels)
+        request = api.ListExecutionsRequest(labels=[f"{key}={value}" for key, value in labels.items()])
         return await self._pages(self._stub(ExecutionServiceStub).ListExecutions, request, "executions", limit, after)
 
     async def delete_execution(self, execution: str) -> None:
         """Deletes it at once, and cancels it if it has not finished."""
         await self._stub(ExecutionServiceStub).DeleteExecution(api.DeleteExecutionRequest(execution=execution))
 
-    async def put_execution_file(self, key: str, content: Content, *, keep_seconds: int = 0) -> ExecutionFile:
+    async def put_execution_file(
+        self, key: str, content: Content | os.PathLike[str], *, keep_seconds: int = 0
+    ) -> ExecutionFile:
         """Stores a file for many executions to use. What it returns can stand for the content in their `files`."""
+        if isinstance(content, os.PathLike):
+            content = read_for_execution(content)
         request = api.PutExecutionFileRequest(
             key=key, keep_seconds=keep_seconds, **text_or_data("text", content, "data")
         )

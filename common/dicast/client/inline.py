@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Required, TypedDict
 
 from dicast.errors import Invalid, quoted
-from dicast.limits import MB
+from dicast.limits import MAX_EXECUTION_BYTES
 from dicast.localfiles import read_small
 from dicast.v1.execution_pb2 import Checker, ExecutionFile, InlineFile
 from dicast.v1.problem_pb2 import InlineTest
 from dicast.v1.program_pb2 import PROTOCOL_KATTIS, PROTOCOL_TESTLIB, TokenRule
 
-MAX_REQUEST_BYTES = 4 * MB
 PROTOCOLS = {"testlib": PROTOCOL_TESTLIB, "kattis": PROTOCOL_KATTIS}
+NOT_LISTS = (str, bytes, Mapping, os.PathLike)
 
 Content = str | bytes
 """Text, or bytes. A `str` is never a path here."""
@@ -52,15 +52,25 @@ CheckerLike = CheckerFields | Checker
 def text_or_data(field: str, content: object, data_field: str = "") -> dict[str, Any]:
     """Returns the content under the name of the field that takes its type."""
     if isinstance(content, str):
+        check_is_unicode(field, content)
         return {field: content}
     if isinstance(content, bytes):
         return {data_field or f"{field}_data": content}
     raise TypeError(f"`{field}` must be str or bytes, not {type(content).__name__}.")
 
 
+def check_is_unicode(field: str, text: str) -> None:
+    """Refuses half of a surrogate pair, which a str can get from JSON, and which UTF-8 cannot hold."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        cause = f"`{field}` has half of a surrogate pair at index {error.start}"
+        raise Invalid(f'{cause}. Pass text.encode(errors="replace") in its place.', field) from None
+
+
 def check_is_list(name: str, value: object) -> None:
     """A str can be iterated over too, and each of its characters would pass for an item."""
-    if isinstance(value, str | bytes | Mapping | os.PathLike):
+    if isinstance(value, NOT_LISTS):
         raise TypeError(f"`{name}` takes a list, not one {type(value).__name__}. Write {name}=[...], even for one.")
 
 
@@ -79,10 +89,14 @@ def inline_file(name: str, content: Content | os.PathLike[str] | ExecutionFile) 
     if isinstance(content, ExecutionFile):
         return InlineFile(name=name, key=content.key)
     if isinstance(content, os.PathLike):
-        content = read_small(content, MAX_REQUEST_BYTES, "a request").content
+        content = read_for_execution(content)
     if not isinstance(content, str | bytes):
         raise TypeError(f"The file {quoted(name)} must be str, bytes or a Path, not {type(content).__name__}.")
     return InlineFile(name=name, **text_or_data("text", content, "data"))
+
+
+def read_for_execution(path: str | os.PathLike[str]) -> bytes:
+    return read_small(path, MAX_EXECUTION_BYTES, "an execution").content
 
 
 def token_rule(comparison: ComparisonLike | None) -> TokenRule | None:

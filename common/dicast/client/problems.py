@@ -3,6 +3,7 @@ from typing import Literal
 
 from dicast.client.calling import Calling, Listing, given, new_request_id, save
 from dicast.client.inline import CheckerLike, ComparisonLike, TestLike, checker_message, inline_tests, token_rule
+from dicast.errors import Invalid
 from dicast.limits import MAX_IMAGE_BYTES
 from dicast.localfiles import FileLike, Target, read_small
 from dicast.v1 import problem_pb2 as problems
@@ -34,7 +35,7 @@ class ProblemCalls(Calling):
     async def put_problem(
         self,
         slug: str,
-        tests: Iterable[TestLike] = (),
+        tests: Iterable[TestLike] | None = None,
         *,
         samples: Iterable[TestLike] | None = None,
         title: str | None = None,
@@ -57,10 +58,13 @@ class ProblemCalls(Calling):
         """
         if comparison is not None and checker is not None:
             raise TypeError("Give a `comparison` or a `checker`, but not both.")
+        hidden_tests = inline_tests("tests", () if tests is None else tests)
+        if tests is not None and not hidden_tests:  # the service would keep the earlier tests, and grade on those
+            raise Invalid("The list of tests is empty. Give some, or leave it out to keep the present ones.", "tests")
         inline_samples = inline_tests("samples", () if samples is None else samples)
         request = problems.PutProblemRequest(
             problem=slug,
-            tests=inline_tests("tests", tests),
+            tests=hidden_tests,
             samples=inline_samples,
             remove_samples=samples is not None and not inline_samples,
             title=title,

@@ -9,7 +9,7 @@ from dicast.client import AsyncClient
 from dicast.errors import NotFound
 from dicast.limits import KB
 from dicast_gateway.adapters.judge0.archives import MAX_UNPACKED_BYTES
-from dicast_gateway.adapters.judge0.languages import BY_ID, id_and_name, offered_ids
+from dicast_gateway.adapters.judge0.languages import id_and_name, offered_ids
 from dicast_gateway.adapters.judge0.options import LIMITS
 from dicast_gateway.adapters.judge0.parameters import MAX_BATCH_SIZE
 from dicast_gateway.adapters.languages import Installed, current_languages
