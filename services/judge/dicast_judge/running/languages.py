@@ -56,6 +56,9 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     prepared: Prepared | None = None
     out_of_memory: str = ""
     prints_marks: bool = False
+    warm: bool = False
+    preload: list[str] = []
+    preload_if_named: list[str] = []
     compile_seconds: Annotated[int, Meta(ge=1, le=120)] = 15
     runtime_mb: Megabytes = 0
     time_factor: Annotated[float, Meta(ge=1, le=10)] = 1

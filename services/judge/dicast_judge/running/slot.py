@@ -13,6 +13,7 @@ from dicast_judge.running.languages import Entry
 from dicast_judge.running.memory import Allowance, Priority
 from dicast_judge.running.prepared import MOUNT_POINT, BrokenToolchain, Preparations
 from dicast_judge.running.toolchains import ARGUMENTS, Toolchain
+from dicast_judge.running.warm_boxes import WarmBoxes
 from dicast_judge.sandbox import spawner
 from dicast_judge.sandbox.box import FOLDER_BYTES, Box
 from dicast_judge.sandbox.cgroups import Cgroups
@@ -74,7 +75,9 @@ class Built:
         values = {"prepared": self._prepared, **toolchain.memory_values(limits.memory_bytes // MB)}
         argv = toolchain.command(toolchain.entry.run, values)
         environment = toolchain.environment(values)
-        launch = Launch(argv, self._read_only_files, limits, environment, working_files=self._working_files)
+        sources = (content for name, content in self.files.items() if name.endswith(".py"))
+        warm = toolchain.warm_command(toolchain.entry.run, toolchain.preload_for(sources))
+        launch = Launch(argv, self._read_only_files, limits, environment, working_files=self._working_files, warm=warm)
         if len(self._launches) < MAX_LAUNCHES:
             self._launches[limits] = launch
         return launch
@@ -101,11 +104,16 @@ class Slot:
         """For checkers, interactors and validators, which see what a solution must not."""
         self.task_boxes = {name: Box(cgroups, shown) for name, shown in task_mounts.items()}
         """For kinds of task that run a tool of their own."""
-        self.boxes = (self.compilers, self.solutions, self.executions, self.examiners, *self.task_boxes.values())
+        self._warm_boxes = WarmBoxes()
+        self._cold_boxes = (self.compilers, self.solutions, self.executions, self.examiners, *self.task_boxes.values())
         self.priority = Priority.ORDINARY
         """That of the work in hand."""
         self.is_preempted = False
         self._preemption_lock = threading.Lock()
+
+    @property
+    def boxes(self) -> tuple[Box, ...]:
+        return self._cold_boxes + self._warm_boxes.all
 
     def preempt(self) -> None:
         """Makes an execution's compile or run, and any until `resume`, raise Preempted. Any thread may call it."""
@@ -146,10 +154,13 @@ class Slot:
         others = [f"./{name}" for name in files if name != entry.source and name.endswith(tuple(entry.more_sources))]
         limits = compile_limits(entry, sources.is_problems_own)
         command = compiler_command(toolchain, entry.compile, prepared, arguments, others or prepared_arguments)
-        outcome = self._run_compiler(toolchain, command, files, limits)
+        launch = compiler_launch(toolchain, command, files, limits)._replace(warm=toolchain.warm_command(entry.compile))
+        box = self._box_for(self.compilers, launch)
+        outcome = self._run_compiler(box, launch)
         if outcome.exit_code and entry.retry and re.search(entry.retry.when.encode(), outcome.stdout):
             command = compiler_command(toolchain, entry.retry.compile, prepared, arguments, others)
-            outcome = self._run_compiler(toolchain, command, files, limits)
+            box = self.compilers
+            outcome = self._run_compiler(box, compiler_launch(toolchain, command, files, limits))
         message = preview(outcome.stdout, COMPILER_MESSAGE_BYTES)
         if outcome.exceeded:
             return None, f"{compiler_exceeded(outcome.exceeded, limits)}\n{message}".strip()
@@ -158,7 +169,7 @@ class Slot:
         if outcome.exit_code:
             return None, message or f"The compiler failed. {exit_in_words(outcome.exit_code)}"
         in_folders = {name: content for name, content in files.items() if "/" in name}
-        return Built(toolchain, self.compilers.files() | in_folders, prepared, sources.others), message
+        return Built(toolchain, box.files() | in_folders, prepared, sources.others), message
 
     def restore_prepared(self, programs: Iterable[Built], since: float) -> bool:
         """Rebuilds what the programs run on. Returns whether any was missing at that time, as from a cleared cache."""
@@ -192,7 +203,15 @@ class Slot:
             log.warning("%s compiles slowly, because it cannot be prepared: %s", toolchain.entry.name, error)
             return "", []
 
+    def _box_for(self, cold: Box, launch: Launch) -> Box:
+        box = self._warm_boxes.box_for(cold, launch)
+        if self.is_preempted:  # a new box has not been told
+            box.preempt()
+        return box
+
     def run(self, box: Box, launch: Launch, stdin: bytes) -> Outcome:
+        """Runs the program in this box, or in its warm twin."""
+        box = self._box_for(box, launch)
         with self.memory.reserving(launch.limits.memory_bytes, self):
             return box.run(launch, stdin)
 
@@ -201,8 +220,10 @@ class Slot:
     ) -> Exchange:
         for_solution = solution.limits.memory_bytes
         for_both = min(for_solution + interactor.limits.memory_bytes, self.memory.total)
+        solving = Speaker(self._box_for(self.solutions, solution), solution)
+        asking = Speaker(self._box_for(self.examiners, interactor), interactor)
         with self.memory.reserving(max(for_solution, for_both), self):
-            return converse(Speaker(self.solutions, solution), Speaker(self.examiners, interactor), accepts, record)
+            return converse(solving, asking, accepts, record)
 
     def prove(self, toolchain: Toolchain, built: Built | None = None) -> Built:
         """Runs the self-test, which it compiles unless it is given."""
@@ -225,13 +246,17 @@ class Slot:
 
     def version_of(self, toolchain: Toolchain) -> str:
         command = compiler_command(toolchain, toolchain.entry.version)
-        outcome = self._run_compiler(toolchain, command, {}, compile_limits(toolchain.entry))
+        launch = compiler_launch(toolchain, command, {}, compile_limits(toolchain.entry))
+        outcome = self._run_compiler(self.compilers, launch)
         return preview(outcome.stdout).partition("\n")[0]
 
-    def _run_compiler(self, toolchain: Toolchain, argv: list[str], files: dict[str, bytes], limits: Limits) -> Outcome:
-        environment = toolchain.environment(toolchain.memory_values(COMPILE_MEMORY_MB))
-        with self.memory.reserving(min(limits.memory_bytes, self.memory.total), self):
-            return self.compilers.run(Launch(argv, files, limits, environment), b"")
+    def _run_compiler(self, box: Box, launch: Launch) -> Outcome:
+        with self.memory.reserving(min(launch.limits.memory_bytes, self.memory.total), self):
+            return box.run(launch, b"")
+
+
+def compiler_launch(toolchain: Toolchain, argv: list[str], files: dict[str, bytes], limits: Limits) -> Launch:
+    return Launch(argv, files, limits, toolchain.environment(toolchain.memory_values(COMPILE_MEMORY_MB)))
 
 
 def compiler_command(

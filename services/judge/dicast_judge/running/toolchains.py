@@ -15,6 +15,8 @@ import msgspec
 from dicast.v1.language_pb2 import Language
 from dicast_judge.running.languages import Entry, read_table
 from dicast_judge.sandbox.box import SYSTEM_FOLDERS
+from dicast_judge.sandbox.launches import WarmCommand
+from dicast_judge.sandbox.warm import FORK, NO_FORK
 
 # Never a whole prefix, which may be /usr/local or somebody's home.
 PARTS_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "*-linux-gnu")
@@ -35,7 +37,20 @@ class Toolchain(NamedTuple):
 
     def command(self, template: Iterable[str], values: Mapping[str, object]) -> list[str]:
         lists = {"{flags}": self.entry.flags, "{run_flags}": self.entry.run_flags}
-        return [filled(each, {**self.paths, **values}) for part in template for each in lists.get(part, [part])]
+        values = {"fork": NO_FORK, **self.paths, **values}
+        return [filled(each, values) for part in template for each in lists.get(part, [part])]
+
+    def warm_command(self, template: list[str], preload: Iterable[str] = ()) -> WarmCommand | None:
+        """Returns None unless the language is kept warm, and the command ends with a script that says where to fork."""
+        if not self.entry.warm or "{fork}" not in template[-1]:
+            return None
+        return WarmCommand(tuple(self.command(template, {"fork": FORK})), tuple(preload))
+
+    def preload_for(self, sources: Iterable[bytes]) -> list[str]:
+        """Returns the modules to have loaded. A large one slows every fork, so only programs that name it get it."""
+        text = b"\n".join(sources)
+        named = [name for name in self.entry.preload_if_named if name.partition(".")[0].encode() in text]
+        return self.entry.preload + named
 
     def environment(self, values: Mapping[str, object]) -> dict[str, str]:
         return dict(zip(self.entry.environment, self.command(self.entry.environment.values(), values), strict=True))

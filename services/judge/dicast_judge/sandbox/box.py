@@ -20,8 +20,16 @@ from dicast_judge.sandbox.cgroups import Cgroups, MemoryGroup
 from dicast_judge.sandbox.confinement import PROGRAM_FOLDER, SANDBOX_ID, SCRATCH_FOLDER, call, memory_file, pidfd_of
 from dicast_judge.sandbox.errors import Doubtful, Preempted, SandboxError
 from dicast_judge.sandbox.host import how_to_allow_isolation
-from dicast_judge.sandbox.launches import EXECUTABLE_STARTS, FIRST_INPUT, Launch, Outcome, Side, WorkingFiles
-from dicast_judge.sandbox.messages import Reply, Request, Setup
+from dicast_judge.sandbox.launches import (
+    EXECUTABLE_STARTS,
+    FIRST_INPUT,
+    Launch,
+    Outcome,
+    Side,
+    WarmCommand,
+    WorkingFiles,
+)
+from dicast_judge.sandbox.messages import Reply, Request, Setup, WarmSetup
 from dicast_judge.sandbox.scratch import ORIGINALS
 
 MB = 1 << 20
@@ -62,7 +70,9 @@ class Box:
         for_compilers: bool = False,
         executes_scratch: bool = False,
         room_bytes: int = FOLDER_BYTES,
+        warm: WarmSetup | None = None,
     ) -> None:
+        self._warm = warm
         self._cgroups = cgroups
         self._for_compilers = for_compilers
         self._executes_scratch = executes_scratch
@@ -75,7 +85,7 @@ class Box:
         self._loads = 0
         self._watcher: int | None = None
         self._spent = False
-        self._interrupted = False
+        self.is_interrupted = False
         self._is_preempted = False
         self._is_running = False
         self._preemption_lock = threading.Lock()
@@ -88,6 +98,18 @@ class Box:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def warm_twin(self, command: WarmCommand, environment: dict[str, str]) -> "Box":
+        """Returns a box like this one, which runs only this command, in forks of one interpreter."""
+        filters = syscalls.filters(self._for_compilers, self._executes_scratch)
+        return Box(
+            self._cgroups,
+            self._mounts,
+            for_compilers=self._for_compilers,
+            executes_scratch=self._executes_scratch,
+            room_bytes=self._room_bytes,
+            warm=WarmSetup(command.argv, ENVIRONMENT | environment, command.preload, filters),
+        )
 
     def run(self, launch: Launch, stdin: bytes) -> Outcome:
         while not self._is_preempted:
@@ -176,7 +198,7 @@ class Box:
         return found
 
     def start(self) -> None:
-        if self._interrupted:
+        if self.is_interrupted:
             raise SandboxError("The sandbox is shutting down.")
         if self._spent:
             self.close()
@@ -190,7 +212,7 @@ class Box:
 
     def interrupt(self) -> None:
         """Ends the present run, from any thread. That run and every later one raise SandboxError."""
-        self._interrupted = True
+        self.is_interrupted = True
         with contextlib.suppress(OSError):
             if self._resources:
                 self._control.shutdown(socket.SHUT_RDWR)
@@ -226,7 +248,8 @@ class Box:
         resources.callback(self._control.close)
         self.patience_seconds = 0
         self._set_timeout(GRACE_SECONDS)
-        filters = syscalls.filters(self._for_compilers, self._executes_scratch)
+        # A warm box's spawner passes descriptors on, as compilers may. No program inherits its filters.
+        filters = syscalls.filters(self._for_compilers or self._warm is not None, self._executes_scratch)
         decode(self._control.recv(spawner.MAX_MESSAGE))
         map_ids(process.pid)
         setup = Setup(
@@ -236,6 +259,7 @@ class Box:
             for_compilers=self._for_compilers,
             executes_scratch=self._executes_scratch,
             filters=filters,
+            warm=tuple(self._warm) if self._warm else None,
         )
         self._control.send(marshal.dumps(tuple(setup)))
         message, descriptors, _, _ = socket.recv_fds(self._control, spawner.MAX_MESSAGE, 1)

@@ -16,6 +16,9 @@ SCRATCH_FOLDER = "/tmp"
 MAX_TASKS = 128
 MAX_OPEN_FILES = 256
 MAX_SCRATCH_FILES = 4096
+# It is the memory limit that should stop a large stack. But each new thread reserves this much, and the kernel refuses
+# a reservation larger than the machine.
+ROOMY_STACK = min(8 << 30, os.sysconf("SC_PHYS_PAGES") // 2 * resource.getpagesize())
 
 CLONE_NEWNS = 1 << 17
 CLONE_NEWCGROUP = 1 << 25
@@ -84,12 +87,12 @@ def pidfd_of(pid: int) -> int:
 def enter_namespaces() -> None:
     """Makes new namespaces, in which the caller's next child is PID 1."""
     call("unshare", CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
-
-
-def build_root(setup: Setup) -> int:
-    """Moves into a new root that shows the setup's mounts. Returns a way to write the program's folder."""
-    os.umask(0o022)
     call("unshare", CLONE_NEWNS)
+    os.umask(0o022)
+
+
+def build_root(setup: Setup) -> tuple[int, int]:
+    """Moves into a new root that shows the setup's mounts. Returns it, and a way to write the program's folder."""
     call("mount", None, "/", None, MS_REC | MS_PRIVATE, None)
     # The new root is put together over /tmp, which may hold the sources, so these are opened first.
     sources = {inside: os.open(outside, os.O_PATH) for inside, outside in setup.mounts.items()}
@@ -110,9 +113,11 @@ def build_root(setup: Setup) -> int:
     call("pivot_root", ".", ".")
     call("umount2", ".", MNT_DETACH)
     make_read_only("/", 0)
-    forget_mount_table()
+    # A copy that belongs to no namespace, so that mountinfo shows none of the host's paths.
+    tree = call("syscall", SYS_OPEN_TREE, AT_FDCWD, "/", OPEN_TREE_CLONE | AT_RECURSIVE | os.O_CLOEXEC)
+    enter_root(tree)
     call("sethostname", "sandbox", 7)
-    return folder
+    return tree, folder
 
 
 def show(source: str, target: str) -> None:
@@ -124,10 +129,9 @@ def show(source: str, target: str) -> None:
     make_read_only(target, AT_RECURSIVE)
 
 
-def forget_mount_table() -> None:
-    """Moves into a copy of the root that belongs to no namespace, so that mountinfo shows none of the host's paths."""
-    # The descriptor stays open, since closing it would take the copy apart.
-    os.fchdir(call("syscall", SYS_OPEN_TREE, AT_FDCWD, "/", OPEN_TREE_CLONE | AT_RECURSIVE | os.O_CLOEXEC))
+def enter_root(tree: int) -> None:
+    """The spawner must keep the descriptor open, since closing the last one takes the tree apart."""
+    os.fchdir(tree)
     os.chroot(".")
 
 
@@ -191,17 +195,21 @@ def drop_privileges() -> None:
     call("prctl", PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
 
 
-def set_hard_limits() -> None:
+def set_hard_limits(tasks: int) -> None:
     # A core limit of one byte, unlike zero, also stops the kernel from piping a dump to the host's crash handler.
     core = 1 if resource.getrlimit(resource.RLIMIT_CORE)[1] else 0
     for limit, value in {
-        resource.RLIMIT_NPROC: MAX_TASKS,  # counted per user namespace, so per box
+        resource.RLIMIT_NPROC: tasks,  # counted per user namespace, so per box
         resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
         resource.RLIMIT_CORE: core,
         resource.RLIMIT_SIGPENDING: 256,
         resource.RLIMIT_MEMLOCK: 0,
     }.items():
         resource.setrlimit(limit, (value, value))
+
+
+def set_stack_limit(size: int) -> None:
+    resource.setrlimit(resource.RLIMIT_STACK, (size, resource.getrlimit(resource.RLIMIT_STACK)[1]))
 
 
 def reset_signals() -> None:

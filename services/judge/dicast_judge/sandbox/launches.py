@@ -26,6 +26,14 @@ class WorkingFiles(NamedTuple):
     """The names of files in its own folder."""
 
 
+class WarmCommand(NamedTuple):
+    """How to start an interpreter whose forks can stand in for new ones. warm.py has the theory."""
+
+    argv: tuple[str, ...]
+    """It ends with the script. What a launch's own `argv` has beyond that are the program's arguments."""
+    preload: tuple[str, ...] = ()
+
+
 class Launch(NamedTuple):
     argv: list[str]
     files: Mapping[str, bytes]
@@ -44,6 +52,7 @@ class Launch(NamedTuple):
     """How much to keep of the end of standard error."""
     working_files: WorkingFiles | None = None
     """Passing the same one again costs nothing."""
+    warm: WarmCommand | None = None
 
 
 class Side(NamedTuple):

@@ -15,6 +15,16 @@ Setup = namedtuple(
         "for_compilers",
         "executes_scratch",  # whether a file in the scratch folder can be started
         "filters",  # seccomp programs, in the order to load them
+        "warm",  # a WarmSetup, or None for a cold box
+    ],
+)
+WarmSetup = namedtuple(
+    "WarmSetup",
+    [
+        "argv",
+        "environment",
+        "preload",  # the names of modules
+        "filters",  # those of the interpreter and its programs, while the setup's own are the spawner's
     ],
 )
 

@@ -10,7 +10,6 @@ import marshal
 import os
 import resource
 import select
-import signal
 import socket
 import time
 
@@ -18,15 +17,13 @@ from dicast_judge.sandbox import confinement, usage
 from dicast_judge.sandbox.messages import Reply, Request, Setup
 from dicast_judge.sandbox.scratch import Scratch, open_plain_file
 from dicast_judge.sandbox.shares import largest_part
+from dicast_judge.sandbox.starting import ColdStarter
 from dicast_judge.sandbox.waiting import Ledger
+from dicast_judge.sandbox.warm import WarmStarter
 
 MAX_MESSAGE = 64 * 1024
 PIPE_BYTES = 1 << 20
 PAGE_BYTES = resource.getpagesize()
-# It is the memory limit that should stop a large stack. But each new thread reserves this much, and the kernel refuses
-# a reservation larger than the machine.
-ROOMY_STACK = min(8 << 30, os.sysconf("SC_PHYS_PAGES") // 2 * PAGE_BYTES)
-WAIT_FOR_ALL = 0x40000000  # __WALL
 DESCRIPTOR_SPACE = socket.CMSG_SPACE(16 * 4)
 SAMPLE_MEMORY_MS = 5
 SAMPLE_TIME_MS = 20
@@ -48,6 +45,7 @@ CLOSED_OUTPUT = b"closed output"
 # The descriptors that may come with a request for the spawner's own use.
 WATCHER = "watcher"
 LEDGER = "ledger"
+Starter = ColdStarter | WarmStarter
 
 
 def main(control_fd: int, output_fd: int) -> None:
@@ -63,15 +61,14 @@ def main(control_fd: int, output_fd: int) -> None:
             control.close()
             os.waitpid(init, 0)
             os._exit(0)
-        folder = confinement.build_root(setup)
+        starter, folder = set_up(setup)
         socket.send_fds(control, [marshal.dumps(None)], [folder])
         os.close(folder)
         confinement.drop_privileges()
-        confinement.set_hard_limits()
         confinement.reset_signals()
         for program in setup.filters:
             confinement.load_filter(program)
-        serve(control, output_fd, merge_stderr=setup.for_compilers)
+        serve(control, starter, output_fd, merge_stderr=setup.for_compilers)
     except ConnectionError:
         pass  # the host has gone
     except (OSError, ValueError) as error:
@@ -79,13 +76,21 @@ def main(control_fd: int, output_fd: int) -> None:
     os._exit(0)
 
 
-def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
-    stack_limit = 0
-    present_folder = ""
+def set_up(setup: Setup) -> tuple[Starter, int]:
+    """Moves into the box's root. Returns what starts its programs, and a way to write their folder."""
+    if setup.warm:
+        starter = WarmStarter(setup)
+        return starter, starter.program_folder
+    _, folder = confinement.build_root(setup)
+    confinement.set_hard_limits(confinement.MAX_TASKS)
+    return ColdStarter(), folder
+
+
+def serve(control: socket.socket, starter: Starter, output_fd: int, merge_stderr: bool) -> None:
     last_message = b""
     scratch = Scratch()
     while True:
-        run = Run(control.fileno(), output_fd, merge_stderr)  # while the host is busy with the last result
+        run = Run(control.fileno(), starter, output_fd, merge_stderr)  # while the host is busy with the last result
         ancillary: list[tuple[int, int, bytes]] = []
         while not ancillary:  # which a request to stop lacks, and that is now too late
             message, ancillary, _, _ = control.recvmsg(MAX_MESSAGE, DESCRIPTOR_SPACE, socket.MSG_CMSG_CLOEXEC)
@@ -105,19 +110,12 @@ def serve(control: socket.socket, output_fd: int, merge_stderr: bool) -> None:
         run.stderr_ring_bytes = request.stderr_ring_bytes
         if LEDGER in own:
             run.ledger = Ledger(own[LEDGER], request.side)
-        wanted_stack = max(request.memory_bytes, ROOMY_STACK)
-        if stack_limit != wanted_stack:
-            stack_limit = wanted_stack
-            resource.setrlimit(resource.RLIMIT_STACK, (stack_limit, resource.getrlimit(resource.RLIMIT_STACK)[1]))
-        if request.working_folder != present_folder:
-            present_folder = request.working_folder
-            os.chdir(present_folder)
         for descriptor, number in zip(descriptors, numbers, strict=False):
             os.dup2(descriptor, number)
         if 1 in numbers:
             run.closings = Closings(control.fileno(), descriptors[numbers.index(1)])
 
-        run.start(request.argv, request.environment, cgroup)
+        run.start(request, cgroup)
         stop_reason = run.watch(request.cpu_seconds, request.wall_seconds, request.memory_bytes, request.output_bytes)
         run.finish()
         kept = run.fetch(request.keep, request.keep_bytes)
@@ -171,8 +169,9 @@ class Closings:
 class Run:
     """One program, from before its request comes until its last process is gone."""
 
-    def __init__(self, control: int, output_fd: int, merge_stderr: bool) -> None:
+    def __init__(self, control: int, starter: Starter, output_fd: int, merge_stderr: bool) -> None:
         self.control = control
+        self.starter = starter
         self.output_fd = output_fd
         # Made here, so that the program's uid owns them and it can open /dev/stdout.
         self.stdout, self.stdout_end = os.pipe()
@@ -197,32 +196,26 @@ class Run:
         self.last_sample = 0
         self.mapped_peak = 0
 
-    def start(self, argv: list[str], environment: dict[str, str], cgroup: list[int]) -> None:
+    def start(self, request: Request, cgroup: list[int]) -> None:
         self.started = time.monotonic()
         self.sample_memory = not cgroup
-        # The child is born in the memory group. The spawner leaves at once, or it could be killed in the child's place.
-        if cgroup:
-            os.write(cgroup[0], b"0")
-        self.pid = os.posix_spawn(argv[0], argv, environment)
-        if cgroup:
-            os.write(cgroup[1], b"0")
-        self.pidfd = confinement.pidfd_of(self.pid)
+        self.end = self.starter.start(request, cgroup)
 
     def watch(self, cpu_limit: float, wall_limit: float, memory_limit: int, output_limit: int) -> str | None:
         """Returns when the program ends, or with the reason to stop it."""
         # Ignoring the pipes for a millisecond lets output gather, which spares the program a wake-up per write.
-        ended = poller(self.pidfd)
+        ended = poller(self.end)
         if ended.poll(1):
             return None
         self.widen_pipes()
-        anything = poller(self.pidfd, self.stdout, self.stderr, self.control)
+        anything = poller(self.end, self.stdout, self.stderr, self.control)
         interval_ms = SAMPLE_MEMORY_MS if self.sample_memory else SAMPLE_TIME_MS
         next_sample = self.started + interval_ms / 1000
         while True:
             ready = [descriptor for descriptor, _ in anything.poll(interval_ms)]
             if self.control in ready:
-                return None if self.pidfd in ready else STOPPED  # by the host's word, or because it has gone
-            if self.pidfd in ready:
+                return None if self.end in ready else STOPPED  # by the host's word, or because it has gone
+            if self.end in ready:
                 return None
             if ready:
                 self.drain(ready)
@@ -257,9 +250,9 @@ class Run:
         if usage.cpu_seconds(pids) > cpu_limit:
             return TIME
         if self.closings:
-            self.closings.sample(self.pid, pids)
+            self.closings.sample(self.starter.main_pid(), pids)
         if self.sample_memory:
-            memory, mapped = usage.memory_bytes(pids, self.included_bytes)
+            memory, mapped = usage.memory_bytes(pids, self.included_bytes, self.starter.shared_bytes)
             self.mapped_peak = max(self.mapped_peak, mapped)
             # Between vfork and exec two processes show the same memory, so a sum must be seen twice.
             self.sampled_peak = max(self.sampled_peak, memory if len(pids) == 1 else min(memory, self.last_sample))
@@ -302,34 +295,24 @@ class Run:
         return kept
 
     def kill_and_reap(self) -> None:
-        # Killing walks the whole host's list of processes, so it is left out when there is nobody to kill.
-        hang = os.WNOHANG
-        while True:
-            try:
-                pid, status, used = os.wait4(-1, WAIT_FOR_ALL | hang)
-            except ChildProcessError:
-                return
-            if not pid:
-                os.kill(-1, signal.SIGKILL)  # once is enough: the kernel lets no fork slip past it
-                hang = 0
-                continue
+        for is_main, status, used in self.starter.kill_and_reap():
             self.reaped_cpu += used.ru_utime + used.ru_stime
             self.max_rss = max(self.max_rss, used.ru_maxrss * 1024)
             self.touched_bytes += used.ru_minflt * PAGE_BYTES
             self.read_disk |= bool(used.ru_majflt or used.ru_inblock)
-            if pid == self.pid:
+            if is_main:
                 self.status = status
 
     def peak_memory(self) -> int:
         """Returns the peak in bytes. With a cgroup this is only an estimate, for the host to bound."""
-        # A child's ru_maxrss starts at the spawner's size. Under that, which no limit is, page faults tell the size.
-        if self.sample_memory and self.max_rss > usage.own_peak_bytes() + (1 << 20):
-            return max(self.max_rss - self.mapped_peak, self.sampled_peak)
+        # A child's ru_maxrss starts at its parent's size. Under that, which no limit is, page faults tell the size.
+        if self.sample_memory and self.max_rss > self.starter.inherited_peak_bytes() + (1 << 20):
+            return max(self.max_rss - self.mapped_peak - self.starter.shared_bytes, self.sampled_peak)
         return max(self.sampled_peak, min(self.touched_bytes, self.max_rss))
 
     def close(self) -> None:
         os.dup2(self.stdout, 0)  # lets go of the input
-        for descriptor in (self.stdout, self.stdout_end, self.stderr, self.stderr_end, self.pidfd):
+        for descriptor in (self.stdout, self.stdout_end, self.stderr, self.stderr_end):
             os.close(descriptor)
 
 

@@ -105,8 +105,8 @@ REFUSED = [
     refuse("prlimit64", is_set(0)),
     # A program may not change its priority, but Mono aborts on an error, so the call succeeds and does nothing.
     refuse("sched_setscheduler", error=0),
-    # It would vanish from the spawner's view of /proc.
-    refuse("prctl", equals(0, PR_SET_DUMPABLE)),
+    # It would vanish from the spawner's view of /proc. A warm interpreter's child does the opposite.
+    refuse("prctl", equals(0, PR_SET_DUMPABLE), Condition(1, NOT_EQUAL, 1, 0)),
 ]
 REFUSED_FOR_SOLUTIONS = [
     # Such memory can be kept without being resident, where sampling does not see it.

@@ -24,13 +24,15 @@ def seconds_kept_waiting(pids: list[str]) -> float:
     return max((int(delay[0]) for delay in delays if delay), default=0) / 1e9
 
 
-def memory_bytes(pids: list[str], included_bytes: int) -> tuple[int, int]:
+def memory_bytes(pids: list[str], included_bytes: int, shared_bytes: int) -> tuple[int, int]:
     """Returns the program's own memory with its scratch files, and the most that a process has mapped of other files.
 
     Pages that forked processes share count once. Libraries and included files do not count, as they do not in a cgroup.
+    Nor do the `shared_bytes` that it has from a warm interpreter.
     """
     scratch = os.statvfs(SCRATCH_FOLDER)
-    own = max(0, (scratch.f_blocks - scratch.f_bfree) * scratch.f_bsize - included_bytes)
+    files = max(0, (scratch.f_blocks - scratch.f_bfree) * scratch.f_bsize - included_bytes)
+    own = 0
     mapped = 0
     for pid in pids:
         status = memory_file(pid, "status", b"RssAnon")
@@ -39,7 +41,7 @@ def memory_bytes(pids: list[str], included_bytes: int) -> tuple[int, int]:
             own += size_in(status, b"RssAnon")
         else:
             own += size_in(memory_file(pid, "smaps_rollup", b"Pss_Anon"), b"Pss_Anon")
-    return own, mapped
+    return files + max(0, own - shared_bytes), mapped
 
 
 def memory_file(pid: str, name: str, label: bytes) -> bytes:
