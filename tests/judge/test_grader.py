@@ -190,7 +190,8 @@ def test_a_pause_of_the_whole_node_is_not_the_programs_time(new_grader, grading,
     source = gate.code + "import time; time.sleep(0.2)  # so that the spawner wakes to find it still running"
     job = new_grader(1).grade(grading("python", source, time_ms=300))
     [program] = gate.wait_for()
-    with frozen(program), frozen(parent_of(program)):
+    interpreter = parent_of(program)
+    with frozen(program), frozen(interpreter), frozen(parent_of(interpreter)):
         time.sleep(2)
     gate.open_until(job.done.done)
     assert job.judging().verdict == VERDICT_ACCEPTED
