@@ -58,14 +58,74 @@ def test_a_program_cannot(judge, tmp_path, name):
     assert (result.verdict, result.output) == (VERDICT_RUNTIME_ERROR, "started\n")
 
 
-def test_the_compiler_cannot_include_a_file_of_the_host(judge, tmp_path):
+def test_an_execution_can_do_none_of_that_and_nor_can_a_program_that_it_starts(execute, tmp_path):
+    (tmp_path / "secret").write_text("secret")
+    start_a_copy = "import shutil, sys; os.execv(shutil.copy('/usr/bin/env', '.'), ['env', sys.executable, '-IS', own])"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        values = {"file": str(tmp_path / "secret"), "port": listener.getsockname()[1], "pid": os.getpid()}
+        attempts = [PRELUDE + code.format(**values) for code in ATTEMPTS.values()]
+        cases = [{"stdin": "input", "files": [{"name": "attempt.py", "text": code}]} for code in attempts]
+        for start in ("exec(open(own).read())", start_a_copy):
+            source = f"import os\nown = '/box/attempt.py'\n{start}"
+            results = execute("python", source, cases=cases, memory_limit_mb=512).tests
+            endings = {name: (each.verdict, each.captured.stdout) for name, each in zip(ATTEMPTS, results, strict=True)}
+            assert endings == dict.fromkeys(ATTEMPTS, (VERDICT_RUNTIME_ERROR, b"started\n"))
+
+
+def test_an_execution_cannot_hide_from_the_spawner_by_starting_a_file_that_it_cannot_read(execute):
+    attempts = [
+        "open('f', 'w'); os.chmod('f', 0o100)",
+        "os.fchmod(os.open('f', os.O_CREAT), 0o111)",
+        "open('f', 'w'); os.chmod('f', 0o300, dir_fd=os.open('.', 0))",
+        "os.open('f', os.O_CREAT, 0o100)",
+        "libc.creat(b'f', 0o100)",
+        "os.umask(0o400); os.open('f', os.O_CREAT, 0o700)",
+        "os.link(f'/proc/self/fd/{os.open(\".\", os.O_TMPFILE | os.O_WRONLY, 0o100)}', 'f', src_dir_fd=0)",
+    ]
+    source = f"""{PRELUDE}
+try: exec(input())
+except PermissionError: pass
+print(os.access('f', os.X_OK) and not os.access('f', os.R_OK))"""
+    results = execute("python", source, cases=[{"stdin": each} for each in attempts]).tests
+    assert [each.captured.stdout for each in results] == [b"started\nFalse\n"] * len(attempts)
+
+
+def test_a_case_finds_its_own_data_but_no_expected_output_and_nothing_of_other_cases_or_the_checker(execute):
+    source = """import glob, os, re, sys
+seen = set()
+def search(data): seen.update(re.findall(rb'(?:input|file|argument|output|answer|checker)-[0-9]', data))
+for path in glob.glob('/tmp/*') + glob.glob('/box/*') + glob.glob('/box/.*/*') + ['/dev/stdin']:
+    search(open(path, 'rb').read())
+search(repr((sys.argv, os.environ)).encode())
+with open('/proc/self/mem', 'rb', buffering=0) as memory:
+    for start, end in re.findall(r'(\\w+)-(\\w+) rw', open('/proc/self/maps').read()):
+        search(os.pread(memory.fileno(), int(end, 16) - int(start, 16), int(start, 16)))
+print(*sorted(each.decode() for each in seen))
+print('output-' + input()[-1], file=sys.stderr)"""
+    cases = [
+        {
+            "stdin": f"input-{number}",
+            "arguments": [f"argument-{number}"],
+            "files": [{"name": str(number), "text": f"file-{number}"}],
+            "expected_output": f"answer-{number}",
+        }
+        for number in range(3)
+    ]
+    checker = {"language": "python", "files": [{"name": "check.py", "text": "open('left', 'w').write('checker-1')"}]}
+    results = execute("python", source, cases=cases, checker=checker).tests
+    expected = [f"argument-{number} file-{number} input-{number}\n" for number in range(3)]
+    assert [each.captured.stdout.decode() for each in results] == expected
+
+
+def test_the_compiler_cannot_include_a_file_of_the_host(judge, execute, tmp_path):
     (tmp_path / "secret.h").write_text("int main(void) {}")
     source = f'#include "{tmp_path}/secret.h"\n'
     subprocess.run(["gcc", "-fsyntax-only", "-xc", "-"], input=source.encode(), check=True)
     assert judge("c", source).verdict == VERDICT_COMPILE_ERROR
+    assert execute("c", "\n", compiler_arguments=["-include", f"{tmp_path}/secret.h"]).compile_error
 
 
-def test_a_program_starts_with_nothing_but_its_streams(judge):
+def test_a_program_starts_with_nothing_but_its_streams(judge, execute):
     source = r"""#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -82,6 +142,8 @@ int main(void) {
     environment = ["PATH=/usr/bin:/bin", "LANG=C.UTF-8", "HOME=/tmp"]
     status = ["Uid:", "65532", "65532", "65532", "65532", "CapPrm:", "0" * 16, "NoNewPrivs:", "1"]
     assert judge("c", source).tests[0].output.split() == environment + status
+    path, *others = execute("c", source).tests[0].captured.stdout.decode().split()
+    assert (path.startswith(environment[0]), others) == (True, environment[1:] + status)
 
 
 LEFTOVERS = [
@@ -100,6 +162,22 @@ print(os.listdir('/tmp'), sum(name.isdigit() for name in os.listdir('/proc')), f
 {leave}
 os.fork() or signal.pause()"""
     assert judge("python", source, [(b"", b"[] 1")] * 3).verdict == VERDICT_ACCEPTED
+
+
+@pytest.mark.parametrize("names", [[], ["data"]])
+def test_nothing_survives_from_one_case_to_the_next(execute, names):
+    source = """import os, resource, signal
+print(os.listdir('/tmp'), sum(name.isdigit() for name in os.listdir('/proc')), os.umask(0), os.getcwd())
+print(resource.getrlimit(resource.RLIMIT_NOFILE), flush=True)
+exec(input())
+os.fork() or signal.pause()"""
+    more = ["os.makedirs('a/' * 40)", "resource.setrlimit(resource.RLIMIT_NOFILE, (9, 9))", "os.chdir('/')", "pass"]
+    # An execution cannot make a file unreadable.
+    leftovers = [each.replace("chmod('f', 0)", "chmod('f', 0o400)") for each in LEFTOVERS] + more
+    cases = [{"stdin": each, "expected_output": f"{names} 1 {0o022} /tmp\n(256, 256)"} for each in leftovers]
+    files = [{"name": name, "data": bytes(1 << 17)} for name in names]
+    results = execute("python", source, files=files, cases=cases).tests
+    assert [each.verdict for each in results] == [VERDICT_ACCEPTED] * len(cases)
 
 
 def test_the_scratch_folders_own_mode_and_times_do_not_survive(judge):
@@ -201,7 +279,7 @@ CALLS = [
 ]
 
 
-def test_dangerous_calls_do_not_reach_the_kernel(judge, tmp_path):
+def test_dangerous_calls_do_not_reach_the_kernel(judge, execute, tmp_path):
     attempts = "".join(
         f'syscall(SYS_{call}, -1L, 0L, 0L, 0L, 0L, -1L); printf("%d", errno == ENOSYS);' for call in CALLS
     )
@@ -211,6 +289,7 @@ def test_dangerous_calls_do_not_reach_the_kernel(judge, tmp_path):
     outside = subprocess.run([tmp_path / "calls"], capture_output=True, text=True).stdout
     assert outside.count("0") >= len(CALLS) - 3  # a kernel can be built without bpf, io_uring or message queues
     assert judge("c", source).tests[0].output == "1" * len(CALLS)
+    assert execute("c", source).tests[0].captured.stdout == b"1" * len(CALLS)
 
 
 def test_a_program_has_no_terminal_and_leaves_no_core_dump(judge):
@@ -224,9 +303,9 @@ print([os.isatty(fd) for fd in range(3)], os.path.exists('/dev/tty'), core in (0
     platform.machine() != "x86_64", reason="no other processor has a second set of calls in one process"
 )
 @pytest.mark.parametrize("call", ['asm volatile("int $0x80" :: "a"(20));', "syscall(1 << 30 | 39);"])
-def test_a_call_of_another_architecture_kills_the_program(judge, tmp_path, call):
+def test_a_call_of_another_architecture_kills_the_program(judge, execute, tmp_path, call):
     source = f"#include <unistd.h>\nint main(void) {{ {call} }}"
     subprocess.run(["gcc", "-xc", "-", "-o", tmp_path / "call"], input=source.encode(), check=True)
     assert subprocess.run([tmp_path / "call"]).returncode in (0, -11)  # SIGSEGV from a kernel without 32-bit calls
-    message = judge("c", source).tests[0].message
-    assert "signal 31" in message or (subprocess.run([tmp_path / "call"]).returncode and "signal 11" in message)
+    for message in (judge("c", source).tests[0].message, execute("c", source).tests[0].message):
+        assert "signal 31" in message or (subprocess.run([tmp_path / "call"]).returncode and "signal 11" in message)

@@ -1,7 +1,9 @@
 """Executions: a caller's program on the caller's cases, with no problem. All that it leaves behind is returned."""
 
+import codecs
 import math
 import os
+import re
 import time
 from collections.abc import Collection, Iterable, Mapping
 
@@ -14,6 +16,7 @@ from dicast_judge.running.slot import Built, Slot, Sources
 from dicast_judge.running.toolchains import Toolchain
 from dicast_judge.sandbox import spawner
 from dicast_judge.sandbox.box import ENVIRONMENT
+from dicast_judge.sandbox.confinement import PROGRAM_FOLDER
 from dicast_judge.sandbox.launches import STDERR_TAIL, Launch, Limits, Outcome, WorkingFiles
 from dicast_judge.sandbox.scratch import ORIGINALS
 from dicast_judge.sandbox.shares import largest_part
@@ -27,7 +30,11 @@ from dicast_rules.previews import preview
 from dicast_rules.source_languages import is_source
 
 OTHER = "other-"
-"""For the compiler, this goes before the name of a file that the source or the sandbox would replace."""
+"""For the compiler, this goes before the name of a file that the source, the program or the sandbox would replace."""
+IN_PROGRAM_FOLDER = re.compile(rf"{PROGRAM_FOLDER}/([\w.-]+)")
+STARTABLE = re.compile(rb"#!|\x7fELF.{12}[\x02\x03]\x00", re.DOTALL)
+"""The start of a script or an executable. An object file has another type in its header."""
+REST_OF_A_CHARACTER = re.compile(rb"\A[\x80-\xbf]{1,3}")
 STARTED_SOLUTION = (b'File "/box/main.py", line', b"/box/main.js:", b"/box/main.rb:", b"(Main.java:")
 """What runtimes print of a failure inside the solution. One that cannot start never gets that far."""
 
@@ -53,10 +60,18 @@ def compile_solution(request: ExecuteRequest, machine: Machine) -> CompiledSolut
     built, message = compile_sources(machine, request.language, sources)
     if not built:
         raise SolutionRejected(message)
+    if sources.compiler_arguments and not can_start(built):
+        advice = f"Leave out those that stop it before it links: {' '.join(sources.compiler_arguments)[:500]}"
+        raise SolutionRejected(f"With these arguments the compiler makes no program. {advice}\n{message}".strip())
     source_name = toolchain.entry.source
     if source_name in others and is_source(source_name, PYTHON):  # what starts is compiled, so the name is free
         built = built.beside({source_name: others[source_name]})
     return CompiledSolution(built, message, time.monotonic() - started)
+
+
+def can_start(built: Built) -> bool:
+    own_file = IN_PROGRAM_FOLDER.fullmatch(built.toolchain.entry.run[0])
+    return not own_file or bool(STARTABLE.match(built.files.get(own_file[1], b"")))
 
 
 def compile_checker(checker: Checker, machine: Machine) -> Examiner:
@@ -73,9 +88,10 @@ def contents_of(files: Iterable[InlineFile]) -> dict[str, bytes]:
 
 
 def for_compiler(files: Mapping[str, bytes], toolchain: Toolchain) -> dict[str, bytes]:
+    taken = {toolchain.entry.source, ORIGINALS, *IN_PROGRAM_FOLDER.findall(" ".join(toolchain.entry.run))}
     renamed = {}
     for name, content in files.items():
-        if name.partition("/")[0] in (toolchain.entry.source, ORIGINALS):
+        if name.partition("/")[0] in taken:
             name = OTHER + name
         renamed[name] = content
     return renamed
@@ -174,17 +190,34 @@ def captured_of(outcome: Outcome, share_bytes: int) -> Captured:
     sizes = [len(outcome.stdout), len(outcome.stderr), *map(len, outcome.kept.values())]
     most = largest_part(sizes, share_bytes)
     captured = Captured(
-        stdout=outcome.stdout[:most],
-        stderr=outcome.stderr[-most:],
+        stdout=outcome.stdout,
+        stderr=outcome.stderr,
         exit_code=outcome.exit_code,
         wall_time_ms=math.ceil(outcome.wall_seconds * 1000),
     )
     if len(outcome.stdout) > most or outcome.exceeded == spawner.OUTPUT:
+        captured.stdout = start_of(outcome.stdout, most)
         captured.truncated.append("stdout")
     if outcome.stderr_size > most:
+        captured.stderr = end_of(outcome.stderr, most)
         captured.truncated.append("stderr")
     for name, content in outcome.kept.items():
-        captured.files.add(filename=name, content=content[:most])
         if len(content) > most or name in outcome.cut_files:
+            content = start_of(content, most)
             captured.truncated.append(name)
+        captured.files.add(filename=name, content=content)
     return captured
+
+
+def start_of(content: bytes, size: int) -> bytes:
+    """Returns at most so many bytes. It splits no character, so that text stays text."""
+    start = content[:size]
+    decoder = codecs.getincrementaldecoder("utf-8")(errors="ignore")
+    decoder.decode(start[-3:])
+    unfinished, _ = decoder.getstate()
+    return start.removesuffix(unfinished)
+
+
+def end_of(content: bytes, size: int) -> bytes:
+    """Returns at most so many bytes, and splits no character."""
+    return REST_OF_A_CHARACTER.sub(b"", content[-size:])
