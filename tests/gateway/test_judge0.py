@@ -22,6 +22,7 @@ from tests.running import zip_of
 
 C = 50
 PYTHON = 71
+PROJECT = 89
 SUM = "print(sum(map(int, input().split())))"
 
 
@@ -86,11 +87,69 @@ def test_the_real_client_grades_test_cases_in_a_batch(client):
     assert [(each.status, each.stdout) for each in results] == [(3, "3"), (4, "6"), (3, "9")]
 
 
-def test_the_compiler_can_be_told_of_another_source_in_the_zip(run):
-    files = {"main.c": "not the source", "three.c": "int three(void) { return 3; }"}
-    source = "int three(void); int main() { return three(); }"
-    archive = encoded(zip_of(files))
-    assert run(source, C, "fields=exit_code", additional_files=archive, compiler_options="three.c") == {"exit_code": 3}
+def test_the_real_client_starts_programs_and_waits_for_them_later(client):
+    sources = {
+        judge0.CPP: '#include <cstdio>\nint main() { std::puts("é"); }',
+        judge0.JAVA: 'class Main { public static void main(String[] a) { System.out.println("é"); } }',
+    }
+    unsent = [judge0.Submission(source_code=source, language=language) for language, source in sources.items()]
+    started = judge0.async_run(client=client, submissions=unsent)
+    assert [each.status for each in started] == [None, None]
+    assert [(each.status, each.stdout) for each in judge0.wait(client=client, submissions=started)] == [(3, "é\n")] * 2
+    unread = judge0.Submission(token=started[0].token)
+    read = judge0.get_submissions(client=client, submissions=unread, fields=["stdout"])
+    assert (read.stdout, read.status) == ("é\n", None)
+
+
+def test_the_real_client_runs_a_project_whose_compiling_is_not_timed(client):
+    files = {
+        "compile": "sleep 1.1; mkdir out; gcc -o out/double src/double.c; echo built",
+        "run": "./tell.sh; out/double",
+        "tell.sh": "#!/bin/sh\necho twice",
+        "src/double.c": '#include <stdio.h>\nint main() { int a; scanf("%d", &a); printf("%d", 2 * a); }',
+    }
+    result = judge0.run(
+        client=client,
+        source_code="",
+        language=judge0.MULTI_FILE,
+        additional_files=judge0.Filesystem(content=zip_of(files)),
+        stdin="21",
+        wall_time_limit=1,  # less than the script's sleep
+    )
+    assert (result.status, result.stdout, result.compile_output) == (3, "twice\n42", "built\n")
+    assert (result.source_code, result.compiler_options) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"compile.sh": "echo no; exit 2", "run": ""}, {"status_id": 6, "compile_output": "no\n", "exit_code": None}),
+        ({"run.sh": "exit 5", "run": "exit 6"}, {"status_id": 11, "compile_output": None, "exit_code": 5}),
+    ],
+)
+def test_either_script_of_a_project_can_fail(run, files, expected):
+    assert run(None, PROJECT, f"fields={','.join(expected)}", additional_files=encoded(zip_of(files))) == expected
+
+
+def test_a_project_needs_a_script_and_takes_no_source_or_options(api):
+    given = {"language_id": PROJECT, "source_code": "a", "compiler_options": "-O2", "command_line_arguments": "a"}
+    assert api.post("/submissions", json=given).json().keys() == {*given, "additional_files"} - {"language_id"}
+    nested = {"language_id": PROJECT, "additional_files": encoded(zip_of({"project/run": ""}))}
+    assert "top of the ZIP" in api.post("/submissions", json=nested).json()["additional_files"][0]
+
+
+def test_only_the_sources_that_the_options_name_are_compiled(run):
+    files = {
+        "main.c": "not the source",
+        "one.c": "int one(void) { return 1; }",
+        "lib/two.c": "int two(void) { return 2; }",
+        "lib/._two.c": "what macOS adds",
+        "included.c": "int four(void) { return 4; }",
+        "unused.c": "not C",
+    }
+    source = '#include "included.c"\nint one(void), two(void); int main() { return one() + two() + four(); }'
+    attributes = {"additional_files": encoded(zip_of(files)), "compiler_options": "./one.c lib/*.c"}
+    assert run(source, C, "fields=exit_code,compile_output", **attributes) == {"exit_code": 7, "compile_output": None}
 
 
 def test_the_real_client_learns_what_the_server_has(client, admin):

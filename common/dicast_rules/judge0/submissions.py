@@ -18,6 +18,8 @@ Attributes = dict[str, object]
 MARK = {"api": "judge0"}
 """The label of every execution that was made through this API."""
 LANGUAGE_ID_LABEL = "judge0.language_id"
+PROJECT_ID = 89
+"""The language id of a multi-file program, which has scripts in place of a source."""
 DEFAULT_FIELDS = ("stdout", "time", "memory", "stderr", "token", "compile_output", "message", "status")
 FIXED_OPTIONS = {
     "number_of_runs": 1,
@@ -49,9 +51,10 @@ def selected(attributes: Mapping[str, object], fields: Iterable[str], *, in_base
 def attributes_of(execution: Execution) -> Attributes:
     """Returns all but `language`, whose name only the nodes know."""
     status = status_of(execution)
+    language_id = int(execution.labels[LANGUAGE_ID_LABEL])
     return {
         "token": execution.id,
-        "language_id": int(execution.labels[LANGUAGE_ID_LABEL]),
+        "language_id": language_id,
         "status": status.as_json(),
         "status_id": status.id,
         "compile_output": execution.compiler_output.encode() or None,
@@ -60,6 +63,7 @@ def attributes_of(execution: Execution) -> Attributes:
         "finished_at": iso_time(execution.finish_time) if execution.HasField("finish_time") else None,
         **result_attributes(execution.results[0] if execution.results else None),
         **request_attributes(execution.request),
+        **source_attributes(None if language_id == PROJECT_ID else execution.request),
     }
 
 
@@ -85,14 +89,21 @@ def result_attributes(result: CaseResult | None) -> Attributes:
     }
 
 
+def source_attributes(request: ExecuteRequest | None) -> Attributes:
+    if request is None:
+        return {"source_code": None, "compiler_options": None}
+    return {
+        "source_code": request.source.encode() or bytes_of(request.files[0]),
+        "compiler_options": shlex.join(request.compiler_arguments) or None,
+    }
+
+
 def request_attributes(request: ExecuteRequest) -> Attributes:
     [case] = request.cases
     return {
         **FIXED_OPTIONS,
-        "source_code": request.source.encode() or bytes_of(request.files[0]),
         "stdin": input_of(case) if case.WhichOneof("input") else None,
         "expected_output": expected_output_of(case),
-        "compiler_options": shlex.join(request.compiler_arguments) or None,
         "command_line_arguments": shlex.join(case.arguments) or None,
         "cpu_time_limit": seconds(request.time_limit_ms),
         "cpu_extra_time": seconds(0),

@@ -6,16 +6,21 @@ from starlette.responses import Response
 from dicast.client import AsyncClient
 from dicast.errors import DicastError, Invalid, NotReady
 from dicast.v1.execution_pb2 import ExecuteRequest, Execution
-from dicast_gateway.adapters.judge0.archives import add_files
+from dicast_gateway.adapters.judge0.archives import add_files, unpacked
 from dicast_gateway.adapters.judge0.errors import error_body
 from dicast_gateway.adapters.judge0.options import Submission
 from dicast_gateway.adapters.judge0.parameters import Parameters, check_batch_size, is_set, read_parameters
+from dicast_gateway.adapters.judge0.projects import add_project
 from dicast_gateway.adapters.judge0.views import NotText, View
 from dicast_gateway.adapters.languages import installed_languages
 from dicast_gateway.adapters.messages import json_reply
-from dicast_gateway.callers import account_of
-from dicast_gateway.executing import execute
+from dicast_gateway.callers import account_of, as_caller
+from dicast_gateway.executing import execute, finished
 from dicast_gateway.threads import in_thread
+from dicast_server.budgets import Budget
+
+UNPACKED_ARCHIVES = Budget(total=4, share=2, max_waiting=200, wait_seconds=10)
+"""A small body can hold megabytes, so only a few are unpacked at a time, and only for a valid token."""
 
 
 async def create_submission(api: AsyncClient, request: Request) -> Response:
@@ -28,7 +33,7 @@ async def create_submission(api: AsyncClient, request: Request) -> Response:
     submission, view, waits = await read_parameters(request, translate)
     if submission.errors:
         return json_reply(submission.errors, 422)
-    execution = await start(request, submission, waits=waits)
+    execution = await execution_of(request, submission, waits=waits)
     if not waits:
         return json_reply({"token": execution.id}, 201)
     execution.request.CopyFrom(submission.request)
@@ -57,7 +62,7 @@ async def create_batch(api: AsyncClient, request: Request) -> Response:
             answers.append(submission.errors)
             continue
         try:
-            execution = await start(request, submission, waits=False)
+            execution = await execution_of(request, submission, waits=False)
         except DicastError as error:
             if not has_created and not isinstance(error, Invalid | NotReady):
                 raise
@@ -68,10 +73,27 @@ async def create_batch(api: AsyncClient, request: Request) -> Response:
     return json_reply(answers, 201 if has_created else 422)
 
 
-async def start(request: Request, submission: Submission, *, waits: bool) -> Execution:
-    whole = ExecuteRequest(no_wait=not waits)
+async def execution_of(request: Request, submission: Submission, *, waits: bool) -> Execution:
+    if not submission.archive:
+        submission.request.no_wait = not waits
+        return await execute(request, submission.request)
+    catalog = as_caller(request.app.state.catalog, request)
+    account = await account_of(request)
+    async with UNPACKED_ARCHIVES.hold(account):
+        execution = await execute(request, await in_thread(account, lambda: request_with_files(submission)))
+    if not waits:
+        return execution
+    await request.state.held.aclose()
+    return await finished(catalog, execution)
+
+
+def request_with_files(submission: Submission) -> ExecuteRequest:
+    """The request does not wait, so that the files are in memory only until the catalog has them."""
+    whole = ExecuteRequest(no_wait=True)
     whole.MergeFrom(submission.request)
-    if submission.archive:
-        # A small body can hold megabytes, so they are unpacked only for someone's token, and for one run at a time.
-        await in_thread(await account_of(request), lambda: add_files(whole, submission.archive, submission.source_file))
-    return await execute(request, whole)
+    files = unpacked(submission.archive)
+    if submission.is_project:
+        add_project(whole, files)
+    else:
+        add_files(whole, files, submission.source_file)
+    return whole

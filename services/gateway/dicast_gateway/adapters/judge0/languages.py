@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from dicast.errors import Invalid
 from dicast_gateway.adapters.languages import Installed
+from dicast_rules.judge0.submissions import PROJECT_ID
 
 
 class Family(NamedTuple):
@@ -30,6 +31,7 @@ FAMILIES = (
     Family("python", "Python", "script.py", (71, 92, 100, 109, 113)),
     Family("ruby", "Ruby", "script.rb", (72,)),
     Family("rust", "Rust", "main.rs", (73, 108)),
+    Family("c", "Multi-file program", "", (PROJECT_ID,)),
 )
 BY_ID = {number: family for family in FAMILIES for number in family.ids}
 
@@ -47,7 +49,7 @@ def offered_ids(installed: Installed) -> list[int]:
 def id_and_name(number: int, installed: Installed) -> dict[str, object]:
     """The name has the version that the nodes report, unless none has the language any more."""
     family = BY_ID[number]
-    if family.language not in installed:
+    if number == PROJECT_ID or family.language not in installed:
         return {"id": number, "name": family.title}
     version = installed[family.language].version.removeprefix(f"{family.title} ")
     return {"id": number, "name": f"{family.title} ({version})"}

@@ -14,7 +14,7 @@ from dicast.limits import KB, MIN_TIME_LIMIT_MS
 from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast_gateway.adapters.judge0.languages import family_with_id
 from dicast_gateway.adapters.languages import Installed
-from dicast_rules.judge0.submissions import FIXED_OPTIONS, LANGUAGE_ID_LABEL, MARK
+from dicast_rules.judge0.submissions import FIXED_OPTIONS, LANGUAGE_ID_LABEL, MARK, PROJECT_ID
 
 Value = TypeVar("Value")
 Errors = dict[str, list[str]]
@@ -47,6 +47,7 @@ class Submission:
     def __init__(self, attributes: Mapping[str, Any], installed: Installed, *, in_base64: bool) -> None:
         self.request = ExecuteRequest(labels=MARK)
         self.source_file = ""
+        self.is_project = False
         self.archive = b""
         self.errors: Errors = {}
         self._attributes = attributes
@@ -85,11 +86,15 @@ class Submission:
             raise Invalid("can't be blank", "language_id")
         family = family_with_id(number, installed)
         self.source_file = family.source_file
+        self.is_project = number == PROJECT_ID
         self.request.language = family.language
         self.request.labels[LANGUAGE_ID_LABEL] = str(number)
 
     def _read_source(self) -> None:
         source = self._content("source_code") or b""
+        if self.is_project:
+            self._check_blank_in_project("source_code", source.strip())
+            return
         if not source.strip():
             raise Invalid("can't be blank", "source_code")
         try:
@@ -99,6 +104,8 @@ class Submission:
 
     def _read_archive(self) -> None:
         self.archive = from_base64(self._value("additional_files", str) or "", "additional_files")
+        if self.is_project and not self.archive:
+            raise Invalid("can't be blank", "additional_files")
 
     def _read_case(self) -> None:
         if (stdin := self._content("stdin")) is not None:
@@ -137,8 +144,13 @@ class Submission:
         if stack and not stack >= memory:
             raise Invalid("cannot be below memory_limit, which alone bounds the stack, so leave it out", "stack_limit")
 
+    def _check_blank_in_project(self, name: str, value: object) -> None:
+        if self.is_project and value:
+            raise Invalid("must be blank in a multi-file program, whose scripts say what to compile and run", name)
+
     def _words(self, name: str) -> list[str]:
         text = self._value(name, str) or ""
+        self._check_blank_in_project(name, text.strip())
         if len(text) > MAX_ARGUMENTS_LENGTH:
             raise Invalid(f"is too long (maximum is {MAX_ARGUMENTS_LENGTH} characters)", name)
         try:
