@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dicast.v1 import judging_pb2
 from dicast.v1.execution_pb2 import Case, CaseResult, ExecuteRequest, Execution
 from dicast_rules.judge0.statuses import outputs_match, status_of
-from dicast_rules.judge0.submissions import LANGUAGE_ID_LABEL, callback_body
+from dicast_rules.judge0.submissions import callback_body
 
 
 def finished(verdict, *results, **fields):
@@ -16,7 +16,6 @@ def finished(verdict, *results, **fields):
         id="token",
         state=judging_pb2.JUDGING_STATE_FINISHED,
         verdict=verdict,
-        labels={LANGUAGE_ID_LABEL: "71"},
         results=results,
         request=ExecuteRequest(source="print(3)", cases=[Case(expected_output="3")]),
         **fields,

@@ -18,6 +18,7 @@ from dicast.limits import MB
 from dicast.v1.language_pb2 import Language
 from dicast_gateway.adapters.judge0.options import LIMITS, Submission, from_base64
 from dicast_rules.judge0.submissions import FIXED_OPTIONS
+from tests.receiver import Receiver
 from tests.running import zip_of
 
 C = 50
@@ -194,6 +195,21 @@ def test_standard_error_can_go_to_standard_output_in_order(run):
     source = "import os; os.write(1, b'a'); os.write(2, b'b'); os.write(1, b'c')"
     result = run(source, redirect_stderr_to_stdout=True, expected_output="abc")
     assert (result["stdout"], result["stderr"], result["status"]["id"]) == ("abc", None, 3)
+
+
+def test_the_callback_gets_the_result_by_put_in_base64(api, receiver):
+    body = {"source_code": SUM, "language_id": PYTHON, "stdin": "1 2", "callback_url": receiver.url}
+    token = api.post("/submissions", json=body).json()["token"]
+    call = receiver.request(1)
+    assert (call.method, call.json["stdout"]) == ("PUT", encoded(b"3\n"))
+    assert call.json == api.get(f"/submissions/{token}?base64_encoded=true").json()
+    assert api.get(f"/submissions/{token}?fields=callback_url").json() == {"callback_url": receiver.url}
+
+
+def test_a_callback_to_an_address_that_is_not_allowed_is_refused(api):
+    with Receiver("127.0.0.1") as private:
+        response = api.post("/submissions", json={"source_code": SUM, "language_id": PYTHON, "callback_url": private.url})
+    assert (response.status_code, list(response.json()), private.connections) == (422, ["callback_url"], 0)
 
 
 def test_bytes_that_are_not_text_need_base64(api, run):

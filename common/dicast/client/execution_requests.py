@@ -41,6 +41,7 @@ class PlainOptions(TypedDict, total=False):
     memory_limit_mb: int | None
     output_limit_kb: int | None
     stop_at_failure: bool
+    merge_stderr: bool
     compiler_arguments: Sequence[str]
     labels: Mapping[str, str]
     keep_seconds: int | None

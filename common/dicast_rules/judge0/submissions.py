@@ -34,7 +34,7 @@ FIXED_OPTIONS = {
 
 def callback_body(execution: Execution) -> bytes:
     """Returns the JSON that goes to a submission's `callback_url`."""
-    return json.dumps(selected(attributes_of(execution), DEFAULT_FIELDS, in_base64=True)).encode()
+    return json.dumps(selected(outcome_attributes(execution), DEFAULT_FIELDS, in_base64=True)).encode()
 
 
 def selected(attributes: Mapping[str, object], fields: Iterable[str], *, in_base64: bool) -> Attributes:
@@ -50,20 +50,27 @@ def selected(attributes: Mapping[str, object], fields: Iterable[str], *, in_base
 
 def attributes_of(execution: Execution) -> Attributes:
     """Returns all but `language`, whose name only the nodes know."""
-    status = status_of(execution)
     language_id = int(execution.labels[LANGUAGE_ID_LABEL])
     return {
-        "token": execution.id,
+        **outcome_attributes(execution),
         "language_id": language_id,
+        "created_at": iso_time(execution.create_time),
+        "finished_at": iso_time(execution.finish_time) if execution.HasField("finish_time") else None,
+        **source_attributes(None if language_id == PROJECT_ID else execution.request),
+        **request_attributes(execution.request),
+    }
+
+
+def outcome_attributes(execution: Execution) -> Attributes:
+    """These include the default fields, and need none of this API's labels."""
+    status = status_of(execution)
+    return {
+        "token": execution.id,
         "status": status.as_json(),
         "status_id": status.id,
         "compile_output": execution.compiler_output.encode() or None,
         "message": message_of(execution, status).encode() or None,
-        "created_at": iso_time(execution.create_time),
-        "finished_at": iso_time(execution.finish_time) if execution.HasField("finish_time") else None,
         **result_attributes(execution.results[0] if execution.results else None),
-        **request_attributes(execution.request),
-        **source_attributes(None if language_id == PROJECT_ID else execution.request),
     }
 
 
@@ -111,8 +118,8 @@ def request_attributes(request: ExecuteRequest) -> Attributes:
         "memory_limit": request.memory_limit_mb * KB,
         "stack_limit": request.memory_limit_mb * KB,
         "max_file_size": request.output_limit_kb,
-        "redirect_stderr_to_stdout": False,
-        "callback_url": None,
+        "redirect_stderr_to_stdout": request.merge_stderr,
+        "callback_url": request.callback.url or None,
         "additional_files": None,
     }
 

@@ -37,6 +37,7 @@ STARTABLE = re.compile(rb"#!|\x7fELF.{12}[\x02\x03]\x00", re.DOTALL)
 REST_OF_A_CHARACTER = re.compile(rb"\A[\x80-\xbf]{1,3}")
 STARTED_SOLUTION = (b'File "/box/main.py", line', b"/box/main.js:", b"/box/main.rb:", b"(Main.java:")
 """What runtimes print of a failure inside the solution. One that cannot start never gets that far."""
+WITH_MERGED_STDERR = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 
 
 def prepare(inputs: JobInputs, request: ExecuteRequest, machine: Machine) -> PreparedTask:
@@ -163,6 +164,8 @@ class ExecutionTask(ProgramTask):
             output_bytes=self._request.output_limit_kb * KB,
         )
         launch = self.solution.launch(limits)
+        if self._request.merge_stderr:
+            launch = launch._replace(argv=[*WITH_MERGED_STDERR, *launch.argv])
         program = {
             name: content
             for name, content in self.solution.files.items()

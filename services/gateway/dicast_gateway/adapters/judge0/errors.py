@@ -12,6 +12,8 @@ ATTRIBUTES = {
     "additional_files": "additional_files",
     "cases[0].arguments": "command_line_arguments",
     "compiler_arguments": "compiler_options",
+    "callback.url": "callback_url",
+    "cases[0].files": "additional_files",
     "time_limit_ms": "cpu_time_limit",
     "wall_time_limit_ms": "wall_time_limit",
     "memory_limit_mb": "memory_limit",

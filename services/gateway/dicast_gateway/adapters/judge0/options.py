@@ -11,7 +11,7 @@ import msgspec
 
 from dicast.errors import Invalid
 from dicast.limits import KB, MIN_TIME_LIMIT_MS
-from dicast.v1.execution_pb2 import ExecuteRequest
+from dicast.v1.execution_pb2 import CALLBACK_FORMAT_JUDGE0, Callback, ExecuteRequest
 from dicast_gateway.adapters.judge0.languages import family_with_id
 from dicast_gateway.adapters.languages import Installed
 from dicast_rules.judge0.submissions import FIXED_OPTIONS, LANGUAGE_ID_LABEL, MARK, PROJECT_ID
@@ -118,11 +118,11 @@ class Submission:
         self.request.compiler_arguments.extend(self._words("compiler_options"))
 
     def _read_redirection(self) -> None:
-        self._check_fixed_option("redirect_stderr_to_stdout", False)
+        self.request.merge_stderr = bool(self._value("redirect_stderr_to_stdout", bool))
 
     def _read_callback(self) -> None:
-        if self._value("callback_url", str):
-            raise Invalid("setting callback is not allowed", "callback_url")
+        if url := self._value("callback_url", str):
+            self.request.callback.CopyFrom(Callback(url=url, format=CALLBACK_FORMAT_JUDGE0))
 
     def _read_limit(self, name: str, limit: Range) -> None:
         value = self._value(name, float)

@@ -12,7 +12,7 @@ from dicast_gateway.adapters.judge0.languages import id_and_name
 from dicast_gateway.adapters.judge0.parameters import Parameters, is_set
 from dicast_gateway.adapters.languages import installed_languages
 from dicast_gateway.threads import in_thread_if_large
-from dicast_rules.judge0.submissions import DEFAULT_FIELDS, LANGUAGE_ID_LABEL, attributes_of, selected
+from dicast_rules.judge0.submissions import DEFAULT_FIELDS, LANGUAGE_ID_LABEL, attributes_of, outcome_attributes, selected
 
 EXAMPLE = Execution(labels={LANGUAGE_ID_LABEL: "0"}, request=ExecuteRequest(source=" ", cases=[Case()]))
 ALL_FIELDS = (*attributes_of(EXAMPLE), "language")
@@ -45,7 +45,10 @@ class View(NamedTuple):
             language = id_and_name(int(execution.labels[LANGUAGE_ID_LABEL]), await installed_languages(api))
 
         def write() -> msgspec.Raw:
-            attributes = attributes_of(execution) | {"language": language}
+            if self.fields == DEFAULT_FIELDS:
+                attributes = outcome_attributes(execution)
+            else:
+                attributes = attributes_of(execution) | {"language": language}
             try:
                 return msgspec.Raw(msgspec.json.encode(selected(attributes, self.fields, in_base64=self.in_base64)))
             except UnicodeDecodeError:
