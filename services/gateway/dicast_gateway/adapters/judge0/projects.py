@@ -7,12 +7,11 @@ and limits, its failure is a Compile error, and none of its time or memory count
 import io
 import tarfile
 from collections.abc import Mapping
-from pathlib import Path
 
 from dicast.errors import Invalid
 from dicast.v1.execution_pb2 import ExecuteRequest
+from dicast_gateway.adapters.folders import SANDBOXED
 
-SANDBOXED = Path(__file__).parent.parent / "sandboxed"
 STARTER = (SANDBOXED / "run_project.c").read_text()
 COMPILE_STEP = (SANDBOXED / "compile_project.sh").read_text()
 RUN_SCRIPTS = ("run", "run.sh")
