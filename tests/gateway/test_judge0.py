@@ -14,10 +14,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dicast.connection import EXTERNAL_USER
 from dicast.limits import MB
 from dicast.v1.language_pb2 import Language
+from dicast.v1.user_pb2 import ROLE_SERVICE
 from dicast_gateway.adapters.judge0.options import LIMITS, Submission, from_base64
 from dicast_rules.judge0.submissions import FIXED_OPTIONS
+from tests.holding import Gate
 from tests.receiver import Receiver
 from tests.running import zip_of
 
@@ -98,14 +101,14 @@ def test_the_real_client_starts_programs_and_waits_for_them_later(client):
     assert [each.status for each in started] == [None, None]
     assert [(each.status, each.stdout) for each in judge0.wait(client=client, submissions=started)] == [(3, "é\n")] * 2
     unread = judge0.Submission(token=started[0].token)
-    read = judge0.get_submissions(client=client, submissions=unread, fields=["stdout"])
+    read = client.get_submission(unread, fields=["stdout"])
     assert (read.stdout, read.status) == ("é\n", None)
 
 
 def test_the_real_client_runs_a_project_whose_compiling_is_not_timed(client):
     files = {
         "compile": "sleep 1.1; mkdir out; gcc -o out/double src/double.c; echo built",
-        "run": "./tell.sh; out/double",
+        "run": "\ufeff./tell.sh\r\nout/double\r\n",
         "tell.sh": "#!/bin/sh\necho twice",
         "src/double.c": '#include <stdio.h>\nint main() { int a; scanf("%d", &a); printf("%d", 2 * a); }',
     }
@@ -241,6 +244,26 @@ def test_a_batch_says_which_submissions_it_took(api):
         assert api.post("/submissions/batch", json={"submissions": submissions}).status_code == 400
 
 
+def test_a_full_queue_is_a_429_that_says_when_to_come_back(stack, account):
+    service = account(ROLE_SERVICE)
+    gate = Gate()
+    held = {"source_code": gate.code, "language_id": PYTHON, "cpu_time_limit": 60, "wall_time_limit": 60}
+    with http_client(stack, service.token) as own:
+        own.headers[EXTERNAL_USER] = "ann"  # who has a smaller share to fill
+        tokens = []
+        while (batch := own.post("/submissions/batch", json={"submissions": [held] * 20})).status_code == 201:
+            tokens += [each["token"] for each in batch.json() if "error" not in each]
+        single = own.post("/submissions?wait=true", json=held)
+        undeleted = own.delete(f"/submissions/{tokens[-1]}")
+    for token in reversed(tokens):
+        service.on_behalf_of("ann").delete_execution(token)
+    gate.open_until(lambda: not gate.waiting())
+    for refusal in (batch, single):
+        assert (refusal.status_code, list(refusal.json())) == (429, ["error"])
+        assert int(refusal.headers["Retry-After"]) >= 1
+    assert undeleted.json() == {"error": "submission cannot be deleted because its status is 1 (In Queue)"}
+
+
 def test_an_account_lists_and_deletes_only_its_own(stack, api, teacher):
     native = teacher.execute("print(1)", language="python")
     with http_client(stack, teacher.token) as own:
@@ -273,6 +296,7 @@ def test_an_account_lists_and_deletes_only_its_own(stack, api, teacher):
         ("additional_files", "not base64!", "is not Base64"),
         pytest.param("additional_files", encoded(b"text"), "not a ZIP", id="no ZIP"),
         pytest.param("additional_files", encoded(zip_of({"../a": "1"})), "cannot be a file's name", id="outside"),
+        pytest.param("additional_files", encoded(zip_of({"a": "1", "./a": "2"})), "twice", id="twice"),
         pytest.param("additional_files", encoded(zip_of({"a": bytes(11 * MB)})), "the limit", id="large"),
         pytest.param("additional_files", encoded(zip_of({"a": "1"}, zipfile.ZIP_BZIP2)), "bzip2", id="bzip2"),
     ],

@@ -58,9 +58,9 @@ class Submission:
         for name, limit in LIMITS.items():
             with self._noting_errors():
                 self._read_limit(name, limit)
-        for name, fixed in FIXED_OPTIONS.items():
+        for name in FIXED_OPTIONS.keys() & attributes.keys():
             with self._noting_errors():
-                self._check_fixed_option(name, fixed)
+                self._check_fixed_option(name, FIXED_OPTIONS[name])
         for step in (
             self._read_source,
             self._read_archive,
