@@ -211,7 +211,9 @@ def test_the_callback_gets_the_result_by_put_in_base64(api, receiver):
 
 def test_a_callback_to_an_address_that_is_not_allowed_is_refused(api):
     with Receiver("127.0.0.1") as private:
-        response = api.post("/submissions", json={"source_code": SUM, "language_id": PYTHON, "callback_url": private.url})
+        response = api.post(
+            "/submissions", json={"source_code": SUM, "language_id": PYTHON, "callback_url": private.url}
+        )
     assert (response.status_code, list(response.json()), private.connections) == (422, ["callback_url"], 0)
 
 

@@ -12,7 +12,13 @@ from dicast_gateway.adapters.judge0.languages import id_and_name
 from dicast_gateway.adapters.judge0.parameters import Parameters, is_set
 from dicast_gateway.adapters.languages import installed_languages
 from dicast_gateway.threads import in_thread_if_large
-from dicast_rules.judge0.submissions import DEFAULT_FIELDS, LANGUAGE_ID_LABEL, attributes_of, outcome_attributes, selected
+from dicast_rules.judge0.submissions import (
+    DEFAULT_FIELDS,
+    LANGUAGE_ID_LABEL,
+    attributes_of,
+    outcome_attributes,
+    selected,
+)
 
 EXAMPLE = Execution(labels={LANGUAGE_ID_LABEL: "0"}, request=ExecuteRequest(source=" ", cases=[Case()]))
 ALL_FIELDS = (*attributes_of(EXAMPLE), "language")
