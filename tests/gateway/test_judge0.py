@@ -107,7 +107,8 @@ def test_the_real_client_starts_programs_and_waits_for_them_later(client):
 
 def test_the_real_client_runs_a_project_whose_compiling_is_not_timed(client):
     files = {
-        "compile": "sleep 1.1; mkdir out; gcc -o out/double src/double.c; echo built",
+        "compile": "sleep 1.1; make -s; echo built",
+        "Makefile": "all:\n\tmkdir out\n\tgcc -o out/double src/double.c",
         "run": "\ufeff./tell.sh\r\nout/double\r\n",
         "tell.sh": "#!/bin/sh\necho twice",
         "src/double.c": '#include <stdio.h>\nint main() { int a; scanf("%d", &a); printf("%d", 2 * a); }',
@@ -210,10 +211,9 @@ def test_the_callback_gets_the_result_by_put_in_base64(api, receiver):
 
 
 def test_a_callback_to_an_address_that_is_not_allowed_is_refused(api):
+    body = {"source_code": SUM, "language_id": PYTHON}
     with Receiver("127.0.0.1") as private:
-        response = api.post(
-            "/submissions", json={"source_code": SUM, "language_id": PYTHON, "callback_url": private.url}
-        )
+        response = api.post("/submissions", json=body | {"callback_url": private.url})
     assert (response.status_code, list(response.json()), private.connections) == (422, ["callback_url"], 0)
 
 

@@ -40,6 +40,8 @@ ALLOWED = """
     socketpair sendto recvfrom recvmsg shutdown getsockname inotify_add_watch
 """
 ALLOWED_FOR_COMPILERS = "copy_file_range sendmsg"
+ANSWERED_WHERE_FILES_CAN_START = " setresuid setresgid"
+"""`make` calls these before each command, and gives up on an error. They succeed and do nothing."""
 
 ALLOW = 0x7FFF0000
 FAIL_WITH = 0x00050000
@@ -127,6 +129,7 @@ REFUSED_WHERE_FILES_CAN_START = [
     *(refuse("open", has_bits(1, flag), lacks_read(2, stat.S_IXUSR)) for flag in CREATING_FLAGS),
     *(refuse("openat", has_bits(2, flag), lacks_read(3, stat.S_IXUSR)) for flag in CREATING_FLAGS),
     refuse("umask", has_bits(0, stat.S_IRUSR), error=0),  # its callers expect no error
+    *(refuse(call, error=0) for call in ANSWERED_WHERE_FILES_CAN_START.split()),
 ]
 
 
@@ -136,6 +139,7 @@ def filters(for_compilers: bool, executes_scratch: bool = False) -> list[bytes]:
     allowed = ALLOWED + ALLOWED_FOR_COMPILERS if for_compilers else ALLOWED
     refused = REFUSED if for_compilers else REFUSED + REFUSED_FOR_SOLUTIONS
     if for_compilers or executes_scratch:
+        allowed += ANSWERED_WHERE_FILES_CAN_START
         refused = refused + REFUSED_WHERE_FILES_CAN_START
     return [
         compile_filter(ALLOW, refused),

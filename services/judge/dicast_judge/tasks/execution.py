@@ -165,7 +165,7 @@ class ExecutionTask(ProgramTask):
         )
         launch = self.solution.launch(limits)
         if self._request.merge_stderr:
-            launch = launch._replace(argv=[*WITH_MERGED_STDERR, *launch.argv])
+            launch = launch._replace(argv=[*WITH_MERGED_STDERR, *launch.argv], warm=None)
         program = {
             name: content
             for name, content in self.solution.files.items()
