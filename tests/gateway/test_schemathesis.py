@@ -33,6 +33,7 @@ REAL = {
     "submission": 1,
     "number": 1,
     "name": "one",
+    "key": "one",
     **dict.fromkeys(("user", "id"), "one"),
     "contest": "sum",
     **dict.fromkeys(("clarification", "rejudge"), 1),
@@ -48,9 +49,24 @@ def spoil_urls(body):
     spoil_urls(body.get("callback"))
 
 
+def new_execution(url, token):
+    started = httpx.post(
+        f"{url}/v1/executions",
+        json={"language": "python", "source": "print(1)", "no_wait": True},
+        headers={"Authorization": f"Bearer {token}"},
+        verify=False,
+        trust_env=False,
+    )
+    return started.json()["id"]
+
+
 def aim(case, url, token):
     case.headers.pop("Dicast-External-User", None)
     case.path_parameters.update({name: REAL[name] for name in case.path_parameters if name in REAL})
+    if "execution" in case.path_parameters:
+        case.path_parameters["execution"] = new_execution(url, token)
+    if case.path in ("/v1/executions", "/v1/executions:stream") and isinstance(case.body, dict):
+        case.body |= {"language": "python", "source": "print(1)"}
     if case.method != "GET":
         problem = httpx.patch(
             f"{url}/v1/problems/sum",
@@ -71,6 +87,7 @@ def own(tmp_path_factory):
         published(client, "sum", [("1 2", "3")] * 3, samples=[("1 1", "2")])
         client.update_draft("sum", title="Draft", **at(client, "sum"))
         client.create_user("one", ROLE_STUDENT)
+        client.put_execution_file("one", "1")
         client.create_contest("sum", CONTEST_RULE_ICPC, 60, problems=["sum"])
         client.wait(client.submit("sum.A", RIGHT).id)
         client.add_participants("sum", ["one"]), client.clarify("sum", "Hello."), client.create_rejudge(contest="sum")
