@@ -16,7 +16,7 @@ from dicast_gateway.adapters.jobe.run_specs import read_run
 from dicast_gateway.adapters.languages import installed_languages
 from dicast_gateway.adapters.messages import decoded_json, json_reply, translated_reply
 from dicast_gateway.executing import execute
-from dicast_gateway.rest.decoding import parsed_body
+from dicast_gateway.rest.decoding import EXECUTION, parsed_body
 from dicast_gateway.rest.routes import error_headers
 
 VERSION_NUMBER = re.compile(r"\d+(\.\d+)+")
@@ -39,7 +39,7 @@ def version_of(language: Language) -> str:
 async def run(api: AsyncClient, request: Request) -> Response:
     try:
         installed = await installed_languages(api)
-        wanted = await parsed_body(request, lambda body: execution_for(read_run(body), installed))
+        wanted = await parsed_body(request, lambda body: execution_for(read_run(body), installed), EXECUTION)
         execution = await execute(request, wanted)
     except NotFound as error:
         if error.field == "execution":  # deleted meanwhile
@@ -53,7 +53,7 @@ async def run(api: AsyncClient, request: Request) -> Response:
 
 
 async def put_file(api: AsyncClient, request: Request) -> Response:
-    upload = await parsed_body(request, lambda body: decoded_json(body, Upload))
+    upload = await parsed_body(request, lambda body: decoded_json(body, Upload), EXECUTION)
     await api.put_execution_file(request.path_params["key"], upload.file_contents)
     return Response(status_code=204)
 

@@ -15,7 +15,11 @@ from dicast_rules.executions import MAX_WALL_TIME_LIMIT_MS
 
 FUSION_IDS = {"javascript": "nodejs"}
 """Every other language has the same id in both systems."""
+WITHOUT_COMPILE_STEP = ("python", "javascript", "ruby", "csharp")
+"""SandboxFusion only runs these, so their syntax errors are the run's."""
+DEFAULT_SECONDS = 10
 DEFAULT_MEMORY_MB = 1024
+MIN_RUN_SECONDS = 0.1
 MAX_RUN_SECONDS = MAX_WALL_TIME_LIMIT_MS // 1000
 SCRIPT_NAME = "__script__.py"
 Seconds = Annotated[float, Meta(gt=0)]
@@ -27,8 +31,8 @@ class RunCode(Struct, rename={"memory_limit_mb": "memory_limit_MB"}):
     code: str
     language: str
     stdin: str | None = None
-    compile_timeout: Seconds = 10
-    run_timeout: Seconds = 10
+    compile_timeout: Seconds = DEFAULT_SECONDS
+    run_timeout: Seconds = DEFAULT_SECONDS
     memory_limit_mb: int = -1
     files: Annotated[dict[str, str | None], Meta(max_length=1000)] = {}
     fetch_files: Annotated[list[str], Meta(max_length=1000)] = []
@@ -36,8 +40,7 @@ class RunCode(Struct, rename={"memory_limit_mb": "memory_limit_MB"}):
 
 def execution_for(run: RunCode, installed: Installed) -> ExecuteRequest:
     language = language_of(run, installed)
-    if run.run_timeout > MAX_RUN_SECONDS:
-        raise Invalid(f"run_timeout can be at most {MAX_RUN_SECONDS} seconds on this server.")
+    check_timeouts(run, language)
     milliseconds = math.ceil(run.run_timeout * 1000)
     execution = ExecuteRequest(
         language=language.id,
@@ -68,6 +71,13 @@ def language_of(run: RunCode, installed: Installed) -> Language:
     if run.language not in offered:
         raise Invalid(f"This server does not run {quoted(run.language)}. It has: {', '.join(offered) or 'none'}.")
     return offered[run.language]
+
+
+def check_timeouts(run: RunCode, language: Language) -> None:
+    if not MIN_RUN_SECONDS <= run.run_timeout <= MAX_RUN_SECONDS:
+        raise Invalid(f"run_timeout must be from {MIN_RUN_SECONDS} to {MAX_RUN_SECONDS} seconds on this server.")
+    if run.compile_timeout < DEFAULT_SECONDS and language.id not in WITHOUT_COMPILE_STEP:
+        raise Invalid(f"This server cannot stop a compiler early. Set compile_timeout to {DEFAULT_SECONDS} or more.")
 
 
 def memory_mb(run: RunCode, language: Language) -> int:

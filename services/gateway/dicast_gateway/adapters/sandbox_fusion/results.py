@@ -1,17 +1,18 @@
 """Turns a finished execution into the response of `/run_code`."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
 
+from dicast.errors import Invalid
 from dicast.v1 import judging_pb2
 from dicast.v1.execution_pb2 import CaseResult, Execution
 from dicast_gateway.adapters.folders import SYNTAX_ERROR
-from dicast_gateway.adapters.sandbox_fusion.executions import plain_path
+from dicast_gateway.adapters.sandbox_fusion.executions import WITHOUT_COMPILE_STEP, plain_path
 from dicast_rules.executions import bytes_of
 
-WITHOUT_COMPILE_STEP = ("python", "javascript", "ruby", "csharp")
-"""SandboxFusion only runs these, so their syntax errors are the run's."""
+COMPILER_TIMED_OUT = re.compile(r"(?:Compiling took more than|The compiler did not finish within) ([\d.]+) s\.")
 KILLED = -9
 STOPPED_AT_LIMIT = (judging_pb2.VERDICT_MEMORY_LIMIT_EXCEEDED, judging_pb2.VERDICT_OUTPUT_LIMIT_EXCEEDED)
 
@@ -33,15 +34,14 @@ class RunCodeResponse(Struct):
     files: dict[str, bytes] = {}
 
 
-def response_for(execution: Execution, fetch_files: list[str]) -> RunCodeResponse:
+def response_for(execution: Execution, fetch_files: list[str], compile_timeout: float) -> RunCodeResponse:
     if execution.verdict == judging_pb2.VERDICT_JUDGE_ERROR:
         return RunCodeResponse("SandboxError", execution.failure or "The sandbox failed. Try again.")
     compiles = execution.language not in WITHOUT_COMPILE_STEP
     if execution.verdict == judging_pb2.VERDICT_COMPILE_ERROR:
-        refusal = CommandResult(return_code=1, stderr=execution.compiler_output)
         if compiles:
-            return RunCodeResponse("Failed", compile_result=refusal)
-        return RunCodeResponse("Failed", run_result=refusal)
+            return RunCodeResponse("Failed", compile_result=failed_compile(execution.compiler_output, compile_timeout))
+        return RunCodeResponse("Failed", run_result=CommandResult(return_code=1, stderr=execution.compiler_output))
     case = execution.results[0]
     whole = {file.name: bytes_of(file) for file in case.files if file.name not in case.truncated}
     return RunCodeResponse(
@@ -51,6 +51,17 @@ def response_for(execution: Execution, fetch_files: list[str]) -> RunCodeRespons
         run_result=run_result_of(case),
         files={name: whole[plain_path(name)] for name in fetch_files if plain_path(name) in whole},
     )
+
+
+def failed_compile(compiler_output: str, compile_timeout: float) -> CommandResult:
+    """A node's own limit stands in for `compile_timeout`. A longer one is refused only if the compiler needed it."""
+    timed_out = COMPILER_TIMED_OUT.match(compiler_output)
+    if not timed_out:
+        return CommandResult(return_code=1, stderr=compiler_output)
+    seconds = float(timed_out[1])
+    if compile_timeout > seconds:
+        raise Invalid(f"This server stopped the compiler after {seconds:g} s, and cannot honour a longer compile_timeout.")
+    return CommandResult("TimeLimitExceeded", seconds, return_code=None, stderr=compiler_output)
 
 
 def message_about(case: CaseResult) -> str:

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from dicast.client import AsyncClient
-from dicast.errors import DicastError, Invalid, NotFound, TooMuch, Unavailable
+from dicast.errors import DicastError, Invalid, NotFound, NotReady, TooMuch, Unavailable
 from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast_gateway.adapters.contract import Adapter
 from dicast_gateway.adapters.languages import installed_languages
@@ -15,7 +15,7 @@ from dicast_gateway.adapters.messages import decoded_json, json_reply, translate
 from dicast_gateway.adapters.sandbox_fusion.executions import RunCode, execution_for
 from dicast_gateway.adapters.sandbox_fusion.results import response_for
 from dicast_gateway.executing import execute
-from dicast_gateway.rest.decoding import parsed_body
+from dicast_gateway.rest.decoding import EXECUTION, parsed_body
 
 ROUTES_NOT_SERVED = (
     "POST /run_jupyter",
@@ -32,7 +32,7 @@ ROUTES_NOT_SERVED = (
 async def run_code(api: AsyncClient, request: Request) -> Response:
     try:
         return await executed(api, request)
-    except (TooMuch, Unavailable) as error:
+    except (TooMuch, Unavailable, NotReady) as error:
         # verl repeats a request only after a 504, and scores any other refusal as a failed test.
         if request.query_params.get("busy") == "504":
             return error_response(error, 504)
@@ -42,13 +42,13 @@ async def run_code(api: AsyncClient, request: Request) -> Response:
 async def executed(api: AsyncClient, request: Request) -> Response:
     installed = await installed_languages(api)
 
-    def translate(body: bytes) -> tuple[ExecuteRequest, list[str]]:
+    def translate(body: bytes) -> tuple[ExecuteRequest, list[str], float]:
         run = decoded_json(body, RunCode)
-        return execution_for(run, installed), run.fetch_files
+        return execution_for(run, installed), run.fetch_files, run.compile_timeout
 
-    wanted, fetch_files = await parsed_body(request, translate)
+    wanted, fetch_files, compile_timeout = await parsed_body(request, translate, EXECUTION)
     execution = await execute(request, wanted)
-    return await translated_reply(request, [execution], lambda: response_for(execution, fetch_files))
+    return await translated_reply(request, [execution], lambda: response_for(execution, fetch_files, compile_timeout))
 
 
 async def ping(api: AsyncClient, request: Request) -> Response:

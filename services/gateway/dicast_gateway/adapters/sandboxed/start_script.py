@@ -31,7 +31,8 @@ if arguments[0] != name:  # options, which only a new interpreter can take
 sys.argv = arguments
 sys.path.insert(0, os.getcwd())
 sys.path.extend(site.getsitepackages())
-starter = sys.modules["__main__"]
+site.sethelper()
+starter = sys.modules["__main__"]  # keeps this module alive
 script = sys.modules["__main__"] = type(sys)("__main__")
 vars(script).update(__file__=path, __builtins__=sys.modules["builtins"])
 try:
