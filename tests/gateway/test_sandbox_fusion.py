@@ -7,6 +7,12 @@ import pytest
 import sandbox_fusion
 from sandbox_fusion import RunCodeRequest
 
+from dicast.errors import Invalid
+from dicast_gateway.adapters.sandbox_fusion.results import failed_compile
+from dicast_judge.running.slot import compiler_exceeded
+from dicast_judge.sandbox import spawner
+from dicast_judge.sandbox.launches import Limits
+
 pytestmark = pytest.mark.filterwarnings("ignore:The `dict` method is deprecated")  # which that client calls
 VERL = {
     "compile_timeout": 10,
@@ -90,6 +96,30 @@ def test_a_compile_error_has_no_run(run):
     assert "missing" in response.compile_result.stderr
 
 
+def test_cpp_includes_files_from_folders_and_links_none(run):
+    files = {"a/b.h": encoded(b'#include "c.cpp"'), "a/c.cpp": encoded(b"int code = 7;"), "d.cpp": encoded(b"not C++")}
+    response = run('#include "a/b.h"\nint main() { return code; }', "cpp", files=files)
+    assert (response.compile_result.stderr, response.run_result.return_code) == ("", 7)
+
+
+@pytest.mark.parametrize("limit", [spawner.TIME, spawner.WALL_TIME])
+def test_a_compiler_that_a_node_stopped_has_timed_out_unless_it_was_promised_longer(limit):
+    said = compiler_exceeded(limit, Limits(15, 30, memory_bytes=1, output_bytes=1))
+    assert failed_compile(said, compile_timeout=10).status == "TimeLimitExceeded"
+    with pytest.raises(Invalid, match="cannot honour a longer compile_timeout"):
+        failed_compile(said, compile_timeout=60)
+
+
+def test_a_python_script_has_the_usual_builtins_and_ends_in_the_usual_way(run):
+    code = "import random; left_open = open('out', 'w'); left_open.write(f'{random.OWN} {callable(help)}')"
+    response = run(code, files={"random.py": encoded(b"OWN = 1")}, fetch_files=["out"], compile_timeout=1)
+    assert response.files == {"out": encoded(b"1 True")}
+
+
+def test_an_input_can_be_as_large_as_an_executions(run):
+    assert run("print(len(input()))", stdin="x" * 7_000_000).run_result.stdout == "7000000\n"
+
+
 def test_java_starts_main_with_assertions_on(run):
     response = run("class Main { public static void main(String[] arguments) { assert 1 > 2; } }", "java")
     assert (response.status, response.compile_result.return_code, response.run_result.return_code) == ("Failed", 0, 1)
@@ -109,7 +139,8 @@ def test_verls_request_is_held_to_its_memory_limit(http):
     ("fields", "said"),
     [
         ({"language": "lean"}, 'does not run "lean". It has: c, cpp'),
-        ({"run_timeout": 600}, "run_timeout can be at most"),
+        ({"run_timeout": 600}, "run_timeout must be from 0.1 to 60"),
+        ({"language": "cpp", "compile_timeout": 1}, "cannot stop a compiler early"),
         ({"run_timeout": 0}, "run_timeout"),
         ({"memory_limit_MB": 100_000}, "memory_limit_MB can be at most"),
         ({"files": {"a.txt": "plain text!"}}, "not base64"),

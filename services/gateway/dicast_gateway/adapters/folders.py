@@ -39,24 +39,15 @@ def start_script(
     case.arguments[:] = [written_limits, name, *options, name, *case.arguments]
 
 
-def add_files(execution: ExecuteRequest, files: Iterable[InlineFile]) -> None:
-    """The compiler sees the files that are in no subfolder, and the program sees all."""
-    for file in files:
-        if "/" in file.name:
-            execution.cases[0].files.append(file)
-        else:
-            execution.files.append(file)
-
-
 def add_c_files(execution: ExecuteRequest, files: Sequence[InlineFile], to_compile: Collection[str]) -> None:
     """A node compiles every C and C++ source that its compiler sees, and these APIs only the ones that are named."""
     included = set(INCLUDE.findall(execution.source))
     has_headers = any(file.name.endswith(HEADER_SUFFIXES) for file in files)
     for file in files:
         if file.name in to_compile or not file.name.endswith(C_SOURCE_SUFFIXES):
-            add_files(execution, [file])
+            execution.files.append(file)
         elif file.name in included or has_headers:
-            add_files(execution, only_when_included(file))
+            execution.files.extend(only_when_included(file))
         else:
             execution.cases[0].files.append(file)
 

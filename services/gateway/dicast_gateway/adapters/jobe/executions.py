@@ -130,7 +130,7 @@ def without_own_language(words: list[str], language: str) -> list[str]:
 def arrange_java(execution: ExecuteRequest, run: Run, files: list[InlineFile]) -> None:
     refuse_others(run, "compileargs", "interpreterargs", "main_class", "numprocs")
     limit_of("numprocs", run.parameters.numprocs, JAVA_PROCESSES)  # Jobe disregards any up to this
-    folders.add_files(execution, files)
+    execution.files.extend(files)
     compiler_options, compiler_path = split_off_class_path(words_of(run.parameters.compileargs))
     run_options, run_path = split_off_class_path(words_of(run.parameters.interpreterargs, "-Xrs -Xss8m -Xmx200m"))
     execution.compiler_arguments.extend(compiler_options)
@@ -168,7 +168,7 @@ def arrange_javascript(execution: ExecuteRequest, run: Run, files: list[InlineFi
         refuse_others(run)
     if options:
         execution.source = in_strict_mode(run.source)
-    folders.add_files(execution, files)
+    execution.files.extend(files)
 
 
 def in_strict_mode(source: str) -> str:
@@ -181,7 +181,7 @@ def in_strict_mode(source: str) -> str:
 def arrange_other(execution: ExecuteRequest, run: Run, files: list[InlineFile]) -> None:
     refuse_others(run, "compileargs")
     execution.compiler_arguments.extend(words_of(run.parameters.compileargs))
-    folders.add_files(execution, files)
+    execution.files.extend(files)
 
 
 ARRANGERS: dict[str, Callable[[ExecuteRequest, Run, list[InlineFile]], None]] = {

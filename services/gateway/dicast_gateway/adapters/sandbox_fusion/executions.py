@@ -57,7 +57,7 @@ def execution_for(run: RunCode, installed: Installed) -> ExecuteRequest:
     elif language.id == "cpp":
         folders.add_c_files(execution, files, to_compile=())
     else:
-        folders.add_files(execution, files)
+        execution.files.extend(files)
     if language.id == "java":
         if jars := [file.name for file in execution.files if file.name.endswith(".jar")]:
             execution.compiler_arguments.extend(["-cp", ":".join([".", *jars])])

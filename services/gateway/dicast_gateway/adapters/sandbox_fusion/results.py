@@ -60,7 +60,9 @@ def failed_compile(compiler_output: str, compile_timeout: float) -> CommandResul
         return CommandResult(return_code=1, stderr=compiler_output)
     seconds = float(timed_out[1])
     if compile_timeout > seconds:
-        raise Invalid(f"This server stopped the compiler after {seconds:g} s, and cannot honour a longer compile_timeout.")
+        raise Invalid(
+            f"This server stopped the compiler after {seconds:g} s, and cannot honour a longer compile_timeout."
+        )
     return CommandResult("TimeLimitExceeded", seconds, return_code=None, stderr=compiler_output)
 
 

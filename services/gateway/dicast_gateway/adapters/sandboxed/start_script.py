@@ -32,9 +32,10 @@ sys.argv = arguments
 sys.path.insert(0, os.getcwd())
 sys.path.extend(site.getsitepackages())
 site.sethelper()
+site.setcopyright()
 starter = sys.modules["__main__"]  # keeps this module alive
 script = sys.modules["__main__"] = type(sys)("__main__")
-vars(script).update(__file__=path, __builtins__=sys.modules["builtins"])
+vars(script).update(__file__=path, __annotations__={}, __builtins__=sys.modules["builtins"])
 try:
     exec(code, vars(script))
 except SystemExit:
