@@ -8,13 +8,17 @@ import site
 import sys
 
 SYNTAX_ERROR = "\0syntax error\n"
+USUAL_NPROC = 128
 
 limits, name, *arguments = sys.argv[1:]
 for limit in limits.split():
     import resource
 
-    kind, value = limit.split("=")
-    resource.setrlimit(getattr(resource, f"RLIMIT_{kind}"), (int(value), int(value)))
+    kind, written = limit.split("=")
+    value = int(written)
+    if kind == "NPROC":  # A warm interpreter counts as a process, so its sandbox allows one more than usual.
+        value += resource.getrlimit(resource.RLIMIT_NPROC)[0] - USUAL_NPROC
+    resource.setrlimit(getattr(resource, f"RLIMIT_{kind}"), (value, value))
 
 path = os.path.abspath(name)
 try:
