@@ -126,8 +126,6 @@ def replay(client: Client, reply: Reply, delivery: str | None, failed: bool, web
 def state_of(shown: Webhook) -> str:
     if shown.disabled:
         return f"Disabled. {shown.disabled_reason}"
-    if shown.HasField("resume_time"):
-        return f"Paused by its Retry-After until {local_time(shown.resume_time)}."
     return "Enabled."
 
 

@@ -57,7 +57,7 @@ from dicast_catalog.submissions.intake import Intake
 from dicast_catalog.submissions.methods import Submissions
 from dicast_catalog.verification.methods import Verifications
 from dicast_catalog.webhooks.methods import Webhooks
-from dicast_catalog.webhooks.running import keep_delivering
+from dicast_catalog.webhooks.running import Deliverer
 from dicast_catalog.webhooks.transport import Transport
 from dicast_server.blobs import Blobs, connect_to_testfiles
 from dicast_server.lifecycle import allow_many_connections, freeze_start_up_objects, switch_threads_often
@@ -103,7 +103,8 @@ async def serve() -> None:
         tasks.create_task(preparer.keep_preparing())
         tasks.create_task(keep_house(database, testfiles))
         tasks.create_task(keep_deleting_expired(database))
-        tasks.create_task(keep_delivering(database, news, blobs, transport, has_deliveries))
+        deliverer = Deliverer(database, news, blobs, transport, has_deliveries)
+        deliverer.start(tasks)
         revocations = Revocations(database, nats)
         await revocations.start(tasks)
 
@@ -142,7 +143,7 @@ async def serve() -> None:
             "UserService": Users(database, sign_ins, revocations),
             "VerificationService": verifications,
             "VersionService": Versions(database, blobs, limits.tests),
-            "WebhookService": Webhooks(database, news, transport, networks, has_deliveries),
+            "WebhookService": Webhooks(database, news, transport, networks, deliverer),
         }
         services = {each: with_receipts(database, each, by_name[each.name]) for each in public_services()}
         admission = Admission(database, gateway_secret, revocations, shares, disk)

@@ -10,7 +10,6 @@ CREATE TABLE webhooks (
     rotated_at timestamptz,
     rotation_request_id text,
     disabled_reason text, -- null while it is enabled
-    resumes_at timestamptz, -- from the receiver's Retry-After
     position bigint NOT NULL, -- in `events`: the results up to here have their deliveries
     created_at timestamptz NOT NULL DEFAULT now(),
     UNIQUE (user_id, request_id)
@@ -27,7 +26,7 @@ CREATE TABLE deliveries (
     -- Each webhook has a queue, and all of an account's callbacks share one.
     queue bigint NOT NULL GENERATED ALWAYS AS (coalesce(webhook_id, -user_id)) STORED,
     submission_id bigint,
-    execution_id bigint REFERENCES executions ON DELETE CASCADE,
+    execution_public_id uuid, -- not a reference, since the delivery outlasts the execution
     state smallint NOT NULL DEFAULT 1, -- dicast.v1.DeliveryState
     due_at timestamptz DEFAULT now(), -- null unless it is pending. During an attempt, when the replica's lease ends.
     tries integer NOT NULL DEFAULT 0, -- since it was queued or replayed
@@ -38,5 +37,4 @@ CREATE TABLE deliveries (
 CREATE INDEX ON deliveries (queue, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX ON deliveries (user_id, state, id);
 CREATE INDEX ON deliveries (webhook_id, state, id) WHERE webhook_id IS NOT NULL;
-CREATE INDEX ON deliveries (execution_id) WHERE execution_id IS NOT NULL;
 CREATE INDEX ON deliveries (ended_at) WHERE ended_at IS NOT NULL;

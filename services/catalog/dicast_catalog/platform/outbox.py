@@ -58,8 +58,8 @@ def insert_execution_deliveries(finished: str) -> str:
     `finished` has its `id`, `user_id` and `callback_url`. Executions are many and seldom told of, so they have no
     events. A webhook that is being deleted is skipped, since waiting for it would hold up other accounts' results.
     """
-    return f"""INSERT INTO deliveries (user_id, webhook_id, execution_id)
-        SELECT e.user_id, told.id, e.id FROM {finished} e, LATERAL (
+    return f"""INSERT INTO deliveries (user_id, webhook_id, execution_public_id)
+        SELECT e.user_id, told.id, (SELECT public_id FROM executions WHERE id = e.id) FROM {finished} e, LATERAL (
             SELECT id FROM (
                 SELECT id FROM webhooks w WHERE w.user_id = e.user_id AND disabled_reason IS NULL
                     AND '{WebhookEvent.EXECUTION}' = ANY(events) FOR KEY SHARE SKIP LOCKED) enabled

@@ -26,6 +26,9 @@ class ResultFollower:
         self._database = database
         self._news = news
         self._has_deliveries = has_deliveries
+        self._has_followers = False
+        self.has_changes = asyncio.Event()
+        """To be set when a webhook has been created or changed. Other replicas notice that at their next round."""
 
     async def keep_following(self) -> None:
         with self._news.listening() as heard:
@@ -33,10 +36,12 @@ class ResultFollower:
                 started = time.monotonic()
                 await logged(self._advance_all(heard))
                 await asyncio.sleep(max(PAUSE_SECONDS, REST_FACTOR * min(time.monotonic() - started, 1)))
-                await wait_for(heard, RECHECK_SECONDS)
+                # While there is no webhook to tell, a result must not cost a query.
+                await wait_for(heard if self._has_followers else self.has_changes, RECHECK_SECONDS)
 
     async def _advance_all(self, has_more: asyncio.Event) -> None:
         followers = await store.followers(self._database)
+        self._has_followers = bool(followers)
         if not followers:
             return
         latest = await self._news.latest()

@@ -11,20 +11,20 @@ from dicast.v1.webhook_pb2 import (
     DELIVERY_STATE_PENDING,
     Delivery,
     DeliveryAttempt,
+    DeliveryState,
     ListDeliveriesRequest,
 )
 from dicast_catalog.accounts.rules import Caller
-from dicast_catalog.executions.store import IS_KEPT
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.platform.outbox import WebhookEvent
 from dicast_catalog.platform.requests import Page
 
 STATES = (DELIVERY_STATE_PENDING, DELIVERY_STATE_DELIVERED, DELIVERY_STATE_FAILED)
-COLUMNS = """d.id, d.public_id, d.webhook_id, d.submission_id, d.state, d.attempts, d.created_at, d.due_at,
-    (SELECT public_id FROM executions WHERE id = d.execution_id) AS execution"""
-IS_CALLERS = f"""d.user_id = $caller_id
-    AND (d.execution_id IS NULL OR (SELECT {IS_KEPT} FROM executions e WHERE e.id = d.execution_id))"""
+COLUMNS = "id, public_id, webhook_id, submission_id, execution_public_id, state, attempts, created_at, due_at"
+IS_CALLERS = "d.user_id = $caller_id"
 REPLAY = f"UPDATE deliveries d SET state = {DELIVERY_STATE_PENDING}, due_at = now(), tries = 0, ended_at = NULL"
+MAY_BE_DROPPED = f"(state <> {DELIVERY_STATE_PENDING} OR submission_id IS NULL)"
+"""A submission's result that waits to be sent is never deleted. Their number is bounded where they are queued."""
 
 
 class Logged(NamedTuple):
@@ -38,7 +38,7 @@ def delivery_of(row: asyncpg.Record) -> Delivery:
         webhook=row["webhook_id"],
         event=WebhookEvent.SUBMISSION if row["submission_id"] else WebhookEvent.EXECUTION,
         submission=row["submission_id"],
-        execution=str(row["execution"] or ""),
+        execution=str(row["execution_public_id"] or ""),
         state=row["state"],
         attempts=map(DeliveryAttempt.FromString, row["attempts"]),
         create_time=row["created_at"],
@@ -85,23 +85,22 @@ async def replay_failed(sql: Sql, caller: Caller, webhook_id: int) -> int:
 
 
 async def delete_old(sql: Sql, days: int, limit: int) -> int:
-    """Deletes deliveries that ended so many days ago, and returns how many."""
-    old = "SELECT id FROM deliveries WHERE ended_at < now() - make_interval(days => $days)"
+    """Deletes the deliveries that ended so many days ago, or have been due so long, and returns how many."""
+    long_ago = "now() - make_interval(days => $days)"
+    old = f"""SELECT id FROM deliveries WHERE ended_at < {long_ago}
+        UNION ALL SELECT id FROM deliveries WHERE due_at < {long_ago} AND {MAY_BE_DROPPED}"""
     return await delete_some(sql, old, limit, days=days)
 
 
-async def delete_surplus(sql: Sql, kept: int, limit: int) -> int:
-    """Deletes what an account has in one state beyond the newest `kept`, and returns how many.
-
-    Results that wait to be sent are never deleted. Their number is bounded where they are queued.
-    """
+async def delete_surplus(sql: Sql, state: DeliveryState.ValueType, kept: int, limit: int) -> int:
+    """Deletes what each account has in this state beyond the newest `kept`, and returns how many."""
     surplus = f"""SELECT d.id FROM (
-            SELECT user_id, state FROM deliveries GROUP BY user_id, state HAVING count(*) > $kept::integer
+            SELECT user_id FROM deliveries WHERE state = $state GROUP BY user_id HAVING count(*) > $kept::integer
         ) crowded, LATERAL (
-            SELECT id, submission_id FROM deliveries WHERE user_id = crowded.user_id AND state = crowded.state
+            SELECT id, state, submission_id FROM deliveries WHERE user_id = crowded.user_id AND state = $state
             ORDER BY id DESC OFFSET $kept::integer
-        ) d WHERE crowded.state <> {DELIVERY_STATE_PENDING} OR d.submission_id IS NULL"""
-    return await delete_some(sql, surplus, limit, kept=kept)
+        ) d WHERE {MAY_BE_DROPPED}"""
+    return await delete_some(sql, surplus, limit, state=state, kept=kept)
 
 
 async def delete_some(sql: Sql, ids: str, limit: int, **parameters: object) -> int:

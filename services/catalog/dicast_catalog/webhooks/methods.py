@@ -1,6 +1,5 @@
 """WebhookService."""
 
-import asyncio
 import uuid
 from datetime import UTC, datetime
 
@@ -20,6 +19,7 @@ from dicast_catalog.platform.news import News
 from dicast_catalog.platform.rates import Rate
 from dicast_catalog.platform.requests import Page, checked_request_id, fields_to_update
 from dicast_catalog.webhooks import log_store, messages, rules, store
+from dicast_catalog.webhooks.running import Deliverer
 from dicast_catalog.webhooks.transport import Transport
 
 CHANGEABLE = ("url", "events", "description", "disabled")
@@ -28,13 +28,13 @@ CHANGES = Rate("webhooks", 200, 3, "You have changed, tested or replayed webhook
 
 class Webhooks:
     def __init__(
-        self, database: Database, news: News, transport: Transport, allowed: Networks, has_deliveries: asyncio.Event
+        self, database: Database, news: News, transport: Transport, allowed: Networks, deliverer: Deliverer
     ) -> None:
         self._database = database
         self._news = news
         self._transport = transport
         self._allowed = allowed
-        self._has_deliveries = has_deliveries
+        self._deliverer = deliverer
 
     async def CreateWebhook(self, request: api.CreateWebhookRequest, caller: Caller) -> Webhook:
         await self._admit_change(caller)
@@ -47,6 +47,7 @@ class Webhooks:
             if len(await store.of_account(sql, caller)) > rules.MAX_WEBHOOKS:
                 raise NotReady(f"You have {rules.MAX_WEBHOOKS} webhooks, which is the limit. Delete one first.")
             await record.note(sql, caller, f"Created {described(webhook)}.")
+        self._deliverer.wake()
         return webhook
 
     async def GetWebhook(self, request: api.GetWebhookRequest, caller: Caller) -> Webhook:
@@ -67,7 +68,7 @@ class Webhooks:
             webhook = await store.update(sql, caller, self._changed(stored, request.webhook, fields), position)
             names = ", ".join(field for field in CHANGEABLE if field in fields)
             await record.note(sql, caller, f"Changed {described(webhook)}: {names}.")
-        self._has_deliveries.set()
+        self._deliverer.wake()
         return webhook
 
     async def DeleteWebhook(self, request: api.DeleteWebhookRequest, caller: Caller) -> Empty:
@@ -112,7 +113,7 @@ class Webhooks:
             if not delivery:
                 raise rules.no_such_delivery(request.delivery)
             await check_enabled(sql, caller, delivery.webhook)
-        self._has_deliveries.set()
+        self._deliverer.wake()
         return delivery
 
     async def ReplayFailedDeliveries(
@@ -122,7 +123,7 @@ class Webhooks:
         async with self._database.transaction() as sql:
             await check_enabled(sql, caller, request.webhook)
             count = await log_store.replay_failed(sql, caller, request.webhook)
-        self._has_deliveries.set()
+        self._deliverer.wake()
         return api.ReplayFailedDeliveriesResponse(count=count)
 
     async def _admit_change(self, caller: Caller) -> None:
@@ -153,5 +154,5 @@ async def check_enabled(sql: Sql, caller: Caller, webhook_id: int) -> None:
 
 
 def described(webhook: Webhook) -> str:
-    """Returns the webhook's name for the record. The rest of its URL is left out, as it may hold a password."""
+    """Returns the webhook's name for the record. The rest of its URL is left out, as it may hold a key."""
     return f"webhook {webhook.id} to {host_of(webhook.url)}"

@@ -7,6 +7,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
+import asyncpg
+
 from dicast.v1.webhook_pb2 import DeliveryAttempt, DeliveryState
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.platform.database import Database, Sql
@@ -23,8 +25,7 @@ QUEUES = f"""
         SELECT next.* FROM heads, LATERAL (
             {FIRST_OF_A_QUEUE} AND queue > heads.queue ORDER BY queue, due_at LIMIT 1) next
     )
-    SELECT queue AS key, heads.user_id AS account,
-        extract(epoch FROM greatest(due_at, w.resumes_at) - now())::float AS seconds_to_wait
+    SELECT queue AS key, heads.user_id AS account, extract(epoch FROM due_at - now())::float AS seconds_to_wait
     FROM heads JOIN users u ON u.id = heads.user_id LEFT JOIN webhooks w ON w.id = heads.webhook_id
     WHERE w.disabled_reason IS NULL AND {MAY_BE_TOLD}"""
 CLAIM = f"""
@@ -35,11 +36,11 @@ CLAIM = f"""
             ORDER BY due_at LIMIT $limit FOR NO KEY UPDATE SKIP LOCKED))
         RETURNING *
     )
-    SELECT d.id, d.public_id, d.webhook_id, d.submission_id, d.execution_id, d.tries, d.due_at, d.created_at,
-        d.user_id, u.name, u.role, coalesce(w.url, e.callback_url) AS url, {SECRETS} AS secrets, e.external_user,
-        e.size AS request_size, length(j.content) AS result_size
+    SELECT d.id, d.public_id, d.webhook_id, d.submission_id, d.execution_public_id, d.tries, d.due_at, d.created_at,
+        d.user_id, u.name, u.role, coalesce(w.url, e.callback_url) AS url, {SECRETS} AS secrets,
+        e.id AS execution_id, e.external_user, e.size AS request_size, length(j.content) AS result_size
     FROM claimed d JOIN users u ON u.id = d.user_id LEFT JOIN webhooks w ON w.id = d.webhook_id
-        LEFT JOIN executions e ON e.id = d.execution_id LEFT JOIN judgings j ON j.id = e.judging_id"""
+        LEFT JOIN executions e ON e.public_id = d.execution_public_id LEFT JOIN judgings j ON j.id = e.judging_id"""
 END_ATTEMPT = f"""
     WITH ended AS (
         UPDATE deliveries SET state = $state, due_at = now() + $wait::interval,
@@ -59,6 +60,15 @@ class Queue(NamedTuple):
     """Until the first of them is due."""
 
 
+class KeptExecution(NamedTuple):
+    """What is known of an execution before it is read."""
+
+    id: int
+    external_user: str
+    request_size: int
+    result_size: int
+
+
 class Claimed(NamedTuple):
     """A delivery that this replica is to make an attempt at."""
 
@@ -71,12 +81,10 @@ class Claimed(NamedTuple):
     owner: Caller
     webhook_id: int | None
     target: Target
-    submission_id: int
-    execution_id: int
-    external_user: str
-    request_size: int
-    result_size: int
-    """These three are the execution's."""
+    submission_id: int | None
+    execution_public_id: UUID | None
+    execution: KeptExecution | None
+    """It is None for a submission, and once the execution has been deleted."""
 
 
 async def queues(sql: Sql) -> list[Queue]:
@@ -91,25 +99,26 @@ async def has_backlog(sql: Sql, webhook_id: int, size: int) -> bool:
 
 
 async def claim(sql: Sql, queue: Queue, limit: int) -> list[Claimed]:
-    rows = await sql.fetch(CLAIM, queue=queue.key, limit=limit)
-    return [
-        Claimed(
-            id=row["id"],
-            public_id=row["public_id"],
-            lease=row["due_at"],
-            tries=row["tries"],
-            created_at=row["created_at"],
-            owner=owner_of(row),
-            webhook_id=row["webhook_id"],
-            target=Target(row["url"], row["secrets"]),
-            submission_id=row["submission_id"] or 0,
-            execution_id=row["execution_id"] or 0,
-            external_user=row["external_user"] or "",
-            request_size=row["request_size"] or 0,
-            result_size=row["result_size"] or 0,
-        )
-        for row in rows
-    ]
+    return [claimed_of(row) for row in await sql.fetch(CLAIM, queue=queue.key, limit=limit)]
+
+
+def claimed_of(row: asyncpg.Record) -> Claimed:
+    execution = None
+    if row["execution_id"]:
+        execution = KeptExecution(row["execution_id"], row["external_user"], row["request_size"], row["result_size"])
+    return Claimed(
+        id=row["id"],
+        public_id=row["public_id"],
+        lease=row["due_at"],
+        tries=row["tries"],
+        created_at=row["created_at"],
+        owner=owner_of(row),
+        webhook_id=row["webhook_id"],
+        target=Target(row["url"], row["secrets"]),
+        submission_id=row["submission_id"],
+        execution_public_id=row["execution_public_id"],
+        execution=execution,
+    )
 
 
 async def end_attempt(

@@ -6,6 +6,8 @@ import random
 import secrets
 from datetime import UTC, datetime
 
+from yarl import URL
+
 from dicast.errors import Forbidden, Invalid, NotFound, quoted
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast.v1.webhook_pb2 import Webhook
@@ -32,10 +34,17 @@ def check_may_have_webhooks(caller: Caller) -> None:
 def check_field(webhook: Webhook, field: str, allowed: Networks) -> None:
     if field == "url":
         check_url(webhook.url, allowed, "url")
+        check_has_no_password(webhook.url)
     elif field == "description":
         checked_line(webhook.description, "description", 200)
     elif field == "events":
         check_events(list(webhook.events))
+
+
+def check_has_no_password(url: str) -> None:
+    if "@" in URL(url).raw_authority:
+        advice = "Check the signature of its messages instead."
+        raise Invalid(f"A webhook's URL is shown in lists, so it cannot hold a user name or password. {advice}", "url")
 
 
 def check_events(events: list[str]) -> None:

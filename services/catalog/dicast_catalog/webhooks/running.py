@@ -12,11 +12,23 @@ from dicast_catalog.webhooks.transport import Transport
 from dicast_server.blobs import Blobs
 
 
-async def keep_delivering(
-    database: Database, news: News, blobs: Blobs, transport: Transport, has_deliveries: asyncio.Event
-) -> None:
+class Deliverer:
     """Queues, sends and forgets deliveries. Whoever else commits new ones sets `has_deliveries`."""
-    async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(ResultFollower(database, news, has_deliveries).keep_following())
-        tasks.create_task(Sender(database, Contents(database, blobs), transport, has_deliveries).keep_sending())
-        tasks.create_task(keep_trimming_log(database))
+
+    def __init__(
+        self, database: Database, news: News, blobs: Blobs, transport: Transport, has_deliveries: asyncio.Event
+    ) -> None:
+        self._database = database
+        self._has_deliveries = has_deliveries
+        self._follower = ResultFollower(database, news, has_deliveries)
+        self._sender = Sender(database, Contents(database, blobs), transport, has_deliveries)
+
+    def start(self, tasks: asyncio.TaskGroup) -> None:
+        tasks.create_task(self._follower.keep_following())
+        tasks.create_task(self._sender.keep_sending())
+        tasks.create_task(keep_trimming_log(self._database))
+
+    def wake(self) -> None:
+        """Makes this replica look at once at what a user has created, enabled or replayed."""
+        self._follower.has_changes.set()
+        self._has_deliveries.set()

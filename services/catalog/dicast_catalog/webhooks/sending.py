@@ -18,7 +18,7 @@ from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.news import RECHECK_SECONDS, wait_for
 from dicast_catalog.webhooks import queue_store, rules, store
-from dicast_catalog.webhooks.contents import Contents, is_large
+from dicast_catalog.webhooks.contents import Contents, large_size_of
 from dicast_catalog.webhooks.queue_store import Claimed, Queue
 from dicast_catalog.webhooks.transport import Outcome, Transport, new_attempt
 from dicast_server.budgets import Budget
@@ -26,6 +26,7 @@ from dicast_server.budgets import Budget
 AT_ONCE_IN_A_QUEUE = 16
 AT_ONCE_FOR_AN_ACCOUNT = 48
 AT_ONCE = 512
+"""Beyond this, an account still gets one turn, so that no number of slow receivers holds it up."""
 GATHER_SECONDS = 0.01
 """The rest after a round, in which turns come free that the next round fills with one query."""
 FAILURE_SECONDS = 1
@@ -70,11 +71,9 @@ class Sender:
                     attempts.create_task(self._take_turn(queue, claimed))
 
     def _free_turns(self, queue: Queue) -> int:
-        return min(
-            AT_ONCE_IN_A_QUEUE - self._by_queue[queue.key],
-            AT_ONCE_FOR_AN_ACCOUNT - self._by_account[queue.account],
-            AT_ONCE - self._by_account.total(),
-        )
+        held = self._by_account[queue.account]
+        left = max(AT_ONCE - self._by_account.total(), 0 if held else 1)
+        return min(AT_ONCE_IN_A_QUEUE - self._by_queue[queue.key], AT_ONCE_FOR_AN_ACCOUNT - held, left)
 
     async def _take_turn(self, queue: Queue, claimed: Claimed) -> None:
         try:
@@ -104,17 +103,13 @@ class Sender:
 
     async def _attempt(self, claimed: Claimed) -> Outcome:
         async with contextlib.AsyncExitStack() as held:
-            if is_large(claimed):
-                size = claimed.request_size + claimed.result_size
+            if size := large_size_of(claimed):
                 await held.enter_async_context(self._memory.hold(claimed.owner.id, size))
             return await self._transport.send(await self._contents.message_of(claimed))
 
     async def _note_failure(self, claimed: Claimed, outcome: Outcome) -> None:
-        url = claimed.target.url
         if claimed.webhook_id and outcome.is_gone:
-            await store.disable(self._database, claimed.webhook_id, url, "It answered 410 Gone.")
-        elif claimed.webhook_id and outcome.retry_after:
-            await store.pause(self._database, claimed.webhook_id, url, outcome.retry_after)
+            await store.disable(self._database, claimed.webhook_id, claimed.target.url, "It answered 410 Gone.")
         wait = rules.seconds_to_next_try(claimed.tries, outcome.retry_after)
         if wait is None or outcome.is_gone:
             await self._give_up(claimed, outcome.attempt)

@@ -13,7 +13,7 @@ from dicast_catalog.platform.outbox import WebhookEvent
 from dicast_catalog.webhooks.rules import no_such_webhook
 
 COLUMNS = """id, url, events, description, disabled_reason IS NOT NULL AS disabled, disabled_reason,
-    created_at AS create_time, CASE WHEN resumes_at > now() THEN resumes_at END AS resume_time"""
+    created_at AS create_time"""
 IS_CALLERS = "id = $webhook_id AND user_id = $caller_id"
 SECRETS = "array_remove(ARRAY[w.secret, CASE WHEN w.rotated_at > now() - interval '1 day' THEN w.old_secret END], NULL)"
 """Those that sign the messages of the webhook `w`."""
@@ -88,9 +88,9 @@ async def target_of(sql: Sql, caller: Caller, webhook_id: int) -> Target:
 
 
 async def update(sql: Sql, caller: Caller, webhook: Webhook, position: int) -> Webhook:
-    """Saves the webhook and ends its pause. If it was not told of submissions so far, it starts at `position`."""
+    """Saves the webhook. If it was not told of submissions so far, it starts at `position`."""
     query = f"""UPDATE webhooks SET url = $url, events = $events, description = $description,
-            disabled_reason = $disabled_reason, resumes_at = NULL,
+            disabled_reason = $disabled_reason,
             position = CASE WHEN '{WebhookEvent.SUBMISSION}' = ANY(events) THEN position ELSE $position END
         WHERE {IS_CALLERS} RETURNING {COLUMNS}"""
     return Webhook(**await callers_row(sql, query, caller, webhook.id, **parameters_of(webhook), position=position))
@@ -115,17 +115,6 @@ async def disable(sql: Sql, webhook_id: int, url: str, reason: str) -> None:
         webhook_id=webhook_id,
         url=url,
         reason=reason,
-    )
-
-
-async def pause(sql: Sql, webhook_id: int, url: str, seconds: float) -> None:
-    """Holds back all of the webhook's deliveries, unless it has been given another URL."""
-    await sql.fetch(
-        """UPDATE webhooks SET resumes_at = greatest(resumes_at, now() + make_interval(secs => $seconds))
-           WHERE id = $webhook_id AND url = $url""",
-        webhook_id=webhook_id,
-        url=url,
-        seconds=seconds,
     )
 
 

@@ -14,7 +14,7 @@ from http import HTTPStatus
 from typing import Any, NamedTuple
 
 import aiohttp
-from aiohttp.abc import AbstractResolver
+from aiohttp.abc import ResolveResult
 from aiohttp.client_proto import ResponseHandler
 
 from dicast.limits import KB
@@ -28,6 +28,7 @@ ANSWER_SECONDS = 15
 IDLE_SECONDS = 2
 """Shorter than servers keep a connection open, so that a message is seldom sent into one that is closing."""
 MAX_ANSWER_BYTES = 32 * KB
+MAX_ADDRESSES = 16
 
 
 class Outcome(NamedTuple):
@@ -56,14 +57,30 @@ class BoundedAnswers(ResponseHandler):
         if not self._bytes_left:
             self.abort()
 
+    def close(self) -> None:
+        """Drops what is unsent. A gentle close would wait for ever on a receiver that does not read."""
+        self.abort()
+
+
+class FewAddresses(aiohttp.AsyncResolver):
+    """Gives only a name's first addresses. aiohttp's work on those that fail grows with the square of their number.
+
+    It is not the system's resolver, where a slow name would hold one of the few threads that also look up the database.
+    """
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        found = await super().resolve(host, port, family)
+        return found[:MAX_ADDRESSES]
+
 
 class Transport:
     def __init__(
-        self, allowed: Networks, resolver: AbstractResolver | None = None, answer_seconds: float = ANSWER_SECONDS
+        self, allowed: Networks, resolver: FewAddresses | None = None, answer_seconds: float = ANSWER_SECONDS
     ) -> None:
         self._allowed = allowed
-        # With the system's resolver, a slow name would hold one of the few threads that also look up the database.
-        self._resolver = resolver or aiohttp.AsyncResolver()
+        self._resolver = resolver or FewAddresses()
         self._answer_seconds = answer_seconds
         connector = aiohttp.TCPConnector(
             resolver=self._resolver,
