@@ -4,6 +4,7 @@ import itertools
 import pytest
 
 from dicast_judge.running.languages import BUILT_IN, read_file
+from tests.receiver import ALLOWED_HOST
 from tests.running import RunningStack, eventually, service
 
 serials = itertools.count(1)
@@ -12,7 +13,8 @@ serials = itertools.count(1)
 @pytest.fixture(scope="package")
 def stack(tmp_path_factory):
     """It has no node but those that a test starts."""
-    with RunningStack(tmp_path_factory.mktemp("cluster") / "data", "--judges", "0") as running:
+    data = tmp_path_factory.mktemp("cluster") / "data"
+    with RunningStack(data, "--judges", "0", DICAST_WEBHOOK_NETWORKS=ALLOWED_HOST) as running:
         yield running
 
 

@@ -138,9 +138,13 @@ def test_another_databases_bucket_is_left_alone(stack):
         collecting.collect(bucket, "someone else's", set(), 0)
 
 
-def test_a_backup_restores_into_an_empty_stack_that_judges_on(stack, admin, student, node, problem, tmp_path, only):
+def test_a_backup_restores_into_an_empty_stack_that_judges_on(
+    stack, admin, student, node, problem, tmp_path, only, receiver
+):
     judge = node()
+    webhook = admin.create_webhook(receiver.url, "submission.judged")
     done = student.wait(student.submit(problem, RIGHT).id)
+    delivery_id = receiver.request(1).headers["webhook-id"]
     admin.add_test(problem, b"1 1\n", b"2\n", **at(admin, problem))
     stack.run("node", "drain", judge.name)
     waiting, file = student.submit(problem, python(f"{RIGHT.content.decode()}{' ' * 200_000}")).id, tmp_path / "all.zip"
@@ -177,7 +181,10 @@ def test_a_backup_restores_into_an_empty_stack_that_judges_on(stack, admin, stud
         assert eventually(lambda: new.sql(finished, judging_id))[0]["score"] == 4
         assert (again.id > run, again.judging.score, again.judging.version) == (True, 4, 2)
         new_admin.create_user("newcomer", ROLE_STUDENT)
+        assert new_admin.get_webhook(webhook.id).disabled_reason == "It was restored from a backup."
+        assert [each.id for each in new_admin.list_deliveries()] == [delivery_id]
         assert new.sql("TABLE installation") != stack.sql("TABLE installation")
+    admin.delete_webhook(webhook.id)
 
 
 def test_a_stack_that_has_only_a_contest_is_not_restored_over(tmp_path):

@@ -68,7 +68,7 @@ def test_a_result_is_sent_as_it_is_listed_and_only_to_who_asked(sql, service, re
     service.wait(service.submit(problem, RIGHT).id)
     webhook = service.create_webhook(receiver.url, RESULTS)
     service.create_webhook(receiver.url, EXECUTIONS)
-    service.wait(service.run(problem, RIGHT).id)
+    service.wait(service.run(problem, RIGHT, own_input=b"1 2").id)
     submission = service.submit(problem, RIGHT)
     message = verified(receiver.request(1), webhook.secret)
     assert message["type"] == RESULTS

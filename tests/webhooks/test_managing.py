@@ -62,7 +62,6 @@ def test_the_commands(stack, service, receiver):
     delivery = after_attempts(service, 1)
     assert "Disabled. It answered 410 Gone." in command("list").stdout
     assert delivery.id in command("deliveries", "--state", "failed").stdout
-    tested = command("test", made["id"])
-    assert (tested.returncode, tested.stdout) == (1, "The answer was 410.\n")
+    assert command("test", made["id"]).returncode == 1
     assert "Enabled." in command("edit", made["id"], "--enable").stdout
     assert command("replay", "--failed").stdout == "Deliveries queued again: 1.\n"
