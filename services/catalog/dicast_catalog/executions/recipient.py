@@ -8,11 +8,11 @@ from dicast.v1.judging_pb2 import Judging
 from dicast.v1.submission_pb2 import RUN_KIND_UNSPECIFIED
 from dicast_catalog.executions import store
 from dicast_catalog.executions.waiters import Waiters
-from dicast_catalog.judgings.judging_store import AwaitedJob
+from dicast_catalog.judgings.judging_store import AwaitedJob, Ending
 from dicast_catalog.judgings.recipients import Recipient
 from dicast_catalog.judgings.scorer import Scorer
 from dicast_catalog.platform.database import Database, Sql
-from dicast_catalog.queue.job_store import JobInProgress
+from dicast_catalog.queue.job_store import JobInProgress, QueuedJob
 from dicast_catalog.storage import EXECUTIONS, StorageShares
 from dicast_rules.executions import manifest_of_execution
 
@@ -31,14 +31,14 @@ class ExecutionRecipient(Recipient):
     async def scorer_of(self, awaited: AwaitedJob) -> Scorer:
         return scorer_for(awaited.test_count, awaited.stored_job.job.stop_at_failure)
 
-    async def finish(self, sql: Sql, found: JobInProgress, judging: Judging) -> bool:
-        finished = await store.finish(sql, found.judging_id, judging)
+    async def finish(self, sql: Sql, ending: Ending) -> list[QueuedJob] | None:
+        finished = await store.finish(sql, ending)
         if not finished:
-            return False
-        judging.finish_time.FromDatetime(finished.time)
+            return None
+        ending.judging.finish_time.FromDatetime(finished.time)
         if finished.has_deliveries:
-            self._to_deliver.add(found.job.work_id)
-        return True
+            self._to_deliver.add(ending.job.job.work_id)
+        return finished.released
 
     async def announce(self, found: JobInProgress, finished: Judging | None) -> None:
         if found.job.work_id in self._to_deliver:

@@ -15,10 +15,11 @@ from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_QUEUED, Judging
 from dicast_catalog.accounts.rules import Caller, on_behalf_of
 from dicast_catalog.executions.views import StoredExecution
-from dicast_catalog.judgings.judging_store import FINISH_JUDGING, result_parameters
+from dicast_catalog.judgings.judging_store import FINISH_JUDGING, Ending
 from dicast_catalog.platform.database import Sql, at_most_one, one_row
 from dicast_catalog.platform.outbox import insert_execution_deliveries
 from dicast_catalog.platform.requests import Page
+from dicast_catalog.queue.job_store import RELEASED, QueuedJob, released_jobs
 
 EXECUTIONS = "executions e JOIN judgings j ON j.id = e.judging_id"
 COLUMNS = "e.id, e.public_id, e.judging_id, e.language, e.labels, e.keep_seconds, e.created_at, j.finished_at"
@@ -32,7 +33,7 @@ FINISH = f"""
     ), delivery AS (
         {insert_execution_deliveries("execution")} RETURNING id
     )
-    SELECT (SELECT now() FROM execution) AS time, EXISTS (TABLE delivery) AS has_deliveries"""
+    SELECT (SELECT now() FROM execution) AS time, EXISTS (TABLE delivery) AS has_deliveries, {RELEASED}"""
 WITH_ID = at_most_one(
     f"SELECT {COLUMNS}, j.content FROM {EXECUTIONS} WHERE e.id = $id AND ($even_if_expired OR {IS_KEPT})"
 )
@@ -54,6 +55,7 @@ class Finished(NamedTuple):
     time: datetime
     has_deliveries: bool
     """Whether a webhook or a callback is to be told."""
+    released: list[QueuedJob]
 
 
 def label_items(labels: Mapping[str, str]) -> list[str]:
@@ -82,10 +84,10 @@ def outline_of(row: asyncpg.Record) -> StoredExecution:
     return execution_of(row, judging)
 
 
-async def finish(sql: Sql, judging_id: int, judging: Judging) -> Finished | None:
+async def finish(sql: Sql, ending: Ending) -> Finished | None:
     """Stores the result. Returns None if the execution was finished already, or deleted."""
-    row = await one_row(sql, FINISH, judging_id=judging_id, **result_parameters(judging))
-    return Finished(**row) if row else None
+    row = await one_row(sql, FINISH, **ending.as_parameters())
+    return Finished(row["time"], row["has_deliveries"], released_jobs(row["released"])) if row else None
 
 
 async def with_id(sql: Sql, row_id: int, *, even_if_expired: bool = False) -> StoredExecution | None:

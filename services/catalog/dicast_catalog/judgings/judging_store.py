@@ -7,13 +7,24 @@ from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, VERDICT_ACCEPTED, Judg
 from dicast.v1.submission_pb2 import RUN_KIND_UNSPECIFIED, RunKind
 from dicast_catalog.platform.database import Database, Sql, at_most_one, one_row
 from dicast_catalog.platform.outbox import EventType, insert_events
-from dicast_catalog.queue.job_store import JOB_IN_PROGRESS, JobInProgress, job_in_progress_of
+from dicast_catalog.queue.job_store import (
+    JOB_IN_PROGRESS,
+    RELEASED,
+    SENDERS_QUEUES,
+    JobInProgress,
+    QueuedJob,
+    job_in_progress_of,
+    released_jobs,
+    releasing,
+)
 
 RESULT_NAMES = ("content", "verdict", "score", "failure", "failed_tests", "group_names", "group_points")
 RESULT_COLUMNS = ", ".join(RESULT_NAMES)
 RESULT_VALUES = ", ".join(f"${name}" for name in RESULT_NAMES)
 """What fills RESULT_COLUMNS. It takes `result_parameters`."""
 
+RELEASE_NEXT = releasing(f"{SENDERS_QUEUES}, finished", jobs_that_count="judging_id <> $judging_id")
+"""A statement still sees the jobs that it deletes, so they are left out."""
 FINISH_JUDGING = f"""
     finished AS (
         UPDATE judgings SET ({RESULT_COLUMNS}, finished_at) = ({RESULT_VALUES}, now())
@@ -21,16 +32,18 @@ FINISH_JUDGING = f"""
     ), deleted AS (
         -- Reading `finished` makes this wait until the row of the judging is locked.
         DELETE FROM jobs WHERE judging_id = $judging_id AND (SELECT count(*) FROM finished) >= 0
-    )"""
-"""The first steps of a statement that finishes a judging. `finished` has its id, unless it was finished already."""
+    ), {RELEASE_NEXT}"""
+"""The first steps of a statement that finishes a judging, and releases held jobs in the place of its own.
+
+It takes `Ending.as_parameters`. `finished` has the judging's id, unless it was finished already.
+"""
 FINISH = f"""
     WITH {FINISH_JUDGING}, event AS (
         {insert_events(EventType.RESULT, "submissions WHERE judging_id = (TABLE finished)")}
     )
-    SELECT max(id) FROM finished"""
+    SELECT (TABLE finished), {RELEASED}"""
 AWAITING = at_most_one(
-    f"""SELECT {JOB_IN_PROGRESS}, v.problem_id, v.number AS version, j.only_tests, j.test_count, runs.kind,
-            EXISTS (SELECT FROM jobs other WHERE other.sender = jobs.sender AND other.held) AS sender_has_held_jobs
+    f"""SELECT {JOB_IN_PROGRESS}, v.problem_id, v.number AS version, j.only_tests, j.test_count, runs.kind
         FROM jobs JOIN judgings j ON j.id = jobs.judging_id
             LEFT JOIN versions v ON v.id = j.version_id LEFT JOIN runs ON runs.judging_id = j.id
         WHERE token = $token"""
@@ -47,7 +60,24 @@ class AwaitedJob(NamedTuple):
     run: RunKind.ValueType
     only_tests: list[int]
     test_count: int
-    sender_has_held_jobs: bool
+
+
+class Ending(NamedTuple):
+    """A finished judging that is to be stored, and the job whose result finished it."""
+
+    job: JobInProgress
+    judging: Judging
+    window: int
+    """How many jobs its sender may have out in a lane. With 0, none is released."""
+
+    def as_parameters(self) -> dict[str, object]:
+        return {
+            "judging_id": self.job.judging_id,  # it comes first, so a batch locks judgings in that order
+            "sender": self.job.sender,
+            "route": self.job.route,
+            "window": self.window,
+            **result_parameters(self.judging),
+        }
 
 
 async def awaiting(database: Database, token: str) -> AwaitedJob | None:
@@ -62,7 +92,6 @@ async def awaiting(database: Database, token: str) -> AwaitedJob | None:
         run=row["kind"] or RUN_KIND_UNSPECIFIED,
         only_tests=row["only_tests"],
         test_count=row["test_count"],
-        sender_has_held_jobs=row["sender_has_held_jobs"],
     )
 
 
@@ -83,9 +112,10 @@ def result_parameters(judging: Judging) -> dict[str, object]:
     }
 
 
-async def finish(sql: Sql, judging_id: int, judging: Judging) -> bool:
-    """Stores the result and deletes the judging's jobs. Returns False if it was finished already."""
-    return bool(await one_row(sql, FINISH, judging_id=judging_id, **result_parameters(judging)))
+async def finish(sql: Sql, ending: Ending) -> list[QueuedJob] | None:
+    """Stores the result, and returns the jobs that this released. Returns None if it was finished already."""
+    row = await one_row(sql, FINISH, **ending.as_parameters())
+    return released_jobs(row["released"]) if row else None
 
 
 async def lock_unfinished(sql: Sql, judging_id: int) -> Judging | None:

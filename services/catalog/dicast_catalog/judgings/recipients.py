@@ -7,11 +7,11 @@ from nats.aio.client import Client
 
 from dicast.v1.judging_pb2 import Judging, Verdict
 from dicast_catalog.judgings import judging_store, senders
-from dicast_catalog.judgings.judging_store import AwaitedJob
+from dicast_catalog.judgings.judging_store import AwaitedJob, Ending
 from dicast_catalog.judgings.plans import Plans
 from dicast_catalog.judgings.scorer import Scorer
 from dicast_catalog.platform.database import Database, Sql
-from dicast_catalog.queue.job_store import JobInProgress
+from dicast_catalog.queue.job_store import JobInProgress, QueuedJob
 from dicast_catalog.storage import StorageShares
 from dicast_server import queue
 
@@ -24,8 +24,8 @@ class Recipient(ABC):
         """Returns what scores this job's result, or None if nobody wants it any more."""
 
     @abstractmethod
-    async def finish(self, sql: Sql, found: JobInProgress, judging: Judging) -> bool:
-        """Stores the result and deletes the judging's jobs. Returns False if it was finished already."""
+    async def finish(self, sql: Sql, ending: Ending) -> list[QueuedJob] | None:
+        """Stores the result, and returns the jobs that this released. Returns None if it was finished already."""
 
     @abstractmethod
     async def announce(self, found: JobInProgress, finished: Judging | None) -> None:
@@ -48,8 +48,8 @@ class SolutionRecipient(Recipient):
     async def scorer_of(self, awaited: AwaitedJob) -> Scorer | None:
         return await self._plans.scorer_of(awaited)
 
-    async def finish(self, sql: Sql, found: JobInProgress, judging: Judging) -> bool:
-        return await judging_store.finish(sql, found.judging_id, judging)
+    async def finish(self, sql: Sql, ending: Ending) -> list[QueuedJob] | None:
+        return await judging_store.finish(sql, ending)
 
     async def announce(self, found: JobInProgress, finished: Judging | None) -> None:
         await self._nats.publish(queue.progress_subject(found.job.work_id))

@@ -12,9 +12,10 @@ from dicast.errors import Corrupt, NotFound
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED, JUDGING_STATE_RUNNING, Judging
 from dicast_catalog.judgings import judging_store, result_rules
-from dicast_catalog.judgings.judging_store import AwaitedJob
+from dicast_catalog.judgings.judging_store import AwaitedJob, Ending
 from dicast_catalog.judgings.recipients import Recipient, verdict_name
 from dicast_catalog.judgings.scorer import Scorer
+from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database, Sql
 from dicast_catalog.queue import job_store, new_jobs
 from dicast_catalog.queue.job_store import JobInProgress, QueuedJob
@@ -74,16 +75,12 @@ class Results:
 
         is_split = found.is_part or result.tests_per_job
         if is_split and not result.failure:
-            async with self._database.transaction() as sql:
-                finished = await self._add_part(sql, recipient, awaited, scorer, result)
+            finished = await self._take_part(recipient, awaited, scorer, result)
         else:
-            finished = await finish(self._database, recipient, awaited, scorer, result)
+            finished = await self._take_whole(recipient, awaited, scorer, result)
 
         record_metrics(found, result, finished)
         await recipient.announce(found, finished)
-        if is_split or (awaited.sender_has_held_jobs and found.lane != queue.PRACTICE):
-            for each in await job_store.release(self._database, self._overview.window, found.sender, found.route):
-                self._send(each)
         # A solution decides the size of its result, by what it prints.
         if finished and found.lane != queue.BACKGROUND and finished.ByteSize() > USUAL_RESULT_BYTES:
             await recipient.charge_storage(found, finished.ByteSize())
@@ -113,6 +110,32 @@ class Results:
             self._send(again)
         return True
 
+    async def _take_whole(
+        self, recipient: Recipient, awaited: AwaitedJob, scorer: Scorer, result: JobResult
+    ) -> Judging | None:
+        """Stores and returns the finished judging. Returns None if another result has finished it already."""
+        judging = scorer.judging(result, JUDGING_STATE_FINISHED, awaited.only_tests)
+        released = await recipient.finish(self._database, Ending(awaited.stored_job, judging, self._overview.window))
+        if released is None:
+            return None
+        for each in released:
+            self._send(each)
+        return judging
+
+    async def _take_part(
+        self, recipient: Recipient, awaited: AwaitedJob, scorer: Scorer, result: JobResult
+    ) -> Judging | None:
+        """Stores the result of a split job, and sends the jobs that are next. Returns the judging if it is finished."""
+        found = awaited.stored_job
+        async with self._database.transaction() as sql:
+            finished = await self._add_part(sql, recipient, awaited, scorer, result)
+        await logged(self._release(found))  # a repeat of this result would not announce it, so nothing may raise
+        return finished
+
+    async def _release(self, found: JobInProgress) -> None:
+        for each in await job_store.release(self._database, self._overview.window, found.sender, found.route):
+            self._send(each)
+
     async def _add_part(
         self, sql: Sql, recipient: Recipient, awaited: AwaitedJob, scorer: Scorer, result: JobResult
     ) -> Judging | None:
@@ -125,7 +148,9 @@ class Results:
         whole = JobResult(tests=[*so_far.tests, *result.tests], compiler_message=result.compiler_message)
         needed = set(still_needed(scorer.manifest, awaited.only_tests or scorer.numbers, whole.tests))
         if not needed:
-            return await finish(sql, recipient, awaited, scorer, whole)
+            judging = scorer.judging(whole, JUDGING_STATE_FINISHED, awaited.only_tests)
+            await recipient.finish(sql, Ending(found, judging, window=0))  # no job may be sent before the commit
+            return judging
         handed_back = [number for number in found.job.tests if number in needed]
         if handed_back:
             await new_jobs.add_parts(sql, found, result_rules.parts_for(found.job, handed_back, result.tests_per_job))
@@ -134,16 +159,6 @@ class Results:
         progress = scorer.judging(whole, JUDGING_STATE_RUNNING, awaited.only_tests)
         await judging_store.save_progress(sql, found.judging_id, progress)
         return None
-
-
-async def finish(
-    sql: Sql, recipient: Recipient, awaited: AwaitedJob, scorer: Scorer, result: JobResult
-) -> Judging | None:
-    """Stores and returns the finished judging. Returns None if another result has finished it already."""
-    judging = scorer.judging(result, JUDGING_STATE_FINISHED, awaited.only_tests)
-    if await recipient.finish(sql, awaited.stored_job, judging):
-        return judging
-    return None
 
 
 def record_metrics(found: JobInProgress, result: JobResult, finished: Judging | None) -> None:

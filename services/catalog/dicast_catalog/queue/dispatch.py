@@ -17,6 +17,7 @@ from dicast.v1.cluster_pb2 import Node
 from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database
 from dicast_catalog.queue import job_store, node_store
+from dicast_catalog.queue.confirmations import Confirmations, Published
 from dicast_catalog.queue.job_store import DeletedJob, QueuedJob
 from dicast_catalog.queue.lost_jobs import LostJobs, ResultHandler
 from dicast_catalog.queue.overview import Overview
@@ -38,6 +39,7 @@ class Dispatcher:
         self._overview = overview
         self._tasks = tasks
         self._streams = Streams(nats)
+        self._confirmations = Confirmations(database, self._streams)
         self._lost_jobs = LostJobs(database, self._streams, overview)
         self._consumers_to_wake: set[str] = set()
         self._has_new_jobs = asyncio.Event()
@@ -50,25 +52,32 @@ class Dispatcher:
         await self._nats.subscribe(queue.ANNOUNCE_SUBJECT, CATALOGS, self._in_background(self._on_announcement))
         self._tasks.create_task(self._keep_sweeping(handle_result))
         self._tasks.create_task(self._keep_waking())
+        self._tasks.create_task(self._confirmations.keep_confirming(self._tasks))
 
     def send_soon(self, queued: QueuedJob) -> None:
         """Sends the job in the background. The submitter need not wait: if this fails, a sweep finds the job."""
-        self._tasks.create_task(logged(self._send(queued)))
+        self._tasks.create_task(logged(self._send_and_confirm_later(queued)))
+
+    async def _send_and_confirm_later(self, queued: QueuedJob) -> None:
+        self._confirmations.confirm_later(await self._publish(queued))
 
     async def _send(self, queued: QueuedJob) -> None:
+        await self._confirmations.confirm(await self._publish(queued))
+
+    async def _publish(self, queued: QueuedJob) -> Published:
         logs.submission.set(queued.job.work_id)
         stream = self._streams.identity
         sequence = await self._streams.publish(queued.job, queued.lane, queued.route)
         self._wake(queued.lane, queued.route)
-        is_wanted = await job_store.confirm(self._database, queued.job, stream, sequence)
-        if not is_wanted:
-            await self._streams.remove(queued.job.token, sequence)
+        return Published(queued.job.token, queued.job.attempt, stream, sequence)
 
     async def withdraw(self, jobs: Sequence[DeletedJob], sender: str) -> None:
         """Takes a sender's deleted jobs out of NATS, where they would use slots, and releases others in their place."""
         for job in jobs:
             if job.sequence:
                 await logged(self._streams.remove(job.token, job.sequence))
+            else:
+                await logged(self._confirmations.confirm_if_delayed(job.token))
         for route in {job.route for job in jobs}:
             await logged(self._release(sender, route))
 
@@ -108,6 +117,7 @@ class Dispatcher:
             # It answers a copy of the job from before an upgrade, so it says nothing of the attempt that is under way.
             log.info("A result from %s is ignored, since it is in job format %s.", result.node, result.format)
             return
+        self._confirmations.forget(result.token, result.attempt)
         await handle_result(result)
         if result.sequence_to_remove:
             await self._streams.remove(result.token, result.sequence_to_remove)

@@ -1,6 +1,7 @@
 """The SQL that finds, releases and retries stored jobs."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import asyncpg
 
@@ -12,6 +13,12 @@ JOB = "jobs.content, jobs.attempt, jobs.work_id, jobs.lane, jobs.route, jobs.seq
 JOB_IN_PROGRESS = f"""{JOB}, jobs.sender, jobs.judging_id, jobs.is_part, jobs.failures,
     extract(epoch FROM now() - jobs.created_at)::float AS age_seconds"""
 """The columns that `job_in_progress_of` takes."""
+LANES = ", ".join(f"('{lane}')" for lane in queue.LANES)
+SENDERS_QUEUES = f"SELECT $sender::text AS sender, $route::text AS route, lane FROM (VALUES {LANES}) lanes(lane)"
+"""The lanes are written out. Were they a parameter, PostgreSQL would plan the statement anew for every result."""
+ALL_HELD_QUEUES = "SELECT DISTINCT sender, route, lane FROM jobs WHERE held"
+RELEASED = "ARRAY(SELECT ROW(content, attempt, work_id, lane, route) FROM released ORDER BY id) AS released"
+"""The column that `released_jobs` takes, for a statement that includes `releasing`."""
 
 
 class QueuedJob(NamedTuple):
@@ -44,20 +51,28 @@ class DeletedJob(NamedTuple):
     """Its number in the stream, if NATS had confirmed it."""
 
 
-def job_of(row: asyncpg.Record) -> Job:
-    job = Job.FromString(row["content"])
-    job.attempt = row["attempt"]
-    job.work_id = row["work_id"]
+def job_of(content: bytes, attempt: int, work_id: int) -> Job:
+    job = Job.FromString(content)
+    job.attempt = attempt
+    job.work_id = work_id
     return job
 
 
 def queued_job_of(row: asyncpg.Record) -> QueuedJob:
-    return QueuedJob(job_of(row), row["lane"], row["route"], row["sequence"])
+    job = job_of(row["content"], row["attempt"], row["work_id"])
+    return QueuedJob(job, row["lane"], row["route"], row["sequence"])
+
+
+def released_jobs(released: Iterable[tuple[Any, ...]]) -> list[QueuedJob]:
+    jobs = []
+    for content, attempt, work_id, lane, route in released:
+        jobs.append(QueuedJob(job_of(content, attempt, work_id), lane, route))
+    return jobs
 
 
 def job_in_progress_of(row: asyncpg.Record) -> JobInProgress:
     return JobInProgress(
-        job=job_of(row),
+        job=job_of(row["content"], row["attempt"], row["work_id"]),
         lane=row["lane"],
         route=row["route"],
         sender=row["sender"],
@@ -68,7 +83,7 @@ def job_in_progress_of(row: asyncpg.Record) -> JobInProgress:
     )
 
 
-async def confirm(database: Database, job: Job, stream: str, sequence: int) -> bool:
+async def confirm(database: Database, token: str, attempt: int, stream: str, sequence: int) -> bool:
     """Records that NATS has this attempt of the job. Returns False if the attempt is over, or the job deleted."""
     # Losing this in a crash only sends the job again, so it need not wait for the disk.
     row = await database.fetch_batched(
@@ -77,8 +92,8 @@ async def confirm(database: Database, job: Job, stream: str, sequence: int) -> b
                RETURNING true
            )
            SELECT (TABLE confirmed), set_config('synchronous_commit', 'off', true)""",
-        token=job.token,
-        attempt=job.attempt,
+        token=token,
+        attempt=attempt,
         stream=stream,
         sequence=sequence,
     )
@@ -116,29 +131,26 @@ async def delete_needless(sql: Sql, judging_id: int, needed: set[int]) -> None:
     await sql.fetch("DELETE FROM jobs WHERE token = ANY($tokens)", tokens=tokens)
 
 
+def releasing(queues: str, jobs_that_count: str = "true") -> str:
+    """Returns the steps of a statement that lets held jobs go, oldest first, until each queue has `$window` out."""
+    in_queue = f"(sender, lane, route) = (q.sender, q.lane, q.route) AND {jobs_that_count}"
+    return f"""next AS MATERIALIZED (
+            SELECT token FROM ({queues}) q, LATERAL (
+                SELECT token FROM jobs WHERE {in_queue} AND held ORDER BY work_id, id
+                LIMIT CASE WHEN EXISTS (SELECT FROM jobs WHERE {in_queue} AND held)
+                    THEN greatest(0, $window - (SELECT count(*) FROM jobs WHERE {in_queue} AND NOT held))
+                    ELSE 0 END
+                FOR UPDATE SKIP LOCKED) oldest
+        ), released AS (
+            UPDATE jobs SET held = false, queued_at = now() WHERE token = ANY(ARRAY(TABLE next)) RETURNING id, {JOB}
+        )"""
+
+
 async def release(sql: Sql, window: int, sender: str = "", route: str = "") -> list[QueuedJob]:
-    """Lets held jobs go, oldest first, until a sender (by default, each) has `window` out per lane and route."""
-    if sender:
-        queues = "SELECT $sender::text AS sender, $route::text AS route, unnest($lanes::text[]) AS lane"
-    else:
-        queues = "SELECT DISTINCT sender, route, lane FROM jobs WHERE held"
-    in_queue = "(sender, lane, route) = (q.sender, q.lane, q.route)"
-    rows = await sql.fetch(
-        f"""WITH next AS MATERIALIZED (
-                SELECT token FROM ({queues}) q, LATERAL (
-                    SELECT token FROM jobs WHERE {in_queue} AND held ORDER BY work_id, id
-                    LIMIT CASE WHEN EXISTS (SELECT FROM jobs WHERE {in_queue} AND held)
-                        THEN greatest(0, $window - (SELECT count(*) FROM jobs WHERE {in_queue} AND NOT held))
-                        ELSE 0 END
-                    FOR UPDATE SKIP LOCKED) oldest
-            )
-            UPDATE jobs SET held = false, queued_at = now() WHERE token = ANY(ARRAY(TABLE next)) RETURNING id, {JOB}""",
-        window=window,
-        sender=sender,
-        route=route,
-        lanes=queue.LANES,
-    )
-    return [queued_job_of(row) for row in sorted(rows, key=lambda row: row["id"])]
+    """Lets held jobs go until a sender (by default, each) has `window` out per lane and route."""
+    queues = SENDERS_QUEUES if sender else ALL_HELD_QUEUES
+    query = f"WITH {releasing(queues)} SELECT {RELEASED}"
+    return released_jobs(await sql.fetchval(query, window=window, sender=sender, route=route))
 
 
 async def not_in_stream(sql: Sql, stream: str, limit: int) -> list[QueuedJob]:
