@@ -71,6 +71,9 @@ class Budget:
             else:
                 self._give_back(holder, amount)
 
+    def held(self, holder: Hashable) -> int:
+        return self._held[holder]
+
     def waiting(self, holder: Hashable) -> int:
         return len(self._waiting.get(holder, ()))
 

@@ -29,6 +29,7 @@ from dicast_catalog.contests.scoreboard_methods import Scoreboards
 from dicast_catalog.contests.team_methods import Teams
 from dicast_catalog.executions.expiry import keep_deleting_expired
 from dicast_catalog.executions.following import Followers
+from dicast_catalog.executions.gathering import Gathering
 from dicast_catalog.executions.intake import ExecutionIntake
 from dicast_catalog.executions.methods import Executions
 from dicast_catalog.executions.recipient import ExecutionRecipient
@@ -114,7 +115,10 @@ async def serve() -> None:
         intake = Intake(database, blobs, plans, job_maker, shares, disk)
         execution_intake = ExecutionIntake(database, blobs, overview, job_maker, shares, disk)
         followers = Followers(database, nats, waiters)
-        executions = Executions(database, blobs, execution_intake, followers, waiters, dispatcher, shares, disk)
+        gathering = Gathering(followers, overview)
+        executions = Executions(
+            database, blobs, execution_intake, gathering, followers, waiters, dispatcher, shares, disk
+        )
         cluster = Cluster(database, overview, disk)
         internal_runs = InternalRuns(database, nats, job_maker)
         verifications = Verifications(database, blobs, staging, internal_runs, overview)

@@ -30,6 +30,10 @@ class Followers:
         self._waiters = waiters
         self._places = Budget(share=MAX_FOLLOWERS, max_waiting=0)
 
+    def count(self, account_id: int) -> int:
+        """Returns how many of the account's calls are waiting on this replica."""
+        return self._places.held(account_id)
+
     async def finished(self, stored: StoredExecution, account_id: int) -> StoredExecution:
         """Returns the execution once it has finished."""
         async with self._places.hold(account_id):

@@ -12,6 +12,7 @@ from dicast.v1 import execution_pb2 as api
 from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.executions import file_store, request_rules, store
 from dicast_catalog.executions.following import Followers
+from dicast_catalog.executions.gathering import Gathering
 from dicast_catalog.executions.intake import ExecutionIntake, no_such_file, sender_of
 from dicast_catalog.executions.request_rules import check_may_execute
 from dicast_catalog.executions.requests import stored_request
@@ -34,6 +35,7 @@ class Executions:
         database: Database,
         blobs: Blobs,
         intake: ExecutionIntake,
+        gathering: Gathering,
         followers: Followers,
         waiters: Waiters,
         dispatcher: Dispatcher,
@@ -43,6 +45,7 @@ class Executions:
         self._database = database
         self._blobs = blobs
         self._intake = intake
+        self._gathering = gathering
         self._followers = followers
         self._waiters = waiters
         self._dispatcher = dispatcher
@@ -51,6 +54,8 @@ class Executions:
 
     async def Execute(self, request: api.ExecuteRequest, caller: Caller) -> api.Execution | Deferred:
         check_may_execute(caller)
+        if not request.no_wait:
+            await self._gathering.wait_for_others(caller.id)
         stored = await self._intake.take(request, caller)
         if request.no_wait:
             return shown(stored)
