@@ -101,7 +101,11 @@ class ExecutionIntake:
         request_rules.check_callback(request, self._allowed_networks)
         try:
             self._choose_languages(request)
-        except (Invalid, NotReady):  # a node that has the language may just have joined, through another replica
+        except (
+            Invalid,
+            NotReady,
+            TooMuch,
+        ):  # a node that has the language may just have joined, through another replica
             await self._overview.refresh_nodes()
             self._choose_languages(request)
         files = request_rules.files_by_key(request)
@@ -112,11 +116,12 @@ class ExecutionIntake:
             return await self._store(request, caller, fingerprint)
 
     def _choose_languages(self, request: ExecuteRequest) -> None:
-        """Refuses a language whose nodes are all down. A submission can wait for them, but a caller should not."""
+        """Refuses a language whose nodes are all down. Clients try again, so they get through a node's restart."""
         request_rules.choose_languages(request, self._overview.languages)
         for language, field in ((request.language, "language"), (request.checker.language, "checker.language")):
             if language and language not in self._overview.running_languages:
-                raise NotReady(f"No judge node with {language} is running. Try again later, or tell the admin.", field)
+                message = f"No judge node with {language} is running. Try again later, or tell the admin."
+                raise TooMuch(message, field, retry_after=RETRY_SECONDS)
 
     async def _fill_files(self, files: list[PlacedFile], caller: Caller, request_size: int) -> None:
         """Replaces each file's key by its bytes."""
