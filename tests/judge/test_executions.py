@@ -1,6 +1,7 @@
 """Executions on a grader, without a catalog."""
 
 import signal
+from unittest import mock
 
 import pytest
 
@@ -313,3 +314,14 @@ def test_a_program_can_compile_and_start_others(execute):
     source = "import subprocess\nsubprocess.run(input(), shell=True, check=True)"
     result = execute("python", source, files=files_of(files), cases=cases)
     assert printed(result) == ["c\n", "c++\n", "java\n", "python\n", "script\n", "job\n"]
+
+
+@pytest.mark.parametrize(
+    ("source", "self_tests"),
+    [("1 / 0", 0), ("exec(compile('1 / 0', '/tmp/script.py', 'exec'))", 0), ("exit(1)", 1)],
+)
+def test_a_failure_costs_a_self_test_only_if_nothing_shows_that_the_runtime_started(execute, source, self_tests):
+    hide_frames_of_main = "import sys; sys.tracebacklimit = 1\n"
+    with mock.patch.object(programs.Programs, "prove_runtime") as proving:
+        result = execute("python", hide_frames_of_main + source)
+    assert (verdicts(result), proving.call_count) == ([VERDICT_RUNTIME_ERROR], self_tests)

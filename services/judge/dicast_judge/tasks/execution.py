@@ -35,7 +35,7 @@ IN_PROGRAM_FOLDER = re.compile(rf"{PROGRAM_FOLDER}/([\w.-]+)")
 STARTABLE = re.compile(rb"#!|\x7fELF.{12}[\x02\x03]\x00", re.DOTALL)
 """The start of a script or an executable. An object file has another type in its header."""
 REST_OF_A_CHARACTER = re.compile(rb"\A[\x80-\xbf]{1,3}")
-STARTED_SOLUTION = (b'File "/box/main.py", line', b"/box/main.js:", b"/box/main.rb:", b"(Main.java:")
+STARTED_SOLUTION = (b'File "/box/main.py", line', b'File "/tmp/', b"/box/main.js:", b"/box/main.rb:", b"(Main.java:")
 """What runtimes print of a failure inside the solution. One that cannot start never gets that far."""
 WITH_MERGED_STDERR = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 
