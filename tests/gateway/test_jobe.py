@@ -40,7 +40,7 @@ def run(jobe, language, source, files=None, stdin="", **parameters):
 
 def put(jobe, text, key=None):
     key = key or hashlib.md5(text.encode()).hexdigest()
-    response = jobe.put(f"/files/{key}", json={"file_contents": base64.b64encode(text.encode()).decode()})
+    response = jobe.put(f"/files/{key}", json={"file_contents": base64.encodebytes(text.encode()).decode()})
     assert response.status_code == 204, response.text
     return key
 
@@ -198,6 +198,7 @@ def test_a_missing_file_is_a_404_until_it_is_put(jobe):
         return post(jobe, "python3", "print(open('data').read())", file_list=[[key, "data"]])
 
     assert (jobe.head(f"/files/{key}").status_code, attempt().status_code) == (404, 404)
+    assert jobe.put(f"/files/{key}", json={"file_contents": "plain text!"}).status_code == 400
     put(jobe, "content", key)
     assert jobe.head(f"/files/{key}").status_code == 204
     assert printed(attempt().json()) == "content\n"
@@ -220,6 +221,7 @@ def test_a_debugged_run_can_be_read_later(jobe, http):
         ("c", {"parameters": {"numprocs": 500}}, "numprocs must be above 0 and at most 127"),
         ("c", {"parameters": {"disklimit": -1}}, "disklimit"),
         ("c", {"parameters": {"interpreterargs": ["-x"]}}, "interpreterargs cannot be honoured for c"),
+        ("cpp", {"parameters": {"compileargs": ["-g -fsanitize=undefined,address"]}}, "links statically"),
         ("java", {"parameters": {"disklimit": 5}}, "disklimit cannot be honoured for java"),
         ("c", {"parameters": {"runargs": ["< data"]}}, "need a shell"),
         ("c", {"parameters": {"runargs": ["'open"]}}, "end inside quotes"),

@@ -1,5 +1,6 @@
 """Decodes the JSON of an adapter's requests, and writes that of its replies."""
 
+import base64
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -24,6 +25,12 @@ def decoded_json(body: bytes, shape: type[Result]) -> Result:
         raise Invalid(f"The JSON is not what this route takes: {str(error)[:500]}.") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise Invalid(f"The body is not JSON in UTF-8 ({error}).") from None
+
+
+def decoded_base64(text: str) -> bytes:
+    """Takes line breaks and missing padding, as these APIs' own servers do. Any other fault raises ValueError."""
+    digits = text.encode().translate(None, b" \r\n").rstrip(b"=")
+    return base64.b64decode(digits + b"=" * (-len(digits) % 4), validate=True)
 
 
 def json_reply(content: object, status: int = 200) -> Response:

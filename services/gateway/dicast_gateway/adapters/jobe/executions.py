@@ -28,6 +28,7 @@ JOBE_MB = 1000 * 1024
 C_DEFAULTS = {"c": "-Wall -Werror -std=c99", "cpp": "-Wall -Werror"}
 PLAIN_GCC = ("-O0", "-UONLINE_JUDGE")
 """These undo a node's flags. Optimising adds warnings, which would fail a program that Jobe accepts."""
+DYNAMIC_SANITIZER = re.compile(r"-fsanitize=.*(address|thread|leak)")
 CLASS_PATH_OPTIONS = ("-cp", "-classpath", "--class-path")
 PUBLIC_CLASS = re.compile(r"\bpublic\s++(?:final\s++)?class\s++(\w++)")
 
@@ -105,6 +106,8 @@ def arrange_python(execution: ExecuteRequest, run: Run, files: list[InlineFile])
 def arrange_c(execution: ExecuteRequest, run: Run, files: list[InlineFile]) -> None:
     refuse_others(run, "compileargs", "linkargs", "numprocs", "disklimit")
     words = words_of(run.parameters.compileargs, C_DEFAULTS[execution.language]) + words_of(run.parameters.linkargs)
+    if any(map(DYNAMIC_SANITIZER.match, words)):  # gcc's own refusal would be blamed on the program
+        raise Invalid("This server links statically, so only -fsanitize=undefined works. Remove the other sanitizers.")
     sources = {file.name for file in files if file.name.endswith(folders.C_SOURCE_SUFFIXES)}
     folders.add_c_files(execution, files, to_compile=words)
     options = [word for word in without_own_language(words, execution.language) if word not in sources]

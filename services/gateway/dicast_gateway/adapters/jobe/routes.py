@@ -7,14 +7,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from dicast.client import AsyncClient
-from dicast.errors import DicastError, NotFound, TooMuch
+from dicast.errors import DicastError, Invalid, NotFound, TooMuch
 from dicast.v1.language_pb2 import Language
 from dicast_gateway.adapters.contract import Adapter
 from dicast_gateway.adapters.jobe.executions import JOBE_IDS, execution_for
 from dicast_gateway.adapters.jobe.results import Outcome, Result, result_of
 from dicast_gateway.adapters.jobe.run_specs import read_run
 from dicast_gateway.adapters.languages import installed_languages
-from dicast_gateway.adapters.messages import decoded_json, json_reply, translated_reply
+from dicast_gateway.adapters.messages import decoded_base64, decoded_json, json_reply, translated_reply
 from dicast_gateway.executing import execute
 from dicast_gateway.rest.decoding import EXECUTION, parsed_body
 from dicast_gateway.rest.routes import error_headers
@@ -23,7 +23,7 @@ VERSION_NUMBER = re.compile(r"\d+(\.\d+)+")
 
 
 class Upload(Struct):
-    file_contents: bytes
+    file_contents: str
 
 
 async def list_languages(api: AsyncClient, _: Request) -> Response:
@@ -53,9 +53,17 @@ async def run(api: AsyncClient, request: Request) -> Response:
 
 
 async def put_file(api: AsyncClient, request: Request) -> Response:
-    upload = await parsed_body(request, lambda body: decoded_json(body, Upload), EXECUTION)
-    await api.put_execution_file(request.path_params["key"], upload.file_contents)
+    content = await parsed_body(request, uploaded_content, EXECUTION)
+    await api.put_execution_file(request.path_params["key"], content)
     return Response(status_code=204)
+
+
+def uploaded_content(body: bytes) -> bytes:
+    upload = decoded_json(body, Upload)
+    try:
+        return decoded_base64(upload.file_contents)
+    except ValueError:
+        raise Invalid("The file_contents are not base64.") from None
 
 
 async def check_file(api: AsyncClient, request: Request) -> Response:

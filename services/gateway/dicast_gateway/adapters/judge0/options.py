@@ -1,6 +1,5 @@
 """Turns the attributes of a new submission into an ExecuteRequest, or into what is wrong with each."""
 
-import base64
 import contextlib
 import math
 import shlex
@@ -14,6 +13,7 @@ from dicast.limits import KB, MIN_TIME_LIMIT_MS
 from dicast.v1.execution_pb2 import CALLBACK_FORMAT_JUDGE0, Callback, ExecuteRequest
 from dicast_gateway.adapters.judge0.languages import family_with_id
 from dicast_gateway.adapters.languages import Installed
+from dicast_gateway.adapters.messages import decoded_base64
 from dicast_rules.judge0.submissions import FIXED_OPTIONS, LANGUAGE_ID_LABEL, MARK, PROJECT_ID
 
 Value = TypeVar("Value")
@@ -178,9 +178,7 @@ class Submission:
 
 
 def from_base64(text: str, field: str) -> bytes:
-    """Takes line breaks and missing padding, as Judge0 does. It would also drop any other character without a word."""
-    digits = text.encode().translate(None, b" \r\n").rstrip(b"=")
     try:
-        return base64.b64decode(digits + b"=" * (-len(digits) % 4), validate=True)
+        return decoded_base64(text)
     except ValueError:
         raise Invalid("is not Base64", field) from None

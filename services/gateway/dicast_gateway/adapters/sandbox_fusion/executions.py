@@ -1,6 +1,5 @@
 """Turns a request for `/run_code` into an execution."""
 
-import base64
 import math
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from dicast.v1.execution_pb2 import Case, ExecuteRequest, InlineFile
 from dicast.v1.language_pb2 import Language
 from dicast_gateway.adapters import folders
 from dicast_gateway.adapters.languages import Installed
+from dicast_gateway.adapters.messages import decoded_base64
 from dicast_rules.executions import MAX_WALL_TIME_LIMIT_MS
 
 FUSION_IDS = {"javascript": "nodejs"}
@@ -89,7 +89,7 @@ def memory_mb(run: RunCode, language: Language) -> int:
 
 def file_of(name: str, content: str) -> InlineFile:
     try:
-        data = base64.b64decode("".join(content.split()), validate=True)
+        data = decoded_base64(content)
     except ValueError:
         raise Invalid(f"The content of the file {quoted(name)} is not base64.") from None
     return InlineFile(name=plain_path(name), data=data)

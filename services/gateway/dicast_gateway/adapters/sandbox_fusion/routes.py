@@ -60,7 +60,7 @@ async def not_served(api: AsyncClient, request: Request) -> Response:
 
 
 def token_in_address(headers: Headers) -> str:
-    """Its clients can set no header, but HTTP libraries send the `name:password@` of an address as Basic credentials."""
+    """Its clients can set no header, but they send the `name:password@` of an address as Basic credentials."""
     scheme, _, encoded = headers.get("authorization", "").partition(" ")
     if scheme.lower() != "basic":
         return ""

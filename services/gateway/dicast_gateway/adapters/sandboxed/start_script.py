@@ -44,7 +44,7 @@ try:
     exec(code, vars(script))
 except SystemExit:
     raise
-except BaseException as error:
+except BaseException as error:  # noqa: BLE001 (it is reported as Python would)
     its_own_frames = error.__traceback__ and error.__traceback__.tb_next
     sys.excepthook(type(error), error.with_traceback(its_own_frames), its_own_frames)
     sys.exit(1)
