@@ -118,7 +118,7 @@ def test_an_execution_can_be_left_and_found_again(teacher):
     started = gated(teacher, gate, wait=False, labels={"batch": "a=1"})
     teacher.execute("pass", language="python", labels={"batch": "b"})
     assert [each.id for each in teacher.list_executions({"batch": "a=1"})] == [started.id]
-    with pytest.raises(StillJudging, match=r"has not finished after 0\.05 s"):
+    with pytest.raises(StillJudging, match=r"is still being judged after 0\.05 s"):
         teacher.wait_for_execution(started.id, timeout=0.05)
     gate.let_one_through()
     assert teacher.wait_for_execution(started.id).results[0].stdout == "done\n"

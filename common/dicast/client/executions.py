@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import math
 import os
 import random
 import time
@@ -12,8 +11,8 @@ from typing import Any, Unpack
 from dicast.client.calling import Calling, Listing
 from dicast.client.execution_requests import ExecuteOptions, check_labels, execute_request
 from dicast.client.inline import Content, read_for_execution, text_or_data
-from dicast.client.submissions import FIRST_ANSWER_SECONDS
-from dicast.errors import StillJudging, TooMuch, Unavailable
+from dicast.client.waiting import waiting_for
+from dicast.errors import TooMuch, Unavailable
 from dicast.v1 import execution_pb2 as api
 from dicast.v1.execution_pb2 import ExecuteRequest, Execution, ExecutionFile
 from dicast.v1.execution_pb2_grpc import ExecutionServiceStub
@@ -74,14 +73,10 @@ class ExecutionCalls(Calling):
 
     async def wait_for_execution(self, execution: str, *, timeout: float | None = None) -> Execution:
         """Returns the execution once it has finished, or raises StillJudging after `timeout` seconds."""
-        seconds = math.inf if timeout is None else timeout
-        deadline = asyncio.get_running_loop().time() + seconds
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(max(seconds, FIRST_ANSWER_SECONDS)) as timer:
-                found = await self.get_execution(execution)
-                timer.reschedule(deadline)
-                return await self._finished(found)
-        raise StillJudging(f"Execution {execution} has not finished after {seconds:g} s. Wait for it again.")
+        async with waiting_for(f"Execution {execution}", timeout) as note_answer:
+            found = await self.get_execution(execution)
+            note_answer()
+            return await self._finished(found)
 
     async def get_execution(self, execution: str, *, with_request: bool = False) -> Execution:
         request = api.GetExecutionRequest(execution=execution, with_request=with_request)

@@ -1,11 +1,10 @@
-import asyncio
 import contextlib
-import math
 import os
 from collections.abc import AsyncGenerator
 
 from dicast.client.calling import Calling, Listing, new_request_id, save
-from dicast.errors import Invalid, StillJudging, quoted
+from dicast.client.waiting import waiting_for
+from dicast.errors import Invalid, quoted
 from dicast.limits import MAX_OWN_INPUT_BYTES
 from dicast.localfiles import FileLike, Target, names_a_workbook, read_small, read_source
 from dicast.v1 import submission_pb2 as api
@@ -15,9 +14,6 @@ from dicast.v1.language_pb2 import Language, ListLanguagesRequest
 from dicast.v1.language_pb2_grpc import LanguageServiceStub
 from dicast.v1.submission_pb2 import Submission
 from dicast.v1.submission_pb2_grpc import SubmissionServiceStub
-
-FIRST_ANSWER_SECONDS = 2
-"""However short a time-out is, the server has this long to say whether there is a verdict already."""
 
 
 class SubmissionCalls(Calling):
@@ -132,18 +128,15 @@ class SubmissionCalls(Calling):
 
     async def wait(self, submission: int, *, timeout: float | None = None) -> Submission:
         """Returns the submission once it has its verdict, or raises StillJudging after `timeout` seconds."""
-        seconds = math.inf if timeout is None else timeout
-        deadline = asyncio.get_running_loop().time() + seconds
-        with contextlib.suppress(TimeoutError):
-            async with (
-                asyncio.timeout(max(seconds, FIRST_ANSWER_SECONDS)) as timer,
-                contextlib.aclosing(self.watch(submission)) as updates,
-            ):
-                async for update in updates:
-                    if update.judging.state == JUDGING_STATE_FINISHED:
-                        return update
-                    timer.reschedule(deadline)
-        raise StillJudging(f"Submission {submission} is still being judged after {seconds:g} s. Wait for it again.")
+        async with (
+            waiting_for(f"Submission {submission}", timeout) as note_answer,
+            contextlib.aclosing(self.watch(submission)) as updates,
+        ):
+            update = await anext(updates)
+            note_answer()
+            while update.judging.state != JUDGING_STATE_FINISHED:
+                update = await anext(updates)
+            return update
 
 
 def check_names_a_file(argument: str, file: FileLike | None, way_out: str) -> None:
