@@ -132,11 +132,11 @@ class SubmissionCalls(Calling):
             waiting_for(f"Submission {submission}", timeout) as note_answer,
             contextlib.aclosing(self.watch(submission)) as updates,
         ):
-            update = await anext(updates)
-            note_answer()
-            while update.judging.state != JUDGING_STATE_FINISHED:
-                update = await anext(updates)
-            return update
+            async for update in updates:
+                if update.judging.state == JUDGING_STATE_FINISHED:
+                    break
+                note_answer()
+        return update
 
 
 def check_names_a_file(argument: str, file: FileLike | None, way_out: str) -> None:
