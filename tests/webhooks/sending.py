@@ -32,9 +32,9 @@ def after_attempts(client, count):
 
 
 def make_due(sql, client):
-    """Skips the wait before the next attempts. A replay, even of nothing, makes the catalog look at once."""
+    """Skips the wait before the next attempts. Any change to a webhook makes the catalog look at once."""
     sql("UPDATE deliveries SET due_at = now() WHERE due_at IS NOT NULL")
-    client.replay_failed_deliveries()
+    client.update_webhook(client.list_webhooks()[0].id, description="due")
 
 
 def all_ended(sql, client):

@@ -8,6 +8,7 @@ from dicast.v1.user_pb2 import ROLE_SERVICE
 from dicast.v1.webhook_pb2 import DELIVERY_STATE_DELIVERED, DELIVERY_STATE_FAILED, DELIVERY_STATE_PENDING
 from dicast_catalog.platform.database import open_database
 from dicast_catalog.webhooks import expiry
+from dicast_catalog.webhooks.following import MAX_BACKLOG
 from dicast_catalog.webhooks.sending import AT_ONCE_FOR_AN_ACCOUNT
 from tests.holding import frozen
 from tests.receiver import Receiver, never, status
@@ -61,6 +62,21 @@ def test_receivers_that_hang_take_one_accounts_turns_and_no_others(sql, account,
         assert len(hanging.received) == AT_ONCE_FOR_AN_ACCOUNT
         sql("DELETE FROM webhooks")
         released.set()
+
+
+def test_a_backlog_keeps_further_results_in_the_outbox_until_there_is_room(sql, service, receiver, problem):
+    behind, _level = (service.create_webhook(f"{receiver.url}/{name}", RESULTS) for name in ("behind", "level"))
+    sql(
+        """INSERT INTO deliveries (user_id, webhook_id, submission_id, due_at)
+           SELECT user_id, id, -1, now() + interval '1 day' FROM webhooks, generate_series(0, $2) WHERE id = $1""",
+        behind.id,
+        MAX_BACKLOG,
+    )
+    submission = service.submit(problem, RIGHT)
+    assert receiver.request(1).path == "/hook/level"  # the older webhook has had its turn by now
+    assert service.list_deliveries(behind.id, limit=1)[0].submission == -1
+    sql("DELETE FROM deliveries WHERE submission_id = -1")
+    assert receiver.request(2).json["data"]["submission"]["id"] == str(submission.id)
 
 
 def test_the_log_is_bounded_in_age_and_size_but_keeps_the_results_that_wait(stack, sql, service, receiver, monkeypatch):

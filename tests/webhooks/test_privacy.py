@@ -1,6 +1,7 @@
 """A webhook is told only what its owner can read, and its secret is shown once."""
 
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
+from dicast.v1.judging_pb2 import VERDICT_WRONG_ANSWER
 from dicast.v1.problem_pb2 import FEEDBACK_FULL
 from dicast.v1.user_pb2 import ROLE_ADMIN, ROLE_STUDENT, ROLE_TEACHER
 from dicast.v1.webhook_pb2 import DELIVERY_STATE_FAILED
@@ -50,6 +51,10 @@ def test_a_frozen_contests_results_go_to_the_jury_and_the_team_alone(sql, accoun
     students, rivals = (solve(client, slug, "A").id for client in (student, rival))
     told = [{each.submission for each in all_ended(sql, client)} for client in (teacher, rival, editor)]
     assert told == [{students, rivals}, {rivals}, set()]
+
+    teacher.override_submission(students, verdict=VERDICT_WRONG_ANSWER, reason="Copied.")
+    assert [len(all_ended(sql, client)) for client in (teacher, rival, editor)] == [3, 1, 0]
+    assert receiver.request(4).json["data"]["submission"]["judging"]["overridden"]
 
 
 def test_nothing_is_sent_for_an_account_that_is_demoted_disabled_or_reset(sql, admin, account, student, receiver, slug):
