@@ -8,7 +8,10 @@ from benchmarks.timing import Step
 from dicast.client.blocking import wait_for
 from tests.running import RunningStack
 
-SWEEPS = rb"FROM (jobs|nodes|rejudges)|INTO nodes|number_events|^: (BEGIN|COMMIT)"
+SWEEPS = (
+    rb"FROM (jobs|nodes|rejudges)|INTO nodes|number_events|FROM webhooks w JOIN users|WITH RECURSIVE heads"
+    rb"|^: (BEGIN|COMMIT)"
+)
 
 
 def log_statements(stack: RunningStack, leave_out: bytes = SWEEPS) -> Callable[[Step], list[bytes]]:
