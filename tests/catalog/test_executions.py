@@ -1,5 +1,6 @@
 """Taking in, waiting for, reading and deleting executions."""
 
+import asyncio
 import base64
 import json
 import random
@@ -13,6 +14,8 @@ from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, VERDICT_WRONG_ANSWER
 from dicast.v1.user_pb2 import ROLE_SERVICE
 from dicast_catalog.cluster.collection import NAMING_BLOBS
+from dicast_catalog.executions.expiry import delete_expired
+from dicast_catalog.platform.database import open_database
 from tests.holding import GATED_TIME_LIMIT_MS, Gate
 from tests.running import RIGHT, eventually, second_catalog
 
@@ -135,6 +138,48 @@ def test_what_has_expired_is_gone_at_once_and_keeps_no_blob_or_request_id(servic
     with pytest.raises(NotFound):
         service.get_execution_file("expiring")
     assert service.execute(large).id != execution.id
+
+
+def test_deleting_and_expiry_leave_no_row(stack, service, sql):
+    deleted, expired, kept = [service.execute(request()).id for _ in range(3)]
+    service.put_execution_file("expired", "")
+    query = "SELECT judging_id FROM executions WHERE public_id = ANY($1) ORDER BY id"
+    judging_ids = [row[0] for row in sql(query, [deleted, expired, kept])]
+    service.delete_execution(deleted)
+    sql("UPDATE executions SET expires_at = now() - interval '1 minute' WHERE public_id = $1", expired)
+    sql("UPDATE execution_files SET expires_at = now() - interval '1 minute' WHERE key = 'expired'")
+
+    async def delete_now():
+        async with open_database(stack.environment_of("catalog")["DICAST_DATABASE_URL"]) as database:
+            await delete_expired(database)
+
+    asyncio.run(delete_now())
+    eventually(lambda: len(sql(query, [deleted, expired, kept])) == 1)  # the catalog may be deleting it too
+    assert [row[0] for row in sql("SELECT id FROM judgings WHERE id = ANY($1)", judging_ids)] == judging_ids[2:]
+    eventually(lambda: not sql("SELECT FROM execution_files WHERE key = 'expired'"))
+
+
+def test_each_result_releases_the_next_held_job_and_each_call_gets_its_own(stack, service, sql):
+    gate = Gate()
+    count = 24
+    calls = []
+    with ThreadPoolExecutor(count) as threads:
+        for sent in (20, count):  # the last come behind a backlog, and so are gathered
+            for number in range(len(calls), sent):
+                wanted = ExecuteRequest(**gated(gate, cases=[{"stdin": str(number)}]))
+                calls.append(threads.submit(service.execute, wanted))
+            eventually(lambda: len(service.list_executions()) == len(calls))
+        jobs_out = "SELECT count(*) FROM jobs WHERE lane = 'overflow' AND NOT held"
+        counts = set()
+
+        def all_are_done():
+            counts.add(tuple(sql(f"SELECT ({jobs_out}), EXISTS (SELECT FROM jobs WHERE held)")[0]))
+            return all(call.done() for call in calls)
+
+        gate.open_until(all_are_done)
+    assert [call.result().results[0].stdout for call in calls] == [str(number) for number in range(count)]
+    assert min(out for out, some_are_held in counts if some_are_held) == 4
+    eventually(lambda: not jobs_in_nats(stack))
 
 
 def test_files_by_key_are_copied_into_the_execution(service):

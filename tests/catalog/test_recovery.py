@@ -57,6 +57,18 @@ def test_submit_waits_through_a_restart_of_the_catalog(own, client, tmp_path):
         assert (submit.communicate()[0].count("Accepted"), submit.returncode) == (3, 0)
 
 
+def test_execute_waits_through_a_restart_of_the_catalog_and_runs_once(own, client):
+    gate = Gate()
+    client.list_languages()
+    with ThreadPoolExecutor() as threads:
+        call = threads.submit(client.execute, gate.code, language="python", time_limit_ms=GATED_TIME_LIMIT_MS)
+        gate.wait_for()
+        os.kill(own.pid_of("catalog"), signal.SIGKILL)
+        gate.let_one_through()
+        assert call.result().verdict == VERDICT_ACCEPTED
+    assert [each.id for each in client.list_executions()] == [call.result().id]
+
+
 def test_a_client_that_never_reached_the_server_fails_at_once(own):
     with frozen(own.process.pid), own.client() as client:
         os.kill(own.pid_of("catalog"), signal.SIGKILL)

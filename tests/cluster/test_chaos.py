@@ -1,4 +1,4 @@
-"""Submits steadily while each process in turn is killed or frozen. `make test-faults` runs it at full length.
+"""Submits and executes while each process in turn is killed or frozen. `make test-faults` runs it at full length.
 
 The sleeps here wait for nothing. They set the pace of the load and of the faults, whatever state the stack is in.
 """
@@ -15,11 +15,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 
+from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER, Judging
 from dicast.v1.user_pb2 import ROLE_SERVICE
 from tests.running import RunningStack, descendants, eventually, published, python
 
 SEED, TESTS, SENDERS = 20_270_102, 4, 8
+CALLERS = 2
 VICTIMS = ["judge-1", "catalog", "testfiles", "gateway", "nats", "postgres", "s3"]
 
 
@@ -49,6 +51,18 @@ def send(client, http, number):
         return None
 
     return eventually(post, 600)
+
+
+def execute(client, number):
+    """Returns the id of an execution of this solution, which it has waited for through whatever faults came."""
+    source, verdicts = solution(number)
+    inputs = [f"{n}\n" for n in range(TESTS)]
+    cases = [{"stdin": each, "expected_output": each} for each in inputs]
+    execution = client.execute(
+        ExecuteRequest(language="python", source=source.content.decode(), cases=cases, time_limit_ms=3000)
+    )
+    assert [result.verdict for result in execution.results] == verdicts, execution
+    return execution.id
 
 
 def strike(stack, name, how, seconds):
@@ -89,9 +103,19 @@ def test_every_acknowledged_submission_gets_exactly_one_result_the_right_one(tmp
                     acknowledged[number] = send(client, http, number)
                     time.sleep(0.3)
 
-        started = threading.Barrier(SENDERS + 1, timeout=60)
-        with ThreadPoolExecutor(SENDERS) as pool:
+        def keep_executing():
+            with stack.client() as client:
+                client.list_languages()
+                started.wait()
+                while not calm.is_set():
+                    executed.append(execute(client, number=len(executed)))
+                    time.sleep(0.1)
+
+        executed = []
+        started = threading.Barrier(SENDERS + CALLERS + 1, timeout=60)
+        with ThreadPoolExecutor(SENDERS + CALLERS) as pool:
             senders = [pool.submit(keep_sending) for _ in range(SENDERS)]
+            senders += [pool.submit(keep_executing) for _ in range(CALLERS)]
             try:
                 started.wait()
                 for how, name in faults:
@@ -103,9 +127,11 @@ def test_every_acknowledged_submission_gets_exactly_one_result_the_right_one(tmp
                 sender.result()
         eventually(lambda: not stack.sql("SELECT FROM jobs"), 600 if long else 120)
         rows = stack.sql("SELECT s.id, request_id, content FROM submissions s JOIN judgings ON submission_id = s.id")
+        executions = stack.sql("SELECT public_id::text FROM executions")
 
+    assert sorted(row["public_id"] for row in executions) == sorted(executed)
     assert sorted((int(row["request_id"]), row["id"]) for row in rows) == sorted(acknowledged.items())
     for row in rows:
         judging = Judging.FromString(row["content"])
         assert [test.verdict for test in judging.tests] == solution(int(row["request_id"]))[1], judging
-    print(f"{len(rows)} submissions, {len(faults)} faults")
+    print(f"{len(rows)} submissions, {len(executed)} executions, {len(faults)} faults")

@@ -47,6 +47,12 @@ def test_jobs_of_a_killed_a_frozen_and_a_cut_off_node_move_and_a_slow_job_stays(
             holder = node(before=before)
             held[name] = holder, admin.submit(echo, lingering(name, 26 if name == "slow" else 6)).id
             eventually(lambda name=name: named(name))
+        executing = node()
+        source = lingering("executed", 6).content.decode()
+        updates = admin.stream_execution(source, language="python", inputs=["1\n"], wall_time_limit_ms=20_000)
+        next(updates)
+        eventually(lambda: named("executed"))
+        executing.kill()
         held["killed"][0].kill()
         held["frozen"][0].send_signal(signal.SIGSTOP)
         os.write(link := held["cut"][0].stdin.fileno(), b"down\n")
@@ -55,6 +61,7 @@ def test_jobs_of_a_killed_a_frozen_and_a_cut_off_node_move_and_a_slow_job_stays(
         for name in ("killed", "frozen", "cut"):
             assert admin.wait(held[name][1]).judging.verdict == VERDICT_ACCEPTED
             assert held[name][0].status().state == NODE_STATE_SILENT
+        assert [result.stdout for update in updates for result in update.results] == ["1\n"]
         before = {name: judgings_of(stack, each[1]) for name, each in held.items() if name != "slow"}
 
         held["frozen"][0].send_signal(signal.SIGCONT)

@@ -128,6 +128,16 @@ def test_a_node_that_is_stopped_hands_back_what_it_holds(stack, admin, node, slu
         eventually(lambda: count_run_by(first) + count_run_by(second) == count)
 
 
+def test_an_execution_is_told_to_try_again_while_its_nodes_are_down(stack, admin, node):
+    stopped = node()
+    stopped.terminate()
+    eventually(lambda: stopped.status().state == NODE_STATE_STOPPED)
+    with stack.http() as http:
+        refusal = http.post("/v1/executions", json={"language": "python", "source": "pass"})
+    assert (refusal.status_code, refusal.headers["Retry-After"]) == (429, "1")
+    assert "No judge node with python is running" in refusal.text
+
+
 def test_a_drained_node_takes_nothing_until_it_is_resumed(stack, admin, node, problem):
     first = node()
     assert json_lines(stack.run("node", "drain", first.name, "--json"))[0]["state"] == "NODE_STATE_DRAINED"

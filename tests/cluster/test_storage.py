@@ -146,7 +146,11 @@ def test_a_backup_restores_into_an_empty_stack_that_judges_on(
     done = student.wait(student.submit(problem, RIGHT).id)
     delivery_id = receiver.request(1).headers["webhook-id"]
     admin.add_test(problem, b"1 1\n", b"2\n", **at(admin, problem))
-    stack.run("node", "drain", judge.name)
+    executed = admin.execute("print(input())", language="python", inputs=["x" * 200_000])
+    admin.put_execution_file("key", "kept")
+    judge.kill()
+    judge.wait()
+    unfinished = admin.execute("print('later')" + " " * 200_000, language="python", wait=False)
     waiting, file = student.submit(problem, python(f"{RIGHT.content.decode()}{' ' * 200_000}")).id, tmp_path / "all.zip"
     # The newest id is a run's, and its job stands alone.
     run = admin.run(problem, RIGHT, draft=True, all_tests=True).id
@@ -177,6 +181,10 @@ def test_a_backup_restores_into_an_empty_stack_that_judges_on(
             assert same_student.wait(waiting).judging.verdict == VERDICT_ACCEPTED
             new_admin.publish(problem, **at(new_admin, problem))
             again = same_student.wait(same_student.submit(problem, RIGHT).id)
+        assert new_admin.get_execution(executed.id, with_request=True).results == executed.results
+        assert new_admin.wait_for_execution(unfinished.id).results[0].stdout == "later\n"
+        assert new_admin.get_execution_file("key").size == len("kept")
+        assert new_admin.execute("pass", language="python").verdict == VERDICT_ACCEPTED
         finished = "SELECT score FROM judgings WHERE id = $1 AND finished_at IS NOT NULL"
         assert eventually(lambda: new.sql(finished, judging_id))[0]["score"] == 4
         assert (again.id > run, again.judging.score, again.judging.version) == (True, 4, 2)
