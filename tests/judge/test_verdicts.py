@@ -1,10 +1,15 @@
 """Programs that judges have got wrong. Each one that forks or takes memory stops by itself at a fixed amount."""
 
+import re
+import subprocess
+
 import pytest
 
 from dicast.limits import MB
 from dicast.v1.judging_pb2 import Verdict
 from dicast_judge.running import slot
+from dicast_judge.running.slot import Sources
+from dicast_judge.running.toolchains import find_toolchains
 
 HEADERS = "#define _GNU_SOURCE\n" + "".join(
     f"#include <{name}.h>\n"
@@ -226,3 +231,38 @@ def test_a_compiler_that_loops_or_swells_is_a_compile_error(judge, monkeypatch, 
 )
 def test_the_precompiled_header_changes_nothing_but_speed(judge, source, expected):
     assert verdict(judge("cpp", source)) == expected
+
+
+@pytest.mark.parametrize("language", ["cpp", "cpp20"])
+def test_the_shortcut_leaves_out_only_names_that_switch_it_off(language):
+    """The compiler tells which names a source could use with all of bits/stdc++.h, and which with the shortcut."""
+    toolchain = find_toolchains()[language]
+    recipe = toolchain.entry.prepared
+    preprocess = [toolchain.paths["program"], *toolchain.entry.flags, "-xc++", "-E", "-dD", "-"]
+
+    def files_and_macros(*options):
+        text = subprocess.check_output([*preprocess, *options], input=b"#include <bits/stdc++.h>")
+        return set(re.findall(rb'(?m)^# \d+ "/[^"]*/([^"/]+)"', text)), set(re.findall(rb"(?m)^#define (\w+)", text))
+
+    files, macros = files_and_macros()
+    fewer_files, fewer_macros = files_and_macros("-include", recipe.inputs[-1])
+    assert files - fewer_files <= {b"atomic_futex.h", b"fs_dir.h", b"fs_fwd.h", b"fs_ops.h", b"fs_path.h"}
+    assert macros - fewer_macros
+    assert all(re.search(recipe.shortcut.unless.encode(), name) for name in macros - fewer_macros)
+
+
+@pytest.mark.parametrize("grader", ["this machine's cgroups"], indirect=True)
+@pytest.mark.parametrize(
+    ("code", "header", "compiles"),
+    [
+        ("int future; int main() { return future; }", "", False),
+        ("int main() { return Path().empty() - 1; }", "using Path = filesystem::path;", True),
+        ("#define JOIN(a, b) a##b\nint main() { JOIN(pro, mise)<int> *none; }", "", True),
+        ("int main() { pro\\\nmise<int> *none; }", "", True),
+    ],
+)
+def test_a_source_that_could_tell_gets_all_of_the_standard_header(grader, code, header, compiles):
+    source = f'#include <bits/stdc++.h>\nusing namespace std;\n#include "own.h"\n{code}'
+    sources = Sources(source.encode(), {"own.h": header.encode()})
+    built, message = grader.slots[0].compile(grader.toolchains["cpp"], sources)
+    assert bool(built) == compiles, message

@@ -24,11 +24,17 @@ class Retry(Struct, frozen=True, forbid_unknown_fields=True):
     compile: Command
 
 
+class Shortcut(Struct, frozen=True, forbid_unknown_fields=True):
+    unless: str
+    use: list[str]
+
+
 class Prepared(Struct, frozen=True, forbid_unknown_fields=True):
     build: Command
     inputs: list[str] = []
     when: str = ""
     use: list[str] = []
+    shortcut: Shortcut | None = None
 
 
 class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -67,7 +73,10 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if any(self.id == task.name for task in TASK_KINDS):  # its jobs would share that kind's route
             raise ValueError("a kind of task has that name, so choose another")
-        for pattern in (self.out_of_memory, *(part.when for part in (self.retry, self.prepared) if part)):
+        patterns = [self.out_of_memory, *(part.when for part in (self.retry, self.prepared) if part)]
+        if self.prepared and self.prepared.shortcut:
+            patterns.append(self.prepared.shortcut.unless)
+        for pattern in patterns:
             try:
                 re.compile(pattern.encode())
             except re.error as error:

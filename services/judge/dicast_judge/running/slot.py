@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from dicast.limits import DEFAULT_MEMORY_LIMIT_MB, KB, MB, size_in_words
 from dicast_judge.running.endings import exit_in_words, limit_in_words
-from dicast_judge.running.languages import Entry
+from dicast_judge.running.languages import Entry, Prepared
 from dicast_judge.running.memory import Allowance, Priority
 from dicast_judge.running.prepared import MOUNT_POINT, BrokenToolchain, Preparations
 from dicast_judge.running.toolchains import ARGUMENTS, Toolchain
@@ -145,7 +145,7 @@ class Slot:
                 name = INCLUDED + name
             files[name] = content
         files[entry.source] = source
-        prepared, prepared_arguments = self._prepare(toolchain, source)
+        prepared, prepared_arguments = self._prepare(toolchain, source, files.values())
         arguments = sources.compiler_arguments
         if not all(suits_prepared(argument, entry) for argument in arguments):
             prepared_arguments = []
@@ -177,7 +177,7 @@ class Slot:
         for toolchain in (each.toolchain for each in programs):
             if (recipe := toolchain.entry.prepared) and not recipe.use:
                 lacked |= self._close_if_cleared()
-                self._prepare(toolchain, b"")
+                self._prepare(toolchain, b"", all_files=[])
                 lacked |= self._preparations.built_at(toolchain.entry.id) >= since
         return lacked
 
@@ -190,13 +190,13 @@ class Slot:
             box.close()
         return True
 
-    def _prepare(self, toolchain: Toolchain, source: bytes) -> tuple[str, list[str]]:
+    def _prepare(self, toolchain: Toolchain, source: bytes, all_files: Iterable[bytes]) -> tuple[str, list[str]]:
         """Returns what `{prepared}` stands for, and the arguments that bring it in where it is optional."""
         recipe = toolchain.entry.prepared
         if not recipe or not re.match(recipe.when.encode(), source):
             return "", []
         try:
-            return self._preparations.ensure(toolchain, recipe), recipe.use
+            return self._preparations.ensure(toolchain, recipe), arguments_to_use(recipe, all_files)
         except (BrokenToolchain, OSError) as error:
             if not recipe.use:
                 raise broken(toolchain, f"it cannot be prepared ({error})") from None
@@ -274,6 +274,13 @@ def compiler_command(
     if ARGUMENTS in template:  # a linker takes from a library only what the inputs before it need
         command.sort(key=lambda part: bool(LIBRARY_OPTION.fullmatch(part)))
     return command
+
+
+def arguments_to_use(recipe: Prepared, files: Iterable[bytes]) -> list[str]:
+    shortcut = recipe.shortcut
+    if not shortcut or any(re.search(shortcut.unless.encode(), content) for content in files):
+        return recipe.use
+    return recipe.use + shortcut.use
 
 
 def suits_prepared(argument: str, entry: Entry) -> bool:
