@@ -1,12 +1,12 @@
 """The client of testfiles' blobs, for the catalog and the judge nodes."""
 
 import io
-from collections.abc import AsyncIterable, Iterable
+from collections.abc import AsyncIterable, Iterable, Sequence
 
 from dicast import uploads
 from dicast.connection import Connection
 from dicast.errors import Corrupt
-from dicast.internal.v1.testfiles_pb2 import ReadBlobRequest, WriteBlobRequest
+from dicast.internal.v1.testfiles_pb2 import ReadBlobRequest, RemoveBlobsRequest, WriteBlobRequest
 from dicast.internal.v1.testfiles_pb2_grpc import BlobServiceStub
 from dicast.limits import PREVIEW_BYTES
 from dicast.settings import secret_setting
@@ -41,6 +41,11 @@ class Blobs:
     async def preview(self, digest: Digest, limit: int = PREVIEW_BYTES) -> str:
         # One byte more tells `preview` that a character at the end may be cut.
         return preview(b"".join([piece.content async for piece in self.stream(digest, limit + 1)]), limit)
+
+    async def remove(self, digests: Sequence[Digest]) -> None:
+        """Removes blobs at once. Each must include a job's token, so that nothing else can have the same bytes."""
+        if digests:
+            await self._stub.RemoveBlobs(RemoveBlobsRequest(digests=digests))
 
     async def write_all(self, contents: Iterable[bytes]) -> None:
         """Writes a few at a time, since others' reads would wait behind them all."""

@@ -3,19 +3,25 @@
 import asyncio
 import base64
 import json
+import os
 import random
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
 from dicast.errors import AlreadyExists, Invalid, NotFound, TooMuch
+from dicast.internal.v1.job_pb2 import JobResult
 from dicast.limits import KB, MB
 from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, VERDICT_WRONG_ANSWER
 from dicast.v1.user_pb2 import ROLE_SERVICE
 from dicast_catalog.cluster.collection import NAMING_BLOBS
 from dicast_catalog.executions.expiry import delete_expired
-from dicast_catalog.platform.database import open_database
+from dicast_catalog.platform.database import database_url, open_database
+from dicast_rules.digests import digest_of
+from dicast_server import queue
+from dicast_server.blobs import Blobs, connect_to_testfiles
 from tests.holding import GATED_TIME_LIMIT_MS, Gate
 from tests.running import RIGHT, eventually, second_catalog
 
@@ -140,23 +146,48 @@ def test_what_has_expired_is_gone_at_once_and_keeps_no_blob_or_request_id(servic
     assert service.execute(large).id != execution.id
 
 
-def test_deleting_and_expiry_leave_no_row(stack, service, sql):
-    deleted, expired, kept = [service.execute(request()).id for _ in range(3)]
+def test_deleting_and_expiry_leave_no_row_and_no_blob(stack, service, sql):
+    def blobs():
+        with stack.bucket() as bucket:
+            return dict(bucket.listing("blobs/")).keys()
+
+    async def delete_now():
+        testfiles = connect_to_testfiles("CATALOG_SECRET")
+        async with open_database(database_url()) as database:
+            await delete_expired(database, Blobs(testfiles))
+        await testfiles.close()
+
+    before = blobs()
+    large = {"cases": [{"stdin": "x" * 200 * KB}]}
+    ids = [service.execute(request(request_id=name, **large)).id for name in ("deleted", "expired", "kept", "kept")]
+    deleted, expired, kept, _ = ids
     service.put_execution_file("expired", "")
-    query = "SELECT judging_id FROM executions WHERE public_id = ANY($1) ORDER BY id"
-    judging_ids = [row[0] for row in sql(query, [deleted, expired, kept])]
+    judging_ids = [row[0] for row in sql("SELECT judging_id FROM executions WHERE public_id = ANY($1)", ids)]
     service.delete_execution(deleted)
     sql("UPDATE executions SET expires_at = now() - interval '1 minute' WHERE public_id = $1", expired)
     sql("UPDATE execution_files SET expires_at = now() - interval '1 minute' WHERE key = 'expired'")
+    with mock.patch.dict(os.environ, stack.environment_of("catalog")):
+        asyncio.run(delete_now())
 
-    async def delete_now():
-        async with open_database(stack.environment_of("catalog")["DICAST_DATABASE_URL"]) as database:
-            await delete_expired(database)
-
-    asyncio.run(delete_now())
-    eventually(lambda: len(sql(query, [deleted, expired, kept])) == 1)  # the catalog may be deleting it too
-    assert [row[0] for row in sql("SELECT id FROM judgings WHERE id = ANY($1)", judging_ids)] == judging_ids[2:]
+    eventually(lambda: len(blobs() - before) == 1)
+    assert len(sql("SELECT FROM judgings WHERE id = ANY($1)", judging_ids)) == 1
     eventually(lambda: not sql("SELECT FROM execution_files WHERE key = 'expired'"))
+    assert service.get_execution(kept, with_request=True).request.request_id == "kept"
+
+
+def test_a_node_cannot_have_another_blob_removed_by_naming_it_as_a_result(stack, service, sql):
+    gate = Gate()
+    execution = service.execute(ExecuteRequest(**gated(gate, no_wait=True)))
+    [(token,)] = sql("SELECT token FROM jobs JOIN executions e USING (judging_id) WHERE public_id = $1", execution.id)
+    with stack.bucket() as bucket:
+        for attempt, content in enumerate((b"1 2 3\n", JobResult(token="another").SerializeToString()), 1):
+            digest = digest_of(content)
+            asyncio.run(bucket.write(digest, content))
+            pointer = JobResult(format=queue.JOB_FORMAT, token=token, attempt=attempt, blob=digest).SerializeToString()
+            stack.jetstream(lambda jetstream, data=pointer: jetstream.publish(queue.RESULTS_SUBJECT, data))
+            eventually(lambda: not messages_in(stack, queue.RESULTS_STREAM))
+            assert asyncio.run(bucket.read(digest)) == content
+    gate.open_until(lambda: not messages_in(stack, queue.JOBS_STREAM))
 
 
 def test_each_result_releases_the_next_held_job_and_each_call_gets_its_own(stack, service, sql):
@@ -179,7 +210,7 @@ def test_each_result_releases_the_next_held_job_and_each_call_gets_its_own(stack
         gate.open_until(all_are_done)
     assert [call.result().results[0].stdout for call in calls] == [str(number) for number in range(count)]
     assert min(out for out, some_are_held in counts if some_are_held) == 4
-    eventually(lambda: not jobs_in_nats(stack))
+    eventually(lambda: not messages_in(stack, queue.JOBS_STREAM))
 
 
 def test_files_by_key_are_copied_into_the_execution(service):
@@ -243,11 +274,11 @@ def test_waiting_calls_hold_up_nothing_and_deleting_ends_them(stack, service, re
             assert rest.delete(f"/v1/executions/{each.id}").status_code == 200
         assert {call.result().status_code for call in calls} == {404}
     assert gate.open_until_judged(student, submission.id).verdict == VERDICT_ACCEPTED
-    gate.open_until(lambda: not gate.waiting() and not jobs_in_nats(stack))
+    gate.open_until(lambda: not gate.waiting() and not messages_in(stack, queue.JOBS_STREAM))
 
 
-def jobs_in_nats(stack):
-    return stack.jetstream(lambda jetstream: jetstream.stream_info("DICAST_JOBS")).state.messages
+def messages_in(stack, stream):
+    return stack.jetstream(lambda jetstream: jetstream.stream_info(stream)).state.messages
 
 
 def test_calls_on_any_replica_hear_of_the_result_even_if_nats_says_nothing(service, small, sql):

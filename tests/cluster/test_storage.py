@@ -18,6 +18,7 @@ from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.files_pb2 import File
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast.v1.user_pb2 import ROLE_STUDENT
+from dicast_catalog.cluster import backup
 from dicast_catalog.cluster.collection import collect
 from dicast_catalog.platform.database import database_url, open_database
 from dicast_rules.digests import digest_of
@@ -193,6 +194,24 @@ def test_a_backup_restores_into_an_empty_stack_that_judges_on(
         assert [each.id for each in new_admin.list_deliveries()] == [delivery_id]
         assert new.sql("TABLE installation") != stack.sql("TABLE installation")
     admin.delete_webhook(webhook.id)
+
+
+def test_an_execution_that_is_deleted_during_a_backup_is_no_lost_file(stack, admin, node):
+    node()
+    execution = admin.execute("#" * 200_000, language="python")
+    save_blobs = backup.save_blobs
+
+    async def delete_and_save(*arguments):
+        admin.delete_execution(execution.id)
+        missing = await save_blobs(*arguments)
+        assert len(missing) == 1
+        return missing
+
+    with (
+        mock.patch.dict(os.environ, read_settings(stack.data / "catalog.env")),
+        mock.patch.object(backup, "save_blobs", delete_and_save),
+    ):
+        assert asyncio.run(backup.back_up(io.BytesIO(), lambda *_: None)).lost_files == 0
 
 
 def test_a_stack_that_has_only_a_contest_is_not_restored_over(tmp_path):

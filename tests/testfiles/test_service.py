@@ -70,4 +70,6 @@ def test_only_the_services_secrets_open_it(call, stack):
         with pytest.raises(Unauthenticated):
             call(lambda connection: Blobs(connection).read(digest_of(b"")), secret)
     with pytest.raises(Forbidden):
+        call(lambda connection: Blobs(connection).remove([digest_of(b"")]))
+    with pytest.raises(Forbidden):
         call(lambda connection: connection.stub(StagingServiceStub).StageArchive(iter([StageArchiveRequest()])))

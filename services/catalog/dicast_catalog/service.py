@@ -103,7 +103,7 @@ async def serve() -> None:
         preparer = Preparer(database, blobs, plans, overview, dispatcher.send_soon)
         tasks.create_task(preparer.keep_preparing())
         tasks.create_task(keep_house(database, testfiles))
-        tasks.create_task(keep_deleting_expired(database))
+        tasks.create_task(keep_deleting_expired(database, blobs))
         deliverer = Deliverer(database, news, blobs, transport, has_deliveries)
         deliverer.start(tasks)
         revocations = Revocations(database, nats)

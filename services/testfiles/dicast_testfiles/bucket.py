@@ -76,6 +76,10 @@ class Bucket:
     async def write(self, digest: Digest, content: bytes) -> None:
         await self.call(self._put, digest, content)
 
+    async def discard(self, digest: Digest) -> None:
+        with contextlib.suppress(NotFound):
+            await self.call(self._s3.remove_object, self._name, key(digest))
+
     def write_large(self, digest: Digest, file: IO[bytes]) -> None:
         """Stores a file in parts, of which only one is in memory at a time. It blocks, so call it in a thread."""
         file.seek(0)

@@ -5,6 +5,8 @@ import logging
 import time
 from collections.abc import AsyncIterator
 
+from google.protobuf.empty_pb2 import Empty
+
 from dicast import uploads
 from dicast.errors import Corrupt, Invalid, NotFound
 from dicast.internal.v1 import testfiles_pb2 as requests
@@ -41,6 +43,11 @@ class Blobs:
         content = (await uploads.join(request, stream, request.digest.size)).get("blob", b"")
         await store_verified(self._bucket, request.digest, content)
         return request.digest
+
+    async def RemoveBlobs(self, request: requests.RemoveBlobsRequest, _: str) -> Empty:
+        for digest in request.digests:
+            await self._bucket.discard(digest)
+        return Empty()
 
 
 class Staging(Packages):

@@ -61,10 +61,11 @@ async def back_up(target: IO[bytes], progress: Progress) -> Contents:
                 sizes = await blobs_in_use(database)
                 contents = await contents_of(database, len(sizes))
             digests = [Digest(hash=name, size=size) for name, size in sizes.items()]
-            lost_count = await save_blobs(archive, Blobs(testfiles), digests, progress)
+            missing = await save_blobs(archive, Blobs(testfiles), digests, progress)
+            lost_count = await count_still_in_use(database, missing)
             # Last, so that a backup which was cut short is never taken for a whole one.
             archive.writestr("backup.json", json.dumps({"format": FORMAT, "migration": level}))
-    return contents._replace(files=len(digests) - lost_count, lost_files=lost_count)
+    return contents._replace(files=len(digests) - len(missing), lost_files=lost_count)
 
 
 async def save_tables(archive: zipfile.ZipFile, database: RawConnection) -> None:
@@ -73,8 +74,17 @@ async def save_tables(archive: zipfile.ZipFile, database: RawConnection) -> None
             await database.copy_from_table(table, output=cast(BinaryIO, file))
 
 
-async def save_blobs(archive: zipfile.ZipFile, blobs: Blobs, digests: list[Digest], progress: Progress) -> int:
-    """Returns how many could not be saved, because they are missing or damaged."""
+async def count_still_in_use(database: RawConnection, missing: list[Digest]) -> int:
+    """Returns how many of these are lost. The others went with executions that were deleted during the backup."""
+    if not missing:
+        return 0
+    async with database.transaction(isolation="repeatable_read", readonly=True):
+        in_use = await blobs_in_use(database)
+    return sum(digest.hash in in_use for digest in missing)
+
+
+async def save_blobs(archive: zipfile.ZipFile, blobs: Blobs, digests: list[Digest], progress: Progress) -> list[Digest]:
+    """Returns those that could not be saved, because they are missing or damaged."""
     lost = []
 
     async def save(digest: Digest) -> None:
@@ -87,7 +97,7 @@ async def save_blobs(archive: zipfile.ZipFile, blobs: Blobs, digests: list[Diges
 
     for batch in batches_with_progress(digests, progress):
         await all_or_first_error(map(save, batch))
-    return len(lost)
+    return lost
 
 
 async def restore(source: IO[bytes], progress: Progress) -> Contents:

@@ -18,6 +18,7 @@ from dicast_catalog.executions.intake_store import Load, NewExecution, Room
 from dicast_catalog.executions.request_rules import PlacedFile
 from dicast_catalog.executions.views import StoredExecution
 from dicast_catalog.judgings.job_maker import JobMaker
+from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.destinations import allowed_networks
 from dicast_catalog.platform.disk import Disk
@@ -137,14 +138,15 @@ class ExecutionIntake:
 
     async def _store(self, request: ExecuteRequest, caller: Caller, fingerprint: bytes | None) -> StoredExecution:
         labels = dict(request.labels)
-        content = for_the_node(request)
+        token = secrets.token_hex(16)
+        content = for_the_node(request, token)
         case_count = len(request.cases)
         load = Load(len(content), work_seconds=case_count * request.wall_time_limit_ms // 1000)
         room = self._room(caller)
         self._disk.check_takes_run_or_upload(load.size)
         job = Job(
             format=queue.JOB_FORMAT,
-            token=secrets.token_hex(16),
+            token=token,
             attempt=1,
             language=request.language,
             tests=range(1, case_count + 1),
@@ -166,6 +168,8 @@ class ExecutionIntake:
         storage = self._shares.expense_of_solution(caller, request.ByteSize(), EXECUTIONS)
         row = await intake_store.insert(self._database, new, room, storage)
         if not row["id"]:
+            if job.execution.HasField("digest"):
+                await logged(self._blobs.remove([job.execution.digest]))
             raise refusal_in(row, storage)
         if not row["held"]:
             self._job_maker.send(job, row["id"], row["lane"])
@@ -195,12 +199,15 @@ class ExecutionIntake:
         return Room(self._job_maker.admission(sender_of(caller), lane=""), load, EXTERNAL_PARTS)
 
 
-def for_the_node(request: ExecuteRequest) -> bytes:
-    """Returns the serialised request, without what only its caller needs to know."""
+def for_the_node(request: ExecuteRequest, job_token: str) -> bytes:
+    """Returns the serialised request, without what only its caller needs to know.
+
+    The token makes the bytes unlike any others, so that their blob can be removed with the execution.
+    """
     copy = ExecuteRequest()
     copy.CopyFrom(request)
     copy.ClearField("labels")
-    copy.ClearField("request_id")
+    copy.request_id = job_token
     copy.ClearField("callback")
     return copy.SerializeToString()
 

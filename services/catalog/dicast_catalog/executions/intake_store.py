@@ -11,7 +11,7 @@ from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.executions.store import COLUMNS, EXECUTIONS, IS_CALLERS, IS_KEPT, execution_of
 from dicast_catalog.executions.views import StoredExecution
 from dicast_catalog.judgings.intake_store import insert_receipt
-from dicast_catalog.platform.database import Database, Sql
+from dicast_catalog.platform.database import Database, Sql, at_most_one, one_row
 from dicast_catalog.platform.rates import Expense, spending
 from dicast_catalog.queue.new_jobs import (
     HAS_JOB_AHEAD,
@@ -111,6 +111,11 @@ INSERT = f"""
     SELECT has_room, lane, cancelled, id, judging_id, created_at, held,
         EXISTS (TABLE wanted) AND NOT EXISTS (TABLE paid) AS is_share_used_up
     FROM admission LEFT JOIN receipt ON true LEFT JOIN work ON true LEFT JOIN job ON true"""
+WITH_REQUEST_ID = at_most_one(
+    f"""SELECT {COLUMNS}, j.content, e.fingerprint FROM {EXECUTIONS}
+        WHERE {IS_CALLERS} AND e.request_id = $request_id AND {IS_KEPT}"""
+)
+"""Every refused call asks this. It is batched, so that a flood of them takes one connection."""
 
 
 def admission_parameters(caller: Caller, load: Load, room: Room) -> dict[str, object]:
@@ -159,21 +164,14 @@ async def insert(database: Database, new: NewExecution, room: Room, storage: Exp
 
 
 async def earlier(sql: Sql, caller: Caller, request_id: str) -> Earlier | None:
-    row = await sql.fetchrow(
-        f"""SELECT {COLUMNS}, j.content, e.fingerprint FROM {EXECUTIONS}
-            WHERE {IS_CALLERS} AND e.request_id = $request_id AND {IS_KEPT}""",
-        **caller.as_parameters(),
-        request_id=request_id,
-    )
+    row = await one_row(sql, WITH_REQUEST_ID, request_id=request_id, **caller.as_parameters())
     return Earlier(execution_of(row, Judging.FromString(row["content"])), row["fingerprint"]) if row else None
 
 
 async def free_request_id(sql: Sql, caller: Caller, request_id: str) -> None:
-    """Deletes the execution that has this request id, if it has expired."""
+    """Takes this request id from the execution that has it, if that has expired."""
     await sql.fetch(
-        f"""DELETE FROM judgings WHERE id = (
-                SELECT judging_id FROM executions e
-                WHERE {IS_CALLERS} AND request_id = $request_id AND NOT {IS_KEPT})""",
+        f"UPDATE executions e SET request_id = NULL WHERE {IS_CALLERS} AND request_id = $request_id AND NOT {IS_KEPT}",
         **caller.as_parameters(),
         request_id=request_id,
     )

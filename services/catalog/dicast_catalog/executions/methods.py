@@ -18,6 +18,7 @@ from dicast_catalog.executions.request_rules import check_may_execute
 from dicast_catalog.executions.requests import stored_request
 from dicast_catalog.executions.views import StoredExecution, shown
 from dicast_catalog.executions.waiters import Waiters
+from dicast_catalog.platform.background import logged
 from dicast_catalog.platform.database import Database
 from dicast_catalog.platform.disk import Disk
 from dicast_catalog.platform.requests import Page
@@ -94,9 +95,10 @@ class Executions:
             if not row:
                 raise no_such_execution(request.execution)
             jobs = await job_store.delete_all_of(sql, row["judging_id"])
-            await store.delete(sql, row["judging_id"])
+            deleted = await store.delete(sql, row["judging_id"])
         await self._waiters.announce(row["id"])
         await self._dispatcher.withdraw(jobs, sender_of(caller))
+        await logged(self._blobs.remove(deleted.blobs))
         return Empty()
 
     async def PutExecutionFile(self, request: api.PutExecutionFileRequest, caller: Caller) -> api.ExecutionFile:

@@ -58,6 +58,12 @@ class Finished(NamedTuple):
     released: list[QueuedJob]
 
 
+class Deleted(NamedTuple):
+    executions: int
+    blobs: list[Digest]
+    """Their large requests, which are to be removed once the deletion is committed."""
+
+
 def label_items(labels: Mapping[str, str]) -> list[str]:
     return [f"{key}={value}" for key, value in labels.items()]
 
@@ -161,20 +167,22 @@ async def lock_callers_own(sql: Sql, caller: Caller, public_id: UUID) -> asyncpg
     )
 
 
-async def delete(sql: Sql, judging_id: int) -> None:
-    await sql.fetch("DELETE FROM judgings WHERE id = $judging_id", judging_id=judging_id)
+def deleting(judging_ids: str) -> str:
+    """Returns a statement that deletes executions, and gives each one's `request_blob` for `deleted_of`."""
+    return f"""WITH deleted AS (DELETE FROM judgings WHERE id = ANY(ARRAY({judging_ids})) RETURNING id)
+        SELECT (SELECT request_blob FROM executions WHERE judging_id = deleted.id) FROM deleted"""
 
 
-async def delete_expired(sql: Sql, limit: int) -> int:
-    """Returns how many were deleted. It leaves each for a moment, for a waiting call that has yet to hear of it."""
-    count: int = await sql.fetchval(
-        f"""WITH deleted AS (
-                DELETE FROM judgings WHERE id = ANY(ARRAY(
-                    SELECT j.id FROM {EXECUTIONS} WHERE e.expires_at < now() - interval '10 seconds'
-                    ORDER BY e.expires_at LIMIT $limit FOR UPDATE OF j SKIP LOCKED))
-                RETURNING id
-            )
-            SELECT count(*) FROM deleted""",
-        limit=limit,
-    )
-    return count
+def deleted_of(rows: Sequence[asyncpg.Record]) -> Deleted:
+    return Deleted(len(rows), [Digest.FromString(row["request_blob"]) for row in rows if row["request_blob"]])
+
+
+async def delete(sql: Sql, judging_id: int) -> Deleted:
+    return deleted_of(await sql.fetch(deleting("SELECT $judging_id::bigint"), judging_id=judging_id))
+
+
+async def delete_expired(sql: Sql, limit: int) -> Deleted:
+    """Deletes the oldest. It leaves each for a moment, for a waiting call that has yet to hear of it."""
+    expired = f"""SELECT j.id FROM {EXECUTIONS} WHERE e.expires_at < now() - interval '10 seconds'
+        ORDER BY e.expires_at LIMIT $limit FOR UPDATE OF j SKIP LOCKED"""
+    return deleted_of(await sql.fetch(deleting(expired), limit=limit))

@@ -59,8 +59,17 @@ class Results:
             return  # a second result for one job, one for a discarded run, or none of ours
         found = awaited.stored_job
         logs.submission.set(found.job.work_id)
-        if result.HasField("blob"):
-            result = await self._read_from_blob(result)
+        if not result.HasField("blob"):
+            await self._take(awaited, result)
+            return
+        whole = await self._read_from_blob(result)
+        await self._take(awaited, whole)
+        # A node can name any blob. Only one with the job's token in it is surely nothing else, such as a test.
+        if found.job.HasField("execution") and whole.token == result.token and not whole.HasField("blob"):
+            await logged(self._blobs.remove([result.blob]))
+
+    async def _take(self, awaited: AwaitedJob, result: JobResult) -> None:
+        found = awaited.stored_job
         recipient = self._executions if found.job.HasField("execution") else self._solutions
         scorer = await recipient.scorer_of(awaited)
         if not scorer:
