@@ -40,11 +40,14 @@ class Preparations:
 
     def identity(self) -> tuple[int, int]:
         """Returns a value that changes if someone clears the cache. A box then still shows the folder that is gone."""
-        if not self.folder.exists():
+        try:
+            found = self.folder.stat()
+        except FileNotFoundError:
             self.folder.mkdir(parents=True, exist_ok=True)
             self.folder.chmod(0o755)
             self._remade += 1
-        return self.folder.stat().st_ino, self._remade
+            found = self.folder.stat()
+        return found.st_ino, self._remade
 
     def discard(self, language: str) -> None:
         """Removes what was built for a language, because that may be what is broken."""

@@ -1,6 +1,7 @@
 """Executions: a caller's program on the caller's cases, with no problem. All that it leaves behind is returned."""
 
 import codecs
+import functools
 import math
 import os
 import re
@@ -45,7 +46,8 @@ def prepare(inputs: JobInputs, request: ExecuteRequest, machine: Machine) -> Pre
     examiners = {}
     if request.HasField("checker"):
         examiners[PROGRAM_ROLE_CHECKER] = compile_checker(request.checker, machine)
-    return ExecutionTask(inputs, request, solution, examiners, search_path(machine.toolchains.values()))
+    programs = tuple(each.paths["program"] for each in machine.toolchains.values() if not each.missing)
+    return ExecutionTask(inputs, request, solution, examiners, search_path(programs))
 
 
 def compile_solution(request: ExecuteRequest, machine: Machine) -> CompiledSolution:
@@ -98,9 +100,10 @@ def for_compiler(files: Mapping[str, bytes], toolchain: Toolchain) -> dict[str, 
     return renamed
 
 
-def search_path(toolchains: Iterable[Toolchain]) -> str:
+@functools.cache
+def search_path(programs: tuple[str, ...]) -> str:
     """Returns a PATH with every language's program in it. /usr/bin has only a link to Java's, by way of /etc."""
-    folders = [os.path.dirname(each.paths["program"]) for each in toolchains if not each.missing]
+    folders = map(os.path.dirname, programs)
     return os.pathsep.join(dict.fromkeys([*ENVIRONMENT["PATH"].split(os.pathsep), *folders]))
 
 
