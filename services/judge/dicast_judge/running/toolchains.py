@@ -22,6 +22,8 @@ from dicast_judge.sandbox.warm import FORK, NO_FORK
 PARTS_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "*-linux-gnu")
 ARGUMENTS = "{arguments}"
 """Where a compile command takes an execution's `compiler_arguments`."""
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+IMPORT_BEYOND_SYS = re.compile(rb"import (?<!from sys import )(?!sys\r?\n)")
 MIN_HEAP_MB = 8
 MAX_STACK_MB = 1024
 # From the tzdata library, since a host may have none, and nodes must not differ.
@@ -47,8 +49,10 @@ class Toolchain(NamedTuple):
         return WarmCommand(tuple(self.command(template, {"fork": FORK})), tuple(preload))
 
     def preload_for(self, sources: Iterable[bytes]) -> list[str]:
-        """Returns the modules to have loaded. A large one slows every fork, so only programs that name it get it."""
+        """Returns the modules to have loaded. Each one slows every fork, so they go only to programs that import."""
         text = b"\n".join(sources)
+        if not IMPORT_BEYOND_SYS.search(text):
+            return []
         named = [name for name in self.entry.preload_if_named if name.partition(".")[0].encode() in text]
         return self.entry.preload + named
 
@@ -82,7 +86,7 @@ def language_of(entry: Entry) -> Language:
 
 def filled(template: str, values: Mapping[str, object]) -> str:
     """Puts the values in place of their `{names}`. Other braces stay, since commands hold scripts."""
-    return re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), template)
+    return PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), template)
 
 
 def find_toolchains() -> dict[str, Toolchain]:

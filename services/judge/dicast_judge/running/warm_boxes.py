@@ -1,13 +1,16 @@
 """A slot's warm boxes. Each is the twin of a cold box, for one command that a warm interpreter can run."""
 
 import logging
+import time
 
 from dicast_judge.sandbox.box import Box
 from dicast_judge.sandbox.confinement import ROOMY_STACK
 from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.sandbox.launches import Launch
 
-MAX_WARM_BOXES = 8
+MAX_WARM_BOXES = 10
+RETRY_SECONDS = 600
+"""How long a command runs cold after its interpreter has failed to start."""
 log = logging.getLogger(__name__)
 
 
@@ -15,7 +18,7 @@ class WarmBoxes:
     def __init__(self) -> None:
         self._boxes: dict[object, Box] = {}
         """The one used last is last."""
-        self._failed: set[object] = set()
+        self._cold_until: dict[object, float] = {}
         self.all: tuple[Box, ...] = ()
         """Any thread may read it."""
 
@@ -25,7 +28,7 @@ class WarmBoxes:
         if launch.warm is None or launch.limits.memory_bytes > ROOMY_STACK:
             return cold
         key = (cold, launch.warm, *launch.environment.items())
-        if key in self._failed:
+        if time.monotonic() < self._cold_until.get(key, 0):
             return cold
         if key in self._boxes:
             warm = self._boxes.pop(key)
@@ -40,7 +43,7 @@ class WarmBoxes:
                 raise
             cold.start()  # if this fails too, the interpreter is not to blame
             log.warning("%s runs slowly, because it cannot be kept warm: %s", launch.argv[0], error.__cause__)
-            self._failed.add(key)
+            self._cold_until[key] = time.monotonic() + RETRY_SECONDS
             return cold
         return warm
 

@@ -203,9 +203,9 @@ class Run:
 
     def watch(self, cpu_limit: float, wall_limit: float, memory_limit: int, output_limit: int) -> str | None:
         """Returns when the program ends, or with the reason to stop it."""
-        # Ignoring the pipes for a millisecond lets output gather, which spares the program a wake-up per write.
+        # Ignoring the pipes for a moment lets output gather, which spares the program a wake-up per write.
         ended = poller(self.end)
-        if ended.poll(1):
+        if ended.poll(self.starter.quick_run_ms):
             return None
         self.widen_pipes()
         anything = poller(self.end, self.stdout, self.stderr, self.control)

@@ -16,6 +16,8 @@ Reaped = namedtuple("Reaped", ["is_main", "status", "used"])
 class ColdStarter:
     shared_bytes = 0
     """The memory that a program has from its start, and that is not its own."""
+    quick_run_ms = 1
+    """How long most short programs take, from their start to their end."""
 
     def __init__(self) -> None:
         self.stack_bytes = 0

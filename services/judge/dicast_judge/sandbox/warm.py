@@ -27,7 +27,6 @@ There are two packet sockets, which the child closes before the program starts. 
 Anything else, such as a report with no pid or the end of a socket, is a failure of the sandbox and no verdict.
 """
 
-import fcntl
 import marshal
 import os
 import resource
@@ -40,8 +39,8 @@ from dicast_judge.sandbox.messages import Request, Setup, WarmSetup
 from dicast_judge.sandbox.starting import Reaped
 
 PACKAGE = "warm_python"
-REQUESTS_FD = 3
-REPORTS_FD = 4
+REQUESTS_FD = 50
+REPORTS_FD = 51
 FORK = (
     f"__import__('sys').path.insert(0, {confinement.PROGRAM_FOLDER!r}) "
     f"or __import__({PACKAGE!r}).fork_for_each_run({REQUESTS_FD}, {REPORTS_FD})"
@@ -58,6 +57,8 @@ RUSAGE = struct.Struct("18l")
 class WarmStarter:
     """It has the methods of `ColdStarter`."""
 
+    quick_run_ms = 4
+
     def __init__(self, setup: Setup) -> None:
         """Starts the interpreter, which builds the box's root, and moves this process into that root too."""
         warm = WarmSetup._make(setup.warm)
@@ -68,7 +69,8 @@ class WarmStarter:
         self.either.register(self.requests, select.POLLIN)
         self.either.register(self.reports, select.POLLIN)
         self.pid = 0
-        self.requests.send(marshal.dumps((warm.filters, warm.preload), MARSHAL_VERSION))
+        cold_script = warm.argv[-1].replace(FORK, NO_FORK)
+        self.requests.send(marshal.dumps((warm.filters, warm.preload, cold_script), MARSHAL_VERSION))
         complaints, complaints_end = os.pipe()
         confinement.call("unshare", confinement.CLONE_NEWPID)
         if not os.fork():
@@ -96,12 +98,12 @@ class WarmStarter:
         self.peak_bytes = usage.size_in(status, b"VmHWM")
 
     def start(self, request: Request, cgroup: list[int]) -> int:
-        numbers = sorted({0, 1, 2, *request.stream_numbers})
-        is_exchange = 1 in request.stream_numbers
-        script = request.argv[self.command_length - 1]
         arguments = request.argv[self.command_length :]
-        message = marshal.dumps((script, arguments, request.working_folder, numbers, is_exchange), MARSHAL_VERSION)
-        descriptors = numbers + cgroup[:1]
+        input_numbers = [number for number in request.stream_numbers if number > 2]
+        is_exchange = 1 in request.stream_numbers
+        fields = (arguments, request.working_folder, input_numbers, bool(cgroup), is_exchange)
+        message = marshal.dumps(fields, MARSHAL_VERSION)
+        descriptors = [0, 1, 2, *input_numbers, *cgroup[:1]]
         packed = struct.pack(f"{len(descriptors)}i", *descriptors)
         self.pid = 0
         try:
@@ -115,7 +117,7 @@ class WarmStarter:
         if not self.pid:
             if self.requests.fileno() not in dict(self.either.poll()):
                 raise OSError("The warm interpreter's child died before the program started.")
-            self.pid = int(receive(self.requests))
+            self.pid = marshal.loads(receive(self.requests))
         return self.pid
 
     def kill_and_reap(self) -> list[Reaped]:
@@ -159,9 +161,8 @@ def become_interpreter(setup: Setup, warm: WarmSetup, requests: socket.socket, r
     confinement.set_stack_limit(confinement.ROOMY_STACK)
     confinement.reset_signals()
     os.dup2(confinement.memory_file(), 0)  # `sys.stdin` notes that it can seek
-    copies = [fcntl.fcntl(each, fcntl.F_DUPFD_CLOEXEC, REPORTS_FD + 1) for each in (requests, reports)]
-    os.dup2(copies[0], REQUESTS_FD)
-    os.dup2(copies[1], REPORTS_FD)
+    os.dup2(requests.fileno(), REQUESTS_FD)
+    os.dup2(reports.fileno(), REPORTS_FD)
     os.execve(warm.argv[0], warm.argv, warm.environment)
 
 

@@ -6,15 +6,18 @@ uses that version's syntax, relative imports, and nothing else of dicast's.
 
 import sys
 
-from .preloading import Preloaded
+from .preloading import Preloaded, Recording
+
+kept: "list[object]" = []
+"""What a child is done with, since to free it would copy its pages."""
 
 
 def fork_for_each_run(requests_fd: int, reports_fd: int) -> object:
-    """Returns only in a child, with a context manager to run the command's script in."""
+    """Returns only in a child, with a context manager to run the rest of the command's script in."""
     if sys.implementation.name != "cpython":
         raise SystemExit("Only CPython can be kept warm.")
-    preloaded = Preloaded(own_package=__name__)
-    with preloaded:
+    own_folder = sys.path.pop(0)
+    with Recording() as recording:
         from .ending import Ending
         from .forking import Server
 
@@ -25,7 +28,17 @@ def fork_for_each_run(requests_fd: int, reports_fd: int) -> object:
                 __import__(name)
             except ImportError:
                 pass  # A program that imports it gets the same error.
-    ending = Ending(preloaded.names)
+    forget_this_package(own_folder)
+    ending = Ending(Preloaded(recording).new_names)
+    kept.extend((server, recording))
     server.serve()
-    ending.begin()
     return ending
+
+
+def forget_this_package(own_folder: str) -> None:
+    for name in list(sys.modules):
+        if name.partition(".")[0] == __name__:
+            kept.append(sys.modules.pop(name))
+    for folder in list(sys.path_importer_cache):
+        if folder.startswith(own_folder):
+            del sys.path_importer_cache[folder]

@@ -7,50 +7,53 @@ import _io
 import _thread
 import _weakref
 import atexit
-import builtins
 import ctypes
 import gc
 import posix
 import sys
+from types import GeneratorType, MethodType
+
+from .usual_builtins import USUAL_BUILTINS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# The functions below keep working whatever a program does to `builtins`.
-__builtins__ = dict(vars(builtins))  # type: ignore[assignment]
+__builtins__ = USUAL_BUILTINS  # type: ignore[assignment]
 MAX_BLOCKS_TO_INSPECT = 50_000
 """A program with more objects gets Python's own shutdown, since a list of them all would add to its memory."""
-UNBUFFERED_FOR_WRITING = (_io.FileIO, _io.BufferedReader, _io.BytesIO, _io.StringIO)
+UNBUFFERED_FOR_WRITING = (_io.BufferedReader, _io.BytesIO, _io.StringIO)
 FILES = (_io.TextIOWrapper, _io.BufferedWriter, _io.BufferedRandom)
 PROXIES = (_weakref.ProxyType, _weakref.CallableProxyType)
-Generator = type(each for each in "")
+FINISHED = (each for each in "")
+"""Its `throw` raises an error and adds no frame to the traceback."""
+FINISHED.close()
 flush_c_streams = ctypes.CDLL(None).fflush
+
+
+PLAIN_KINDS = {dict, list, set, tuple, type(len), type(lambda: None)}
+
+
+class Marker:
+    """Its instance is missing from the collector's list if the program has frozen objects too."""
 
 
 class Ending:
     """The context manager around the command's script."""
 
-    def __init__(self, known_modules: "set[str]") -> None:
-        self.known_modules = known_modules
+    def __init__(self, new_modules: "list[str]") -> None:
+        self.new_modules = new_modules
         self.stdout = sys.stdout
         self.stderr = sys.stderr
         self.max_blocks = sys.getallocatedblocks() + MAX_BLOCKS_TO_INSPECT
 
-    def begin(self) -> None:
-        self.outputs = output_identities()
-        self.marker: list[None] = []
-        """It is missing from the collector's list if the program has frozen objects too."""
-
     def __enter__(self) -> None:
-        pass
+        self.marker = Marker()
 
     def __exit__(self, _kind: object, error: "BaseException | None", _traceback: object) -> None:
         try:
             code = plain_exit_code(error)
-            if code is not None and self.only_flushing_is_left():
-                self.stdout.flush()
-                self.stderr.flush()
+            if code is not None and self.only_flushing_is_left() and flush(self.stdout) and flush(self.stderr):
                 if "ctypes" in sys.modules:
                     flush_c_streams(None)
                 posix._exit(code)
@@ -61,15 +64,19 @@ class Ending:
     def only_flushing_is_left(self) -> bool:
         if _thread._count() or atexit._ncallbacks() or gc.callbacks:
             return False
-        if sys.stdout is not self.stdout or sys.stderr is not self.stderr or output_identities() != self.outputs:
+        if sys.gettrace() or sys.getprofile():
+            return False
+        if sys.stdout is not self.stdout or sys.stderr is not self.stderr:
             return False
         # The collector does not list all the objects of a module that is written in C.
-        if not all(is_python_source(sys.modules[name]) for name in sys.modules.keys() - self.known_modules):
-            return False
+        for name in self.new_modules:
+            if name in sys.modules and not is_python_source(sys.modules[name]):
+                return False
         if sys.getallocatedblocks() > self.max_blocks:
             return False
         objects = gc.get_objects()  # only those made since the fork
-        return id(self.marker) in map(id, objects) and not any_finaliser_among(objects)
+        kinds = set(map(type, objects)) - PLAIN_KINDS
+        return Marker in kinds and not any_finaliser_among(objects, kinds)
 
 
 def plain_exit_code(error: "BaseException | None") -> "int | None":
@@ -83,18 +90,23 @@ def plain_exit_code(error: "BaseException | None") -> "int | None":
     return error.code if type(error.code) is int and 0 <= error.code < 256 else None
 
 
-def output_identities() -> "list[tuple[int, bool]]":
-    """Returns a value that stays the same as long as flushing the outputs cannot fail."""
-    return [(posix.fstat(number).st_ino, posix.get_blocking(number)) for number in (1, 2)]
+def flush(stream: "Any") -> bool:
+    try:
+        stream.flush()
+    except OSError as error:
+        # What it could not write may be gone, but Python's shutdown must report the error, and exit with 120.
+        stream.flush = MethodType(FINISHED.throw, error.with_traceback(None))
+        return False
+    return True
 
 
 def is_python_source(module: object) -> bool:
     return getattr(module, "__file__", "").endswith(".py")
 
 
-def any_finaliser_among(objects: "list[Any]") -> bool:
-    kinds = {kind for kind in set(map(type, objects)) if may_have_finaliser(kind)}
-    return bool(kinds) and any(has_finaliser(each) for each in objects if type(each) in kinds)
+def any_finaliser_among(objects: "list[Any]", kinds: "set[type]") -> bool:
+    suspects = set(filter(may_have_finaliser, kinds))
+    return bool(suspects) and any(has_finaliser(each) for each in objects if type(each) in suspects)
 
 
 def may_have_finaliser(kind: type) -> bool:
@@ -108,8 +120,10 @@ def has_finaliser(found: "Any") -> bool:
         return hasattr(found, "__del__")
     if kind is _weakref.ref:  # `abc` clears its caches with this callback
         return found.__callback__ is not None and found.__callback__.__name__ != "_destroy"
-    if kind is Generator:
+    if kind is GeneratorType:
         return bool(found.gi_code.co_name != "<genexpr>")
+    if kind is _io.FileIO:  # which may cause a ResourceWarning
+        return not found.closed and "warnings" in sys.modules
     if kind in FILES:
         return not found.closed and found.writable()
     return kind not in UNBUFFERED_FOR_WRITING
