@@ -1,4 +1,4 @@
-"""A contest's job takes the slots and memory of executions, which then carry on."""
+"""A contest's job takes the slots and memory of executions, which hand back the cases that are left."""
 
 import pytest
 
@@ -24,15 +24,9 @@ def echoed(count):
     return [{"stdin": str(number), "expected_output": str(number)} for number in range(count)]
 
 
-def assert_each_case_ran_once(job, count):
-    tests = sorted(job.done.result(60).tests, key=lambda test: test.number)
-    expected = [(VERDICT_ACCEPTED, b"early %d\n" % number) for number in range(count)]
-    assert [(test.verdict, test.captured.stderr + test.captured.stdout) for test in tests] == expected
-
-
-def gated_echo(gate):
-    """It leaves a file and an output before the gate, which a second try must not find or repeat."""
-    return f"import os\nopen('left', 'x')\nos.write(2, b'early ')\n{gate.code}print(input())"
+def assert_gave_way(job):
+    result = job.done.result(60)
+    assert (result.preempted, bool(result.declined), result.failure, result.tests) == (True, True, "", [])
 
 
 @pytest.mark.parametrize(("test_count", "untouched"), [(1, 1), (3, 0)])
@@ -40,7 +34,7 @@ def test_a_contest_takes_as_many_slots_as_it_can_use(new_grader, execution, cont
     grader = new_grader(2)
     executions_gate = Gate()
     contests_gate = Gate()
-    long = grader.grade(execution("python", gated_echo(executions_gate), cases=echoed(5)))
+    long = grader.grade(execution("python", f"{executions_gate.code}print(input())", cases=echoed(5)))
     before = executions_gate.wait_for(2)
 
     urgent = grader.grade(contest_job(contests_gate.code, test_count))
@@ -50,35 +44,36 @@ def test_a_contest_takes_as_many_slots_as_it_can_use(new_grader, execution, cont
     assert urgent.judging().verdict == VERDICT_ACCEPTED
 
     executions_gate.open_until(long.done.done)
-    assert_each_case_ran_once(long, 5)
+    result = long.done.result()
+    assert [test.verdict for test in result.tests] == [VERDICT_ACCEPTED] * untouched
+    assert result.tests_per_job if untouched else result.preempted
 
 
 def test_a_contest_takes_the_memory_of_an_execution(new_grader, execution, contest_job, monkeypatch):
     monkeypatch.setattr("dicast_judge.grading.grader.memory_for_programs", lambda: 300 * MB)
     grader = new_grader(2)
     gate = Gate()
-    long = grader.grade(execution("python", gated_echo(gate), cases=echoed(1)))
+    long = grader.grade(execution("python", gate.code))
     gate.wait_for()
     assert grader.grade(contest_job("pass", memory_mb=256)).judging().verdict == VERDICT_ACCEPTED
-    gate.open_until(long.done.done)
-    assert_each_case_ran_once(long, 1)
+    assert_gave_way(long)
 
 
-def test_a_contest_ends_an_executions_compiler_which_then_starts_again(new_grader, execution, contest_job):
+def test_a_contest_ends_an_executions_compiler_and_hands_back_those_that_wait(new_grader, execution, contest_job):
     grader = new_grader(1)
     gate = Gate()
-    compiler = f"{gate.code}import os, sys\nos.execvp(sys.argv[1], sys.argv[1:])"
-    python = grader.toolchains["python"].paths["program"]
-    files = [{"name": "gated.py", "text": compiler}]
-    arguments = ["-wrapper", f"{python},gated.py"]
-    long = grader.grade(execution("c", "int main(void) {}", files=files, compiler_arguments=arguments))
+    arguments = ["-wrapper", f"{grader.toolchains['python'].paths['program']},gated.py"]
+    files = [{"name": "gated.py", "text": gate.code}]
+    compiling = grader.grade(execution("c", "int main(void) {}", files=files, compiler_arguments=arguments))
+    waiting = grader.grade(execution("python", "pass"))
     gate.wait_for()
     assert grader.grade(contest_job("pass")).judging().verdict == VERDICT_ACCEPTED
-    gate.open_until(long.done.done)
-    assert [test.verdict for test in long.done.result().tests] == [VERDICT_ACCEPTED]
+    assert_gave_way(compiling)
+    assert_gave_way(waiting)
+    assert not grader.grade(execution("c", "int main(void) {}")).done.result(60).tests[0].captured.exit_code
 
 
-def test_a_preempted_case_that_is_no_longer_needed_does_not_run_again(new_grader, execution, contest_job):
+def test_a_preempted_case_that_is_no_longer_needed_is_not_handed_back(new_grader, execution, contest_job):
     grader = new_grader(2)
     first = Gate()
     second = Gate()
@@ -92,7 +87,8 @@ def test_a_preempted_case_that_is_no_longer_needed_does_not_run_again(new_grader
     urgent = grader.grade(contest_job(gate.code, 2))
     gate.wait_for(2)
     gate.open_until(urgent.done.done)
-    assert [test.verdict for test in long.done.result(60).tests] == [VERDICT_WRONG_ANSWER]
+    result = long.done.result(60)
+    assert ([test.verdict for test in result.tests], result.tests_per_job) == ([VERDICT_WRONG_ANSWER], 0)
 
 
 def test_a_contest_interrupts_no_other_submission_and_goes_before_those_that_wait(new_grader, grading, contest_job):
@@ -105,14 +101,6 @@ def test_a_contest_interrupts_no_other_submission_and_goes_before_those_that_wai
     gate.let_one_through()
     assert urgent.judging().verdict == VERDICT_ACCEPTED
     assert [each.done.done() for each in ordinary] == [True, False]
-
-
-def test_many_contest_jobs_at_any_moment_leave_an_execution_whole(new_grader, execution, contest_job):
-    grader = new_grader(2)
-    long = grader.grade(execution("python", "import os\nos.write(2, b'early ')\nprint(input())", cases=echoed(60)))
-    for number in range(20):
-        assert grader.grade(contest_job(f"{number}", 1 + number % 2)).judging().verdict == VERDICT_ACCEPTED
-    assert_each_case_ran_once(long, 60)
 
 
 def test_executions_do_not_push_a_problems_program_out_of_the_cache(

@@ -107,15 +107,17 @@ class Results:
         failed = not result.declined
         failures = found.failures + 1 if failed else found.failures
         attempt = found.job.attempt
-        log.warning("Attempt %s, on %s, ended: %s", attempt, result.node or "no node", result.failure)
-        if result.hopeless or failures >= result_rules.MAX_FAILURES or attempt >= result_rules.MAX_ATTEMPTS:
-            return False
+        if not result.preempted:
+            log.warning("Attempt %s, on %s, ended: %s", attempt, result.node or "no node", result.failure)
+            if result.hopeless or failures >= result_rules.MAX_FAILURES or attempt >= result_rules.MAX_ATTEMPTS:
+                return False
         TRIES_AGAIN.labels("failed" if failed else "declined").inc()
         route = found.route
         if NODE_NEED.fullmatch(result.needs):
             route = f"{route}-{result.needs}"
         again = await job_store.next_attempt(self._database, found.job, failed, route[:MAX_ROUTE_LENGTH])
-        if again and attempt == 1:  # later ones wait for a sweep, in case the cause needs time to pass
+        # Later attempts wait for a sweep, in case the cause needs time to pass.
+        if again and (attempt == 1 or result.preempted):
             self._send(again)
         return True
 

@@ -23,7 +23,7 @@ from dicast_judge.running.slot import Slot
 from dicast_judge.running.toolchains import Toolchain, language_of, mounts_for
 from dicast_judge.sandbox.box import SYSTEM_FOLDERS
 from dicast_judge.sandbox.cgroups import Cgroups, find_cgroups
-from dicast_judge.sandbox.errors import Preempted, SandboxError
+from dicast_judge.sandbox.errors import SandboxError
 from dicast_judge.sandbox.host import check_inherited_limits
 from dicast_judge.tasks.contract import Machine, TaskKind
 from dicast_judge.tasks.kinds import BY_NAME, TASK_KINDS, task_box_mounts
@@ -65,7 +65,7 @@ class Step(NamedTuple):
 class Grader:
     """A slot prepares a job and runs its tests. With no job of its own, it runs the tests of other slots' jobs.
 
-    A contest's job takes the slots of executions. What they were compiling or running starts again afterwards.
+    A contest's job takes the slots of executions. Those end with the cases that they have finished.
     """
 
     def __init__(self, slots: int, cgroups: Cgroups | None, toolchains: dict[str, Toolchain], cache: Path) -> None:
@@ -96,6 +96,7 @@ class Grader:
         with self._changed:
             self._waiting.append(grading)
             if grading.priority == Priority.CONTEST:
+                self._hand_back_idle_executions()
                 self._make_room_for_contests()
             self._changed.notify()
         return grading
@@ -189,8 +190,12 @@ class Grader:
             with self._changed:
                 self._busy.remove(slot)
                 self._started = [each for each in self._started if not each.done.done()]
-                if slot.is_preempted:  # another slot may be free for what this one has given back
-                    self._changed.notify_all()
+
+    def _hand_back_idle_executions(self) -> None:
+        for grading in (*self._waiting, *self._started):
+            if grading.priority == Priority.EXECUTION:
+                grading.give_way_if_idle()
+        self._waiting = deque(each for each in self._waiting if not each.done.done())
 
     def _make_room_for_contests(self) -> None:
         """Preempts as many executions as contests can use slots. Those that began last go first, and lose the least."""
@@ -225,12 +230,7 @@ class Grader:
         return None
 
     def _prepare(self, grading: Grading, slot: Slot) -> None:
-        try:
-            grading.prepare(Machine(slot, self.toolchains, self._programs))
-        except Preempted:
-            with self._changed:
-                self._waiting.appendleft(grading)
-            return
+        grading.prepare(Machine(slot, self.toolchains, self._programs))
         with self._changed:
             self._started.append(grading)
             # This slot takes one test itself, unless a contest's work comes first.

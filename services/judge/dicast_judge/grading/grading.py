@@ -23,13 +23,15 @@ from dicast_rules.scoring import still_needed
 MIN_TURN_SECONDS = 2
 MAX_TURN_SECONDS = 8
 COMPILES_PER_TURN = 4
+GAVE_WAY = "The execution gave way to a contest."
 
 
 class Grading:
     """`tests_done` grows as tests end, in any order, and `done` gets the result.
 
     One that takes turns stops early if it is long, and says how to divide the tests that are left. That lets other
-    nodes share them, and other jobs go first.
+    nodes share them, and other jobs go first. An execution that is preempted hands back its tests too: if it stayed, it
+    could keep other jobs off the node for a whole contest.
     """
 
     def __init__(
@@ -64,7 +66,7 @@ class Grading:
         self._programs: Programs
 
     def prepare(self, machine: Machine) -> None:
-        """Has the job's kind get ready for the tests, or ends the job if it cannot. It may raise Preempted."""
+        """Has the job's kind get ready for the tests, or ends the job if it cannot."""
         kind = task_of(self._inputs.job)
         try:
             self._task = kind.prepare(self._inputs, machine)
@@ -73,6 +75,9 @@ class Grading:
             return
         except BrokenProblem as fault:
             self._end(JobResult(failure=str(fault), hopeless=True))
+            return
+        except Preempted:
+            self._end(JobResult(declined=GAVE_WAY, preempted=True))
             return
         self._programs = machine.programs
         worthwhile_seconds = COMPILES_PER_TURN * self._task.solution_seconds
@@ -93,7 +98,7 @@ class Grading:
             return self._tests_left.popleft()
 
     def run_test(self, slot: Slot, number: int) -> None:
-        """Runs the test, and ends the job if it was the last. A test that is preempted is left to run again."""
+        """Runs the test, and ends the job if it was the last."""
         started = time.monotonic()
         try:
             result = self._result_of_test(slot, number)
@@ -103,10 +108,13 @@ class Grading:
             self._tests_running -= 1
             if result:
                 self._record(result, time.monotonic() - started)
-            elif not self.done.done():
-                self._tests_left.extendleft(still_needed(self._manifest, [number], self.tests_done))
-            if self._tests_left or self._tests_running or self.done.done():
+            else:
+                self._tests_left.clear()
+            if self._tests_left or self._tests_running:
                 return
+        if not self.tests_done:
+            self._end(JobResult(declined=GAVE_WAY, preempted=True))
+            return
         if self.priority == Priority.EXECUTION:
             slot.resume(Priority.ORDINARY)  # a self-test is too short to be worth preempting
         for built in self._suspects():  # a program is to blame only if its runtime still works
@@ -119,16 +127,24 @@ class Grading:
         with self._lock:
             is_idle = bool(self._tests_left) and not self._tests_running
             self._tests_left.clear()
-        if not is_idle:
-            return
-        if self.tests_done and not self._suspects():
-            self._end(self._result_of_tests())
-        else:
-            self._end(JobResult(declined=reason))
+        if is_idle:
+            self._hand_back(JobResult(declined=reason))
+
+    def give_way_if_idle(self) -> None:
+        """Ends an execution that is waiting for a slot. No slot may take a test of it meanwhile."""
+        if self._tests_left and not self._tests_running:
+            self._hand_back(JobResult(declined=GAVE_WAY, preempted=True))
 
     def fail(self, error: Exception) -> None:
         self.error = self.error or error
         self._end(JobResult(failure=str(error) or type(error).__name__))
+
+    def _hand_back(self, declined: JobResult) -> None:
+        """Ends with the tests that have run, unless there are none, or they need a self-test first."""
+        if self.tests_done and not self._suspects():
+            self._end(self._result_of_tests())
+        else:
+            self._end(declined)
 
     def _result_of_test(self, slot: Slot, number: int) -> TestResult:
         task = self._task
