@@ -86,6 +86,8 @@ def language_of(entry: Entry) -> Language:
 
 def filled(template: str, values: Mapping[str, object]) -> str:
     """Puts the values in place of their `{names}`. Other braces stay, since commands hold scripts."""
+    if "{" not in template:
+        return template
     return PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), template)
 
 
