@@ -108,6 +108,7 @@ def test_executions_do_not_push_a_problems_program_out_of_the_cache(
 ):
     monkeypatch.setattr(programs, "MAX_PROGRAMS", 1)
     grader = new_grader(1)
-    for job in (contest_job("1"), execution("python", "2"), execution("python", "3"), contest_job("1")):
+    executions = [execution("python", source, cases=[{}, {}]) for source in "23"]
+    for job in (contest_job("1"), *executions, contest_job("1")):
         grader.grade(job).done.result(60)
     assert len(compiled) == 3

@@ -73,6 +73,35 @@ import collections, dataclasses, json, random, re, typing"""
     assert behaviour_of(run(grader, launch)) == (0, None, b"", b"", {})
 
 
+@in_one_mode
+@pytest.mark.parametrize(
+    ("source", "needs_compiler"),
+    [
+        ("print(sorted(globals()), input())", False),
+        ("\ufeffprint('é')\r\n1 / 0", False),
+        ("# coding: latin-1\nprint('é')", False),
+        ("import warnings; warnings.warn('shown'); print(warnings.filters)", False),
+        ("print(", True),
+        ("print('never')\nreturn", True),
+        ("print('\0')", True),
+        ("print(" + "-" * 7000 + "1)", True),
+        ("print(1 is 1)", True),
+        ("import re; print('\\d')", True),
+        ("print('own code'); exit(211)", True),
+        ("import os; os.abort()", True),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_one_case_without_the_compiler_ends_as_several_do(execute, compiled, source, needs_compiler):
+    def first_case_of(result):
+        cases = [(each.verdict, each.captured.stdout, each.captured.stderr) for each in result.tests[:1]]
+        return result.compile_error, result.compiler_message, cases
+
+    alone = execute("python", source, cases=[{"stdin": "in"}])
+    assert bool(compiled) == needs_compiler
+    assert first_case_of(alone) == first_case_of(execute("python", source, cases=[{"stdin": "in"}] * 2))
+
+
 def test_solutions_and_executions_are_warm(judge, execute):
     assert judge("python", SAYS_IF_WARM).tests[0].output == "True\n"
     assert execute("python", SAYS_IF_WARM).tests[0].captured.stdout == b"True\n"

@@ -71,7 +71,7 @@ class Grading:
         try:
             self._task = kind.prepare(self._inputs, machine)
         except SolutionRejected as rejection:
-            self._end(JobResult(compile_error=True, compiler_message=str(rejection)))
+            self._reject(rejection)
             return
         except BrokenProblem as fault:
             self._end(JobResult(failure=str(fault), hopeless=True))
@@ -102,6 +102,9 @@ class Grading:
         started = time.monotonic()
         try:
             result = self._result_of_test(slot, number)
+        except SolutionRejected as rejection:
+            self._reject(rejection)
+            return
         except Preempted:
             result = None
         with self._lock:
@@ -145,6 +148,9 @@ class Grading:
             self._end(self._result_of_tests())
         else:
             self._end(declined)
+
+    def _reject(self, rejection: SolutionRejected) -> None:
+        self._end(JobResult(compile_error=True, compiler_message=str(rejection)))
 
     def _result_of_test(self, slot: Slot, number: int) -> TestResult:
         task = self._task

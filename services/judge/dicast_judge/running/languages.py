@@ -63,6 +63,7 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     out_of_memory: str = ""
     prints_marks: bool = False
     warm: bool = False
+    compiles_in_run: bool = False
     preload: list[str] = []
     preload_if_named: list[str] = []
     compile_seconds: Annotated[int, Meta(ge=1, le=120)] = 15

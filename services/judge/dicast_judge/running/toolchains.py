@@ -42,9 +42,12 @@ class Toolchain(NamedTuple):
         values = {"fork": NO_FORK, **self.paths, **values}
         return [filled(each, values) for part in template for each in lists.get(part, [part])]
 
+    def forks(self, template: list[str]) -> bool:
+        """Tells whether the language is kept warm, and the command ends with a script that says where to fork."""
+        return self.entry.warm and bool(template) and "{fork}" in template[-1]
+
     def warm_command(self, template: list[str], preload: Iterable[str] = ()) -> WarmCommand | None:
-        """Returns None unless the language is kept warm, and the command ends with a script that says where to fork."""
-        if not self.entry.warm or "{fork}" not in template[-1]:
+        if not self.forks(template):
             return None
         return WarmCommand(tuple(self.command(template, {"fork": FORK})), tuple(preload))
 

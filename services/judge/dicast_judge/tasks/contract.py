@@ -11,7 +11,8 @@ and points are left to the catalog.
 
 What goes wrong is told by whose fault it is:
 
-- The solution's: a test's verdict, or SolutionRejected from `prepare` if no test can be tried.
+- The solution's: a test's verdict, or SolutionRejected from `prepare` if no test can be tried. The only test of a job
+  may raise that too.
 - The problem's: VERDICT_JUDGE_ERROR for one test, or BrokenProblem from `prepare`.
 - This machine's: SandboxError, BrokenToolchain or Lacking, and never a verdict.
 """

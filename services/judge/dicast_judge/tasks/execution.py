@@ -25,6 +25,7 @@ from dicast_judge.tasks.building import CompiledSolution, compile_own_program, c
 from dicast_judge.tasks.contract import JobInputs, Machine, PreparedTask, SolutionRejected
 from dicast_judge.tasks.examiners import Examiner
 from dicast_judge.tasks.program import ProgramTask
+from dicast_judge.tasks.uncompiled import UncompiledTask, uncompiled_program
 from dicast_rules.drivers import PYTHON
 from dicast_rules.executions import bytes_of, expected_output_of, input_of, share_of_each_case
 from dicast_rules.previews import preview
@@ -42,12 +43,21 @@ WITH_MERGED_STDERR = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 
 
 def prepare(inputs: JobInputs, request: ExecuteRequest, machine: Machine) -> PreparedTask:
-    solution = compile_solution(request, machine)
-    examiners = {}
-    if request.HasField("checker"):
-        examiners[PROGRAM_ROLE_CHECKER] = compile_checker(request.checker, machine)
     programs = tuple(each.paths["program"] for each in machine.toolchains.values() if not each.missing)
-    return ExecutionTask(inputs, request, solution, examiners, search_path(programs))
+    path = search_path(programs)
+
+    def compile_task(slot: Slot) -> PreparedTask:
+        lent = machine._replace(slot=slot)
+        solution = compile_solution(request, lent)
+        examiners = {}
+        if request.HasField("checker"):
+            examiners[PROGRAM_ROLE_CHECKER] = compile_checker(request.checker, lent)
+        return ExecutionTask(inputs, request, solution, examiners, path)
+
+    if uncompiled := uncompiled_program(request, toolchain_of(machine, request.language)):
+        task = ExecutionTask(inputs, request, CompiledSolution(uncompiled, "", 0), {}, path)
+        return UncompiledTask(task, compile_task)
+    return compile_task(machine.slot)
 
 
 def compile_solution(request: ExecuteRequest, machine: Machine) -> CompiledSolution:

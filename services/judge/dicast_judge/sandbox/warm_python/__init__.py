@@ -28,6 +28,7 @@ def fork_for_each_run(requests_fd: int, reports_fd: int) -> object:
                 __import__(name)
             except ImportError:
                 pass  # A program that imports it gets the same error.
+    compile("", "", "exec")  # The first call is slow.
     forget_this_package(own_folder)
     ending = Ending(Preloaded(recording).new_names)
     kept.extend((server, recording))
