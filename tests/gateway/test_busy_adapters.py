@@ -1,9 +1,13 @@
-"""What the clients of Jobe and SandboxFusion are told when their account has too much waiting."""
+"""What the clients of Jobe and SandboxFusion are told when their account has too much waiting, and if they give up."""
+
+import json
+from http.client import HTTPConnection
 
 import pytest
 
 from dicast.errors import TooMuch
 from tests.holding import Gate
+from tests.running import eventually
 
 
 @pytest.fixture
@@ -36,3 +40,20 @@ def test_each_client_gets_the_refusal_that_it_does_not_take_for_a_wrong_answer(b
     assert fusion.json()["detail"] == jobe.json()["stderr"]
     assert int(fusion.headers["Retry-After"]) > 0
     assert busy.post("/sandbox-fusion/run_code?busy=504", json=run_code).status_code == 504
+
+
+@pytest.mark.parametrize("padding", ["", "#" * 40_000], ids=["small", "large"])
+@pytest.mark.parametrize("path", ["/jobe/index.php/restapi/runs", "/sandbox-fusion/run_code"])
+def test_a_run_is_deleted_when_its_client_hangs_up(stack, teacher, path, padding):
+    gate = Gate()
+    code = gate.code + padding
+    body = {"language": "python", "code": code}
+    if "jobe" in path:
+        body = {"run_spec": {"language_id": "python3", "sourcecode": code}}
+    connection = HTTPConnection(stack.url.removeprefix("http://"))
+    connection.request("POST", path, json.dumps(body), {"Authorization": f"Bearer {teacher.token}"})
+    gate.wait_for()
+    assert len(teacher.list_executions()) == 1
+    connection.close()
+    eventually(lambda: not teacher.list_executions())
+    gate.open_until(lambda: not gate.waiting())

@@ -239,6 +239,12 @@ def test_a_wrong_key_and_a_students_are_both_403(jobe, student):
         assert jobe.post("/runs/", json=body, headers={"X-API-KEY": key}).status_code == 403
 
 
+def test_a_server_address_that_ends_in_a_slash_reaches_the_api(stack, http):
+    response = http.get(f"{stack.url}//jobe/index.php/restapi/languages", headers={"X-API-KEY": "wrong"})
+    assert response.status_code == 403
+    assert "Use a dicast token as the key" in response.json()
+
+
 def test_a_judge_error_is_no_outcome_of_the_program():
     with pytest.raises(DicastError, match="no fault of the program"):
         result_of(Execution(verdict=VERDICT_JUDGE_ERROR))

@@ -165,3 +165,4 @@ def test_only_the_ping_needs_no_token(http):
     for credentials in ("", f"Basic {encoded(b'dicast:wrong')}", f"Basic {encoded(bytes([255, 10]))}", "Basic ="):
         response = http.post("/sandbox-fusion/run_code", json=body, headers={"Authorization": credentials})
         assert response.status_code == 401
+        assert "Put it in the address" in response.json()["detail"]

@@ -4,13 +4,21 @@ A large body has some of the memory that all accounts share, and an execution ma
 first only stored. The body's share is then given back, and a second call waits for the result.
 """
 
+import asyncio
+import uuid
 from collections.abc import AsyncGenerator
 from typing import cast
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from dicast.connection import Connection
-from dicast.v1.execution_pb2 import ExecuteRequest, Execution, GetExecutionRequest, WatchExecutionRequest
+from dicast.v1.execution_pb2 import (
+    DeleteExecutionRequest,
+    ExecuteRequest,
+    Execution,
+    GetExecutionRequest,
+    WatchExecutionRequest,
+)
 from dicast.v1.execution_pb2_grpc import ExecutionServiceStub
 from dicast.v1.judging_pb2 import JUDGING_STATE_FINISHED
 from dicast_gateway.bodies import is_small
@@ -23,6 +31,33 @@ async def execute(request: Request, wanted: ExecuteRequest) -> Execution:
     if wanted.no_wait or is_small(request):
         return await catalog.stub(ExecutionServiceStub).Execute(wanted)
     return await finished(catalog, await start(catalog, request, wanted))
+
+
+async def execute_while_connected(request: Request, wanted: ExecuteRequest) -> Execution:
+    """As `execute`, for an API that cannot fetch a result later. The execution is deleted if the sender hangs up.
+
+    Otherwise the runs of clients that have timed out would keep the queue too long for those that follow.
+    """
+    wanted.request_id = str(uuid.uuid4())
+    result = asyncio.create_task(execute(request, wanted))
+    hang_up = asyncio.create_task(wait_for_hang_up(request))
+    try:
+        done, _ = await asyncio.wait([result, hang_up], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        result.cancel()
+        hang_up.cancel()
+    if result in done:
+        return result.result()
+    catalog = as_caller(request.app.state.catalog, request)
+    execution = await start(catalog, request, wanted)  # a repeat, which gives its id
+    await catalog.stub(ExecutionServiceStub).DeleteExecution(DeleteExecutionRequest(execution=execution.id))
+    raise ClientDisconnect
+
+
+async def wait_for_hang_up(request: Request) -> None:
+    """The request's body must have been read."""
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
 
 
 async def start(catalog: Connection, request: Request, wanted: ExecuteRequest) -> Execution:

@@ -30,9 +30,11 @@ class Adapters:
         self._mounted = [(adapter, application(adapter, catalog)) for adapter in adapters]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Clients join addresses and paths carelessly, and these APIs' own servers forgive that.
+        path = "/" + "/".join(part for part in scope["path"].split("/") if part)
         for adapter, app in self._mounted:
-            if f"{scope['path']}/".startswith(f"{adapter.prefix}/"):
-                await app(with_bearer_token(scope, adapter), receive, send)
+            if f"{path}/".startswith(f"{adapter.prefix}/"):
+                await app(with_bearer_token({**scope, "path": path}, adapter), receive, send)
                 return
         await self._app(scope, receive, send)
 
@@ -47,8 +49,6 @@ def with_bearer_token(scope: Scope, adapter: Adapter) -> Scope:
     del headers["cookie"]
     if token := adapter.own_token(headers):
         headers["authorization"] = f"Bearer {token}"
-    # Clients join addresses and paths carelessly, and these APIs' own servers forgive that.
-    changed["path"] = "/" + "/".join(part for part in scope["path"].split("/") if part)
     return changed
 
 

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from dicast.client import AsyncClient
-from dicast.errors import DicastError, Invalid, NotFound, TooMuch
+from dicast.errors import DicastError, Invalid, NotFound, TooMuch, Unauthenticated
 from dicast.v1.language_pb2 import Language
 from dicast_gateway.adapters.contract import Adapter
 from dicast_gateway.adapters.jobe.executions import JOBE_IDS, execution_for
@@ -15,7 +15,7 @@ from dicast_gateway.adapters.jobe.results import Outcome, Result, result_of
 from dicast_gateway.adapters.jobe.run_specs import read_run
 from dicast_gateway.adapters.languages import installed_languages
 from dicast_gateway.adapters.messages import decoded_base64, decoded_json, json_reply, translated_reply
-from dicast_gateway.executing import execute
+from dicast_gateway.executing import execute_while_connected
 from dicast_gateway.rest.decoding import EXECUTION, parsed_body
 from dicast_gateway.rest.routes import error_headers
 
@@ -40,7 +40,7 @@ async def run(api: AsyncClient, request: Request) -> Response:
     try:
         installed = await installed_languages(api)
         wanted = await parsed_body(request, lambda body: execution_for(read_run(body), installed), EXECUTION)
-        execution = await execute(request, wanted)
+        execution = await execute_while_connected(request, wanted)
     except NotFound as error:
         if error.field == "execution":  # deleted meanwhile
             raise
@@ -73,7 +73,9 @@ async def check_file(api: AsyncClient, request: Request) -> Response:
 
 def error_response(error: DicastError, status: int) -> Response:
     """CodeRunner takes a 401 for a limit on submissions, and a 403 for a wrong key."""
-    return json_reply(str(error), 403 if status == 401 else status)
+    if isinstance(error, Unauthenticated):
+        return json_reply("The API key is missing, wrong or no longer valid. Use a dicast token as the key.", 403)
+    return json_reply(str(error), status)
 
 
 JOBE = Adapter(

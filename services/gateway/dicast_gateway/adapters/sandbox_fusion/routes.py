@@ -7,16 +7,19 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from dicast.client import AsyncClient
-from dicast.errors import DicastError, Invalid, NotFound, NotReady, TooMuch, Unavailable
+from dicast.errors import DicastError, Invalid, NotFound, NotReady, TooMuch, Unauthenticated, Unavailable
 from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast_gateway.adapters.contract import Adapter
 from dicast_gateway.adapters.languages import installed_languages
 from dicast_gateway.adapters.messages import decoded_json, json_reply, translated_reply
 from dicast_gateway.adapters.sandbox_fusion.executions import RunCode, execution_for
 from dicast_gateway.adapters.sandbox_fusion.results import response_for
-from dicast_gateway.executing import execute
+from dicast_gateway.executing import execute_while_connected
 from dicast_gateway.rest.decoding import EXECUTION, parsed_body
 
+NO_VALID_TOKEN = (
+    "The token is missing, wrong or no longer valid. Put it in the address: https://dicast:TOKEN@HOST/sandbox-fusion"
+)
 ROUTES_NOT_SERVED = (
     "POST /run_jupyter",
     "GET /list_datasets",
@@ -47,7 +50,7 @@ async def executed(api: AsyncClient, request: Request) -> Response:
         return execution_for(run, installed), run.fetch_files, run.compile_timeout
 
     wanted, fetch_files, compile_timeout = await parsed_body(request, translate, EXECUTION)
-    execution = await execute(request, wanted)
+    execution = await execute_while_connected(request, wanted)
     return await translated_reply(request, [execution], lambda: response_for(execution, fetch_files, compile_timeout))
 
 
@@ -73,6 +76,8 @@ def token_in_address(headers: Headers) -> str:
 
 
 def error_response(error: DicastError, status: int) -> Response:
+    if isinstance(error, Unauthenticated):
+        return json_reply({"detail": NO_VALID_TOKEN}, status)
     return json_reply({"detail": str(error)}, 422 if isinstance(error, Invalid) and status == 400 else status)
 
 
