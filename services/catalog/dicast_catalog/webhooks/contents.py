@@ -1,6 +1,7 @@
 """Makes a delivery's message for each attempt, from what its owner can read at that moment."""
 
 import asyncio
+from datetime import UTC, datetime
 
 from dicast.api import as_json
 from dicast.errors import NotFound
@@ -34,6 +35,8 @@ class Contents:
         target = claimed.target
         if not claimed.webhook_id:
             return messages.callback(target.url, claimed.public_id, await self._callback_body(claimed))
+        # Receivers keep the message with the later time. After a slow read, an old result could get a later one.
+        before_reading = datetime.now(UTC)
         if claimed.submission_id:
             event = WebhookEvent.SUBMISSION
             data = await self._submission_data(claimed.owner, claimed.submission_id)
@@ -41,7 +44,7 @@ class Contents:
             event = WebhookEvent.EXECUTION
             data = await self._execution_data(claimed)
         body = messages.event_body(event, claimed.created_at, data)
-        return messages.signed(target.url, claimed.public_id, body, target.secrets)
+        return messages.signed(target.url, claimed.public_id, body, target.secrets, before_reading)
 
     async def _submission_data(self, owner: Caller, submission_id: int) -> dict[str, object]:
         found = await submissions.results(self._database, owner, [submission_id])

@@ -23,14 +23,13 @@ def event_body(event: str, time: datetime, data: Mapping[str, object]) -> bytes:
     return json.dumps({"type": event, "timestamp": timestamp, "data": data}, separators=(",", ":")).encode()
 
 
-def signed(url: str, message_id: UUID, body: bytes, secrets: Sequence[str]) -> Message:
+def signed(url: str, message_id: UUID, body: bytes, secrets: Sequence[str], time: datetime) -> Message:
     """Returns a message with a signature by each of the secrets."""
-    now = datetime.now(UTC)
-    signatures = [standardwebhooks.Webhook(secret).sign(str(message_id), now, body) for secret in secrets]
+    signatures = [standardwebhooks.Webhook(secret).sign(str(message_id), time, body) for secret in secrets]
     headers = {
         **JSON,
         "webhook-id": str(message_id),
-        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-timestamp": str(int(time.timestamp())),
         "webhook-signature": " ".join(signatures),
     }
     return Message("POST", url, headers, body)

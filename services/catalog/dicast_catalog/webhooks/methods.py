@@ -89,8 +89,9 @@ class Webhooks:
     async def TestWebhook(self, request: api.TestWebhookRequest, caller: Caller) -> api.DeliveryAttempt:
         await self._admit_change(caller)
         target = await store.target_of(self._database, caller, request.id)
-        body = messages.event_body("webhook.test", datetime.now(UTC), {"webhook": str(request.id)})
-        outcome = await self._transport.send(messages.signed(target.url, uuid.uuid4(), body, target.secrets))
+        now = datetime.now(UTC)
+        body = messages.event_body("webhook.test", now, {"webhook": str(request.id)})
+        outcome = await self._transport.send(messages.signed(target.url, uuid.uuid4(), body, target.secrets, now))
         return outcome.attempt
 
     async def ListDeliveries(self, request: api.ListDeliveriesRequest, caller: Caller) -> api.ListDeliveriesResponse:
