@@ -63,5 +63,5 @@ def test_the_commands(stack, service, receiver):
     assert "Disabled. It answered 410 Gone." in command("list").stdout
     assert delivery.id in command("deliveries", "--state", "failed").stdout
     assert command("test", made["id"]).returncode == 1
+    assert f"queued again: 1. Webhook {made['id']} is disabled" in command("replay", "--failed").stdout
     assert "Enabled." in command("edit", made["id"], "--enable").stdout
-    assert command("replay", "--failed").stdout == "Deliveries queued again: 1.\n"

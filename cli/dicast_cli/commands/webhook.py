@@ -118,9 +118,18 @@ def replay(client: Client, reply: Reply, delivery: str | None, failed: bool, web
         reply.say(client.replay_delivery(delivery), "The delivery is queued again.")
     elif failed and not delivery:
         count = client.replay_failed_deliveries(webhook_id or 0)
-        reply.say(ReplayFailedDeliveriesResponse(count=count), f"Deliveries queued again: {count:,}.")
+        notes = notes_on_disabled(client) if count and not webhook_id else []
+        reply.say(ReplayFailedDeliveriesResponse(count=count), f"Deliveries queued again: {count:,}.", *notes)
     else:
         raise Invalid("Give either a delivery's id, or --failed and perhaps --webhook.")
+
+
+def notes_on_disabled(client: Client) -> list[str]:
+    return [
+        f"Webhook {each.id} is disabled, and gets nothing until you run `dicast webhook edit {each.id} --enable`."
+        for each in client.list_webhooks()
+        if each.disabled
+    ]
 
 
 def state_of(shown: Webhook) -> str:
