@@ -9,10 +9,10 @@ from dicast.v1.webhook_pb2 import DELIVERY_STATE_DELIVERED, DELIVERY_STATE_FAILE
 from dicast_catalog.platform.database import open_database
 from dicast_catalog.webhooks import expiry
 from dicast_catalog.webhooks.following import MAX_BACKLOG
-from dicast_catalog.webhooks.sending import AT_ONCE_FOR_AN_ACCOUNT
+from dicast_catalog.webhooks.sending import AT_ONCE, AT_ONCE_FOR_AN_ACCOUNT, AT_ONCE_IN_A_QUEUE
 from tests.holding import frozen
 from tests.receiver import Receiver, never, status
-from tests.running import RIGHT, second_catalog
+from tests.running import RIGHT, eventually, second_catalog
 from tests.webhooks.sending import EXECUTIONS, RESULTS, after_attempts, all_ended, make_due, run
 
 
@@ -62,6 +62,35 @@ def test_receivers_that_hang_take_one_accounts_turns_and_no_others(sql, account,
         assert len(hanging.received) == AT_ONCE_FOR_AN_ACCOUNT
         sql("DELETE FROM webhooks")
         released.set()
+
+
+def test_accounts_whose_receivers_hang_on_every_turn_do_not_hold_up_another(sql, account, service, receiver):
+    def answer_late(handler):
+        released.wait(60)
+        status(204)(handler)
+
+    released = threading.Event()
+    with Receiver() as hanging:
+        hanging.answer = answer_late
+        for _ in range(AT_ONCE // AT_ONCE_FOR_AN_ACCOUNT + 1):
+            slow = account(ROLE_SERVICE)
+            for _ in range(AT_ONCE_FOR_AN_ACCOUNT // AT_ONCE_IN_A_QUEUE):
+                slow.create_webhook(hanging.url, EXECUTIONS)
+        sql(
+            """INSERT INTO deliveries (user_id, webhook_id, execution_public_id)
+               SELECT user_id, id, gen_random_uuid() FROM webhooks, generate_series(1, $1)""",
+            AT_ONCE_IN_A_QUEUE,
+        )
+        make_due(sql, slow)
+        hanging.request(AT_ONCE)
+        service.create_webhook(receiver.url, EXECUTIONS)
+        run(service)
+        delivery = after_attempts(service, 1)
+        assert delivery.state == DELIVERY_STATE_DELIVERED
+        ended = sql("SELECT public_id::text FROM deliveries WHERE webhook_id IS NOT NULL AND attempts <> '{}'")
+        assert [row["public_id"] for row in ended] == [delivery.id], "it waited for a turn to time out"
+        released.set()
+        eventually(lambda: not sql("SELECT FROM deliveries WHERE due_at IS NOT NULL AND webhook_id IS NOT NULL"))
 
 
 def test_a_backlog_keeps_further_results_in_the_outbox_until_there_is_room(sql, service, receiver, problem):
