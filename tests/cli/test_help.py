@@ -43,6 +43,8 @@ def test_the_docs_have_real_commands_and_links(page):
     text = page.read_text()
     for line in re.findall(r"(?m)^dicast [a-z]+ [^[|\n]*$", "\n".join(re.findall(r"(?s)```sh\n(.*?)```", text))):
         check_parses(line)
+    for group, name in re.findall(r"`dicast ([a-z]+) ([a-z][a-z-]*)", text):
+        assert (group,) in commands() or (group, name) in commands()
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", text)):
         other = page.parent / target if target else page
         assert other.exists(), target
