@@ -5,11 +5,15 @@ import subprocess
 import zipfile
 
 import pytest
+from google.protobuf.message_factory import GetMessageClass
 from openapi_spec_validator import validate
 
 from dicast.api import public_services
+from dicast.errors import Invalid
 from dicast.limits import MB
 from dicast.v1.user_pb2 import ROLE_SERVICE
+from dicast_gateway.rest.bindings import is_map
+from dicast_gateway.rest.decoding import merge
 from tests.running import RIGHT, zip_of
 
 
@@ -62,9 +66,9 @@ def test_a_repeated_request_id_makes_one_thing(http, problem):
         ("POST", "/v1/problems", {"content": "[" * 100_000}, 400, "INVALID_ARGUMENT", "not JSON"),
         ("POST", "/v1/problems", {"content": "[]"}, 400, "INVALID_ARGUMENT", "JSON object"),
         ("POST", "/v1/problems", {"content": '{"slug": "\\ud800"}'}, 400, "INVALID_ARGUMENT", "slug"),
-        ("POST", "/v1/users", {"content": '{"role": 1e999}'}, 400, "INVALID_ARGUMENT", "infinite"),
+        ("POST", "/v1/users", {"content": '{"role": 1e999}'}, 400, "INVALID_ARGUMENT", "not Infinity"),
         ("POST", "/v1/users", {"content": '{"role": "\\ud800"}'}, 400, "INVALID_ARGUMENT", "surrogate"),
-        ("POST", "/v1/packages:check", {"content": '{"package":{"\\ud800":1}}'}, 400, "INVALID_ARGUMENT", "surrogate"),
+        ("POST", "/v1/packages:check", {"content": '{"package":{"\\ud800":1}}'}, 400, "INVALID_ARGUMENT", "no field"),
         ("POST", "/v1/problems", {"json": {"slog": "a"}}, 400, "INVALID_ARGUMENT", "slog"),
         ("POST", "/v1/problems/{problem}:publish", {"json": {"revision": 1}}, 409, "ABORTED", "in the meantime"),
         ("POST", "/v1/problems/{problem}:publish", {}, 400, "INVALID_ARGUMENT", "must carry the `revision`"),
@@ -94,6 +98,43 @@ def test_every_error_has_one_shape(http, problem, method, path, options, code, s
     assert (response.status_code, error["code"], error["status"]) == (code, code, status)
     assert words in error["message"]
     assert set(error) - {"reason", "metadata"} == {"code", "status", "message", "field"}
+
+
+@pytest.mark.parametrize(
+    ("body", "field", "words"),
+    [
+        ({"cases": [{}, {"input": ""}]}, "", 'no field "cases[1].input"; there are: stdin, stdin_data, expected_'),
+        ({"cases": [{"expectedOutput": 3}]}, "cases[0].expected_output", "must be a string, not 3."),
+        ({"cases": {"stdin": ""}}, "cases", "must be a list, not an object."),
+        ({"cases": ["1 2"]}, "cases[0]", 'must be an object, not "1 2".'),
+        ({"cases": [{"arguments": ["a"] * 150 + [None]}]}, "cases[0].arguments[150]", "must be a string, not null."),
+        ({"cases": [{"stdin": "", "stdin_data": ""}]}, "cases[0].stdin_data", "`cases[0].stdin` or"),
+        ({"cases": [{"stdin": "\ud800"}]}, "cases[0].stdin", "surrogate"),
+        ({"checker": {"protocol": "kattis"}}, "checker.protocol", "PROTOCOL_KATTIS"),
+        ({"labels": {"row": 1}}, 'labels["row"]', "must be a string, not 1."),
+        ({"time_limit_ms": 1.5}, "time_limit_ms", "must be a whole number"),
+        ({"no_wait": "true"}, "no_wait", "true or false"),
+    ],
+)
+def test_a_mistake_at_any_depth_is_named_by_its_path(http, body, field, words):
+    error = http.post("/v1/executions", content=json.dumps(body)).json()["error"]
+    assert (error["code"], error["field"]) == (400, field)
+    assert words in error["message"]
+
+
+def test_every_field_explains_a_value_that_it_refuses():
+    messages = {method.input_type for service in public_services() for method in service.methods}
+    unchecked = list(messages)
+    while unchecked:
+        message = unchecked.pop()
+        for field in message.fields:
+            for value in ([[[1]]], {"?": [1]}):
+                with pytest.raises(Invalid, match=field.name):
+                    merge({field.name: value}, GetMessageClass(message)())
+            nested = field.message_type
+            if nested and nested not in messages and nested.full_name.startswith("dicast.") and not is_map(field):
+                messages.add(nested)
+                unchecked.append(nested)
 
 
 def test_an_upload_larger_than_a_grpc_message_arrives_whole(http, problem):

@@ -9,7 +9,6 @@ from collections.abc import AsyncGenerator, Callable
 from typing import IO, Any, TypeVar
 
 from google.protobuf import json_format
-from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 from python_multipart.exceptions import FormParserError
@@ -25,6 +24,7 @@ from dicast_gateway.bodies import Limit, file_pieces, in_slices, no_room, packag
 from dicast_gateway.rest.bindings import Binding, is_file
 from dicast_gateway.rest.json_bodies import LARGE_BYTES, check_text, check_texts, parsed_json
 from dicast_gateway.rest.long_texts import LONG_CHARACTERS, json_texts, put_back, take_out
+from dicast_gateway.rest.mistakes import REFUSALS, field_of, raise_first_mistake
 from dicast_gateway.threads import in_thread
 from dicast_server.budgets import Budget
 
@@ -85,7 +85,7 @@ async def decode_body(binding: Binding, request: Request, upload_limit: int, mes
         message.revision = target.revision
         given.remove("revision")
     if hasattr(message, "update_mask") and not has_mask(request):
-        message.update_mask.paths.extend(field_of(target, name, name).name for name in given)
+        message.update_mask.paths.extend(field_of(target.DESCRIPTOR, name, name).name for name in given)
     return files
 
 
@@ -130,7 +130,7 @@ def fill(fields: object, target: Message, is_large: bool) -> list[str]:
     for name, value in fields.items():
         if value is None:
             continue
-        field = field_of(target, name, name)
+        field = field_of(target.DESCRIPTOR, name, name)
         if is_file(field.message_type):
             is_list = field.is_repeated and isinstance(value, list)
             for each in value if is_list else [value]:
@@ -188,7 +188,7 @@ async def read_form(form: FormData, target: Message) -> Files:
     for number, (name, value) in enumerate(form.multi_items(), 1):
         if number % FIELDS_AT_ONCE == 0:
             await asyncio.sleep(0)
-        field = field_of(target, name.partition(".")[0], name)
+        field = field_of(target.DESCRIPTOR, name.partition(".")[0], name)
         if "." in name or not is_file(field.message_type):
             text = value if isinstance(value, str) else await text_of(value, name)
             assign(target, name, text)
@@ -222,36 +222,27 @@ def assign(message: Message, path: str, text: str) -> None:
     check_text(text, path)
     *parents, name = path.split(".")
     for parent in parents:
-        field = field_of(message, parent, path)
+        field = field_of(message.DESCRIPTOR, parent, path)
         if not field.message_type or field.is_repeated:
             raise Invalid(f"There is no field {quoted(path)}: {parent} has no fields of its own.", path)
         message = getattr(message, field.name)
-    field = field_of(message, name, path)
+    field = field_of(message.DESCRIPTOR, name, path)
     value: Any = text
     if field.type == field.TYPE_BOOL:
         value = BOOLEANS.get(text.lower(), text)
     if field.name == "update_mask":  # whose JSON form would refuse the names that every reply uses
         value = re.sub("_([a-z])", lambda match: match[1].upper(), text)
     parsed = type(message)()
-    merge({field.name: [value] if field.is_repeated else value}, parsed, path)
+    merge({field.name: [value] if field.is_repeated else value}, parsed, ".".join(parents))
     if not field.is_repeated:
         message.ClearField(field.name)
     message.MergeFrom(parsed)
 
 
-def field_of(message: Message, name: str, path: str) -> FieldDescriptor:
-    fields = message.DESCRIPTOR.fields
-    if found := next((field for field in fields if name in (field.name, field.json_name)), None):
-        return found  # type: ignore[return-value]
-    raise Invalid(f"There is no field {quoted(path)}; there are: {', '.join(field.name for field in fields)}.")
-
-
-def merge(fields: dict[str, Any], target: Message, path: str = "") -> None:
+def merge(fields: dict[str, Any], target: Message, parent: str = "") -> None:
+    """`parent` is the path from the request to the target."""
     try:
         json_format.ParseDict(fields, target)
-    except json_format.ParseError as error:
-        printable = str(error)[:2000].encode(errors="replace").decode()
-        one_line = " ".join(printable.split())
-        raise Invalid(one_line[:500], path) from None
-    except (OverflowError, SystemError):  # which protobuf lets through from an enum, or a nested name
-        raise Invalid("The request has an infinite number, or half of a surrogate pair. Remove it.", path) from None
+    except REFUSALS:
+        raise_first_mistake(fields, target.DESCRIPTOR, parent)
+        raise Invalid("The request does not fit this call's fields. The page /api describes them.") from None
