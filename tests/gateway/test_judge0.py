@@ -292,6 +292,9 @@ def test_an_account_lists_and_deletes_only_its_own(stack, api, teacher):
         ("enable_network", True, "can only be false"),
         ("number_of_runs", 2, "can only be 1"),
         ("stack_limit", 8000, "leave it out"),
+        ("max_processes_and_or_threads", 1, "from 30 to 128"),
+        ("max_processes_and_or_threads", 129, "from 30 to 128"),
+        ("enable_per_process_and_thread_time_limit", True, "can only be false"),
         ("command_line_arguments", "'a", "no closing quotation"),
         ("command_line_arguments", "a\0", "NUL"),
         ("compiler_options", "-O2", "compiler"),
@@ -311,6 +314,24 @@ def test_a_refusal_names_the_attribute(api, name, value, words):
 
 def test_options_that_ask_for_what_is_done_anyway_are_taken(run):
     assert run("print(1)", **FIXED_OPTIONS, stack_limit=128_000, callback_url=None)["stdout"] == "1\n"
+
+
+@pytest.mark.parametrize(("extra", "processes", "switch"), [(1, 60, False), ("0.5", "30", "true")])
+def test_the_defaults_of_judge0_can_be_spelled_out(run, extra, processes, switch):
+    options = {"cpu_extra_time": extra, "max_processes_and_or_threads": processes, "stack_limit": 64_000}
+    result = run("print(1)", **options, memory_limit=128_000, enable_per_process_and_thread_memory_limit=switch)
+    assert result["stdout"] == "1\n"
+
+
+def test_the_largest_output_is_judged_whole_beside_a_larger_standard_error(run):
+    size_kb = LIMITS["max_file_size"].most
+    source = f"import sys; sys.stdout.write(' ' * {size_kb} * 1024); sys.stderr.write('a' * 12_000_000)"
+    assert run(source, query="fields=status_id", max_file_size=size_kb, expected_output="") == {"status_id": 3}
+
+
+def test_a_language_that_no_node_has_is_told_from_an_unknown_one():
+    submission = Submission({"source_code": "a", "language_id": 60}, {"c": Language(id="c")}, in_base64=False)
+    assert submission.errors == {"language_id": ["language with id 60 needs go, which no judge node has"]}
 
 
 def test_other_refusals_have_an_error(api):

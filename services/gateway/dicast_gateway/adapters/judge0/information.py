@@ -10,7 +10,7 @@ from dicast.errors import NotFound
 from dicast.limits import KB
 from dicast_gateway.adapters.judge0.archives import MAX_UNPACKED_BYTES
 from dicast_gateway.adapters.judge0.languages import id_and_name, offered_ids
-from dicast_gateway.adapters.judge0.options import LIMITS
+from dicast_gateway.adapters.judge0.options import LIMITS, TOLERATED
 from dicast_gateway.adapters.judge0.parameters import MAX_BATCH_SIZE
 from dicast_gateway.adapters.languages import Installed, current_languages
 from dicast_gateway.adapters.messages import json_reply
@@ -31,14 +31,12 @@ CONFIG = {
     **FIXED_OPTIONS,
     **{name: limit.default for name, limit in LIMITS.items()},
     **{f"max_{name}": limit.most for name, limit in LIMITS.items()},
-    "max_number_of_runs": FIXED_OPTIONS["number_of_runs"],
-    "max_cpu_extra_time": FIXED_OPTIONS["cpu_extra_time"],
-    "max_max_processes_and_or_threads": FIXED_OPTIONS["max_processes_and_or_threads"],
+    **{f"max_{name}": tolerated.most for name, tolerated in TOLERATED.items()},
     "stack_limit": LIMITS["memory_limit"].default,
     "max_stack_limit": LIMITS["memory_limit"].most,
     "redirect_stderr_to_stdout": False,
     "allow_enable_per_process_and_thread_time_limit": False,
-    "allow_enable_per_process_and_thread_memory_limit": False,
+    "allow_enable_per_process_and_thread_memory_limit": True,
     "allow_enable_network": False,
     "allowed_languages_for_compile_options": [],
     "enable_wait_result": True,

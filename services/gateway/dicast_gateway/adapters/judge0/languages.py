@@ -37,9 +37,12 @@ BY_ID = {number: family for family in FAMILIES for number in family.ids}
 
 
 def family_with_id(number: int, installed: Installed) -> Family:
-    if number not in offered_ids(installed):
+    if number not in BY_ID:
         raise Invalid(f"language with id {number} doesn't exist", "language_id")
-    return BY_ID[number]
+    family = BY_ID[number]
+    if family.language not in installed:
+        raise Invalid(f"language with id {number} needs {family.language}, which no judge node has", "language_id")
+    return family
 
 
 def offered_ids(installed: Installed) -> list[int]:

@@ -14,11 +14,14 @@ from dicast.v1.execution_pb2 import CALLBACK_FORMAT_JUDGE0, Callback, ExecuteReq
 from dicast_gateway.adapters.judge0.languages import family_with_id
 from dicast_gateway.adapters.languages import Installed
 from dicast_gateway.adapters.messages import decoded_base64
+from dicast_rules.executions import RETURNED_BYTES
 from dicast_rules.judge0.submissions import FIXED_OPTIONS, LANGUAGE_ID_LABEL, MARK, PROJECT_ID
 
 Value = TypeVar("Value")
 Errors = dict[str, list[str]]
 MAX_ARGUMENTS_LENGTH = 512
+WHOLE_OUTPUT_KB = RETURNED_BYTES // 2 // KB
+"""So much of standard output is returned for certain, however much went to standard error."""
 KINDS_IN_WORDS: dict[type, str] = {str: "a string", int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -36,9 +39,27 @@ LIMITS = {
     "cpu_time_limit": Range(MIN_TIME_LIMIT_MS / 1000, 5, 60, "time_limit_ms", 1000),
     "wall_time_limit": Range(1, 10, 60, "wall_time_limit_ms", 1000),
     "memory_limit": Range(16_000, 128_000, 4096 * KB, "memory_limit_mb", 1 / KB),
-    "max_file_size": Range(1, 1024, 4096, "output_limit_kb", 1),
+    "max_file_size": Range(1, 1024, WHOLE_OUTPUT_KB, "output_limit_kb", 1),
 }
 """The defaults are Judge0's."""
+
+
+class Tolerated(NamedTuple):
+    """The values that are taken for an option that sets nothing."""
+
+    least: float
+    most: float
+
+
+TOLERATED = {
+    # Judge0 lets a program run on for this long only to measure it. Its status is the same.
+    "cpu_extra_time": Tolerated(0, LIMITS["cpu_time_limit"].most),
+    # Judge0's default was 30, and later 60. To send a default means the same as to leave it out.
+    "max_processes_and_or_threads": Tolerated(30, FIXED_OPTIONS["max_processes_and_or_threads"]),
+    "number_of_runs": Tolerated(1, 1),
+}
+DEFAULT_STACK_LIMIT_KB = 64_000
+"""Judge0's."""
 
 
 class Submission:
@@ -58,9 +79,12 @@ class Submission:
         for name, limit in LIMITS.items():
             with self._noting_errors():
                 self._read_limit(name, limit)
-        for name in FIXED_OPTIONS.keys() & attributes.keys():
+        for name, tolerated in TOLERATED.items():
             with self._noting_errors():
-                self._check_fixed_option(name, FIXED_OPTIONS[name])
+                self._check_tolerated(name, tolerated)
+        for name in ("enable_network", "enable_per_process_and_thread_time_limit"):
+            with self._noting_errors():
+                self._check_false(name)
         for step in (
             self._read_source,
             self._read_archive,
@@ -69,6 +93,7 @@ class Submission:
             self._read_redirection,
             self._read_callback,
             self._check_stack_limit,
+            self._check_memory_switch,
         ):
             with self._noting_errors():
                 step()
@@ -134,15 +159,28 @@ class Submission:
             raise Invalid(f"must be greater than or equal to {limit.least}", name)
         setattr(self.request, limit.field, math.ceil(round(value * limit.factor, 6)))
 
-    def _check_fixed_option(self, name: str, fixed: object) -> None:
-        if self._value(name, type(fixed) if isinstance(fixed, bool) else float) not in (None, fixed):
-            raise Invalid(f"can only be {str(fixed).lower()} here, so leave it out", name)
+    def _check_tolerated(self, name: str, tolerated: Tolerated) -> None:
+        value = self._value(name, float)
+        if value is None or tolerated.least <= value <= tolerated.most:
+            return
+        if tolerated.least == tolerated.most:
+            raise Invalid(f"can only be {tolerated.most} here, so leave it out", name)
+        raise Invalid(f"can only be from {tolerated.least} to {tolerated.most} here, so leave it out", name)
+
+    def _check_false(self, name: str) -> None:
+        if self._value(name, bool):
+            raise Invalid("can only be false here, so leave it out", name)
+
+    def _check_memory_switch(self) -> None:
+        """Either value is taken. In Judge0's early releases, true meant one limit for all processes, as here."""
+        self._value("enable_per_process_and_thread_memory_limit", bool)
 
     def _check_stack_limit(self) -> None:
         stack = self._value("stack_limit", float)
         memory = self._value("memory_limit", float) or LIMITS["memory_limit"].default
-        if stack and not stack >= memory:
-            raise Invalid("cannot be below memory_limit, which alone bounds the stack, so leave it out", "stack_limit")
+        if stack and not stack >= min(memory, DEFAULT_STACK_LIMIT_KB):
+            reason = "memory_limit alone bounds the stack"
+            raise Invalid(f"cannot be below {DEFAULT_STACK_LIMIT_KB} here, as {reason}, so leave it out", "stack_limit")
 
     def _check_blank_in_project(self, name: str, value: object) -> None:
         if self.is_project and value:
