@@ -1,5 +1,6 @@
 """`dicast exec`."""
 
+import contextlib
 import os
 import pty
 import signal
@@ -7,6 +8,7 @@ import subprocess
 
 import pytest
 
+from dicast.errors import TooMuch
 from tests.holding import Gate
 from tests.running import DICAST, clean_environment, json_lines
 
@@ -56,6 +58,27 @@ def test_ctrl_c_cancels_the_execution(stack, teacher, tmp_path):
         assert "The execution was cancelled." in process.communicate()[1]
     gate.open_until(lambda: not gate.waiting())
     assert (process.returncode, teacher.list_executions()) == (2, [])
+
+
+def test_it_says_why_it_waits_while_the_queue_is_full(stack, teacher):
+    gate = Gate()
+    long = {"inputs": [""] * 1000, "wall_time_limit_ms": 60_000, "wait": False, "busy_timeout": 0}
+    held = []
+    with contextlib.suppress(TooMuch):
+        while True:
+            held.append(teacher.execute(gate.code, language="python", **long))
+    environment = clean_environment(**stack.settings | {"DICAST_TOKEN": teacher.token})
+    command = [DICAST, "exec", "sum.py", "--time-limit", "60", *["--input", "1.in"] * 1000, "--stop-at-failure"]
+    command += ["--expected", "2.out"] * 1000
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
+        notice = process.stderr.readline() + process.stderr.readline()
+        for execution in reversed(held):
+            teacher.delete_execution(execution.id)
+        gate.open_until(lambda: process.poll() is not None and not gate.waiting())
+        assert process.stdout.read().startswith("1.in: Wrong answer")
+    assert notice.startswith("Too many executions are waiting")
+    assert "Trying again" in notice
 
 
 def test_judged_cases_get_a_line_each_and_a_failure_gives_status_1(stack):

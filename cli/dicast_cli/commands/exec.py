@@ -11,7 +11,7 @@ from dicast.client import Client
 from dicast.client.calling import new_request_id
 from dicast.client.execution_requests import CaseFields
 from dicast.client.inline import CheckerFields, read_for_execution
-from dicast.errors import Invalid, quoted
+from dicast.errors import Invalid, TooMuch, quoted
 from dicast.limits import MAX_EXECUTION_BYTES
 from dicast.localfiles import read_small, read_source
 from dicast.v1.execution_pb2 import Execution
@@ -26,6 +26,7 @@ from dicast_rules.executions import MAX_WALL_TIME_LIMIT_MS
 from dicast_testfiles.text import clean_text
 
 STANDARD_INPUT = "-"
+BUSY_SECONDS = 120
 
 
 @click.command(epilog="Example: dicast exec main.cpp util.h --input 1.in --expected 1.out --time-limit 2")
@@ -113,12 +114,23 @@ def run_unless_interrupted(client: Client, **options: Any) -> Execution:
     """Ctrl-C can come before the execution's id does, so the execution is found again by a label."""
     labels = {"dicast-exec": new_request_id()}
     try:
-        return client.execute(labels=labels, **options)
+        return run_when_there_is_room(client, labels=labels, **options)
     except KeyboardInterrupt:
         for execution in client.list_executions(labels):
             client.delete_execution(execution.id)
             say("\nThe execution was cancelled.", aside=True)
         raise click.Abort from None
+
+
+def run_when_there_is_room(client: Client, **options: Any) -> Execution:
+    """The client would wait out a refusal without a word, which looks like a slow program."""
+    try:
+        return client.execute(busy_timeout=0, **options)
+    except TooMuch as refusal:
+        if refusal.retry_after is None or refusal.retry_after >= BUSY_SECONDS:
+            raise
+        say(f"{refusal}\nTrying again for up to {BUSY_SECONDS} s. Ctrl-C gives up.", aside=True)
+    return client.execute(busy_timeout=BUSY_SECONDS, **options)
 
 
 def read_program(paths: Sequence[Path]) -> dict[str, bytes]:
