@@ -28,7 +28,7 @@ test-languages: dev ## Install every language, and test each
 
 test-cgroup-v2: dev ## Test the sandbox on cgroup v2, under qemu (KERNEL names another Debian kernel package)
 	@$(BIN)/python tools/virtual_machine.py $(KERNEL) -k "not sampling" \
-		$(or $(ARGS),tests/judge/test_isolation.py tests/judge/test_verdicts.py tests/judge/test_grader.py)
+		$(or $(ARGS),tests/judge/test_isolation.py tests/judge/test_verdicts.py tests/judge/test_grader.py tests/judge/test_warm.py)
 
 test-minio: dev ## Run the tests of storage against a second S3 server
 	@$(WITH_TEST_PROGRAMS) $(BIN)/pytest --minio tests/testfiles/test_service.py tests/cluster/test_storage.py \

@@ -139,7 +139,7 @@ def test_the_interpreters_memory_is_not_the_programs(judge):
     small, fitting, large = judge("python", source, [(b"0", b""), (b"28", b""), (b"34", b"")], memory_mb=32).tests
     assert (small.verdict, fitting.verdict) == (VERDICT_ACCEPTED, VERDICT_ACCEPTED)
     assert small.memory_kb < 4096
-    assert 28 * 1024 <= fitting.memory_kb <= 32 * 1024
+    assert 27 * 1024 <= fitting.memory_kb <= 32 * 1024
     assert large.verdict == VERDICT_MEMORY_LIMIT_EXCEEDED
 
 

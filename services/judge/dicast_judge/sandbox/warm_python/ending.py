@@ -11,7 +11,7 @@ import ctypes
 import gc
 import posix
 import sys
-from types import GeneratorType, MethodType
+from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType
 
 from .usual_builtins import USUAL_BUILTINS
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 __builtins__ = USUAL_BUILTINS  # type: ignore[assignment]
 MAX_BLOCKS_TO_INSPECT = 50_000
 """A program with more objects gets Python's own shutdown, since a list of them all would add to its memory."""
+PLAIN_KINDS = {dict, list, set, tuple, BuiltinFunctionType, FunctionType}
 UNBUFFERED_FOR_WRITING = (_io.BufferedReader, _io.BytesIO, _io.StringIO)
 FILES = (_io.TextIOWrapper, _io.BufferedWriter, _io.BufferedRandom)
 PROXIES = (_weakref.ProxyType, _weakref.CallableProxyType)
@@ -29,9 +30,6 @@ FINISHED = (each for each in "")
 """Its `throw` raises an error and adds no frame to the traceback."""
 FINISHED.close()
 flush_c_streams = ctypes.CDLL(None).fflush
-
-
-PLAIN_KINDS = {dict, list, set, tuple, type(len), type(lambda: None)}
 
 
 class Marker:
@@ -67,6 +65,8 @@ class Ending:
         if sys.gettrace() or sys.getprofile():
             return False
         if sys.stdout is not self.stdout or sys.stderr is not self.stderr:
+            return False
+        if "flush" in vars(self.stdout) or "flush" in vars(self.stderr):  # the program's own
             return False
         # The collector does not list all the objects of a module that is written in C.
         for name in self.new_modules:
