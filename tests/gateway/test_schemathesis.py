@@ -57,6 +57,7 @@ def new_execution(url, token):
         verify=False,
         trust_env=False,
     )
+    assert started.is_success, started.text
     return started.json()["id"]
 
 
