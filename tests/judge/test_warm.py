@@ -21,6 +21,16 @@ from tests.running import descendants
 
 TABLE = tomllib.loads((Path(__file__).parent / "programs/warm_and_cold.toml").read_text())
 PROGRAMS = {name: (int(code), source) for code, sources in TABLE.items() for name, source in sources.items()}
+SEE_THE_LAUNCHER = {
+    "command_line",
+    "modules_at_the_start",
+    "modules_after_imports",
+    "stack_of_frames",
+    "exact_recursion_limit",
+    "endless_recursion",
+    "interrupted",
+}
+"""The programs that show one of the differences from `python3 main.py` in docs/languages.md."""
 INPUT = "1 2\nnaïve\r\nlast".encode()
 LIMITS = run_limits(10_000, 256, MB)
 SAYS_IF_WARM = "print('warm_python' in open('/proc/self/cmdline').read())"
@@ -52,6 +62,14 @@ def test_a_program_behaves_as_in_a_new_interpreter(grader, name):
     cold = run(grader, launch._replace(warm=None), INPUT)
     assert cold.exit_code == exit_code, cold.stderr
     assert behaviour_of(run(grader, launch, INPUT)) == behaviour_of(cold)
+
+
+@in_one_mode
+@pytest.mark.parametrize("name", [name for name in PROGRAMS if name not in SEE_THE_LAUNCHER])
+def test_a_program_behaves_as_with_plain_python(grader, name):
+    launch = launch_of(grader, PROGRAMS[name][1])._replace(keep=("kept",))
+    plain = launch._replace(argv=[launch.argv[0], "-Xutf8", "/box/main.py"], warm=None)
+    assert behaviour_of(run(grader, launch, INPUT)) == behaviour_of(run(grader, plain, INPUT))
 
 
 @in_one_mode

@@ -11,7 +11,7 @@ import ctypes
 import gc
 import posix
 import sys
-from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType
+from types import BuiltinFunctionType, FunctionType, GeneratorType
 
 from .usual_builtins import USUAL_BUILTINS
 
@@ -26,9 +26,6 @@ PLAIN_KINDS = {dict, list, set, tuple, BuiltinFunctionType, FunctionType}
 UNBUFFERED_FOR_WRITING = (_io.BufferedReader, _io.BytesIO, _io.StringIO)
 FILES = (_io.TextIOWrapper, _io.BufferedWriter, _io.BufferedRandom)
 PROXIES = (_weakref.ProxyType, _weakref.CallableProxyType)
-FINISHED = (each for each in "")
-"""Its `throw` raises an error and adds no frame to the traceback."""
-FINISHED.close()
 flush_c_streams = ctypes.CDLL(None).fflush
 
 
@@ -51,7 +48,9 @@ class Ending:
     def __exit__(self, _kind: object, error: "BaseException | None", _traceback: object) -> None:
         try:
             code = plain_exit_code(error)
-            if code is not None and self.only_flushing_is_left() and flush(self.stdout) and flush(self.stderr):
+            if code is not None and self.only_flushing_is_left():
+                self.stdout.flush()
+                self.stderr.flush()
                 if "ctypes" in sys.modules:
                     flush_c_streams(None)
                 posix._exit(code)
@@ -88,16 +87,6 @@ def plain_exit_code(error: "BaseException | None") -> "int | None":
     if error.code is None:
         return 0
     return error.code if type(error.code) is int and 0 <= error.code < 256 else None
-
-
-def flush(stream: "Any") -> bool:
-    try:
-        stream.flush()
-    except OSError as error:
-        # What it could not write may be gone, but Python's shutdown must report the error, and exit with 120.
-        stream.flush = MethodType(FINISHED.throw, error.with_traceback(None))
-        return False
-    return True
 
 
 def is_python_source(module: object) -> bool:

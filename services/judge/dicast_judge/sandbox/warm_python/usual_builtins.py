@@ -2,5 +2,4 @@
 
 import builtins
 
-# The script's own `exit` refers to the program's globals, which a copy could keep from being finalised.
-USUAL_BUILTINS = {name: value for name, value in vars(builtins).items() if name not in ("exit", "quit")}
+USUAL_BUILTINS = vars(builtins).copy()
