@@ -217,6 +217,7 @@ def test_a_full_queue_is_waited_out_for_as_long_as_the_caller_allows(teacher):
         (SUM, {"compiler_arguments": "-Wall"}, TypeError, r"Write compiler_arguments=\["),
         (SUM, {"time_limit": 2}, TypeError, "no 'time_limit'.*time_limit_ms"),
         (SUM, {"time_limit_ms": 1.5 * 1000}, TypeError, "`time_limit_ms` must be int, not float"),
+        (SUM, {"request_id": 7}, TypeError, "`request_id` must be str, not int"),
         (SUM, {"cases": [{"arguments": [1]}]}, TypeError, "Each of `arguments` must be str, not int"),
         (SUM, {"inputs": ["a\ud800"]}, Invalid, "`stdin` has half of a surrogate pair at index 1"),
         ("#\ud800", {}, Invalid, "`source` has half of a surrogate pair"),

@@ -22,6 +22,7 @@ from dicast.errors import Invalid
 from dicast.v1.execution_pb2 import Case, ExecuteRequest
 
 WHOLE_NUMBERS = ("time_limit_ms", "wall_time_limit_ms", "memory_limit_mb", "output_limit_kb", "keep_seconds")
+TEXTS = ("language", "request_id")
 
 
 class CaseFields(TypedDict, total=False):
@@ -77,6 +78,7 @@ def execute_request(source: Content | ExecuteRequest, options: ExecuteOptions) -
 def request_from(source: Content, options: ExecuteOptions) -> ExecuteRequest:
     check_keys("An execution", options, ExecuteOptions.__annotations__)
     check_whole_numbers(options)
+    check_texts(options)
     check_strings("compiler_arguments", options.get("compiler_arguments"))
     check_labels(options.get("labels") or {})
     plain: dict[str, Any] = {name: value for name, value in options.items() if name in PlainOptions.__annotations__}
@@ -101,7 +103,9 @@ def source_text(source: object) -> str:
     try:
         return source.decode()
     except UnicodeDecodeError:
-        raise Invalid('The source is not UTF-8. To keep its bytes, pass files={"main.c": source}.', "source") from None
+        raise Invalid(
+            "The source is not UTF-8. To keep its bytes, pass it as the first of `files`.", "source"
+        ) from None
 
 
 def check_whole_numbers(options: Mapping[str, object]) -> None:
@@ -109,6 +113,13 @@ def check_whole_numbers(options: Mapping[str, object]) -> None:
         value = options.get(name)
         if isinstance(value, float | str):
             raise TypeError(f"`{name}` must be int, not {type(value).__name__}.")
+
+
+def check_texts(options: Mapping[str, object]) -> None:
+    for name in TEXTS:
+        value = options.get(name)
+        if not isinstance(value, str | None):
+            raise TypeError(f"`{name}` must be str, not {type(value).__name__}.")
 
 
 def check_strings(name: str, values: Sequence[object] | None) -> None:
