@@ -17,5 +17,6 @@ def test_only_runs_that_are_a_day_old_and_not_the_drafts_are_removed(admin, sql,
         sql(query)
     assert [admin.get_submission(each).id for each in ids[:3]] == ids[:3]
     assert not sql("SELECT FROM runs WHERE id = $1", ids[3])
-    assert not sql("SELECT FROM judgings j WHERE submission_id IS NULL AND id NOT IN (SELECT judging_id FROM runs)")
+    in_use = "SELECT judging_id FROM runs UNION SELECT judging_id FROM executions"
+    assert not sql(f"SELECT FROM judgings WHERE submission_id IS NULL AND id NOT IN ({in_use})")
     assert admin.get_user().name == "admin"

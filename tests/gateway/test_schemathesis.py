@@ -21,6 +21,8 @@ def before_call(context, case, kwargs):
     spoil_urls(case.body)
     if case.path in ("/v1/results:watch", "/v1/contests/{contest}/events:watch"):
         case.query["until_now"] = "true"
+    if case.path == "/v1/nodes/{name}:drain":  # It learns the node's name from replies, and executions need that node.
+        case.path_parameters["name"] = "one"
     if os.environ["AIMED"]:
         aim(case, os.environ["DICAST_URL"], os.environ["DICAST_TOKEN"])
 """
