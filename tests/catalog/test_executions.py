@@ -5,9 +5,11 @@ import base64
 import json
 import os
 import random
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
+import asyncpg
 import pytest
 
 from dicast.errors import AlreadyExists, Invalid, NotFound, TooMuch
@@ -16,9 +18,11 @@ from dicast.limits import KB, MB
 from dicast.v1.execution_pb2 import ExecuteRequest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, VERDICT_WRONG_ANSWER
 from dicast.v1.user_pb2 import ROLE_SERVICE
+from dicast_catalog.accounts.rules import Caller
 from dicast_catalog.cluster.collection import NAMING_BLOBS
+from dicast_catalog.executions import intake_store, store
 from dicast_catalog.executions.expiry import delete_expired
-from dicast_catalog.platform.database import database_url, open_database
+from dicast_catalog.platform.database import Transaction, database_url, open_database, set_commands
 from dicast_rules.digests import digest_of
 from dicast_server import queue
 from dicast_server.blobs import Blobs, connect_to_testfiles
@@ -211,6 +215,42 @@ def test_each_result_releases_the_next_held_job_and_each_call_gets_its_own(stack
     assert [call.result().results[0].stdout for call in calls] == [str(number) for number in range(count)]
     assert min(out for out, some_are_held in counts if some_are_held) == 4
     eventually(lambda: not messages_in(stack, queue.JOBS_STREAM))
+
+
+COPIES = """INSERT INTO executions (public_id, user_id, external_user, request_id, language, labels, request, size,
+        work_seconds, keep_seconds, judging_id, expires_at)
+    SELECT gen_random_uuid(), 1, '', gen_random_uuid(), 'python', '{}', '', 0, 0, 0, number, now() + interval '1 hour'
+    FROM generate_series($1::integer, $2) number"""
+ROWS_READ = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relid = 'executions'::regclass"
+
+
+@pytest.mark.parametrize(
+    "look_up",
+    [
+        lambda sql, caller: intake_store.earlier(sql, caller, "new"),
+        lambda sql, caller: intake_store.free_request_id(sql, caller, "new"),
+        lambda sql, caller: store.callers_own(sql, caller, uuid.UUID(int=1)),
+        lambda sql, caller: store.lock_callers_own(sql, caller, uuid.UUID(int=1)),
+    ],
+    ids=["a repeat", "an expired id", "reading", "deleting"],
+)
+@pytest.mark.parametrize("at_first", [0, 200])
+def test_a_plan_made_while_there_are_few_executions_does_not_read_all_of_an_accounts(stack, look_up, at_first):
+    async def rows_read():
+        connection = await asyncpg.connect(stack.environment_of("catalog")["DICAST_DATABASE_URL"])
+        try:
+            await connection.execute(f"BEGIN; {set_commands('LOCAL')}; SET LOCAL plan_cache_mode = force_generic_plan")
+            await connection.execute("CREATE TEMPORARY TABLE executions (LIKE executions INCLUDING ALL)")
+            caller = Caller(1, "admin", ROLE_SERVICE, token_id=0)
+            await connection.execute(COPIES, 1, at_first)
+            await look_up(Transaction(connection), caller)
+            await connection.execute(COPIES, at_first + 1, 500)
+            await look_up(Transaction(connection), caller)
+            return await connection.fetchval(ROWS_READ)
+        finally:
+            await connection.close()
+
+    assert asyncio.run(rows_read()) == 0
 
 
 def test_files_by_key_are_copied_into_the_execution(service):

@@ -39,9 +39,8 @@ WITH_ID = at_most_one(
 )
 WITH_PUBLIC_ID = at_most_one(
     f"""SELECT {COLUMNS}, j.content FROM {EXECUTIONS}
-        WHERE e.public_id = $public_id AND ({IS_CALLERS}) IS TRUE AND {IS_KEPT}"""
+        WHERE e.public_id = $public_id AND {IS_CALLERS} AND {IS_KEPT}"""
 )
-"""`IS TRUE` keeps the planner from going through all the caller's executions, as it would while there are few."""
 
 
 class StoredRequest(NamedTuple):
@@ -121,10 +120,10 @@ async def request_of(sql: Sql, row_id: int) -> StoredRequest | None:
 
 
 async def page_of(sql: Sql, caller: Caller, labels: Sequence[str], page: Page) -> list[StoredExecution]:
-    """Returns the caller's executions, newest first, as outlines."""
+    """Returns the caller's executions, newest first, as outlines. `id > 0` is the condition of their index."""
     rows = await sql.fetch(
         f"""SELECT {OUTLINE} FROM {EXECUTIONS}
-            WHERE {IS_CALLERS} AND e.id < $below AND e.labels @> $labels AND {IS_KEPT}
+            WHERE {IS_CALLERS} AND e.id > 0 AND e.id < $below AND e.labels @> $labels AND {IS_KEPT}
             ORDER BY e.id DESC LIMIT $limit""",
         **caller.as_parameters(),
         below=page.below,
@@ -161,7 +160,7 @@ async def lock_callers_own(sql: Sql, caller: Caller, public_id: UUID) -> asyncpg
     """Locks the execution's judging, and returns its `id` and `judging_id`."""
     return await sql.fetchrow(
         f"""SELECT e.id, e.judging_id FROM {EXECUTIONS}
-            WHERE e.public_id = $public_id AND ({IS_CALLERS}) IS TRUE AND {IS_KEPT} FOR UPDATE OF j""",
+            WHERE e.public_id = $public_id AND {IS_CALLERS} AND {IS_KEPT} FOR UPDATE OF j""",
         **caller.as_parameters(),
         public_id=public_id,
     )

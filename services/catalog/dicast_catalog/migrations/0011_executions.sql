@@ -18,7 +18,9 @@ CREATE TABLE executions (
     expires_at timestamptz -- null until it has finished
 );
 CREATE UNIQUE INDEX ON executions (user_id, external_user, request_id) WHERE request_id IS NOT NULL;
-CREATE INDEX ON executions (user_id, external_user, id);
+-- For listing. The condition is always true, and keeps other queries off this index. A plan made while the table is
+-- small could otherwise choose it, and then read all of an account's executions to find one.
+CREATE INDEX ON executions (user_id, external_user, id) WHERE id > 0;
 CREATE INDEX ON executions (user_id) WHERE expires_at IS NULL;
 CREATE INDEX ON executions (expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX ON executions (id) WHERE request_blob IS NOT NULL;
