@@ -171,7 +171,9 @@ class ExecutionIntake:
             if job.execution.HasField("digest"):
                 await logged(self._blobs.remove([job.execution.digest]))
             raise refusal_in(row, storage)
-        if not row["held"]:
+        if row["held"]:
+            self._job_maker.watch_held(job, room.queue.sender)
+        else:
             self._job_maker.send(job, row["id"], row["lane"])
         return StoredExecution(
             id=row["id"],

@@ -46,6 +46,7 @@ class Inserted(NamedTuple):
 
     id: int
     created_at: datetime
+    sender: str
     lane: str
     held: bool
 
@@ -159,7 +160,7 @@ def inserted_or_refused(row: asyncpg.Record, admission: QueueAdmission) -> Inser
     if row["cancelled"]:
         raise cancelled()
     if row["id"]:
-        return Inserted(row["id"], row["created_at"], row["lane"], row["held"])
+        return Inserted(row["id"], row["created_at"], admission.sender, row["lane"], row["held"])
     pending = row["pending_jobs"]
     if pending >= admission.max_pending:
         raise TooMuch(f"You have {pending:,} solutions waiting, which is the limit. Try again when some are judged.")

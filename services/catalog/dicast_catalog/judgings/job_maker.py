@@ -62,8 +62,13 @@ class JobMaker:
     def send_unless_held(self, job: Job, inserted: Inserted) -> None:
         logs.submission.set(inserted.id)
         log.info("Taken, for the %s lane.", inserted.lane)
-        if not inserted.held:
+        if inserted.held:
+            self.watch_held(job, inserted.sender)
+        else:
             self.send(job, inserted.id, inserted.lane)
+
+    def watch_held(self, job: Job, sender: str) -> None:
+        self._dispatcher.release_soon(sender, route_of(job))
 
     def send(self, job: Job, work_id: int, lane: str) -> None:
         job.work_id = work_id

@@ -26,6 +26,7 @@ from dicast_server import queue
 from dicast_server.lifecycle import all_or_first_error, patiently
 
 SWEEP_SECONDS = 2
+RELEASE_DELAY_SECONDS = 0.1
 RESEND_AT_ONCE = 200
 WAKE_PAUSE_SECONDS_A_NODE = 0.001
 """Every node hears every wake-up, so a larger cluster gets fewer of them, each for more jobs."""
@@ -43,6 +44,7 @@ class Dispatcher:
         self._lost_jobs = LostJobs(database, self._streams, overview)
         self._consumers_to_wake: set[str] = set()
         self._has_new_jobs = asyncio.Event()
+        self._releases_due: set[tuple[str, str]] = set()
 
     async def start(self, handle_result: ResultHandler) -> None:
         await self._overview.refresh_nodes()
@@ -57,6 +59,17 @@ class Dispatcher:
     def send_soon(self, queued: QueuedJob) -> None:
         """Sends the job in the background. The submitter need not wait: if this fails, a sweep finds the job."""
         self._tasks.create_task(logged(self._send_and_confirm_later(queued)))
+
+    def release_soon(self, sender: str, route: str) -> None:
+        """Looks after a new held job. Those ahead of it may all have ended, without seeing it, before its commit."""
+        if (sender, route) not in self._releases_due:
+            self._releases_due.add((sender, route))
+            self._tasks.create_task(logged(self._release_after_delay(sender, route)))
+
+    async def _release_after_delay(self, sender: str, route: str) -> None:
+        await asyncio.sleep(RELEASE_DELAY_SECONDS)
+        self._releases_due.remove((sender, route))
+        await self._release(sender, route)
 
     async def _send_and_confirm_later(self, queued: QueuedJob) -> None:
         self._confirmations.confirm_later(await self._publish(queued))
