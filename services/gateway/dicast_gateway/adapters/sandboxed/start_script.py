@@ -35,7 +35,6 @@ if arguments[0] != name:  # options, which only a new interpreter can take
 sys.argv = arguments
 sys.path.insert(0, os.getcwd())
 sys.path.extend(site.getsitepackages())
-site.sethelper()
 site.setcopyright()
 starter = sys.modules["__main__"]  # keeps this module alive
 script = sys.modules["__main__"] = type(sys)("__main__")
