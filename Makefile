@@ -64,7 +64,7 @@ protos: .venv/installed-dev ## Generate the stubs again
 	$(BIN)/python tools/build_hook.py
 
 lock: .venv/installed-dev ## Update requirements.lock after a change to pyproject.toml
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.15 --all-extras --no-header --no-annotate \
 		pyproject.toml --output-file requirements.lock
 
 .venv/installed: $(INPUTS)

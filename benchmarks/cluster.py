@@ -104,7 +104,7 @@ def send_many(address: str, token: str, count: int) -> None:
 
 
 @contextlib.contextmanager
-def program(module: str, *arguments: object, **settings: str) -> Iterator["subprocess.Popen[str]"]:
+def program(module: str, *arguments: object, **settings: str) -> Iterator[subprocess.Popen[str]]:
     """One of the benchmarks' own programs, once it has printed a line."""
     command = [sys.executable, "-m", f"benchmarks.{module}", *map(str, arguments)]
     with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.PIPE, text=True) as process:

@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import venv
 from pathlib import Path
@@ -19,6 +20,7 @@ from dicast_cli.stack.debian import unpack_package  # noqa: E402
 
 VENV = ROOT / ".venv"
 PYTHON = str(VENV / "bin" / "python")
+SITE_PACKAGES = VENV / "lib" / f"python{sysconfig.get_python_version()}" / "site-packages"
 # By the program's name: its Debian package and its conda-forge package.
 TEST_PROGRAMS = {
     "gcc": ("gcc libc6-dev", "gcc 14.*"),
@@ -37,15 +39,16 @@ TEST_SERVERS = ("nginx", "pgbouncer")
 
 def install_project(requirement: str) -> None:
     print(f"Installing dicast and its libraries in {VENV.name}", file=sys.stderr)
-    if not (VENV / "bin" / "pip").exists():
+    if not (SITE_PACKAGES / "pip").exists():
         create_environment()
     locked = ["--constraint", "requirements.lock", "--editable", requirement]
     subprocess.run([PYTHON, "-m", "pip", "install", "-q", "--disable-pip-version-check", *locked], cwd=ROOT, check=True)
 
 
 def create_environment() -> None:
+    """Replaces an environment that another version of Python made."""
     has_pip = importlib.util.find_spec("ensurepip") is not None
-    venv.create(VENV, with_pip=has_pip, symlinks=True)
+    venv.create(VENV, clear=not SITE_PACKAGES.exists(), with_pip=has_pip, symlinks=True)
     if not has_pip:  # Debian and Ubuntu keep it in a package that is not installed by default
         with tempfile.TemporaryDirectory() as scratch:
             unpack_package("python3-pip-whl", Path(scratch))
@@ -126,8 +129,8 @@ def write_launcher(folder: Path, root: Path, program: str, *settings: str) -> No
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("dicast needs Python 3.11 or later. Name one with: make PYTHON=python3.11")
+    if sys.version_info < (3, 15):
+        sys.exit("dicast needs Python 3.15 or later. Install it, and name it with: make PYTHON=python3.15")
     try:
         if sys.argv[1] == "programs":
             install_test_programs(Path(sys.argv[2]))

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from typing import TypeVar
 
 import click
 
@@ -11,7 +10,6 @@ from dicast_cli.calls import Reply
 from dicast_cli.terminal import say
 from dicast_rules.contests import ONLY_IF_REVERSIBLE
 
-Result = TypeVar("Result")
 yes_option = click.option("--yes", is_flag=True, help="Do not ask before a change that cannot be undone.")
 
 
@@ -19,7 +17,7 @@ def can_ask(reply: Reply) -> bool:
     return not reply.as_lines and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def after_asking(reply: Reply, yes: bool, change: Callable[..., Result]) -> Result:
+def after_asking[Result](reply: Reply, yes: bool, change: Callable[..., Result]) -> Result:
     """Makes a change, which is a client's method that still lacks `only_if_reversible`."""
     if yes or not can_ask(reply):
         return change()

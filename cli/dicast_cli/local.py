@@ -25,6 +25,7 @@ from dicast_rules.manifests import manifest_for, stopping
 from dicast_rules.scoring import score
 from dicast_rules.testsets import renumber, tests_in
 from dicast_testfiles.checking import check_archive, check_entries, folder_entries
+lazy from dicast_testfiles.packages.reading import read_package
 
 # One's own machine needs no protecting, so these are only what fits in memory and in a message.
 LOCAL_LIMITS = SizeLimits(
@@ -73,8 +74,6 @@ class Runs:
 
 
 def version_in_package(package: Path, spool: Spool) -> Version:
-    from dicast_testfiles.packages.reading import read_package  # which is slow to import
-
     report = read_package(package, spool.keep)
     for line in report.converted:
         say("Converted:", line, aside=True)

@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from google.protobuf.message import Message
@@ -20,7 +20,6 @@ from dicast_rules.wording.words import counted
 from dicast_rules.xlsx import XlsxWriter
 
 ONCE = "dicast keeps only hashes, so this is shown once."
-Response = TypeVar("Response", Enrolment, ImportRosterResponse)
 COLUMNS = [field.name.replace("_", "-") for field in RosterColumns.DESCRIPTOR.fields]
 HOW_TO_CHOOSE = {
     "columns": f"To choose, add --column KIND=HEADING for each. The kinds are: {', '.join(COLUMNS)}.",
@@ -88,7 +87,9 @@ def show_passwords(reply: Reply, response: Message, done: str, made: Sequence[Cr
         say_table(["Username", "Name", "Password"], rows)
 
 
-def import_accounts(reply: Reply, passwords: str | None, send: Callable[[], Response]) -> Response:
+def import_accounts[Response: (Enrolment, ImportRosterResponse)](
+    reply: Reply, passwords: str | None, send: Callable[[], Response]
+) -> Response:
     with saving_passwords(passwords) as made:
         if sys.stderr.isatty():
             say("Creating the accounts. Passwords from the file take about 20 s a thousand.", aside=True)

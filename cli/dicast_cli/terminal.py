@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import click
+lazy import wcwidth
 
 CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -69,8 +70,6 @@ def width_of(text: str) -> int:
     plain = click.unstyle(text)
     if plain.isascii():
         return len(plain)
-    import wcwidth  # it takes a tenth of a command's time to import
-
     return wcwidth.width(plain)
 
 

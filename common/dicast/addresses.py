@@ -5,6 +5,8 @@ import os
 import ssl
 from pathlib import Path
 from typing import NamedTuple
+lazy import http.client
+lazy import urllib.request
 
 from dicast import tls
 from dicast.errors import Invalid, Unavailable, quoted
@@ -58,9 +60,6 @@ def read_settings(file: Path) -> dict[str, str]:
 
 
 def ask_gateway(url: str, unreachable: str) -> str:
-    import http.client
-    import urllib.request
-
     if not url.startswith(("http://", "https://")):
         raise Invalid(f"DICAST_URL must start with http:// or https://, unlike {quoted(url)}.")
     try:
@@ -68,5 +67,5 @@ def ask_gateway(url: str, unreachable: str) -> str:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}), https)
         with direct.open(url.rstrip("/") + GRPC_ADDRESS_PATH, timeout=10) as response:
             return str(json.load(response)["address"])
-    except (OSError, ValueError, LookupError, TypeError, http.client.HTTPException):
+    except OSError, ValueError, LookupError, TypeError, http.client.HTTPException:
         raise Unavailable(unreachable) from None

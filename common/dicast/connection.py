@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import grpc
 from google.rpc import error_details_pb2, status_pb2
@@ -17,7 +17,6 @@ from dicast.errors import BY_CODE, DicastError, Invalid, Unauthenticated, Unavai
 from dicast.limits import MB
 from dicast.v1.files_pb2 import File
 
-Stub = TypeVar("Stub")
 STATUS_DETAILS = "grpc-status-details-bin"
 EXTERNAL_USER = "dicast-external-user"
 SUBMISSION = "dicast-submission"
@@ -107,7 +106,7 @@ class Connection:
         self._unreachable = unreachable
         self._metadata = tuple(authorization(token).items())
 
-    def with_metadata(self, more: Mapping[str, str]) -> "Connection":
+    def with_metadata(self, more: Mapping[str, str]) -> Connection:
         """The same channel, with more headers on every call."""
         for name, value in more.items():
             if not fits_a_header(value):
@@ -116,7 +115,7 @@ class Connection:
         other._metadata = tuple((dict(self._metadata) | dict(more)).items())
         return other
 
-    def stub(self, stub_class: Callable[[grpc.aio.Channel], Stub]) -> Stub:
+    def stub[Stub](self, stub_class: Callable[[grpc.aio.Channel], Stub]) -> Stub:
         return stub_class(cast(grpc.aio.Channel, self))
 
     async def close(self) -> None:

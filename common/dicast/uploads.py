@@ -5,7 +5,7 @@ import contextlib
 import os
 import tempfile
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping
-from typing import IO, TypeVar
+from typing import IO
 
 from google.protobuf.message import Message
 
@@ -16,10 +16,9 @@ from dicast.v1.files_pb2 import File
 PIECE_BYTES = 512 * KB
 STALL_SECONDS = 120
 """Only whole pieces are seen to arrive, so this also sets the slowest link that works."""
-Request = TypeVar("Request", bound=Message)
 
 
-def split(head: Request, files: Mapping[str, IO[bytes]]) -> Iterator[Request]:
+def split[Request: Message](head: Request, files: Mapping[str, IO[bytes]]) -> Iterator[Request]:
     """`head`, then the content of each file for the field of its name. Files are read only as they are sent."""
     for name, file in files.items():
         field = getattr(head, name)
@@ -47,12 +46,14 @@ async def named(filename: str, pieces: AsyncIterable[File]) -> AsyncIterator[Fil
         yield File(filename=filename)
 
 
-async def first(requests: AsyncIterator[Request]) -> Request:
+async def first[Request: Message](requests: AsyncIterator[Request]) -> Request:
     """Returns the head of an upload, which the server has read before it calls a method."""
     return await anext(requests)
 
 
-async def join(head: Request, rest: AsyncIterator[Request], limit: int, advice: str = "") -> dict[str, bytes]:
+async def join[Request: Message](
+    head: Request, rest: AsyncIterator[Request], limit: int, advice: str = ""
+) -> dict[str, bytes]:
     """The content of each file of an upload, by field name."""
     received: dict[str, list[bytes]] = {}
     async for name, piece in pieces(head, rest, limit, advice):
@@ -60,7 +61,7 @@ async def join(head: Request, rest: AsyncIterator[Request], limit: int, advice: 
     return {name: b"".join(parts) for name, parts in received.items()}
 
 
-async def pieces(
+async def pieces[Request: Message](
     head: Request, rest: AsyncIterator[Request], limit: int, advice: str = ""
 ) -> AsyncIterator[tuple[str, bytes]]:
     """Each with the name of its field. It ends with an error unless every file came whole."""
@@ -84,7 +85,9 @@ async def pieces(
 
 
 @contextlib.asynccontextmanager
-async def spooled(head: Request, rest: AsyncIterator[Request], limit: int) -> AsyncIterator[IO[bytes]]:
+async def spooled[Request: Message](
+    head: Request, rest: AsyncIterator[Request], limit: int
+) -> AsyncIterator[IO[bytes]]:
     """Gives an upload of one file as a file on disk. That has no name, so a service that is killed leaves nothing."""
     try:
         with tempfile.TemporaryFile() as file:
@@ -99,7 +102,7 @@ async def spooled(head: Request, rest: AsyncIterator[Request], limit: int) -> As
         ) from None
 
 
-async def next_piece(rest: AsyncIterator[Request]) -> Request | None:
+async def next_piece[Request: Message](rest: AsyncIterator[Request]) -> Request | None:
     try:
         async with asyncio.timeout(STALL_SECONDS):
             return await anext(rest, None)

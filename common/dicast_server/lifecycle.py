@@ -10,13 +10,12 @@ import signal
 import sys
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import uvloop
 
 from dicast.errors import Unavailable
 
-Result = TypeVar("Result")
 LONG_WORK_SECONDS = 6 * 3600
 """The most that a migration, a backup or a restore may take."""
 STOP_SECONDS = 20
@@ -80,14 +79,14 @@ def first_error() -> Iterator[None]:
         raise first from first.__cause__
 
 
-async def all_or_first_error(work: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
+async def all_or_first_error[Result](work: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
     with first_error():
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(each) for each in work]
     return [task.result() for task in tasks]
 
 
-async def patiently(attempt: Callable[[], Awaitable[Result]], seconds: float = 60) -> Result:
+async def patiently[Result](attempt: Callable[[], Awaitable[Result]], seconds: float = 60) -> Result:
     """Tries again while a server is unavailable, for so long."""
     deadline = time.monotonic() + seconds
     pause = 0.05

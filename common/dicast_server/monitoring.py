@@ -95,7 +95,7 @@ def listen(address: str, variable: str) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host.strip("[]"), int(port)), family=family, backlog=2048)
-    except (OSError, ValueError, OverflowError):
+    except OSError, ValueError, OverflowError:
         raise cannot_listen(address, variable) from None
 
 

@@ -146,7 +146,7 @@ async def serving(address: str, services: Mapping[ServiceDescriptor, object], ad
 
 def handler(
     method: MethodDescriptor, implementation: Callable[..., Any], admit: Admit
-) -> "grpc.RpcMethodHandler[Any, Any]":
+) -> grpc.RpcMethodHandler[Any, Any]:
     def start(call: Call, admitted: Admitted) -> Any:
         if method.client_streaming:
             return implementation(call.requests_from(admitted.first_request), admitted.caller)

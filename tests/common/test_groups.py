@@ -32,7 +32,7 @@ def test_a_groups_points(scoring, weights, fractions, points):
     manifest = Manifest(
         tests=[Test(group="g", points=each) for each in weights], groups=[Group(name="g", points=100, scoring=scoring)]
     )
-    judging = score(manifest, [1, 2, 3], JobResult(tests=map(result, (1, 2, 3), fractions)))
+    judging = score(manifest, [1, 2, 3], JobResult(tests=map(result, (1, 2, 3), fractions, strict=True)))
     assert (judging.score, judging.max_score, round(judging.groups[0].points, 6)) == (points, 100, points)
 
 

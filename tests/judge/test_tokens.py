@@ -84,4 +84,4 @@ def test_it_agrees_with_a_plain_reading_of_the_rule_across_blocks(
         outputs.append([*wanted[:position], other_word, *wanted[position + 1 :]])
     for got in outputs:
         difference = first_token_difference(spaced(wanted, wanted_spaces), spaced(got, got_spaces), rule)
-        assert (difference is None) == (len(wanted) == len(got) and all(map(is_near, wanted, got))), got
+        assert (difference is None) == (len(wanted) == len(got) and all(map(is_near, wanted, got, strict=True))), got

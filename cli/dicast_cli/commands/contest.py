@@ -20,7 +20,7 @@ from dicast_rules.wording.words import contest_state, length_in_words, limits_in
 def moment(_context: click.Context, _parameter: click.Parameter, text: str | None) -> datetime | None:
     try:
         return (text and (datetime.now() if text == "now" else datetime.fromisoformat(text)).astimezone()) or None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise Invalid(
             f"{quoted(text or '')} is not a time such as 2030-03-14T09:00 or 2030-03-14T09:00+01:00."
         ) from None

@@ -6,13 +6,11 @@ import functools
 import os
 import threading
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
-from typing import Any, Concatenate, ParamSpec, Self
+from typing import Any, Concatenate, Self
 
 from dicast.client.asynchronous import AsyncClient
-from dicast.client.calling import Result
 from dicast.errors import NotReady
 
-Arguments = ParamSpec("Arguments")
 starting = threading.Lock()
 
 
@@ -23,7 +21,7 @@ def background_loop() -> tuple[asyncio.AbstractEventLoop, int]:
     return loop, os.getpid()
 
 
-def wait_for(work: Coroutine[Any, Any, Result]) -> Result:
+def wait_for[Result](work: Coroutine[Any, Any, Result]) -> Result:
     with starting:
         loop, owner = background_loop()
     if owner != os.getpid():
@@ -38,20 +36,20 @@ def wait_for(work: Coroutine[Any, Any, Result]) -> Result:
         future.cancel()
 
 
-def blocking(
+def blocking[**Arguments, Result](
     method: Callable[Concatenate[AsyncClient, Arguments], Coroutine[Any, Any, Result]],
-) -> Callable[Concatenate["Client", Arguments], Result]:
-    def call(client: "Client", /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+) -> Callable[Concatenate[Client, Arguments], Result]:
+    def call(client: Client, /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
         return wait_for(method(client._client, *arguments, **keywords))
 
     functools.update_wrapper(call, method)
     return call
 
 
-def blocking_stream(
+def blocking_stream[**Arguments, Result](
     method: Callable[Concatenate[AsyncClient, Arguments], AsyncGenerator[Result]],
-) -> Callable[Concatenate["Client", Arguments], Generator[Result]]:
-    def call(client: "Client", /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Generator[Result]:
+) -> Callable[Concatenate[Client, Arguments], Generator[Result]]:
+    def call(client: Client, /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Generator[Result]:
         messages = method(client._client, *arguments, **keywords)
 
         async def next_message() -> Result | None:

@@ -7,24 +7,23 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
 from dicast import uploads
 from dicast.addresses import find_destination
-from dicast.connection import EXTERNAL_USER, Connection, Stub
+from dicast.connection import EXTERNAL_USER, Connection
 from dicast.errors import Unavailable
 from dicast.localfiles import FileLike, Target, created, opened
 from dicast.request_ids import REQUEST_ID, StepCounter
 from dicast.v1.files_pb2 import File
 
-Result = TypeVar("Result")
 PAGE_SIZE = 500
 
 
-class Listing(list[Result]):
+class Listing[Result](list[Result]):
     next_page_token = ""
     """If `limit` cut the list short, give this as `after` to go on."""
 
@@ -72,14 +71,14 @@ class Calling:
         other._owns_connection = False
         return other
 
-    def _stub(self, kind: Callable[[Any], Stub]) -> Stub:
+    def _stub[Stub](self, kind: Callable[[Any], Stub]) -> Stub:
         if kind not in self._stubs:
             channel = self._connection if self._steps is None else StepCounter(self._connection, self._steps)
             self._stubs[kind] = kind(channel)
         stub: Stub = self._stubs[kind]
         return stub
 
-    async def _repeatable(self, method: Callable[[Any], Awaitable[Result]], request: object) -> Result:
+    async def _repeatable[Result](self, method: Callable[[Any], Awaitable[Result]], request: object) -> Result:
         since = time.monotonic()
         while True:
             try:
@@ -144,7 +143,7 @@ def given(**values: Any) -> tuple[dict[str, Any], FieldMask]:
     return kept, FieldMask(paths=kept)
 
 
-async def upload(method: Callable[[Any], Awaitable[Result]], request: Message, **files: FileLike) -> Result:
+async def upload[Result](method: Callable[[Any], Awaitable[Result]], request: Message, **files: FileLike) -> Result:
     with contextlib.ExitStack() as stack:
         streams = {}
         for field, file in files.items():

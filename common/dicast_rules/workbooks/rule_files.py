@@ -121,7 +121,7 @@ def rule_of(table: dict[str, Any]) -> Rule:
             raise Invalid(f"`{key}` must be {words}.", key)
         try:
             setattr(rule, key, given)
-        except (ValueError, OverflowError, TypeError):
+        except ValueError, OverflowError, TypeError:
             raise Invalid(f"`{key}` is out of range.", key) from None
     return rule
 
@@ -161,7 +161,7 @@ def typed_value(text: str) -> list[ValueRow]:
     check_unambiguous(text, "value")
     try:
         given = parsed_toml(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         # Taking 1,5 or 25% for text would fail every student without a word.
         if text.startswith(("[", '"')) or re.fullmatch(r"[-+$€£]?[\d.,/: -]*\d[ %$€£]*", text):
             advice = 'Write it like 1250.5, 0.25, 2024-03-31, 14:30:00 or [[1, 2], [3, 4]], or as text in "quotes".'

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from google.protobuf.message import Message
 from starlette.requests import Request
@@ -12,14 +11,13 @@ from dicast.limits import KB
 from dicast_gateway.callers import holder_of
 from dicast_server.budgets import Budget
 
-Result = TypeVar("Result")
 LARGE_MESSAGE_BYTES = 8 * KB
 THREAD_COUNT = 3
 THREADS = ThreadPoolExecutor(THREAD_COUNT, "large")
 THREAD_TURNS = Budget(total=THREAD_COUNT, share=1, wait_seconds=300)
 
 
-async def in_thread(holder: str, work: Callable[[], Result]) -> Result:
+async def in_thread[Result](holder: str, work: Callable[[], Result]) -> Result:
     """Runs Python code whose cost is in proportion to a bounded size, such as turning a large message into JSON.
 
     The event loop gets the interpreter back between any two of its steps. That does not hold within a regular
@@ -29,7 +27,9 @@ async def in_thread(holder: str, work: Callable[[], Result]) -> Result:
         return await asyncio.get_running_loop().run_in_executor(THREADS, work)
 
 
-async def in_thread_if_large(request: Request, content: Iterable[object], write: Callable[[], Result]) -> Result:
+async def in_thread_if_large[Result](
+    request: Request, content: Iterable[object], write: Callable[[], Result]
+) -> Result:
     """Calls `write`, in a thread if the messages among the reply's content are large."""
     size = sum(each.ByteSize() for each in content if isinstance(each, Message))
     if size <= LARGE_MESSAGE_BYTES:

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import IO, BinaryIO, ParamSpec, TypeVar, cast
+from typing import IO, BinaryIO, cast
 
 import urllib3
 from minio.commonconfig import CopySource
@@ -33,8 +33,6 @@ BULK_BESIDE_READS = 4
 READS_COUNT_FOR_SECONDS = 1
 BULK_BYTES = 12 * MB
 PART_BYTES = 8 * MB
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 class Bucket:
@@ -170,7 +168,7 @@ class Bucket:
         self._bulk_threads.shutdown(cancel_futures=True)
         self._http.clear()
 
-    async def call(
+    async def call[**Arguments, Result](
         self, function: Callable[Arguments, Result], *arguments: Arguments.args, **keywords: Arguments.kwargs
     ) -> Result:
         with translated_errors():

@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import AsyncIterator, Sequence
 
+from google.protobuf.message import Message
+
 from dicast import uploads
 from dicast.errors import Conflict, Invalid, quoted
 from dicast.limits import KB
@@ -159,8 +161,8 @@ async def inspect(caller: Caller, stream: AsyncIterator[InspectRosterRequest]) -
 
 
 @contextlib.asynccontextmanager
-async def uploaded(
-    caller: Caller, request: uploads.Request, rest: AsyncIterator[uploads.Request]
+async def uploaded[Request: Message](
+    caller: Caller, request: Request, rest: AsyncIterator[Request]
 ) -> AsyncIterator[bytes]:
     """Gives the roster's content, once there is room to work on it."""
     async with contextlib.AsyncExitStack() as turns:

@@ -30,6 +30,7 @@ from dicast_catalog.accounts.roster_text import text_tables
 from dicast_catalog.accounts.rules import checked_user, fits_a_name
 from dicast_rules.text_fields import checked_line
 from dicast_rules.wording.words import counted
+lazy from dicast_catalog.accounts.roster_workbook import workbook_tables
 
 MAX_STUDENTS = 50_000
 MAX_CHOSEN_PASSWORDS = 5000
@@ -138,8 +139,6 @@ def tables_of(content: bytes) -> list[Table]:
         return text_tables(content)
     if trouble := trouble_with("", content):
         raise Invalid(f"The roster is {trouble}", "roster")
-    from dicast_catalog.accounts.roster_workbook import workbook_tables  # openpyxl is slow to import
-
     return workbook_tables(content)
 
 

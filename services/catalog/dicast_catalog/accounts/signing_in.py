@@ -42,7 +42,7 @@ class SignIns:
         started = time.monotonic()
         try:
             return await self._sign_in(request, address)
-        except (Unauthenticated, TooMuch):
+        except Unauthenticated, TooMuch:
             await asyncio.sleep(started + REFUSAL_SECONDS - time.monotonic())
             raise
 

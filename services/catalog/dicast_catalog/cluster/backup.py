@@ -90,7 +90,7 @@ async def save_blobs(archive: zipfile.ZipFile, blobs: Blobs, digests: list[Diges
     async def save(digest: Digest) -> None:
         try:
             content = await patiently(lambda: blobs.read(digest))
-        except (NotFound, Corrupt):
+        except NotFound, Corrupt:
             lost.append(digest)
         else:
             archive.writestr(f"blobs/{digest.hash}", content)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from types import MappingProxyType
 from typing import NamedTuple
 
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_COMPILE_ERROR, VERDICT_JUDGE_ERROR
@@ -19,7 +18,7 @@ class Terms(NamedTuple):
     labels: Mapping[int, str]
     """The problems' labels by their ids, in the order of the columns."""
     freeze: float = math.inf
-    maxima: Mapping[int, float] = MappingProxyType({})
+    maxima: Mapping[int, float] = frozendict()
     """The points of the version that the contest has, by problem id."""
 
 
@@ -121,7 +120,7 @@ class BestPoints:
         points = [in_no_group, *attempt.group_points]
         key = (attempt.manifest, tuple(attempt.group_names))
         best_so_far = self._best_of_groups.get(key, points)
-        self._best_of_groups[key] = list(map(max, points, best_so_far))
+        self._best_of_groups[key] = list(map(max, points, best_so_far, strict=True))
         return math.fsum(self._best_of_groups[key])
 
 

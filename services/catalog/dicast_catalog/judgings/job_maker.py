@@ -40,7 +40,7 @@ class JobMaker:
         """Returns the id of the language in which the nodes will take a solution."""
         try:
             return offered_language(self._overview, plan, wanted, filename)
-        except (Invalid, NotReady):  # a node that has it may just have joined, through another replica
+        except Invalid, NotReady:  # a node that has it may just have joined, through another replica
             await self._overview.refresh_nodes()
             return offered_language(self._overview, plan, wanted, filename)
 

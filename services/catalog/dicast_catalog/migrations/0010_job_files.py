@@ -46,7 +46,7 @@ JOBS_AT_ONCE = 100
 """A job is under 256 KB, so this bounds the memory that is used."""
 
 
-async def migrate(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+async def migrate(connection: asyncpg.Connection[asyncpg.Record]) -> None:
     job_class = frozen_job_class()
     last_token = ""
     query = "SELECT token, content FROM jobs WHERE token > $1 ORDER BY token LIMIT $2"

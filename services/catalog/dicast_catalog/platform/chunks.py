@@ -2,13 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from typing import TypeVar
 
-Item = TypeVar("Item")
 ROWS_AT_ONCE = 500
 
 
-async def chunks_of(items: Sequence[Item], size: int = ROWS_AT_ONCE) -> AsyncIterator[Sequence[Item]]:
+async def chunks_of[Item](items: Sequence[Item], size: int = ROWS_AT_ONCE) -> AsyncIterator[Sequence[Item]]:
     for start in range(0, len(items), size):
         if start:
             await asyncio.sleep(0)

@@ -4,14 +4,13 @@ import contextlib
 import re
 import ssl
 from collections.abc import AsyncIterator
-from typing import TypeAlias
 
 import asyncpg
 
 from dicast.errors import Invalid
 from dicast_catalog.platform.database_settings import MALFORMED, connect_arguments, role_of
 
-RawConnection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
+type RawConnection = asyncpg.Connection[asyncpg.Record]
 REFUSALS = (
     asyncpg.InvalidAuthorizationSpecificationError,
     asyncpg.InvalidCatalogNameError,

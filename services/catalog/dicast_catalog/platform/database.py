@@ -125,7 +125,7 @@ def preparing() -> contextlib.AbstractContextManager[None]:
 
 
 class Database(Sql):
-    def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]", has_sessions: bool) -> None:
+    def __init__(self, pool: asyncpg.Pool[asyncpg.Record], has_sessions: bool) -> None:
         self._pool = pool
         self._has_sessions = has_sessions
         """It is false behind transaction pooling, where settings and prepared statements last for one transaction."""

@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import contextvars
 from collections.abc import Callable, Coroutine, Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -19,10 +19,9 @@ from dicast_catalog.platform.database import Database
 SUBJECT = "dicast.events"
 PAUSE_SECONDS = 0.05
 RECHECK_SECONDS = 2
-Result = TypeVar("Result")
 
 
-class Shared(Generic[Result]):
+class Shared[Result]:
     """Work that many want done after they asked. All who ask while it is under way share its next run."""
 
     def __init__(self, work: Callable[[], Coroutine[Any, Any, Result]]) -> None:

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
@@ -10,7 +10,6 @@ from google.protobuf.message import Message
 from dicast.errors import Invalid, quoted
 from dicast_rules.text_fields import checked_line
 
-Item = TypeVar("Item")
 DEFAULT_PAGE_SIZE = 50
 MAX_PAGE_SIZE = 500
 LARGEST_ID = 2**63 - 1
@@ -55,7 +54,7 @@ class Page:
             raise bad_token()
         return int(self.after or LARGEST_ID)
 
-    def cut(self, items: list[Item], key: Callable[[Item], object]) -> tuple[list[Item], str]:
+    def cut[Item](self, items: list[Item], key: Callable[[Item], object]) -> tuple[list[Item], str]:
         """Returns this page, and the token of the next."""
         shown = items[: self._size]
         if len(items) <= self._size:

@@ -3,7 +3,6 @@
 import asyncio
 import io
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Sequence
-from typing import TypeVar
 
 from dicast import uploads
 from dicast.connection import Connection
@@ -26,7 +25,6 @@ from dicast_server.lifecycle import all_or_first_error
 
 UPLOADS_AT_ONCE = 3
 """Others wait unread, so memory does not grow with the number of teachers."""
-TestUpload = TypeVar("TestUpload", CreateTestRequest, UpdateTestRequest)
 
 
 class Staging:
@@ -36,7 +34,9 @@ class Staging:
         self._turns = UploadTurns(UPLOADS_AT_ONCE, bytes_a_second=100 * KB)
         self._package_turns = UploadTurns(UPLOADS_AT_ONCE, bytes_a_second=500 * KB)
 
-    async def test_files(self, request: TestUpload, rest: AsyncIterator[TestUpload]) -> dict[str, Digest]:
+    async def test_files[TestUpload: (CreateTestRequest, UpdateTestRequest)](
+        self, request: TestUpload, rest: AsyncIterator[TestUpload]
+    ) -> dict[str, Digest]:
         """Stores whichever of `input` and `output` were sent."""
 
         async def stage(side: str, content: bytes) -> tuple[str, Digest]:

@@ -7,10 +7,11 @@ import sys
 import time
 from collections.abc import AsyncIterator
 
+from google.protobuf.message import Message
+
 from dicast import uploads
 from dicast.errors import Unavailable
 from dicast.limits import size_in_words
-from dicast.uploads import Request
 from dicast_server.budgets import Budget
 
 MAX_SECONDS_BEHIND = 20
@@ -27,12 +28,12 @@ class UploadTurns:
         self._bytes_a_second = bytes_a_second
 
     @contextlib.asynccontextmanager
-    async def take(self, requests: AsyncIterator[Request]) -> AsyncIterator[AsyncIterator[Request]]:
+    async def take[Request: Message](self, requests: AsyncIterator[Request]) -> AsyncIterator[AsyncIterator[Request]]:
         """Waits for a turn, and gives the iterator to read the requests from."""
         async with self._turns.hold(EVERYONE):
             yield self._paced(requests)
 
-    async def _paced(self, requests: AsyncIterator[Request]) -> AsyncIterator[Request]:
+    async def _paced[Request: Message](self, requests: AsyncIterator[Request]) -> AsyncIterator[Request]:
         seconds_behind = 0.0
         asked = time.monotonic()
         while (request := await self._next(requests)) is not None:
@@ -45,7 +46,7 @@ class UploadTurns:
             yield request
             asked = time.monotonic()
 
-    async def _next(self, requests: AsyncIterator[Request]) -> Request | None:
+    async def _next[Request: Message](self, requests: AsyncIterator[Request]) -> Request | None:
         """Returns the next request, which may be long in coming only while no other upload waits."""
         arrival = asyncio.ensure_future(anext(requests, None))
         try:

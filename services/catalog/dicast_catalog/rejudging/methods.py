@@ -145,7 +145,7 @@ class Rejudges:
                 await contests.as_jury(self._database, caller, rejudge.contest)
             else:
                 await problems.as_editor(self._database, caller, rejudge.problem)
-        except (Forbidden, NotFound):
+        except Forbidden, NotFound:
             raise no_such(rejudge_id) from None
         return found
 

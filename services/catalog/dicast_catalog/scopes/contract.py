@@ -65,7 +65,7 @@ class Scope(ABC):
     @abstractmethod
     def ticket(self) -> ScopeTicket: ...
 
-    async def read_again(self, sql: Sql, caller: Caller) -> "HeldProblem":
+    async def read_again(self, sql: Sql, caller: Caller) -> HeldProblem:
         """Returns the problem after a ScopeChangedError. A scope whose ticket is always admitted need not have this."""
         raise NotImplementedError
 

@@ -99,7 +99,7 @@ class Intake:
             admission = self._job_maker.admission(caller.sender, lane)
             work = Work(caller, stored, plan.stored.id, solution, submission.judging, job, admission, request_id)
             inserted = inserted_or_refused(await self._store(work, run, draft), admission)
-        except (AlreadyExists, Forbidden, NotReady, TooMuch):
+        except AlreadyExists, Forbidden, NotReady, TooMuch:
             # What was taken in the last second before its scope closed is still taken when its request is repeated.
             sent = request_parameters(caller, request_id, stored, solution)
             if earlier := await self._id_of_request(sent, run, draft):

@@ -73,7 +73,7 @@ def retry_after_seconds(header: str, now: datetime) -> float:
         return min(float(header), LONGEST_RETRY_AFTER_SECONDS)
     try:
         date = email.utils.parsedate_to_datetime(header)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0
     wait = date.replace(tzinfo=date.tzinfo or UTC) - now
     return min(max(wait.total_seconds(), 0), LONGEST_RETRY_AFTER_SECONDS)

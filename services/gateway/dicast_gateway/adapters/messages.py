@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 import msgspec
 from starlette.requests import Request
@@ -13,10 +12,8 @@ from dicast_gateway.rest.json_bodies import check_structure
 from dicast_gateway.rest.routes import HEADERS
 from dicast_gateway.threads import in_thread_if_large
 
-Result = TypeVar("Result")
 
-
-def decoded_json(body: bytes, shape: type[Result]) -> Result:
+def decoded_json[Result](body: bytes, shape: type[Result]) -> Result:
     """`shape` is a type that msgspec knows. A number may come as a string, as PHP and Ruby clients send it."""
     check_structure(body)
     try:

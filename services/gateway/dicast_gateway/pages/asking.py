@@ -1,16 +1,13 @@
 """Asking before a change that the catalog refuses until a person has agreed. The catalog names the consequences."""
 
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 from dicast.errors import NotReady
 from dicast_gateway.pages.visit import Visit
 from dicast_rules.contests import ONLY_IF_REVERSIBLE
 
-Result = TypeVar("Result")
 
-
-async def asking_if_refused(
+async def asking_if_refused[Result](
     visit: Visit, attempt: Callable[[str], Awaitable[Result]], *, field: str, question: str
 ) -> Result:
     """Makes a change. If a refusal names `field`, the person is shown it with the question, and may agree to it.
@@ -28,7 +25,7 @@ async def asking_if_refused(
             agreed = str(refusal)
 
 
-async def after_asking(visit: Visit, change: Callable[..., Awaitable[Result]]) -> Result:
+async def after_asking[Result](visit: Visit, change: Callable[..., Awaitable[Result]]) -> Result:
     """Makes a change to a contest, which is a client's method that still lacks `only_if_reversible`."""
 
     async def attempt(agreed: str) -> Result:

@@ -26,7 +26,7 @@ SWITCHES = ("public_scoreboard", "full_feedback")
 def start_in(form: Form) -> datetime:
     try:
         return datetime.fromisoformat(form.text("start_time")).astimezone()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise Invalid("Enter a date and a time.", "start_time") from None
 
 

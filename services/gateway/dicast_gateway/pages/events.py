@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from typing import TypeVar
 
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Message, Send
@@ -12,7 +11,6 @@ from starlette.types import Message, Send
 from dicast.errors import DicastError, Unavailable
 from dicast_gateway.pages.visit import PAGE_HEADERS
 
-Update = TypeVar("Update")
 HEARTBEAT_SECONDS = 15
 """static/streams.js takes a stream for dead when it has missed two heartbeats."""
 
@@ -47,7 +45,7 @@ class StreamWithHeartbeat(StreamingResponse):
             beating.cancel()
 
 
-def event_stream(updates: AsyncGenerator[Update], events_of: Callable[[Update], bytes]) -> Response:
+def event_stream[Update](updates: AsyncGenerator[Update], events_of: Callable[[Update], bytes]) -> Response:
     async def stream() -> AsyncIterator[bytes]:
         async with contextlib.aclosing(updates):
             try:

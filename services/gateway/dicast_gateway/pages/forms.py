@@ -22,7 +22,7 @@ class Form:
         self._changed = set(self.texts("changed"))
 
     @classmethod
-    async def read(cls, data: FormData) -> "Form":
+    async def read(cls, data: FormData) -> Form:
         fields: dict[str, list[File]] = {}
         for name, value in data.multi_items():
             if isinstance(value, UploadFile):
@@ -43,7 +43,7 @@ class Form:
         """Returns the field's value as the person saw it, before any change of theirs."""
         return self.texts(f"seen.{name}" if self.is_changed(name) else name)
 
-    def with_values(self, values: dict[str, list[str]], seen: dict[str, list[str]]) -> "Form":
+    def with_values(self, values: dict[str, list[str]], seen: dict[str, list[str]]) -> Form:
         """Returns a copy with these values, each of which counts as changed if it differs from `seen`."""
         changed = self._changed - values.keys()
         changed |= {name for name, value in values.items() if value != seen[name]}

@@ -6,7 +6,7 @@ import io
 import re
 import string
 from collections.abc import AsyncGenerator, Callable
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from google.protobuf import json_format
 from google.protobuf.message import Message
@@ -28,7 +28,6 @@ from dicast_gateway.rest.mistakes import REFUSALS, field_of, raise_first_mistake
 from dicast_gateway.threads import in_thread
 from dicast_server.budgets import Budget
 
-Result = TypeVar("Result")
 Files = dict[str, IO[bytes]]
 ONE_MESSAGE = Limit(MAX_REQUEST_BYTES, "this request", "No text or solution may be that large.")
 EXECUTION = Limit(
@@ -89,7 +88,7 @@ async def decode_body(binding: Binding, request: Request, upload_limit: int, mes
     return files
 
 
-async def parsed_body(request: Request, parse: Callable[[bytes], Result], limit: Limit = ONE_MESSAGE) -> Result:
+async def parsed_body[Result](request: Request, parse: Callable[[bytes], Result], limit: Limit = ONE_MESSAGE) -> Result:
     """Returns what `parse` makes of the body. It runs in a thread if the body is large or has many parts."""
     body = await read_body(request, limit)
 

@@ -77,7 +77,7 @@ def answer_to(job: Job, bounds: Bounds) -> bytes:
     try:
         render = functools.partial(RENDERERS[job.kind], job.text, job.detail)
         html = within(seconds, render).encode()
-    except (OutOfTime, MemoryError, RecursionError):
+    except OutOfTime, MemoryError, RecursionError:
         return TOO_COSTLY
     return html if len(html) <= bounds.output_bytes else TOO_COSTLY
 

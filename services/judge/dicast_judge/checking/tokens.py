@@ -93,7 +93,7 @@ def all_near(wanted: list[bytes], got: list[bytes], rule: TokenRule) -> bool:
         return False
     try:
         numbers = list(map(float, wanted))
-        errors = list(map(abs, map(operator.sub, numbers, map(float, got))))
+        errors = list(map(abs, map(operator.sub, numbers, map(float, got), strict=True)))
     except ValueError:
         return False
     if not math.isfinite(sum(errors)):

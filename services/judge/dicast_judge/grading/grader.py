@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from dicast.errors import NotReady
 from dicast.limits import MB
@@ -28,11 +28,9 @@ from dicast_judge.sandbox.host import check_inherited_limits
 from dicast_judge.tasks.contract import Machine, TaskKind
 from dicast_judge.tasks.kinds import BY_NAME, TASK_KINDS, task_box_mounts
 
-Result = TypeVar("Result")
-
 
 @contextlib.contextmanager
-def open_grader(slots: int, private: Path, toolchains: dict[str, Toolchain]) -> Iterator["Grader"]:
+def open_grader(slots: int, private: Path, toolchains: dict[str, Toolchain]) -> Iterator[Grader]:
     """Starts a grader, or raises NotReady where it cannot isolate. `private` is the folder that holds the tests."""
     check_hidden_from_programs(private, toolchains)
     with find_cgroups() as cgroups, contextlib.closing(Grader(slots, cgroups, toolchains, cache_folder())) as grader:
@@ -153,7 +151,7 @@ class Grader:
         language.version = slot.version_of(toolchain)
         return language
 
-    def _ask(self, work: Callable[[Slot], Result]) -> Future[Result]:
+    def _ask[Result](self, work: Callable[[Slot], Result]) -> Future[Result]:
         outcome: Future[Result] = Future()
         outcome.set_running_or_notify_cancel()
 

@@ -153,7 +153,7 @@ class Handler:
                     blob=blob,
                 )
                 data = pointer.SerializeToString()
-            except (DicastError, TimeoutError):
+            except DicastError, TimeoutError:
                 data = as_much_as_fits(result).SerializeToString()
 
         async def publish() -> None:

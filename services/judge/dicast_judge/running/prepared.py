@@ -58,7 +58,7 @@ class Preparations:
     def built_at(self, language: str) -> float:
         try:
             return self._built[language].stat().st_ctime
-        except (KeyError, OSError):
+        except KeyError, OSError:
             return time.time()
 
     def ensure(self, toolchain: Toolchain, recipe: Prepared) -> str:

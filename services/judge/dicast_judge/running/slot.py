@@ -5,7 +5,7 @@ import logging
 import re
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from dicast.limits import DEFAULT_MEMORY_LIMIT_MB, KB, MB, size_in_words
 from dicast_judge.running.endings import exit_in_words, limit_in_words
@@ -35,7 +35,6 @@ MAX_LAUNCHES = 16
 """How many sets of limits a program remembers its command for."""
 BoxMounts = Mapping[str, Mapping[str, str]]
 """Boxes by name, each with the folders that it shows (inside: outside)."""
-Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
@@ -64,7 +63,7 @@ class Built:
         self._working_files = WorkingFiles(data, links) if others else None
         self._launches: dict[Limits, Launch] = {}
 
-    def beside(self, files: Mapping[str, bytes]) -> "Built":
+    def beside(self, files: Mapping[str, bytes]) -> Built:
         """Returns the same program, with these files in its folder too."""
         return Built(self.toolchain, {**self.files, **files}, self._prepared, files)
 
@@ -288,7 +287,7 @@ def suits_prepared(argument: str, entry: Entry) -> bool:
     return argument in entry.flags or bool(WARNING_OPTION.fullmatch(argument) or LIBRARY_OPTION.fullmatch(argument))
 
 
-def retrying(step: Callable[[], Result]) -> Result:
+def retrying[Result](step: Callable[[], Result]) -> Result:
     """Takes the step again if a sandbox fails. A box that has failed starts afresh when it is next used."""
     for _ in range(TRIES - 1):
         try:

@@ -126,7 +126,7 @@ def find_program(name: str, locate: list[str]) -> str:
     if path and locate and os.path.dirname(path) != "/usr/bin":
         try:
             path = subprocess.run([path, *locate], capture_output=True, text=True, timeout=30).stdout.strip()
-        except (OSError, subprocess.TimeoutExpired):
+        except OSError, subprocess.TimeoutExpired:
             return ""
         path = shutil.which(os.path.join(path, "bin", os.path.basename(name)) if os.path.isdir(path) else path)
     return os.path.realpath(path) if path else ""

@@ -99,7 +99,7 @@ class Box:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def warm_twin(self, command: WarmCommand, environment: dict[str, str]) -> "Box":
+    def warm_twin(self, command: WarmCommand, environment: dict[str, str]) -> Box:
         """Returns a box like this one, which runs only this command, in forks of one interpreter."""
         filters = syscalls.filters(self._for_compilers, self._executes_scratch)
         return Box(

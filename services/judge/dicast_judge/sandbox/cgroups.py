@@ -111,7 +111,7 @@ def find_cgroups() -> Iterator[Cgroups | None]:
             trial = MemoryGroup(cgroups, 1 << 30)
             cgroups.keeps_groups = trial.resettable
             trial.close()
-        except (OSError, subprocess.SubprocessError):
+        except OSError, subprocess.SubprocessError:
             undo.close()
             cgroups = None
         yield cgroups

@@ -316,7 +316,7 @@ class Run:
             os.close(descriptor)
 
 
-def poller(*descriptors: int) -> "select.poll":
+def poller(*descriptors: int) -> select.poll:
     poll = select.poll()
     for descriptor in descriptors:
         poll.register(descriptor, select.POLLIN)

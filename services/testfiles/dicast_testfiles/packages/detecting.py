@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
+lazy import zipfile
 
 MARKERS = ("problem.yaml", "problem.xml", "domjudge-problem.ini")
 MAX_DIRECTORY_BYTES = 16 * 1024 * 1024
@@ -32,8 +33,6 @@ def is_package(path: Path) -> bool:
             return bool(top_folders(upper_paths(path)))
         if not path.is_file():
             return False
-        import zipfile
-
         with ZipSource(io.FileIO(path)) as source, zipfile.ZipFile(source) as archive:
             return bool(top_folders(name.replace("\\", "/").removeprefix("./") for name in archive.namelist()))
     except Exception:  # noqa: BLE001

@@ -32,7 +32,7 @@ class Fields:
     def wrong(self, key: str, expected: str) -> Refused:
         return Refused(f"{quoted(self.path)}: {quoted(self._above + key)} must be {expected}.")
 
-    def part(self, key: str) -> "Fields":
+    def part(self, key: str) -> Fields:
         return Fields(self.path, self.values.get(key), f"{self._above}{key}.")
 
     def text(self, key: str, default: str = "") -> str:

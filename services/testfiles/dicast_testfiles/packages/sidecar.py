@@ -120,7 +120,7 @@ def read_sidecar(package: Package) -> Sidecar:
         raise Refused(f'"{SIDECAR}" has over {MAX_TOKENS:,} keys, values and commas. Remove the file.')
     try:
         sidecar = msgspec.json.decode(text, type=Sidecar)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         raise damaged() from None
     parts = [part for correction in sidecar.corrections for part in correction.parts or [""]]
     if len(set(parts) & set(PARTS)) != len(parts):
@@ -132,7 +132,7 @@ def apply_sidecar(package: Package, sidecar: Sidecar) -> None:
     for correction in sidecar.corrections:
         try:
             meant = only_parts(json_format.ParseDict(correction.version, Version()), correction.parts)
-        except (json_format.ParseError, TypeError, ValueError, OverflowError):
+        except json_format.ParseError, TypeError, ValueError, OverflowError:
             raise damaged() from None
         read = with_exported_files(package.version, meant) if "tests" in correction.parts else package.version
         unedited = fingerprint(read, correction.parts) == correction.fingerprint

@@ -14,6 +14,8 @@ from dicast_testfiles.packages.findings import Refused
 from dicast_testfiles.packages.markup import code_block, code_span, escaped
 from dicast_testfiles.packages.package import Package
 from dicast_testfiles.packages.tree import name_of
+lazy from dicast_testfiles.packages.latex.converting import Converter
+lazy from dicast_testfiles.packages.latex.tokens import TooComplex
 
 SHOWN_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 OTHER_SUFFIXES = (".pdf", ".svg", ".eps")
@@ -150,9 +152,6 @@ def from_latex(
     package: Package, path: str, text: str, figures: Figures, constants: Mapping[str, str]
 ) -> tuple[str, str]:
     """Returns the Markdown, and the title if the text gives one."""
-    from dicast_testfiles.packages.latex.converting import Converter
-    from dicast_testfiles.packages.latex.tokens import TooComplex
-
     converter = Converter(figures.shown, figures.included, constants)
     try:
         markdown = converter.document(text)

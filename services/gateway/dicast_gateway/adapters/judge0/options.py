@@ -4,7 +4,7 @@ import contextlib
 import math
 import shlex
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -17,7 +17,6 @@ from dicast_gateway.adapters.messages import decoded_base64
 from dicast_rules.executions import RETURNED_BYTES
 from dicast_rules.judge0.submissions import FIXED_OPTIONS, LANGUAGE_ID_LABEL, MARK, PROJECT_ID
 
-Value = TypeVar("Value")
 Errors = dict[str, list[str]]
 MAX_ARGUMENTS_LENGTH = 512
 WHOLE_OUTPUT_KB = RETURNED_BYTES // 2 // KB
@@ -202,7 +201,7 @@ class Submission:
             return None
         return from_base64(text, name) if self._in_base64 else text.encode()
 
-    def _value(self, name: str, kind: type[Value]) -> Value | None:
+    def _value[Value](self, name: str, kind: type[Value]) -> Value | None:
         """As in Rails, a number may stand for a string and a string for a number, and an empty one for none."""
         value = self._attributes.get(name)
         if value is None or (value == "" and kind is not str):

@@ -1,7 +1,7 @@
 """Reads a request's parameters, which Judge0 takes from JSON, a form or the query alike."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import parse_qsl
 
 from starlette.requests import Request
@@ -13,11 +13,10 @@ from dicast_gateway.rest.decoding import MAX_PARAMETERS, ONE_MESSAGE, parsed_bod
 from dicast_gateway.threads import in_thread
 
 Parameters = Mapping[str, Any]
-Result = TypeVar("Result")
 MAX_BATCH_SIZE = 20
 
 
-async def read_parameters(request: Request, translate: Callable[[Parameters], Result]) -> Result:
+async def read_parameters[Result](request: Request, translate: Callable[[Parameters], Result]) -> Result:
     """Returns what `translate` makes of them. It runs in a thread if they may be large."""
     query = dict(request.query_params)
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):

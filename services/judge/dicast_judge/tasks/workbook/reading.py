@@ -4,6 +4,8 @@ import io
 import threading
 from collections.abc import Callable
 
+lazy import openpyxl
+
 from dicast.limits import MB
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.language_pb2 import Language
@@ -62,9 +64,7 @@ def run_reader(slot: Slot, box_name: str, workbook: bytes, rules: list[Rule]) ->
 
 def prove_reader(slot: Slot) -> Language:
     """Runs the reader's self-test, and returns what a node then announces. Raises BrokenToolchain."""
-    # Slow to import. Doing so also leaves its bytecode on disk, which the sandbox can read but could not write.
-    import openpyxl
-
+    # Using openpyxl here also leaves its bytecode on disk, which the sandbox can read but could not write.
     book = openpyxl.Workbook()
     book.worksheets[0].append([42])
     saved = io.BytesIO()

@@ -29,7 +29,7 @@ class Folder:
     name: str
     grader: str
     stops: bool
-    folders: "list[Folder]" = field(default_factory=list)
+    folders: list[Folder] = field(default_factory=list)
     tests: list[Test] = field(default_factory=list)
     worth: float = 0
     flags: tuple[str, str] = ("", "")

@@ -31,10 +31,10 @@ class Folder:
     """The folder's own settings file. If it has none, this has the folder's path."""
     settings: Fields
     """The folder's own settings, and those that it inherits."""
-    items: "list[Test | Folder]" = field(default_factory=list)
+    items: list[Test | Folder] = field(default_factory=list)
 
     @property
-    def folders(self) -> "list[Folder]":
+    def folders(self) -> list[Folder]:
         return [item for item in self.items if isinstance(item, Folder)]
 
     @property
@@ -45,7 +45,7 @@ class Folder:
     def group_name(self) -> str:
         return self.path.removeprefix("data/").removeprefix("secret/")
 
-    def walk(self) -> "Iterator[Folder]":
+    def walk(self) -> Iterator[Folder]:
         yield self
         for folder in self.folders:
             yield from folder.walk()

@@ -4,6 +4,9 @@ import posixpath
 import re
 from typing import NamedTuple
 
+lazy from checktestdata.parser import parse
+lazy from checktestdata.tokenizer import tokenize
+
 from dicast.errors import quoted
 from dicast.v1.program_pb2 import PROGRAM_ROLE_VALIDATOR, PROTOCOL_KATTIS, Program
 from dicast.v1.test_pb2 import Test
@@ -97,9 +100,6 @@ def read_validators(package: Package, metadata: Metadata, tests: list[Test]) -> 
 
 def from_checktestdata(package: Package, metadata: Metadata, path: str) -> Sources:
     """Converts a Checktestdata script to a Python program that needs only the standard library."""
-    from checktestdata.parser import parse
-    from checktestdata.tokenizer import tokenize
-
     check_room(package, path)
     script = metadata.substituted(path, package.text(path, MAX_SCRIPT_BYTES).encode())
     unreadable = Refused(f"{quoted(path)} is not a Checktestdata script that can be converted.")

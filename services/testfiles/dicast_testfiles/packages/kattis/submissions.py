@@ -157,4 +157,4 @@ def matches(pattern: str, name: str) -> bool:
     """Returns whether the pattern matches the name, or a folder that holds it."""
     wanted = pattern.rstrip("/").split("/")
     parts = name.split("/")
-    return len(wanted) <= len(parts) and all(map(fnmatch.fnmatchcase, parts, wanted))
+    return len(wanted) <= len(parts) and all(map(fnmatch.fnmatchcase, parts, wanted, strict=False))

@@ -59,7 +59,7 @@ def properties_in(package: Package, path: str) -> dict[str, str]:
     try:
         values = json.loads(package.text(path, 2 * MB))
         return {key: well_formed(value) for key, value in values.items() if isinstance(value, str)}
-    except (ValueError, AttributeError, RecursionError):
+    except ValueError, AttributeError, RecursionError:
         package.leave_out(path, "it is not valid JSON")
         return {}
 
