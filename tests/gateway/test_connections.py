@@ -1,6 +1,7 @@
 """The gateway's server around a small application, with its deadlines shortened."""
 
 import ctypes
+import http.client
 import select
 import socket
 import struct
@@ -20,7 +21,7 @@ from dicast_gateway.bodies import Limit, read_whole
 from dicast_gateway.service import Server, on_error
 from tests.running import eventually
 
-GET = b"GET / HTTP/1.1\r\n"
+GET = b"GET / HTTP/1.1\r\nHost: a\r\n"
 SO_ATTACH_FILTER = 26
 BPF_RETURN = 6
 
@@ -30,9 +31,14 @@ async def answer(request):
     return Response(bytes(int(request.query_params.get("size", 0))))
 
 
+async def echo(request):
+    return Response(await read_whole(request, Limit(MB)))
+
+
 @pytest.fixture(scope="module")
 def server():
-    app = Starlette(routes=[Route("/", answer)], exception_handlers={DicastError: on_error})
+    routes = [Route("/", answer), Route("/echo", echo, methods=["POST"])]
+    app = Starlette(routes=routes, exception_handlers={DicastError: on_error})
     running = Server(uvicorn.Config(app, http=connections.BoundedProtocol, log_config=None, lifespan="off"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         running.address = listener.getsockname()
@@ -82,7 +88,7 @@ def test_a_reply_that_is_never_read_is_dropped(server, monkeypatch):
     monkeypatch.setattr(connections, "UNREAD_SECONDS", 0.1)
     eventually(lambda: not server.server_state.connections)
     with socket.create_connection(server.address, 60) as connection:
-        connection.sendall(b"GET /?size=30000000 HTTP/1.1\r\n\r\n")
+        connection.sendall(b"GET /?size=30000000 HTTP/1.1\r\nHost: a\r\n\r\n")
         assert connection.recv(12) == b"HTTP/1.1 200"
         eventually(lambda: not server.server_state.connections)
 
@@ -121,3 +127,24 @@ def test_a_deadline_ends_a_trickle_and_never_a_slow_upload(bytes_a_second, secon
             now += 1
             progress.note(bytes_a_second)
     assert now == seconds
+
+
+@pytest.mark.parametrize("in_chunks", [False, True])
+def test_an_offer_to_upgrade_is_ignored_and_its_body_is_read(server, in_chunks):
+    """Java's HttpClient makes this offer by default, and so does `curl --http2`."""
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+    connection = http.client.HTTPConnection(*server.address, timeout=60)
+    connection.connect()
+    connection.auto_open = False
+    for body in (b"first", b"", GET + b"\r\n", bytes(300 * KB)):
+        connection.request("POST", "/echo", [body] if in_chunks else body, offer)
+        assert connection.getresponse().read() == body
+    connection.close()
+
+
+def test_an_offer_to_upgrade_is_read_with_the_requests_behind_it(server):
+    offer = b"POST /echo HTTP/1.1\r\nHost: a\r\nConnection: upgrade\r\nUpgrade: h2c\r\nContent-Length: 4\r\n\r\n"
+    with socket.create_connection(server.address, 60) as connection:
+        connection.sendall(offer + b"eins" + offer + b"zwei" + GET + b"Connection: close\r\n\r\n")
+        replies = connection.makefile("rb").read().split(b"HTTP/1.1 200 OK")[1:]
+    assert [reply.partition(b"\r\n\r\n")[2] for reply in replies] == [b"eins", b"zwei", b""]

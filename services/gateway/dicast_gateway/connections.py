@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from dicast.limits import KB, MB, size_in_words
@@ -55,11 +56,12 @@ class BoundedProtocol(HttpToolsProtocol):
         self._unparsed_bytes = 0
         self._chunks = 0
         self._closes_after_body = False
+        self._parser_was_replaced = False
         self._refusal = ""
         self._unsent_bytes = 0
         self._last_sent = math.inf
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._unparsed_bytes += len(data)
         self._chunks = 0
         super().data_received(data)
@@ -91,12 +93,28 @@ class BoundedProtocol(HttpToolsProtocol):
         self._refuse_if(len(self.url) > MAX_URL_BYTES, URL_TOO_LONG)
         self._refuse_if(sum(len(name) + len(value) for name, value in self.headers) > MAX_HEAD_BYTES, HEAD_TOO_LARGE)
         self._refuse_if(len(self.pipeline) >= MAX_PIPELINED, TOO_MANY_PIPELINED)
+        if self.parser.should_upgrade() and self.parser.get_method() != b"CONNECT":
+            self._parse_again_without_upgrade()
+            return
         super().on_headers_complete()
         self._next_head = None
         self._unparsed_bytes = 0
         # uvicorn would close right after the reply, even if that refuses a body which is still coming.
         self._closes_after_body = not self.cycle.keep_alive
         self.cycle.keep_alive = True
+
+    def _parse_again_without_upgrade(self) -> None:
+        """Ignores an offer of another protocol, as Java's HttpClient makes, after which httptools skips the body."""
+        version = self.parser.get_http_version().encode()
+        lines = [b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, version)]
+        lines += [b"%s: %s" % (name, value) for name, value in self.headers if name != b"upgrade"]
+        self.parser = httptools.HttpRequestParser(self)
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn does
+        self.parser.feed_data(b"\r\n".join(lines) + b"\r\n\r\n")
+        self._parser_was_replaced = True
+
+    def _unsupported_upgrade_warning(self) -> None:
+        """Logs nothing, since such an offer is no fault."""
 
     def on_body(self, body: bytes) -> None:
         self._unparsed_bytes = 0
@@ -107,6 +125,9 @@ class BoundedProtocol(HttpToolsProtocol):
         super().on_body(body)
 
     def on_message_complete(self) -> None:
+        if self._parser_was_replaced:  # This call is the old parser's last. uvicorn gives the body to the new one.
+            self._parser_was_replaced = False
+            return
         super().on_message_complete()
         if self._closes_after_body:
             self.shutdown()
