@@ -63,9 +63,11 @@ screenshots: dev ## Take the screenshots in docs/images again
 protos: .venv/installed-dev ## Generate the stubs again
 	$(BIN)/python tools/build_hook.py
 
-lock: .venv/installed-dev ## Update requirements.lock after a change to pyproject.toml
+# It does not install first, since the old lock may contradict the change.
+lock: ## Update requirements.lock after a change to pyproject.toml (ARGS=--upgrade takes the latest of everything)
+	@test -x $(BIN)/uv || $(MAKE) .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.15 --all-extras --no-header --no-annotate \
-		pyproject.toml --output-file requirements.lock
+		pyproject.toml --output-file requirements.lock $(ARGS)
 
 .venv/installed: $(INPUTS)
 	@$(PYTHON) tools/install.py '.[server]'
