@@ -26,7 +26,7 @@ from dicast_catalog.platform.database import Transaction, database_url, open_dat
 from dicast_rules.digests import digest_of
 from dicast_server import queue
 from dicast_server.blobs import Blobs, connect_to_testfiles
-from tests.holding import GATED_TIME_LIMIT_MS, Gate
+from tests.holding import GATED_TIME_LIMIT_MS, Gate, holding, wait_until_blocked
 from tests.running import RIGHT, eventually, second_catalog
 
 ECHO = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())"
@@ -215,6 +215,30 @@ def test_each_result_releases_the_next_held_job_and_each_call_gets_its_own(stack
     assert [call.result().results[0].stdout for call in calls] == [str(number) for number in range(count)]
     assert min(out for out, some_are_held in counts if some_are_held) == 4
     eventually(lambda: not messages_in(stack, queue.JOBS_STREAM))
+
+
+@pytest.fixture
+def held_jobs_wait_for_lock_7(sql):
+    sql("""CREATE FUNCTION wait_for_lock() RETURNS trigger LANGUAGE plpgsql
+           AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NULL; END'""")
+    sql("CREATE TRIGGER waits AFTER INSERT ON jobs FOR EACH ROW WHEN (NEW.held) EXECUTE FUNCTION wait_for_lock()")
+    yield
+    sql("DROP FUNCTION wait_for_lock CASCADE")
+
+
+@pytest.mark.usefixtures("held_jobs_wait_for_lock_7")
+def test_a_held_job_whose_queue_empties_while_it_is_stored_needs_no_sweep(stack, service, sql):
+    gate = Gate()
+    sweep_is_blocked = "SELECT FROM pg_stat_activity WHERE wait_event = 'relation' AND query LIKE 'SELECT%FROM nodes%'"
+    with ThreadPoolExecutor(1) as threads, holding(stack, "LOCK TABLE nodes"):
+        eventually(lambda: sql(sweep_is_blocked))
+        with holding(stack, "SELECT pg_advisory_xact_lock(7)"):
+            for _ in range(8):  # as many as are sent at once
+                service.execute(ExecuteRequest(**gated(gate)), wait=False)
+            last = threads.submit(service.execute, request("print(9)"), wait=False)
+            wait_until_blocked(stack, "advisory")
+            gate.open_until(lambda: not sql("SELECT FROM jobs"))
+        assert service.wait_for_execution(last.result().id, timeout=60).results[0].stdout == "9\n"
 
 
 COPIES = """INSERT INTO executions (public_id, user_id, external_user, request_id, language, labels, request, size,
