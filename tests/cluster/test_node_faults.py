@@ -42,22 +42,27 @@ def test_jobs_of_a_killed_a_frozen_and_a_cut_off_node_move_and_a_slow_job_stays(
     settings = stack.node_settings("any")
     ports = [int(settings[name].rpartition(":")[2]) for name in ("DICAST_NATS_URL", "DICAST_TESTFILES")]
     with tempfile.TemporaryDirectory() as folder, doors(Path(folder), ports):
+        gate = Gate()
+        gated = gate.code + "print(input())"
         held = {}
-        for name, before in {"slow": (), "killed": (), "frozen": (), "cut": unshared("network", folder)}.items():
-            holder = node(before=before)
-            held[name] = holder, admin.submit(echo, lingering(name, 26 if name == "slow" else 6)).id
-            eventually(lambda name=name: named(name))
+        for name, before in {"killed": (), "frozen": (), "cut": unshared("network", folder)}.items():
+            held[name] = node(before=before), admin.submit(echo, python(gated)).id
+            gate.wait_for(len(held))
         executing = node()
-        source = lingering("executed", 6).content.decode()
-        updates = admin.stream_execution(source, language="python", inputs=["1\n"], wall_time_limit_ms=20_000)
+        updates = admin.stream_execution(gated, language="python", inputs=["1\n"], wall_time_limit_ms=40_000)
         next(updates)
-        eventually(lambda: named("executed"))
+        gate.wait_for(4)
+        held["slow"] = node(), admin.submit(echo, lingering("slow", 26)).id
+        eventually(lambda: named("slow"))
+        spare = node(4)
+
         executing.kill()
         held["killed"][0].kill()
         held["frozen"][0].send_signal(signal.SIGSTOP)
-        os.write(link := held["cut"][0].stdin.fileno(), b"down\n")
-        deadline, spare = time.monotonic() + 15, node(4)
-        eventually(lambda: named("killed", spare.pid), deadline - time.monotonic())
+        link = held["cut"][0].stdin.fileno()
+        os.write(link, b"down\n")
+        eventually(lambda: named(gate.name, spare.pid), 2 * queue.LEASE_SECONDS)
+        gate.open_until(lambda: not stack.sql("SELECT FROM jobs WHERE work_id <> $1", held["slow"][1]))
         for name in ("killed", "frozen", "cut"):
             assert admin.wait(held[name][1]).judging.verdict == VERDICT_ACCEPTED
             assert held[name][0].status().state == NODE_STATE_SILENT
