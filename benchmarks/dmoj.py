@@ -7,7 +7,6 @@ import re
 import shutil
 import subprocess
 import sys
-import venv
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -32,7 +31,8 @@ def installed() -> Path:
     if not (folder / "bin/dmoj-cli").exists():
         if not Path("/usr/include/seccomp.h").exists() and not apt_install("libseccomp-dev python3-dev"):
             sys.exit("Building DMOJ needs: sudo apt install libseccomp-dev python3-dev")
-        venv.create(folder)
+        # This release does not build on later Pythons.
+        subprocess.run(["/usr/bin/python3", "-m", "venv", "--without-pip", folder], check=True)
         subprocess.run(
             [sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "-q", RELEASE], check=True
         )

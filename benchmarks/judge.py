@@ -104,19 +104,17 @@ def compiling(grader: Grader, scratch: Path, language: str, target: float | None
 def one_more_test(scratch: Path, floor: Callable[[], float]) -> None:
     (scratch / "add.c").write_text(ADD)
     (scratch / "add.py").write_text(ADD_IN_PYTHON)
+    (scratch / "function.py").write_text("def add(a, b):\n    return a + b\n")
     few, many = 50, 2050
     for count in (few, many):
-        (scratch / str(count)).mkdir()
-        for number in range(count):
-            a, b = random.randrange(10**9), random.randrange(10**9)
-            (scratch / str(count) / f"{number}.in").write_text(f"{a} {b}\n")
-            (scratch / str(count) / f"{number}.out").write_text(f"{a + b}\n")
+        write_sums(scratch / f"program-{count}", count, "{} {}\n")
+        write_sums(scratch / f"function-{count}", count, "add({}, {})\n")
 
-    def each_test(source: str) -> float:
-        return (judge(source, many) - judge(source, few)) / (many - few)
+    def each_test(source: str, kind: str = "program") -> float:
+        return (judge(source, kind, many) - judge(source, kind, few)) / (many - few)
 
-    def judge(source: str, count: int) -> float:
-        arguments = ("judge", scratch / str(count), scratch / source, "--slots", "1", "--json")
+    def judge(source: str, kind: str, count: int) -> float:
+        arguments = ("judge", scratch / f"{kind}-{count}", scratch / source, "--kind", kind, "--slots", "1", "--json")
         return seconds(lambda: dicast(*arguments).check_returncode())
 
     command = [find_toolchains()["python"].paths["program"], "-I", "-S", scratch / "add.py"]
@@ -128,3 +126,13 @@ def one_more_test(scratch: Path, floor: Callable[[], float]) -> None:
     report_ratio("one more test in `dicast judge --slots 1 --json` / bare spawn", times, 2.5)
     times = in_turn(lambda: each_test("add.py"), lambda: seconds(cold_python, 100), rounds=5)
     report_ratio("the same in Python / a cold `python3 -I -S`", times, 0.25)
+    times = in_turn(lambda: each_test("function.py", "function"), lambda: each_test("add.py"), rounds=5)
+    report_ratio("one more test of a Python function / of a Python program", times, 1.3)
+
+
+def write_sums(folder: Path, count: int, input_format: str) -> None:
+    folder.mkdir()
+    for number in range(count):
+        terms = (random.randrange(10**9), random.randrange(10**9))
+        (folder / f"{number}.in").write_text(input_format.format(*terms))
+        (folder / f"{number}.out").write_text(f"{sum(terms)}\n")

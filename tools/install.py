@@ -29,6 +29,7 @@ TEST_PROGRAMS = {
     "zip": ("zip", "zip"),
     "7za": ("p7zip-full", "p7zip"),
     "javac": ("default-jdk-headless", "openjdk"),
+    "node": ("nodejs", "nodejs"),
     "openssl": ("openssl", "openssl"),
     "perl": ("perl-base", "perl"),
 }

@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from dicast import limits
 from dicast.errors import Invalid, NotReady, quoted
@@ -14,6 +14,7 @@ from dicast.internal.v1.testfiles_pb2 import SizeLimits
 from dicast.localfiles import opened, unreadable
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.judging_pb2 import Judging
+from dicast.v1.problem_pb2 import ProblemKind
 from dicast.v1.submission_pb2 import RunKind
 from dicast.v1.test_pb2 import TestSettings
 from dicast.v1.version_pb2 import Version
@@ -23,6 +24,7 @@ from dicast_judge.grading.grading import Grading
 from dicast_rules.digests import digest_of
 from dicast_rules.manifests import manifest_for, stopping
 from dicast_rules.scoring import score
+from dicast_rules.tasks.kinds import kind_of_jobs
 from dicast_rules.testsets import renumber, tests_in
 from dicast_testfiles.checking import check_archive, check_entries, folder_entries
 lazy from dicast_testfiles.packages.reading import read_package
@@ -54,16 +56,20 @@ class Spool:
         return os.pread(self._descriptor, digest.size, self._offsets[digest.hash])
 
 
+class Task(NamedTuple):
+    kind: ProblemKind.ValueType
+    version: Version
+
+
 class Runs:
     """Jobs that are started together, and waited for one by one."""
 
-    def __init__(
-        self, grader: Grader, spool: Spool, version: Version, jobs: Iterable[tuple[RunKind.ValueType, Job]]
-    ) -> None:
+    def __init__(self, grader: Grader, spool: Spool, task: Task, jobs: Iterable[tuple[RunKind.ValueType, Job]]) -> None:
         self._started = []
         for run, job in jobs:
-            job.tests.extend(range(1, len(version.tests) + 1))
-            manifest = stopping(manifest_for(version, run), job.stop_at_failure)
+            job.kind = kind_of_jobs(task.kind, run)
+            job.tests.extend(range(1, len(task.version.tests) + 1))
+            manifest = stopping(manifest_for(task.version, run), job.stop_at_failure)
             self._started.append((manifest, grader.grade(Grading(job, manifest, spool.read))))
 
     def next_judging(self, advance: Callable[[int], None]) -> Judging:
@@ -73,7 +79,7 @@ class Runs:
         return score(manifest, grading.job.tests, grading.done.result())
 
 
-def version_in_package(package: Path, spool: Spool) -> Version:
+def task_in_package(package: Path, spool: Spool) -> Task:
     report = read_package(package, spool.keep)
     for line in report.converted:
         say("Converted:", line, aside=True)
@@ -81,7 +87,7 @@ def version_in_package(package: Path, spool: Spool) -> Version:
         say("Left out:", line, aside=True)
     if report.errors:
         raise Invalid("\n".join(report.errors))
-    return report.version
+    return Task(report.kind, report.version)
 
 
 def version_of_tests(tests: Path, spool: Spool) -> Version:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from dicast.errors import Invalid, NotReady, quoted
 from dicast.v1.language_pb2 import Language
@@ -30,6 +30,23 @@ def choose_language(languages: Sequence[Language], wanted: str, filename: str) -
         choices = ", ".join(id_with_suffix(language) for language in languages)
         raise Invalid(f"{trouble}; choose one of {choices}.", "language")
     return found[0]
+
+
+def choose_solutions_language(
+    kind: ProblemKind.ValueType, languages: Sequence[Language], wanted: str, filename: str
+) -> Language:
+    """Chooses as `choose_language` does, and refuses a language that this kind of task cannot be solved in."""
+    chosen = choose_language(languages, wanted, filename)
+    if not task_of(kind).takes(chosen):
+        choices = ", ".join(map(id_with_suffix, languages_for(kind, languages)))
+        advice = f"Choose one of {choices}." if choices else "No judge node has a language for it. Tell the admin."
+        raise Invalid(f"This kind of task cannot be solved in {chosen.name}. {advice}", "language")
+    return chosen
+
+
+def languages_for(kind: ProblemKind.ValueType, languages: Iterable[Language]) -> list[Language]:
+    """Returns those of the languages that this kind of task can be solved in."""
+    return list(filter(task_of(kind).takes, languages))
 
 
 def id_with_suffix(language: Language) -> str:

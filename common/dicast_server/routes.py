@@ -37,7 +37,7 @@ def routes_to(node: Node) -> list[str]:
         if task is None:  # the node is of a later release
             continue
         if task.has_languages:
-            routes += ["-".join(needs_for(task, language.id)) for language in node.languages]
+            routes += ["-".join(needs_for(task, language.id)) for language in filter(task.takes, node.languages)]
         else:
             routes.append(task.name)
     return routes

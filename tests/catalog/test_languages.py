@@ -8,6 +8,7 @@ import pytest
 from dicast.errors import Invalid, NotReady
 from dicast.v1.cluster_pb2 import Node
 from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.problems.language_rules import check_can_be_solved
@@ -78,7 +79,7 @@ def test_a_language_counts_while_its_node_is_away_and_then_only_where_it_is_alre
 def test_a_version_that_nobody_could_submit_to_is_not_published(fields, cause):
     known = [Language(id="c", max_memory_limit_mb=512)]
     version = Version(memory_limit_mb=512, tests=[{}])
-    check_can_be_solved(version, known)
+    check_can_be_solved(PROBLEM_KIND_PROGRAM, version, known)
     version.MergeFrom(Version(**fields))
     with pytest.raises(NotReady, match=cause):
-        check_can_be_solved(version, known)
+        check_can_be_solved(PROBLEM_KIND_PROGRAM, version, known)

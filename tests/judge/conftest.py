@@ -56,7 +56,8 @@ def grading():
                 content = text if isinstance(text, bytes) else text.encode()
                 blobs[program.files.add(name=name, digest=digest_of(content)).digest.hash] = content
         source = source if isinstance(source, bytes) else source.encode()
-        job = Job(language=language, files=[JobFile(content=source)], tests=range(1, len(tests) + 1))
+        files = [JobFile(content=source)]
+        job = Job(kind=rules.pop("kind", None), language=language, files=files, tests=range(1, len(tests) + 1))
         manifest = Manifest(
             time_limit_ms=time_ms,
             memory_limit_mb=memory_mb,

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
+from dicast.v1.problem_pb2 import PROBLEM_KIND_FUNCTION
 from tests.catalog.test_exchanges import interactive
 from tests.pages.browsing import button, upload
 from tests.running import RIGHT, SUM_TESTS, at, published
@@ -80,3 +81,19 @@ def test_code_comes_back_with_its_language_and_input(visit, teacher, student, sl
     expect(source).to_have_value("print(1)")
     expect(language).to_have_value("python")
     expect(page.get_by_role("textbox", name="My own input")).to_have_value("5 6")
+
+
+def test_a_function_task_offers_its_languages_and_says_what_a_call_gave(visit, teacher, student, problem, slug):
+    calls = [("double(2)\n", "4\n")]
+    teacher.put_problem(f"{slug}-f", calls, samples=calls, kind=PROBLEM_KIND_FUNCTION, public=True)
+    page = visit(student, f"/library/problems/{problem}")
+    page.get_by_label("Language").select_option("c")
+    page.goto(f"/library/problems/{slug}-f")
+    expect(page.locator("article .file header").first).to_contain_text("Test code")
+    expect(page.get_by_label("Language").locator("option")).to_have_text(["Python 3"])
+    page.get_by_label("Source code").fill("def double(n): return '<b>'")
+    button(page, "Submit").click()
+    expect(page.locator("#outcome")).to_contain_text("double(2) gave '<b>', expected 4")
+
+    editor = visit(teacher, f"/library/problems/{slug}-f/statement")
+    expect(editor.get_by_role("textbox", name="Test code")).to_have_value("double(2)\n")

@@ -9,7 +9,7 @@ from dicast.v1.submission_pb2 import Submission
 from dicast.v1.version_pb2 import Version
 from dicast_cli.tasks.contract import TaskKind
 from dicast_cli.terminal import say_block
-from dicast_rules.languages import choose_language
+from dicast_rules.languages import choose_solutions_language
 from dicast_rules.previews import preview
 from dicast_rules.wording.words import counted, limits_in_words
 
@@ -28,7 +28,7 @@ class ProgramKind(TaskKind):
     def check_solutions(self, client: Client, sources: Sequence[File], language: str) -> None:
         languages = client.list_languages()
         for source in sources:
-            choose_language(languages, language, source.filename)
+            choose_solutions_language(self.problem_kind, languages, language, source.filename)
 
     def show_solution(self, submission: Submission) -> None:
         text = preview(submission.source.content, submission.source.size)

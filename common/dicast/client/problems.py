@@ -37,6 +37,7 @@ class ProblemCalls(Calling):
         slug: str,
         tests: Iterable[TestLike] | None = None,
         *,
+        kind: ProblemKind.ValueType = problems.PROBLEM_KIND_UNSPECIFIED,
         samples: Iterable[TestLike] | None = None,
         title: str | None = None,
         statement: str | None = None,
@@ -44,6 +45,7 @@ class ProblemCalls(Calling):
         memory_limit_mb: int | None = None,
         comparison: ComparisonLike | None = None,
         checker: CheckerLike | None = None,
+        ignore_prompts: bool | None = None,
         public: bool | None = None,
         feedback: Feedback.ValueType = problems.FEEDBACK_UNSPECIFIED,
         keep_line_endings: bool = False,
@@ -64,6 +66,7 @@ class ProblemCalls(Calling):
         inline_samples = inline_tests("samples", () if samples is None else samples)
         request = problems.PutProblemRequest(
             problem=slug,
+            kind=kind,
             tests=hidden_tests,
             samples=inline_samples,
             remove_samples=samples is not None and not inline_samples,
@@ -73,6 +76,7 @@ class ProblemCalls(Calling):
             memory_limit_mb=memory_limit_mb,
             tokens=token_rule(comparison),
             checker=checker_message(checker),
+            ignore_prompts=ignore_prompts,
             public=public,
             feedback=feedback,
             keep_line_endings=keep_line_endings,

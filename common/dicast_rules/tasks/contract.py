@@ -1,7 +1,9 @@
 """What the services and the command line must agree on about a kind of task."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from dicast.v1.language_pb2 import Language
 from dicast.v1.problem_pb2 import ProblemKind
 
 
@@ -15,6 +17,8 @@ class TaskKind:
     """
     has_languages: bool
     """Whether a solution is in a programming language. If not, it has `name` in place of one."""
+    takes: Callable[[Language], bool] = lambda _: True
+    """Whether a solution can be in this language."""
     suffix: str = ""
     """What a solution's file name ends in when it is saved, if no language decides that."""
     full_feedback: str

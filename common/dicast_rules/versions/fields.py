@@ -57,6 +57,12 @@ SETTINGS: tuple[Line | Number | Switch, ...] = (
         label="Stop at the first failed test",
         help="Whether later tests are run after one fails.",
     ),
+    Switch(
+        field="ignore_prompts",
+        opposite="count-prompts",
+        label="Ignore the prompts of Python's input()",
+        help="Whether what Python's input() prints is left out of the output.",
+    ),
     Number(field="output_limit_mb", highest=2048, unit="MB", label="Output limit", help="0 is automatic."),
 )
 

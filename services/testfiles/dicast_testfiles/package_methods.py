@@ -50,7 +50,9 @@ class Packages:
                 size += len(content) + len(parts[-1])
             return b"".join(parts)
 
-        files = await asyncio.to_thread(package_files, request.slug, request.version, read_all, request.outcomes)
+        files = await asyncio.to_thread(
+            package_files, request.slug, request.version, read_all, request.outcomes, request.kind
+        )
         while True:
             async with self._in_memory:
                 part = await asyncio.to_thread(pack_some)

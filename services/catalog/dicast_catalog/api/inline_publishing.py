@@ -37,7 +37,7 @@ from dicast_catalog.problems.staging import Staging
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.storage import UPLOADS, StorageShares
 from dicast_catalog.tasks.contract import Feature
-from dicast_catalog.tasks.kinds import check_has
+from dicast_catalog.tasks.kinds import check_has, check_is_of_kind
 from dicast_catalog.verification import store as verification_store
 from dicast_catalog.verification.methods import Verifications
 from dicast_catalog.verification.rules import check_verified
@@ -79,7 +79,7 @@ class InlineProblems(PublishableProblems):
         self._max_tests = max_tests
 
     async def PutProblem(self, request: PutProblemRequest, caller: Caller) -> PutProblemResponse:
-        rules.check_new(Problem(slug=request.problem, feedback=request.feedback), caller)
+        rules.check_new(Problem(slug=request.problem, kind=request.kind, feedback=request.feedback), caller)
         for _ in range(MOST_ATTEMPTS):
             try:
                 return await self._put(request, caller)
@@ -106,12 +106,14 @@ class InlineProblems(PublishableProblems):
     async def _start(self, request: PutProblemRequest, caller: Caller) -> Start:
         stored = await store.find(self._database, caller, request.problem)
         if not stored:
-            problem = Problem(slug=request.problem)
+            problem = Problem(slug=request.problem, kind=request.kind)
+            check_has(problem, Feature.TESTS)
             return Start(problem, version_rules.first_draft(problem), None)
         problem = stored.problem
         rules.check_editor(problem)
         rules.check_not_archived(problem)
         check_has(problem, Feature.TESTS)
+        check_is_of_kind(problem, request.kind or problem.kind)
         is_untouched = problem.revision == 1
         if request.include_draft or is_untouched:
             found = await access.version_of(self._database, stored)

@@ -24,7 +24,7 @@ from dicast_catalog.problems import (
 )
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.tasks.contract import Feature
-from dicast_catalog.tasks.kinds import check_has
+from dicast_catalog.tasks.kinds import check_has, check_is_of_kind
 from dicast_catalog.verification import recording
 from dicast_catalog.verification import store as verifications
 from dicast_catalog.verification.rules import outcomes_in
@@ -40,7 +40,7 @@ class Packages:
         report = await self._staging.package(stream)
         if not report.errors:
             report.import_id = secrets.token_hex(16)
-            await version_store.stage_package(self._database, report.import_id, caller, report.version)
+            await version_store.stage_package(self._database, caller, report)
         return report
 
     async def ImportPackage(self, request: api.ImportPackageRequest, caller: Caller) -> Problem:
@@ -51,7 +51,9 @@ class Packages:
     async def _replace_draft(self, request: api.ImportPackageRequest, caller: Caller) -> Problem:
         async with access.editing(self._database, caller, request.slug, request.revision, source="a package") as edit:
             check_has(edit.problem, Feature.TESTS)
-            imported = await take_staged(edit.sql, request.import_id, caller)
+            report = await take_staged(edit.sql, request.import_id, caller)
+            check_is_of_kind(edit.problem, report.kind)
+            imported = report.version
             await check_languages(edit.sql, imported, edit.draft.languages)
             testset_rules.keep_ids(edit.draft.tests, imported.tests)
             edit.draft.CopyFrom(imported)
@@ -62,7 +64,9 @@ class Packages:
         problem = Problem(slug=request.slug, feedback=FEEDBACK_VERDICTS)
         rules.check_new(problem, caller)
         async with self._database.transaction() as sql:
-            draft = await take_staged(sql, request.import_id, caller)
+            report = await take_staged(sql, request.import_id, caller)
+            problem.kind = report.kind
+            draft = report.version
             await check_languages(sql, draft, [])
             problem_id = await store.insert(sql, caller, problem, request_id=None)
             if problem_id is None:
@@ -87,7 +91,7 @@ class Packages:
             outcomes = outcomes_in(await verifications.latest(self._database, stored.id, version, set()))
         if version.draft:
             await recording.add_from_verification(self._database, stored.id, version)
-        pieces = self._staging.pack_package(request.problem, version, outcomes)
+        pieces = self._staging.pack_package(stored.problem, version, outcomes)
         async for piece in uploads.named(f"{request.problem}.zip", pieces):
             yield piece
 
@@ -97,9 +101,9 @@ async def check_languages(sql: Sql, imported: Version, current: Sequence[str]) -
     language_rules.check_copied(imported.languages, current, known, "Set `languages` in the package's problem.yaml.")
 
 
-async def take_staged(sql: Sql, import_id: str, caller: Caller) -> Version:
+async def take_staged(sql: Sql, import_id: str, caller: Caller) -> api.PackageReport:
     if found := await version_store.take_package(sql, import_id, caller):
-        exchange_rules.forget_recordings(found)
+        exchange_rules.forget_recordings(found.version)
         return found
     raise NotFound(
         "This import was done already, is over an hour old, or is not yours. Check the package again.", "import_id"

@@ -59,8 +59,11 @@ class PublishableProblems(Problems):
 
 async def check_can_be_published(sql: Sql, problem: Problem, version: Version) -> None:
     version_rules.check_publishable(problem, version)
-    if task_of(problem.kind).shared.has_languages:
-        language_rules.check_can_be_solved(version, await version_store.known_languages(sql))
+    task = task_of(problem.kind)
+    for program in version.programs:
+        task.check_program(program)
+    if task.shared.has_languages:
+        language_rules.check_can_be_solved(problem.kind, version, await version_store.known_languages(sql))
 
 
 async def save_as_published(

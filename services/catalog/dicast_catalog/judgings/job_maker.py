@@ -18,7 +18,7 @@ from dicast_catalog.queue.job_store import QueuedJob
 from dicast_catalog.queue.new_jobs import QueueAdmission
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.tasks.kinds import task_of
-from dicast_rules.languages import choose_language
+from dicast_rules.languages import choose_solutions_language
 from dicast_rules.manifests import with_program
 from dicast_rules.wording.words import role_in_words
 from dicast_server import queue
@@ -94,7 +94,7 @@ def offered_language(overview: Overview, plan: Plan, wanted: str, filename: str 
     task = task_of(plan.kind)
     language = task.shared.name
     if task.shared.has_languages:
-        language = choose_language(overview.languages, wanted, filename).id
+        language = choose_solutions_language(plan.kind, overview.languages, wanted, filename).id
     if plan.kind not in overview.kinds:
         raise task.no_node()
     return language

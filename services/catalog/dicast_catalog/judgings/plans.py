@@ -18,9 +18,9 @@ from dicast_catalog.judgings.scorer import Scorer
 from dicast_catalog.platform.database import Sql
 from dicast_catalog.problems import version_store
 from dicast_catalog.problems.version_store import StoredVersion
-from dicast_catalog.tasks.kinds import kind_of_jobs
 from dicast_rules.manifests import manifest_for, stopping
 from dicast_rules.scoring import limits_of
+from dicast_rules.tasks.kinds import kind_of_jobs
 from dicast_server.blobs import Blobs
 from dicast_server.queue import JOB_FORMAT
 

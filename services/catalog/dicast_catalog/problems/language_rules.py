@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 from dicast.errors import Invalid, NotReady, quoted
 from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import ProblemKind
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR
 from dicast.v1.version_pb2 import Version
+from dicast_rules.languages import languages_for
 from dicast_rules.manifests import with_role
 from dicast_rules.source_languages import CODES
 from dicast_rules.wording.words import role_in_words
@@ -29,13 +31,16 @@ def check_copied(wanted: Sequence[str], current: Sequence[str], known: Sequence[
         raise Invalid(f"{refusal} {advice}", "languages") from None
 
 
-def check_can_be_solved(version: Version, known: Sequence[Language]) -> None:
+def check_can_be_solved(kind: ProblemKind.ValueType, version: Version, known: Sequence[Language]) -> None:
     """Refuses a version to which every submission would be refused. Before any node has started, nobody can tell."""
     if not known:
         return
-    allowed = [each for each in known if not version.languages or each.id in version.languages]
+    fitting = languages_for(kind, known)
+    if not fitting:
+        raise nobody_could_submit("no judge node has a language for this kind of task", "Tell the admin.")
+    allowed = [each for each in fitting if not version.languages or each.id in version.languages]
     if not allowed:
-        raise nobody_could_submit(f"it allows only {', '.join(version.languages)}", choices(known))
+        raise nobody_could_submit(f"it allows only {', '.join(version.languages)}", choices(fitting))
     for role in (PROGRAM_ROLE_CHECKER, PROGRAM_ROLE_INTERACTOR):
         for program in with_role(version.programs, role):
             if all(each.id != program.language for each in known):

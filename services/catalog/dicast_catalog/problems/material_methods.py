@@ -15,7 +15,7 @@ from dicast_catalog.problems import access, program_rules, version_rules
 from dicast_catalog.problems.staging import Staging
 from dicast_catalog.queue.overview import Overview
 from dicast_catalog.tasks.contract import Feature
-from dicast_catalog.tasks.kinds import check_has
+from dicast_catalog.tasks.kinds import check_has, task_of
 from dicast_rules.drivers import PYTHON, included_for, unused_drivers
 from dicast_rules.images import plain_name
 from dicast_rules.source_languages import is_source
@@ -32,7 +32,9 @@ class Materials:
     async def PutProgram(self, request: api.PutProgramRequest, caller: Caller) -> Version:
         stored = await access.before_change(self._database, caller, request.problem, request.revision)
         check_has(stored.problem, Feature.TESTS)
-        program = program_rules.checked_program(request.program, request.files, self._overview.languages)
+        kind = stored.problem.kind
+        program = program_rules.checked_program(request.program, request.files, self._overview.languages, kind)
+        task_of(kind).check_program(program)
         await self._blobs.write_all(file.content for file in request.files)
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
             program_rules.put_program(edit.draft, program)

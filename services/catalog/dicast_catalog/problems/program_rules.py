@@ -6,12 +6,13 @@ from dicast.errors import Invalid, NotFound, quoted
 from dicast.v1 import program_pb2 as api
 from dicast.v1.files_pb2 import File
 from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, ProblemKind
 from dicast.v1.program_pb2 import Program, ProgramRole
 from dicast.v1.version_pb2 import Version
 from dicast_rules.digests import digest_of
 from dicast_rules.drivers import why_never_run
 from dicast_rules.expectations import EXPECTATIONS
-from dicast_rules.languages import choose_language
+from dicast_rules.languages import choose_language, choose_solutions_language
 from dicast_rules.manifests import with_role
 from dicast_rules.versions import program_checks
 from dicast_rules.versions.program_checks import MAX_PROGRAM_FILES, WITH_A_PROTOCOL
@@ -19,7 +20,12 @@ from dicast_rules.wording.replacements import takes_the_place_of
 from dicast_rules.wording.words import role_in_words
 
 
-def checked_program(settings: Program, files: Sequence[File], languages: Sequence[Language]) -> Program:
+def checked_program(
+    settings: Program,
+    files: Sequence[File],
+    languages: Sequence[Language],
+    kind: ProblemKind.ValueType = PROBLEM_KIND_PROGRAM,
+) -> Program:
     """Returns the uploaded program as it will be stored, with its defaults filled in."""
     program_checks.check_role(settings.role)
     if not 1 <= len(files) <= MAX_PROGRAM_FILES:
@@ -30,7 +36,9 @@ def checked_program(settings: Program, files: Sequence[File], languages: Sequenc
     program = Program(role=settings.role, name=source.filename)
     for file in files:
         program.files.add(name=file.filename, digest=digest_of(file.content))
-    if settings.language or not is_included:
+    if settings.role == api.PROGRAM_ROLE_SOLUTION:
+        program.language = choose_solutions_language(kind, languages, settings.language, source.filename).id
+    elif settings.language or not is_included:
         program.language = choose_language(languages, settings.language, source.filename).id
     if is_included:
         program.name = program.language or "default"

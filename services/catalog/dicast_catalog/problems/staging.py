@@ -15,6 +15,7 @@ from dicast.v1.archive_pb2 import ArchiveReport, CheckArchiveRequest
 from dicast.v1.files_pb2 import Digest, File
 from dicast.v1.material_pb2 import UploadAttachmentRequest
 from dicast.v1.package_pb2 import CheckPackageRequest, PackageReport
+from dicast.v1.problem_pb2 import Problem
 from dicast.v1.test_pb2 import CreateTestRequest, Test, UpdateTestRequest
 from dicast.v1.version_pb2 import Version
 from dicast_catalog.problems.turns import UploadTurns
@@ -84,9 +85,10 @@ class Staging:
             return await self._stub.StagePackage(uploads.split(internal.StagePackageRequest(), {"package": file}))
 
     def pack_package(
-        self, slug: str, version: Version, outcomes: Sequence[internal.SolutionOutcome]
+        self, problem: Problem, version: Version, outcomes: Sequence[internal.SolutionOutcome]
     ) -> AsyncIterable[File]:
-        return self._stub.PackPackage(internal.PackPackageRequest(slug=slug, version=version, outcomes=outcomes))
+        request = internal.PackPackageRequest(slug=problem.slug, kind=problem.kind, version=version, outcomes=outcomes)
+        return self._stub.PackPackage(request)
 
     async def archive(
         self, request: CheckArchiveRequest, rest: AsyncIterator[CheckArchiveRequest]

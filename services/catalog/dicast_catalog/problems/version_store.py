@@ -7,6 +7,7 @@ from dicast.internal.v1.testfiles_pb2 import UnpackArchiveRequest
 from dicast.v1.cluster_pb2 import Node
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.language_pb2 import Language
+from dicast.v1.package_pb2 import PackageReport
 from dicast.v1.problem_pb2 import ProblemKind
 from dicast.v1.test_pb2 import Test, TestList, TestSettings
 from dicast.v1.version_pb2 import Version
@@ -155,17 +156,19 @@ async def delete_import(sql: Sql, import_id: str) -> None:
     await sql.fetch("DELETE FROM imports WHERE id = $import_id", import_id=import_id)
 
 
-async def stage_package(sql: Sql, import_id: str, caller: Caller, version: Version) -> None:
-    query = """INSERT INTO packages (id, user_id, content, expires_at)
-               VALUES ($import_id, $user_id, $content, now() + interval '1 hour')"""
-    await sql.fetch(query, import_id=import_id, user_id=caller.id, content=version.SerializeToString())
+async def stage_package(sql: Sql, caller: Caller, report: PackageReport) -> None:
+    query = """INSERT INTO packages (id, user_id, kind, content, expires_at)
+               VALUES ($import_id, $user_id, $kind, $content, now() + interval '1 hour')"""
+    content = report.version.SerializeToString()
+    await sql.fetch(query, import_id=report.import_id, user_id=caller.id, kind=report.kind, content=content)
 
 
-async def take_package(sql: Sql, import_id: str, caller: Caller) -> Version | None:
+async def take_package(sql: Sql, import_id: str, caller: Caller) -> PackageReport | None:
+    """Returns the report's kind and version, which are all that was kept of it."""
     query = """DELETE FROM packages WHERE id = $import_id AND user_id = $user_id AND expires_at >= now()
-               RETURNING content"""
-    content = await sql.fetchval(query, import_id=import_id, user_id=caller.id)
-    return Version.FromString(content) if content else None
+               RETURNING kind, content"""
+    row = await sql.fetchrow(query, import_id=import_id, user_id=caller.id)
+    return PackageReport(kind=row["kind"], version=Version.FromString(row["content"])) if row else None
 
 
 async def note_request(sql: Sql, problem_id: int, caller: Caller, request_id: str) -> None:

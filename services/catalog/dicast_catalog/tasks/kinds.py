@@ -1,13 +1,14 @@
 """The one place in the catalog that knows which kinds of task there are."""
 
-from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, Problem, ProblemKind
-from dicast.v1.submission_pb2 import RUN_KIND_VALIDATION, RunKind
+from dicast.errors import NotReady, quoted
+from dicast.v1.problem_pb2 import Problem, ProblemKind
 from dicast_catalog.tasks.contract import Feature, TaskKind
+from dicast_catalog.tasks.function import FunctionKind
 from dicast_catalog.tasks.program import ProgramKind
 from dicast_catalog.tasks.workbook import WorkbookKind
-from dicast_rules.tasks.kinds import specified
+from dicast_rules.tasks.kinds import kind_in_words, specified
 
-TASK_KINDS = (ProgramKind(), WorkbookKind())
+TASK_KINDS = (ProgramKind(), FunctionKind(), WorkbookKind())
 BY_PROBLEM_KIND = {task.shared.problem_kind: task for task in TASK_KINDS}
 
 
@@ -15,12 +16,13 @@ def task_of(kind: ProblemKind.ValueType) -> TaskKind:
     return BY_PROBLEM_KIND[specified(kind)]
 
 
-def kind_of_jobs(problem_kind: ProblemKind.ValueType, run: RunKind.ValueType) -> ProblemKind.ValueType:
-    """Returns the kind that judges this run. A validator is a program, whatever the problem takes as a solution."""
-    return PROBLEM_KIND_PROGRAM if run == RUN_KIND_VALIDATION else problem_kind
-
-
 def check_has(problem: Problem, feature: Feature) -> None:
     task = task_of(problem.kind)
     if feature not in task.features:
         raise task.refusal_of(problem, feature)
+
+
+def check_is_of_kind(problem: Problem, kind: ProblemKind.ValueType) -> None:
+    if specified(problem.kind) != specified(kind):
+        cause = f"{quoted(problem.slug)} is a {kind_in_words(problem.kind)} task, and not a {kind_in_words(kind)} task"
+        raise NotReady(f"{cause}. A problem keeps its kind, so choose another slug.", "kind")

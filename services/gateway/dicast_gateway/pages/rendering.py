@@ -23,6 +23,7 @@ from dicast_gateway.pages.static_files import STATIC_URL, imported_by
 from dicast_gateway.pages.urls import contest_url, images_url, problem_url, url_of_problem_in, with_query
 from dicast_gateway.tasks.kinds import TASK_KINDS, task_of
 from dicast_rules import exchanges
+from dicast_rules.languages import languages_for
 from dicast_rules.wording import words
 from dicast_rules.workbooks.words import checks_in_words
 
@@ -111,6 +112,7 @@ templates.globals |= {
     "NO_EXCHANGE": exchanges.NO_EXCHANGE,
     "TASK_KINDS": TASK_KINDS,
     "task_of": task_of,
+    "languages_for": languages_for,
     "verdicts": [(each, words.verdict_in_words(each)) for each in judging_pb2.Verdict.values()[1:]],
 }
 for enum in (

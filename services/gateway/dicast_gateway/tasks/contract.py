@@ -43,6 +43,10 @@ class TaskKind:
     has_samples: bool
     has_source: bool
     """Whether a solution is text, which its page shows."""
+    input_noun: str = "input"
+    """What a test's input is called."""
+    about_tests: str = ""
+    """What students are told beside the statement, if the tests are not what they would take them for."""
 
     def template(self, name: str) -> str:
         return f"tasks/{self.folder}/{name}"

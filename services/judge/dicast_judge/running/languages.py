@@ -62,6 +62,8 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     prepared: Prepared | None = None
     out_of_memory: str = ""
     prints_marks: bool = False
+    caller: str = ""
+    no_prompts_file: Annotated[str, Meta(pattern=r"\A(\.?\w[\w.-]*)?\Z")] = ""
     warm: bool = False
     compiles_in_run: bool = False
     preload: list[str] = []
@@ -74,6 +76,8 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if any(self.id == task.name for task in TASK_KINDS):  # its jobs would share that kind's route
             raise ValueError("a kind of task has that name, so choose another")
+        if self.caller and not os.path.isfile(self.caller):
+            raise ValueError(f"its caller {self.caller} is not a file")
         patterns = [self.out_of_memory, *(part.when for part in (self.retry, self.prepared) if part)]
         if self.prepared and self.prepared.shortcut:
             patterns.append(self.prepared.shortcut.unless)
@@ -111,8 +115,10 @@ def inherited(table: dict[str, dict[str, Any]], name: str, heirs: tuple[str, ...
 
 def read_file(path: Path) -> dict[str, dict[str, Any]]:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        for entry in msgspec.convert(table, dict[str, dict[str, Any]]).values():
+        table = msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), dict[str, dict[str, Any]])
+        for entry in table.values():
+            if caller := msgspec.convert(entry.get("caller", ""), str):
+                entry["caller"] = str(path.parent / caller)
             if isinstance(prepared := entry.get("prepared"), dict):
                 inputs = msgspec.convert(prepared.get("inputs", []), list[str])
                 prepared["inputs"] = [str(path.parent / each) for each in inputs]

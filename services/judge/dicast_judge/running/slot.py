@@ -54,6 +54,7 @@ class Built:
         self.toolchain = toolchain
         self.files = files
         self._prepared = prepared
+        self._others = others
         self.has_others = bool(others)
         # A compiler may have written over one of them.
         data = {name: others[name] for name in others if files.get(name) == others[name] and is_data(name, files[name])}
@@ -66,6 +67,10 @@ class Built:
     def beside(self, files: Mapping[str, bytes]) -> Built:
         """Returns the same program, with these files in its folder too."""
         return Built(self.toolchain, {**self.files, **files}, self._prepared, files)
+
+    def with_files(self, files: dict[str, bytes]) -> Built:
+        """Returns a program like this one, whose folder has these files in place of its own."""
+        return Built(self.toolchain, files, self._prepared, self._others)
 
     def launch(self, limits: Limits) -> Launch:
         if launch := self._launches.get(limits):

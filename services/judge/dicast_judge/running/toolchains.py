@@ -84,6 +84,7 @@ def language_of(entry: Entry) -> Language:
         time_factor=entry.time_factor,
         extra_memory_mb=entry.extra_memory_mb,
         takes_compiler_arguments=ARGUMENTS in entry.compile,
+        takes_function_tasks=bool(entry.caller),
     )
 
 

@@ -12,6 +12,7 @@ from dicast_judge.running.slot import INCLUDED, Built, Sources, retrying
 from dicast_judge.running.toolchains import Toolchain
 from dicast_judge.tasks.contract import BrokenProblem, JobInputs, Machine, SolutionRejected
 from dicast_judge.tasks.examiners import Examiner
+from dicast_judge.tasks.prompts import without_prompts
 from dicast_rules.drivers import PYTHON, included_for, python_driver
 from dicast_rules.source_languages import is_source
 
@@ -42,20 +43,31 @@ def included_files(inputs: JobInputs) -> dict[str, bytes]:
 
 def compile_solution(inputs: JobInputs, machine: Machine) -> CompiledSolution:
     """Compiles the solution with the included files. If one of them is a Python driver, that starts in its place."""
-    started = time.monotonic()
-    language = inputs.job.language
-    solution = sources_of(inputs, inputs.job.files)
+    compiled = compile_with_included(inputs, machine)
+    if not is_source(compiled.built.toolchain.entry.source, PYTHON):
+        return compiled
     included = included_files(inputs)
-    built, message = compile_sources(machine, language, with_included(solution, included))
-    seconds = time.monotonic() - started
+    driver = python_driver(included)
+    if not driver:
+        return compiled
+    solution = sources_of(inputs, inputs.job.files)
+    driver_sources = Sources(included.pop(driver.name), is_problems_own=True)
+    starter = compile_own_program(machine, driver.name, inputs.job.language, driver_sources)
+    built = starter.beside({**solution.others, **included, driver.solution: solution.main})
+    return compiled._replace(built=with_prompt_setting(inputs, built))
+
+
+def compile_with_included(inputs: JobInputs, machine: Machine) -> CompiledSolution:
+    started = time.monotonic()
+    sources = with_included(sources_of(inputs, inputs.job.files), included_files(inputs))
+    built, message = compile_sources(machine, inputs.job.language, sources)
     if not built:
         raise SolutionRejected(message)
-    if is_source(built.toolchain.entry.source, PYTHON) and (driver := python_driver(included)):
-        driver_sources = Sources(included[driver.name], is_problems_own=True)
-        starter = compile_own_program(machine, driver.name, language, driver_sources)
-        others = {name: content for name, content in included.items() if name != driver.name}
-        built = starter.beside({**solution.others, **others, driver.solution: solution.main})
-    return CompiledSolution(built, message, seconds)
+    return CompiledSolution(with_prompt_setting(inputs, built), message, time.monotonic() - started)
+
+
+def with_prompt_setting(inputs: JobInputs, solution: Built) -> Built:
+    return without_prompts(solution) if inputs.manifest.ignore_prompts else solution
 
 
 def with_included(solution: Sources, included: Mapping[str, bytes]) -> Sources:

@@ -8,6 +8,7 @@ from dicast_judge.running.slot import BoxMounts
 from dicast_judge.tasks import batch, execution, interactive, validation
 from dicast_judge.tasks.building import examiners_of
 from dicast_judge.tasks.contract import JobInputs, Machine, PreparedTask, TaskKind
+from dicast_judge.tasks.function import FUNCTION_KIND
 from dicast_judge.tasks.workbook.task import WORKBOOK_KIND
 from dicast_rules.tasks.kinds import specified
 from dicast_rules.tasks.program import PROGRAM
@@ -24,7 +25,7 @@ def prepare_program(inputs: JobInputs, machine: Machine) -> PreparedTask:
     return batch.prepare(inputs, machine)
 
 
-TASK_KINDS = (TaskKind(PROGRAM, prepare_program), WORKBOOK_KIND)
+TASK_KINDS = (TaskKind(PROGRAM, prepare_program), FUNCTION_KIND, WORKBOOK_KIND)
 BY_PROBLEM_KIND = {task.shared.problem_kind: task for task in TASK_KINDS}
 BY_NAME = {task.shared.name: task for task in TASK_KINDS if task.shared.name}
 

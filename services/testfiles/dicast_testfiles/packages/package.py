@@ -9,6 +9,7 @@ from typing import IO
 from dicast.errors import Invalid, quoted
 from dicast.limits import KB, MB, too_large
 from dicast.v1.files_pb2 import Digest
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, ProblemKind
 from dicast.v1.version_pb2 import Version
 from dicast_rules.digests import digest_of
 from dicast_testfiles.packages import large_files
@@ -28,6 +29,7 @@ class Package(Findings):
         super().__init__()
         self.tree = tree
         self.format = ""
+        self.kind: ProblemKind.ValueType = PROBLEM_KIND_PROGRAM
         self.version = Version()
         self.kept: dict[str, int] = {}
         """The size of each blob that has been stored, by hash."""

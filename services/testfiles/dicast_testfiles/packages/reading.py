@@ -34,6 +34,7 @@ def read_package(source: Path, keep: Callable[[bytes], Digest], keep_large: Keep
     errors = package.errors or faults_in(package.version)
     return PackageReport(
         format=package.format,
+        kind=package.kind,
         version=None if errors else completed(package.version),
         errors=shortened(errors),
         left_out=shortened(package.left_out),

@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 from google.protobuf import json_format
 
+from dicast.errors import quoted
 from dicast.limits import MB
 from dicast.v1.files_pb2 import Digest
 from dicast.v1.program_pb2 import (
@@ -26,6 +27,7 @@ from dicast.v1.test_pb2 import Test
 from dicast.v1.version_pb2 import Version
 from dicast_rules.exchanges import exported_exchange
 from dicast_rules.manifests import with_role
+from dicast_rules.tasks.kinds import KINDS_WITH_TESTS
 from dicast_rules.versions.fields import CONTENT_FIELDS, field_name_in_words
 from dicast_rules.versions.program_checks import JUDGES
 from dicast_testfiles.packages.findings import Refused
@@ -63,6 +65,7 @@ class Correction(msgspec.Struct):
 
 
 class Sidecar(msgspec.Struct, omit_defaults=True):
+    kind: str = "program"
     corrections: list[Correction] = []
     files: dict[str, str] = {}
     """Where the files are that only corrections name, by hash."""
@@ -125,10 +128,14 @@ def read_sidecar(package: Package) -> Sidecar:
     parts = [part for correction in sidecar.corrections for part in correction.parts or [""]]
     if len(set(parts) & set(PARTS)) != len(parts):
         raise damaged()
+    if sidecar.kind not in KINDS_WITH_TESTS:
+        choices = " or ".join(KINDS_WITH_TESTS)
+        raise Refused(f'The kind of task in "{SIDECAR}" must be {choices}, and is {quoted(sidecar.kind)}.')
     return sidecar
 
 
 def apply_sidecar(package: Package, sidecar: Sidecar) -> None:
+    package.kind = KINDS_WITH_TESTS[sidecar.kind]
     for correction in sidecar.corrections:
         try:
             meant = only_parts(json_format.ParseDict(correction.version, Version()), correction.parts)

@@ -9,8 +9,10 @@ import msgspec
 from dicast.errors import NotReady, quoted
 from dicast.internal.v1.testfiles_pb2 import SolutionOutcome
 from dicast.v1.files_pb2 import Digest
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM, ProblemKind
 from dicast.v1.version_pb2 import Version
 from dicast_rules.digests import batches, digest_of
+from dicast_rules.tasks.kinds import kind_in_words
 from dicast_rules.zips import Entry
 from dicast_testfiles.packages.exporting.files import Files, Read, free_path, legal_name
 from dicast_testfiles.packages.exporting.layout import layout_of
@@ -25,7 +27,11 @@ ReadAll = Callable[[list[Digest]], list[bytes]]
 
 
 def package_files(
-    slug: str, version: Version, read_all: ReadAll, outcomes: Sequence[SolutionOutcome] = ()
+    slug: str,
+    version: Version,
+    read_all: ReadAll,
+    outcomes: Sequence[SolutionOutcome] = (),
+    kind: ProblemKind.ValueType = PROBLEM_KIND_PROGRAM,
 ) -> Iterator[tuple[str, bytes]]:
     """Returns each path and its content, or raises NotReady at once. Test files are read lazily, a few at a time."""
 
@@ -39,6 +45,7 @@ def package_files(
             raise Refused(faults[0])
         layout = layout_of(slug, version, read, outcomes)
         sidecar = sidecar_for(version, layout, read)
+        sidecar.kind = kind_in_words(kind)
         check_total(sum(map(size_of, layout.values())), len(layout))
     except Refused as refusal:
         raise NotReady(f"{quoted(slug)} cannot be exported, since it would not import again. {refusal}") from None
