@@ -9,6 +9,8 @@ import subprocess
 import pytest
 
 from dicast.errors import TooMuch
+from dicast_server.queue import JOBS_STREAM
+from tests.catalog.test_executions import messages_in
 from tests.holding import Gate
 from tests.running import DICAST, clean_environment, json_lines
 
@@ -75,7 +77,7 @@ def test_it_says_why_it_waits_while_the_queue_is_full(stack, teacher):
         notice = process.stderr.readline() + process.stderr.readline()
         for execution in reversed(held):
             teacher.delete_execution(execution.id)
-        gate.open_until(lambda: process.poll() is not None and not gate.waiting())
+        gate.open_until(lambda: process.poll() is not None and not messages_in(stack, JOBS_STREAM))
         assert process.stdout.read().startswith("1.in: Wrong answer")
     assert notice.startswith("Too many executions are waiting")
     assert "Trying again" in notice

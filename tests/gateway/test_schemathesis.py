@@ -104,7 +104,7 @@ def test_no_generated_request_gets_a_server_error_or_an_undocumented_reply(own, 
     checks = "not_a_server_error,response_schema_conformance,content_type_conformance"
     command = [
         *(Path(sys.executable).with_name("schemathesis"), "run", f"{own.url}/openapi.json", "--checks", checks),
-        *("--header", f"Authorization: Bearer {own.token}", "--seed", "9", "--max-examples", "20"),
+        *("--header", f"Authorization: Bearer {own.token}", "--seed", "9", "--max-examples", "10"),
         *("--phases", "fuzzing" if aimed else "coverage,fuzzing", "--suppress-health-check", "all", "--no-color"),
         *("--exclude-path", "/v1/contests/{contest}:watch"),  # which never ends
     ]

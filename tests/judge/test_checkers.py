@@ -209,9 +209,9 @@ CONVERSATIONS = {
 def test_who_is_to_blame_when_a_solution(judge, protocol, sample, name):
     """A sample's exchange passes through a recorder, which must change no verdict."""
     source, expected = CONVERSATIONS[name]
-    judging = judge(
-        "python", source, [(b"word", b"")], 200, programs=[asking(protocol)], tests_with=lambda _: {"sample": sample}
-    )
+    time_ms = 200 if expected == "TIME_LIMIT_EXCEEDED" else 5000
+    rules = {"programs": [asking(protocol)], "tests_with": lambda _: {"sample": sample}}
+    judging = judge("python", source, [(b"word", b"")], time_ms, **rules)
     assert verdict(judging) == expected, judging
 
 

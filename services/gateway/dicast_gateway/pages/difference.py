@@ -1,7 +1,6 @@
 """An expected output beside a program's, with the difference that the judge found marked."""
 
 import html
-import os
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -22,8 +21,15 @@ def side_by_side(result: TestResult) -> tuple[list[Line], list[Line]]:
     expected = preview_lines(result.expected)
     output = preview_lines(result.output)
     differing = [line_at(expected, result.expected_line), line_at(output, result.output_line)]
-    column = len(os.path.commonprefix(differing))  # noqa: RUF071
+    column = first_differing_column(*differing)
     return marked_lines(expected, result.expected_line, column), marked_lines(output, result.output_line, column)
+
+
+def first_differing_column(first: str, second: str) -> int:
+    for column, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other:
+            return column
+    return min(len(first), len(second))
 
 
 def preview_lines(text: str) -> list[str]:

@@ -15,6 +15,7 @@ from dicast_rules.tasks.kinds import TASK_KINDS
 
 BUILT_IN = Path(__file__).parent.parent / "languages.toml"
 NOT_INHERITED = {"suffixes": [], "enabled": True, "time_factor": 1, "extra_memory_mb": 0}
+SANDBOX_FOLDERS = ("/tmp", "/box", "/prepared", "/proc", "/dev")
 Command = Annotated[list[str], Meta(min_length=1)]
 Megabytes = Annotated[int, Meta(ge=0, le=4096)]
 
@@ -78,6 +79,8 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise ValueError("a kind of task has that name, so choose another")
         if self.caller and not os.path.isfile(self.caller):
             raise ValueError(f"its caller {self.caller} is not a file")
+        for mount in self.mounts:
+            check_mount(mount)
         patterns = [self.out_of_memory, *(part.when for part in (self.retry, self.prepared) if part)]
         if self.prepared and self.prepared.shortcut:
             patterns.append(self.prepared.shortcut.unless)
@@ -86,6 +89,19 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 re.compile(pattern.encode())
             except re.error as error:
                 raise ValueError(f"{quoted(pattern)} is not a regular expression: {error}") from None
+
+
+def check_mount(pattern: str) -> None:
+    """Refuses a mount that programs would never see. One that starts with a placeholder follows its program."""
+    if pattern.startswith("{") or "/" not in pattern:
+        return
+    if not pattern.startswith("/"):
+        raise ValueError(f"the mount {quoted(pattern)} must start with /")
+    path = Path("/", os.path.normpath(pattern).lstrip("/"))
+    for folder in SANDBOX_FOLDERS:
+        if path.is_relative_to(folder) or path == path.parent:
+            cause = f"the mount {quoted(pattern)} cannot work, since a sandbox has its own {folder}"
+            raise ValueError(f"{cause}. Move the files elsewhere, such as under /opt")
 
 
 def read_table() -> dict[str, Entry]:
