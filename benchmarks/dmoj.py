@@ -31,7 +31,7 @@ def installed() -> Path:
     if not (folder / "bin/dmoj-cli").exists():
         if not Path("/usr/include/seccomp.h").exists() and not apt_install("libseccomp-dev python3-dev"):
             sys.exit("Building DMOJ needs: sudo apt install libseccomp-dev python3-dev")
-        # This release does not build on later Pythons.
+        # This release does not build on Python 3.15.
         subprocess.run(["/usr/bin/python3", "-m", "venv", "--without-pip", folder], check=True)
         subprocess.run(
             [sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "-q", RELEASE], check=True

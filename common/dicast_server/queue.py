@@ -29,6 +29,8 @@ JOBS_SUBJECTS = "dicast.jobs.>"
 RESULTS_SUBJECT = "dicast.results"
 WAKE_SUBJECT = "dicast.wake"
 """The catalog says here which consumers have jobs, with spaces between their names."""
+CANCEL_SUBJECT = "dicast.cancel"
+"""The catalog says here the id of an execution that it has deleted, and the nodes that are running it stop."""
 ANNOUNCE_SUBJECT = "dicast.nodes"
 ANNOUNCE_SECONDS = 2
 CONTEST = "contest"
@@ -54,7 +56,7 @@ JUDGE_PERMISSIONS = {
         ANNOUNCE_SUBJECT,
         "dicast.progress.*",
     ],
-    "subscribe": [WAKE_SUBJECT, f"_INBOX_{JUDGE}.>"],
+    "subscribe": [WAKE_SUBJECT, CANCEL_SUBJECT, f"_INBOX_{JUDGE}.>"],
 }
 """All that a node's account needs, as NATS's configuration has it."""
 log = logging.getLogger(__name__)

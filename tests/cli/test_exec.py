@@ -9,10 +9,8 @@ import subprocess
 import pytest
 
 from dicast.errors import TooMuch
-from dicast_server.queue import JOBS_STREAM
-from tests.catalog.test_executions import messages_in
 from tests.holding import Gate
-from tests.running import DICAST, clean_environment, json_lines
+from tests.running import DICAST, clean_environment, eventually, json_lines
 
 FILES = {
     "sum.py": b"print(sum(map(int, input().split())))",
@@ -58,7 +56,7 @@ def test_ctrl_c_cancels_the_execution(stack, teacher, tmp_path):
         gate.wait_for()
         process.send_signal(signal.SIGINT)
         assert "The execution was cancelled." in process.communicate()[1]
-    gate.open_until(lambda: not gate.waiting())
+    eventually(lambda: not gate.waiting(), 20)  # its wall-clock limit is 41 s
     assert (process.returncode, teacher.list_executions()) == (2, [])
 
 
@@ -77,7 +75,7 @@ def test_it_says_why_it_waits_while_the_queue_is_full(stack, teacher):
         notice = process.stderr.readline() + process.stderr.readline()
         for execution in reversed(held):
             teacher.delete_execution(execution.id)
-        gate.open_until(lambda: process.poll() is not None and not messages_in(stack, JOBS_STREAM))
+        gate.open_until(lambda: process.poll() is not None)
         assert process.stdout.read().startswith("1.in: Wrong answer")
     assert notice.startswith("Too many executions are waiting")
     assert "Trying again" in notice

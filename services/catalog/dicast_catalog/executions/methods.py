@@ -98,6 +98,8 @@ class Executions:
             deleted = await store.delete(sql, row["judging_id"])
         await self._waiters.announce(row["id"])
         await self._dispatcher.withdraw(jobs, sender_of(caller))
+        if jobs:
+            await self._dispatcher.cancel(row["id"])
         await logged(self._blobs.remove(deleted.blobs))
         return Empty()
 

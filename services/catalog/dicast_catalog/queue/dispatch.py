@@ -94,6 +94,10 @@ class Dispatcher:
         for route in {job.route for job in jobs}:
             await logged(self._release(sender, route))
 
+    async def cancel(self, execution_id: int) -> None:
+        """Has the nodes stop a deleted execution. One that misses this runs it until its turn is over."""
+        await logged(self._nats.publish(queue.CANCEL_SUBJECT, str(execution_id).encode()))
+
     async def _release(self, sender: str = "", route: str = "") -> None:
         released = await job_store.release(self._database, self._overview.window, sender, route)
         await all_or_first_error(map(self._send, released))

@@ -75,8 +75,8 @@ class Grader:
         self._preparations = Preparations(cache, cgroups, mounts)
         task_mounts = task_box_mounts()
         self.slots = [Slot(cgroups, mounts, task_mounts, self._preparations, self.memory) for _ in range(slots)]
-        self._busy: list[Slot] = []
-        """In the order in which they began their steps."""
+        self._busy: dict[Slot, Step] = {}
+        """In the order in which they began."""
         self._chores: deque[Callable[[Slot], None]] = deque()
         self._waiting: deque[Grading] = deque()
         self._started: list[Grading] = []
@@ -98,6 +98,16 @@ class Grader:
                 self._make_room_for_contests()
             self._changed.notify()
         return grading
+
+    def cancel(self, execution: Grading) -> None:
+        """Ends an execution now, with the cases that are running."""
+        with self._changed:
+            execution.stop("The execution was deleted.")
+            if execution in self._waiting:
+                self._waiting.remove(execution)
+            for slot, step in self._busy.items():
+                if step.grading is execution:
+                    slot.preempt()
 
     def prove(self, name: str) -> Future[object]:
         """Has the next free slot run the self-test of the language or the kind of task with this name."""
@@ -174,7 +184,7 @@ class Grader:
                     self._changed.wait()
                 if not step:
                     return
-                self._busy.append(slot)
+                self._busy[slot] = step
                 slot.resume(step.grading.priority if step.grading else Priority.ORDINARY)
                 if slot.priority == Priority.CONTEST:
                     self._make_room_for_contests()
@@ -186,7 +196,7 @@ class Grader:
                 if step.grading and not self._closing:
                     step.grading.fail(error)
             with self._changed:
-                self._busy.remove(slot)
+                del self._busy[slot]
                 self._started = [each for each in self._started if not each.done.done()]
 
     def _hand_back_idle_executions(self) -> None:

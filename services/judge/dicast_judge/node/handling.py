@@ -51,6 +51,14 @@ class Handler:
         self._gradings: set[Grading] = set()
         self.cannot_acknowledge = False
 
+    async def listen(self) -> None:
+        async def cancel(message: Msg) -> None:
+            for grading in self._gradings:
+                if grading.priority == Priority.EXECUTION and grading.job.work_id == int(message.data):
+                    self._grader.cancel(grading)
+
+        await self._nats.subscribe(queue.CANCEL_SUBJECT, cb=cancel)
+
     def wind_up(self, reason: str) -> None:
         """Has every job end with the tests that it is running, and hand back the rest."""
         for grading in self._gradings:

@@ -100,6 +100,7 @@ class Node:
     async def run(self, notices: list[str]) -> None:
         """Takes jobs until it is cancelled. The node is ready once a catalog has heard of it."""
         await self._puller.listen()
+        await self._handler.listen()
         while not await self._announce():  # noqa: ASYNC110
             await asyncio.sleep(0.1)
         announcing = self._tasks.create_task(self._keep_announcing())
