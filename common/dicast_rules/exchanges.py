@@ -10,6 +10,8 @@ from dicast_rules.previews import preview
 
 INTERACTOR_MARK = "<"
 SOLUTION_MARK = ">"
+NEXT_PASS = "---"
+"""The line between two passes."""
 CUT = "…"
 """The last line of an exchange whose rest was not kept."""
 LEGEND = "the interactor says <, and the solution >"
@@ -39,7 +41,11 @@ def joined(lines: list[str]) -> str:
 
 
 def is_marked(line: str) -> bool:
-    return line.startswith((INTERACTOR_MARK, SOLUTION_MARK))
+    return line.startswith((INTERACTOR_MARK, SOLUTION_MARK)) or line == NEXT_PASS
+
+
+def passes_of(exchange: str) -> list[str]:
+    return re.split(f"(?m)^{NEXT_PASS}$", exchange)
 
 
 def is_cut(exchange: str) -> bool:
@@ -47,6 +53,7 @@ def is_cut(exchange: str) -> bool:
 
 
 def turns_of(exchange: str) -> list[Turn]:
+    """Returns the turns of one pass."""
     turns = []
     for mark, lines in itertools.groupby(filter(is_marked, lines_of(exchange)), lambda line: line[0]):
         text = "\n".join(line[1:] for line in lines)

@@ -20,5 +20,6 @@ EXPECTATIONS = {
         for each in REJECTED
     },
     "rejected": Expectation(required=REJECTED),
+    "compile-error": Expectation(required=[verdicts.VERDICT_COMPILE_ERROR]),
     "partial": Expectation(partial=True),
 }

@@ -40,7 +40,8 @@ def choose_solutions_language(
     if not task_of(kind).takes(chosen):
         choices = ", ".join(map(id_with_suffix, languages_for(kind, languages)))
         advice = f"Choose one of {choices}." if choices else "No judge node has a language for it. Tell the admin."
-        raise Invalid(f"This kind of task cannot be solved in {chosen.name}. {advice}", "language")
+        cause = "serves only SQL tasks" if chosen.only_for_sql_tasks else "cannot be used for this kind of task"
+        raise Invalid(f"{chosen.name} {cause}. {advice}", "language")
     return chosen
 
 

@@ -108,7 +108,9 @@ def check_solution(version: Version, program: Program, run: Judging) -> api.Solu
             check.judging.score = as_submitted.score
             check.judging.ClearField("groups")
             check.judging.groups.extend(as_submitted.groups)
-        check.fault = trouble_in(run) or unmet_expectation(program.expectation, check.judging)
+        is_meant = run.verdict == verdicts.VERDICT_COMPILE_ERROR and run.verdict in program.expectation.required
+        if not is_meant:
+            check.fault = trouble_in(run) or unmet_expectation(program.expectation, check.judging)
     for test in check.judging.tests:
         test.output = ""
         test.stderr = ""

@@ -92,9 +92,9 @@ def test_a_rejudge_calls_the_solution_on_the_new_tests(stack, teacher, student, 
 
 
 def test_what_a_function_task_cannot_use_is_refused(teacher, median):
-    with pytest.raises(Invalid, match=r"cannot be solved in C\+\+17. Choose one of python"):
+    with pytest.raises(Invalid, match=r"C\+\+17 cannot be used for this kind of task. Choose one of python"):
         teacher.submit(median, CPP)
-    with pytest.raises(Invalid, match="cannot be solved in C"):
+    with pytest.raises(Invalid, match="cannot be used for this kind"):
         teacher.put_program(median, Program(role=PROGRAM_ROLE_SOLUTION), CPP, **at(teacher, median))
     interactor = Program(role=PROGRAM_ROLE_INTERACTOR, protocol=PROTOCOL_KATTIS)
     with pytest.raises(Invalid, match="cannot have an interactor"):
@@ -107,7 +107,7 @@ def test_what_a_function_task_cannot_use_is_refused(teacher, median):
 def test_a_problem_keeps_its_kind(stack, teacher, median, tmp_path):
     problem = teacher.create_problem(f"{median}-program").slug
     assert not teacher.put_problem(median, TESTS).changed
-    with pytest.raises(NotReady, match="is a function task, and not a program task"):
+    with pytest.raises(NotReady, match="of the kind function, and not program"):
         teacher.put_problem(median, TESTS, kind=PROBLEM_KIND_PROGRAM)
     with pytest.raises(NotReady, match="is an Excel task"):
         teacher.put_problem(f"{median}-2", TESTS, kind=PROBLEM_KIND_SPREADSHEET)
@@ -115,7 +115,7 @@ def test_a_problem_keeps_its_kind(stack, teacher, median, tmp_path):
     refusal = printed(
         stack.run, "problem", "import", tmp_path / "package.zip", "--slug", problem, "--replace", status=2
     )
-    assert "is a program task, and not a function task" in refusal
+    assert "of the kind program, and not function" in refusal
 
 
 def test_prompts_are_ignored_once_the_problem_says_so_also_in_its_package(stack, admin, slug, tmp_path):

@@ -32,7 +32,7 @@ def node_that_is_away(sql, language, job_format=JOB_FORMAT):
 
 
 def test_the_catalog_and_the_judge_agree_on_the_built_in_languages():
-    assert CODES.keys() == read_file(BUILT_IN).keys()
+    assert CODES.keys() == read_file(BUILT_IN).keys() - {"sql"}  # which packages have no code for
 
 
 def test_a_mistyped_language_is_refused_with_the_choices(stack, admin, problem):

@@ -34,8 +34,8 @@ def test_a_package_gets_its_time_limit_and_its_own_comparison(stack, admin, slug
 
 
 def test_an_import_is_all_or_nothing(admin, teacher, problem, slug):
-    refused = admin.check_package(io.BytesIO(zip_of(PACKAGE | {"problem.yaml": "validation: custom multi-pass\n"})))
-    assert (refused.import_id, "ulti-pass" in refused.errors[0]) == ("", True)
+    refused = admin.check_package(io.BytesIO(zip_of(PACKAGE | {"problem.yaml": "type: submit-answer\n"})))
+    assert (refused.import_id, "answer-only" in refused.errors[0]) == ("", True)
     report = admin.check_package(io.BytesIO(zip_of(PACKAGE)))
     with pytest.raises(NotFound, match="not yours"):
         teacher.import_package(report, f"{slug}-2")

@@ -14,7 +14,7 @@ def test_it_reports_isolation_and_each_languages_version():
     assert (done.returncode, report["isolated"], report["languages_off"]) == (0, True, [])
     assert report["reads_workbooks"]
     assert {each["id"]: bool(each["version"]) for each in report["languages"]} == dict.fromkeys(
-        ("c", "cpp", "cpp20", "python", "java"), True
+        ("c", "cpp", "cpp20", "python", "java", "sql"), True
     )
     assert "Python 3 (python) passes its self-test" in dicast("doctor").stdout
 

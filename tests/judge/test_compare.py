@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dicast_judge.checking.compare import first_difference
+from dicast_judge.checking.compare import first_difference, first_unexpected_line
 from tests.strategies import jumbles
 
 
@@ -90,3 +90,18 @@ def test_a_huge_run_of_spaces_is_no_trouble():
     spaces = b" " * (8 << 20)
     assert first_difference(b"a\n", b"a" + spaces) is None
     assert first_difference(b"a\n", spaces + b"\n" + spaces + b"a").message == "Line 2 is the first that differs."
+
+
+LINES = st.lists(st.sampled_from([b"", b" ", b"a", b"a \t", b"a\r", b" a", b"b"]), max_size=5)
+
+
+@given(LINES, LINES)
+def test_lines_in_any_order_pass_just_when_they_are_the_same_lines(expected, output):
+    def counted(lines):
+        return sorted(line.rstrip() for line in lines if line.strip())
+
+    difference = first_unexpected_line(b"\n".join([*expected, b""]), b"\n".join([*output, b""]))
+    assert (difference is None) == (counted(expected) == counted(output))
+    if difference and difference.output_line:
+        line = output[difference.output_line - 1].rstrip()
+        assert counted(output).count(line) > counted(expected).count(line)

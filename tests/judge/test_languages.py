@@ -7,7 +7,7 @@ import pytest
 from dicast.v1.judging_pb2 import Verdict
 from dicast_judge.running.languages import read_table
 
-TABLE = read_table()
+TABLE = {name: entry for name, entry in read_table().items() if not entry.only_for_sql_tasks}
 SUFFIXES = {"cpp": ".c", "cpp20": ".c", "pypy": ".py"}
 # With a limit of 256 MB.
 MODES = {

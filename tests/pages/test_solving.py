@@ -8,7 +8,7 @@ from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
 from dicast.v1.problem_pb2 import PROBLEM_KIND_FUNCTION
 from tests.catalog.test_exchanges import interactive
 from tests.pages.browsing import button, upload
-from tests.running import RIGHT, SUM_TESTS, at, published
+from tests.running import RIGHT, SUM_TESTS, at, eventually, published
 
 
 def test_samples_show_their_exchanges_in_the_statement_and_in_results(visit, teacher, student, slug):
@@ -97,3 +97,8 @@ def test_a_function_task_offers_its_languages_and_says_what_a_call_gave(visit, t
 
     editor = visit(teacher, f"/library/problems/{slug}-f/statement")
     expect(editor.get_by_role("textbox", name="Test code")).to_have_value("double(2)\n")
+    editor.goto(f"/library/problems/{slug}-f/grading")
+    expect(editor.get_by_label("Input file")).to_have_count(0)
+    editor.get_by_label("Ignore the prompts").check()
+    editor.locator("#rules").get_by_role("button", name="Save").click()
+    eventually(lambda: teacher.get_version(f"{slug}-f").ignore_prompts)

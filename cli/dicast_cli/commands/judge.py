@@ -2,6 +2,7 @@ import functools
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -25,6 +26,8 @@ from dicast_rules import verification
 from dicast_rules.languages import check_allowed, choose_language, choose_solutions_language
 from dicast_rules.manifests import with_program, with_role
 from dicast_rules.tasks.kinds import KINDS_WITH_TESTS
+from dicast_rules.versions.checks import check_fields
+from dicast_rules.versions.running_checks import check_can_be_run
 from dicast_rules.wording.words import seconds
 from dicast_testfiles.packages.detecting import is_package
 
@@ -32,10 +35,11 @@ from dicast_testfiles.packages.detecting import is_package
 @click.command(epilog="Example: dicast judge tests.zip fast.cpp slow.py --time-limit 2")
 @click.argument("tests", type=click.Path(path_type=Path))
 @click.argument("solutions", nargs=-1, type=click.Path())
-@click.option(
-    "--kind", type=click.Choice(KINDS_WITH_TESTS, case_sensitive=False), help="With function, each input is code."
-)
+@click.option("--kind", type=click.Choice(KINDS_WITH_TESTS, case_sensitive=False), help="What a solution is. [program]")
+@click.option("--any-order", is_flag=True, help="An output's lines may come in any order.")
 @click.option("--ignore-prompts", is_flag=True, help="What Python's input() prints is not part of the output.")
+@click.option("--input-file", default="", metavar="NAME", help="Solutions read this file, and not standard input.")
+@click.option("--output-file", default="", metavar="NAME", help="Their output is what they write to this file.")
 @time_limit_option
 @memory_limit_option
 @language_option
@@ -45,18 +49,18 @@ def judge(
     tests: Path,
     solutions: tuple[str, ...],
     kind: str | None,
-    ignore_prompts: bool,
-    time_limit_ms: int | None,
-    memory_limit_mb: int | None,
     language: str,
     slots: int | None,
     as_lines: bool,
+    **settings: Any,
 ) -> int:
     """Judge solutions on this machine, with no server.
 
     TESTS is a folder or a ZIP, whose files are paired as an import pairs them. The limits are 1 s and 256 MB unless
     given. Or it is a problem package, which has its own. With no solutions, the package is verified.
     """
+    given = Version(**settings)
+    check_fields(given, ["input_file", "output_file"])
     table = read_table()
     sources = [read_source(path) for path in solutions]
     known = [language_of(entry) for entry in table.values()]
@@ -75,13 +79,13 @@ def judge(
         if kind:
             task = task._replace(kind=KINDS_WITH_TESTS[kind])
         version = task.version
-        version.MergeFrom(Version(time_limit_ms=time_limit_ms or 0, memory_limit_mb=memory_limit_mb or 0))
-        version.ignore_prompts |= ignore_prompts
+        version.MergeFrom(given)
+        check_can_be_run(task.kind, version)
         for name in languages:
             choose_solutions_language(task.kind, known, name, "")
             check_allowed(version.languages, name)
         with open_grader(slots or physical_cores(), tests, toolchains_for(table, version, languages)) as grader:
-            if version.time_rule.pending and not time_limit_ms:
+            if version.time_rule.pending and not given.time_limit_ms:
                 version.time_limit_ms = measured_limit(grader, spool, task, as_lines)
             if version.time_rule.pending:
                 version.time_rule.pending = False

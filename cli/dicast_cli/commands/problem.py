@@ -26,7 +26,14 @@ from dicast_rules.images import plain_name, removal_in_words
 from dicast_rules.wording.drafts import outcome_in_words
 from dicast_rules.wording.feedback import full_feedback_in_words, limited_feedback_in_words, students_version
 from dicast_rules.wording.replacements import upload_in_words
-from dicast_rules.wording.words import audience, counted, limits_in_words, verification_in_words, version_in_words
+from dicast_rules.wording.words import (
+    audience,
+    counted,
+    limits_in_words,
+    running_in_words,
+    verification_in_words,
+    version_in_words,
+)
 
 FEEDBACK_HELP = "What students see of hidden tests: the start of each file, or only verdicts."
 
@@ -93,6 +100,8 @@ def show(client: Client, reply: Reply, slug: str, version: str, contest: str) ->
     say(styled(content.title, bold=True))
     graded_by = task_of(subject.kind).grading_in_words(content)
     say(f"{version_in_words(content.number, content.draft)}: {graded_by}.")
+    if running := running_in_words(content):
+        say(running)
     if subject.editable:
         say(settings_in_words(client, subject))
     if content.attachments:

@@ -5,10 +5,11 @@ from dicast.v1.problem_pb2 import ProblemKind
 from dicast_cli.tasks.contract import TaskKind
 from dicast_cli.tasks.function import FunctionKind
 from dicast_cli.tasks.program import ProgramKind
+from dicast_cli.tasks.query import QueryKind
 from dicast_cli.tasks.workbook import WorkbookKind
 from dicast_rules.tasks.kinds import specified
 
-TASK_KINDS = (ProgramKind(), FunctionKind(), WorkbookKind())
+TASK_KINDS = (ProgramKind(), FunctionKind(), QueryKind(), WorkbookKind())
 BY_PROBLEM_KIND = {task.problem_kind: task for task in TASK_KINDS}
 
 

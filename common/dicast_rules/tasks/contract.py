@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dicast.v1.language_pb2 import Language
 from dicast.v1.problem_pb2 import ProblemKind
+from dicast.v1.version_pb2 import Version
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,8 @@ class TaskKind:
     """Whether a solution is in a programming language. If not, it has `name` in place of one."""
     takes: Callable[[Language], bool] = lambda _: True
     """Whether a solution can be in this language."""
+    check_version: Callable[[Version], None] = lambda _: None
+    """It refuses programs and settings that the kind cannot use. It may be given only the fields that change."""
     suffix: str = ""
     """What a solution's file name ends in when it is saved, if no language decides that."""
     full_feedback: str

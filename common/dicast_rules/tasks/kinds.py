@@ -5,9 +5,10 @@ from dicast.v1.submission_pb2 import RUN_KIND_VALIDATION, RunKind
 from dicast_rules.tasks.contract import TaskKind
 from dicast_rules.tasks.function import FUNCTION
 from dicast_rules.tasks.program import PROGRAM
+from dicast_rules.tasks.query import QUERY
 from dicast_rules.tasks.workbook import WORKBOOK
 
-TASK_KINDS = (PROGRAM, FUNCTION, WORKBOOK)
+TASK_KINDS = (PROGRAM, FUNCTION, QUERY, WORKBOOK)
 BY_PROBLEM_KIND = {task.problem_kind: task for task in TASK_KINDS}
 
 
@@ -30,5 +31,5 @@ def kind_in_words(kind: ProblemKind.ValueType) -> str:
     return ProblemKind.Name(specified(kind)).removeprefix("PROBLEM_KIND_").lower()
 
 
-KINDS_WITH_TESTS = {kind_in_words(task.problem_kind): task.problem_kind for task in (PROGRAM, FUNCTION)}
+KINDS_WITH_TESTS = {kind_in_words(task.problem_kind): task.problem_kind for task in (PROGRAM, FUNCTION, QUERY)}
 """By name, the kinds that a package can hold and that `dicast judge` can judge."""

@@ -15,6 +15,7 @@ from dicast_rules import exchanges
 from dicast_rules.text_fields import checked_line
 from dicast_rules.versions.fields import CONTENT_FIELDS, SETTINGS, Line, Number, Setting
 from dicast_rules.versions.program_checks import check_file_names, check_programs
+from dicast_rules.versions.running_checks import check_stream_file
 
 LONGEST_TITLE = 200
 LONGEST_GROUP_NAME = 100
@@ -38,8 +39,10 @@ CHECKS: dict[str, Callable[[Version], None]] = {
     "groups": lambda version: check_groups(version.groups),
     "languages": lambda version: check_languages(version.languages),
     "time_rule": lambda version: check_time_rule(version.time_rule),
+    "input_file": lambda version: check_stream_file(version.input_file, "input_file"),
+    "output_file": lambda version: check_stream_file(version.output_file, "output_file"),
 }
-"""The check of each field that is not among the SETTINGS."""
+"""The check of each field that needs more than its row in SETTINGS gives."""
 
 
 def check_fields(version: Version, fields: Sequence[str]) -> None:

@@ -17,6 +17,8 @@ class Setting:
     """What the command line says of it."""
     label: str = ""
     """What the grading page calls it. Without a label, it is not on that page."""
+    placeholder: str = ""
+    """What that page shows while it is not set."""
 
     @property
     def words(self) -> str:
@@ -58,12 +60,47 @@ SETTINGS: tuple[Line | Number | Switch, ...] = (
         help="Whether later tests are run after one fails.",
     ),
     Switch(
+        field="any_order",
+        opposite="in-order",
+        label="Lines or rows may come in any order",
+        help="Whether an output's lines may come in any order.",
+    ),
+    Switch(
         field="ignore_prompts",
         opposite="count-prompts",
         label="Ignore the prompts of Python's input()",
         help="Whether what Python's input() prints is left out of the output.",
     ),
-    Number(field="output_limit_mb", highest=2048, unit="MB", label="Output limit", help="0 is automatic."),
+    Number(
+        field="output_limit_mb",
+        highest=2048,
+        unit="MB",
+        label="Output limit",
+        placeholder="Automatic",
+        help="0 is automatic.",
+    ),
+    Line(
+        field="input_file",
+        longest=60,
+        label="Input file",
+        placeholder="Standard input",
+        help="The file that solutions read, such as input.txt. Empty is standard input.",
+    ),
+    Line(
+        field="output_file",
+        longest=60,
+        label="Output file",
+        placeholder="Standard output",
+        help="The file that they write. Empty is standard output.",
+    ),
+    Number(
+        field="max_passes",
+        highest=100,
+        unit="passes",
+        label="Most passes on a test",
+        placeholder="1",
+        help="How often the checker or interactor may have a solution run on one test.",
+    ),
 )
 
 DERIVED_FIELDS = ("number", "draft", "publish_time", "test_count", "revision", "interactive")

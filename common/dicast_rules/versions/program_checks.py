@@ -8,7 +8,7 @@ from dicast.errors import Invalid, Reason, quoted
 from dicast.v1 import program_pb2 as api
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, Verdict
 from dicast.v1.program_pb2 import Expectation, Program, ProgramRole
-from dicast_rules.expectations import REJECTED
+from dicast_rules.expectations import EXPECTATIONS, REJECTED
 from dicast_rules.text_fields import CONTROL_CHARACTER, checked_line
 
 JUDGES = (api.PROGRAM_ROLE_CHECKER, api.PROGRAM_ROLE_INTERACTOR)
@@ -86,6 +86,8 @@ def is_plain_file_name(name: str) -> bool:
 
 def check_typed_expectation(expected: Expectation) -> None:
     """Refuses an editor's slip. A package's rules may add up to a range that is empty, which verification reports."""
+    if expected == EXPECTATIONS["compile-error"]:
+        return
     if not {*expected.permitted, *expected.required} <= {VERDICT_ACCEPTED, *REJECTED}:
         raise Invalid("Only the verdicts that a test can get can be expected.", "expectation")
     if max(len(expected.permitted), len(expected.required)) > len(Verdict.values()):

@@ -265,7 +265,25 @@ def package_in_words(report: PackageReport) -> list[str]:
         lines.append(f"It has {', '.join(parts)}.")
     if "checker" not in roles and "interactor" not in roles:
         lines.append(f"Outputs are compared {comparison_in_words(version)}.")
+    if running := running_in_words(version):
+        lines.append(running)
     return lines
+
+
+def running_in_words(version: Version) -> str:
+    """Says how solutions are run, where that is not the usual way."""
+    sentences = []
+    if version.input_file:
+        sentences.append(f"Solutions read {version.input_file}.")
+    if version.output_file:
+        sentences.append(f"Solutions write {version.output_file}.")
+    if version.max_passes > 1:
+        sentences.append(f"A test has up to {version.max_passes} passes.")
+    if version.any_order:
+        sentences.append("The lines of the output may come in any order.")
+    if version.ignore_prompts:
+        sentences.append("The prompts of Python's input() are not part of the output.")
+    return " ".join(sentences)
 
 
 def changes_in_words(comparison: Comparison) -> list[str]:

@@ -12,6 +12,7 @@ from dicast.v1.program_pb2 import (
     TimeRule,
     TokenRule,
 )
+from dicast_rules.expectations import EXPECTATIONS
 from tests.testfiles.packages.making import CURRENT, LEGACY, PNG, pairs
 
 CUSTOM = {"problem.yaml": "validation: custom\n"}
@@ -85,13 +86,12 @@ def test_tests_are_in_the_order_of_their_base_names(shelf):
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ({"problem.yaml": f"{CURRENT}type: [interactive, multi-pass]"}, "multi-pass"),
+        ({"problem.yaml": f"{CURRENT}type: multi-pass"}, "several passes needs either a checker"),
         ({"problem.yaml": f"{CURRENT}type: submit-answer"}, "answer-only"),
         ({"problem.yaml": "problem_format_version: 2099-01"}, "problem_format_version"),
         ({"problem.yaml": f"{CURRENT}limits: {{time_limit: 30}}"}, "0.1 to 20 s"),
         ({"problem.yaml": "limits: {memory: 8192}"}, "16 to 4096"),
         ({"problem.yaml": "limits: {code: 1}"}, "1 KB"),
-        ({"problem.yaml": f"{CURRENT}allow_file_writing: true"}, "allow_file_writing"),
         ({"problem.yaml": f"{CURRENT}languages: [cobol]"}, "languages"),
         ({"problem.yaml": "validator_flags: float_tolerance"}, "float_tolerance"),
         ({"problem.yaml": "type: scoring\ngrading: {objective: min}"}, "minimised"),
@@ -112,6 +112,31 @@ def test_tests_are_in_the_order_of_their_base_names(shelf):
 )
 def test_what_would_change_a_verdict_is_refused_by_name(shelf, files, words):
     assert words in shelf.refusal(LEGACY | files)
+
+
+@pytest.mark.parametrize(
+    ("settings", "passes"),
+    [
+        (f"{CURRENT}type: [interactive, multi-pass]", 2),
+        (f"{CURRENT}type: multi-pass\nlimits: {{validation_passes: 5}}", 5),
+        ("validation: custom multi-pass", 2),
+        (f"{CURRENT}allow_file_writing: true", 0),
+    ],
+)
+def test_passes_carry_over(shelf, settings, passes):
+    assert shelf.version(LEGACY | {"problem.yaml": settings, "output_validators/a.py": ""}).max_passes == passes
+
+
+@pytest.mark.parametrize("settings", ["name: Sum", "type: scoring", f"{CURRENT}type: scoring"])
+def test_a_package_with_only_samples_imports_and_says_so(shelf, settings):
+    report = shelf.read(LEGACY | {"problem.yaml": settings, "data/secret/1.in": None, "data/secret/1.ans": None})
+    assert [(test.sample, test.points) for test in report.version.tests] == [(True, 0)]
+    assert "it has only samples" in str(report.converted)
+
+
+def test_a_solution_in_compile_error_is_expected_not_to_compile(shelf):
+    version = shelf.version(LEGACY | {"submissions/compile_error/a.py": "("})
+    assert version.programs[-1].expectation == EXPECTATIONS["compile-error"]
 
 
 def test_flags_of_the_default_validator_become_the_token_rule(shelf):

@@ -16,6 +16,11 @@ def changed(old, new):
     return POLYGON | {"problem.xml": XML.replace(old, new)}
 
 
+def test_named_files_carry_over(shelf):
+    version = shelf.version(changed('input-file="" output-file=""', 'input-file="sum.in" output-file="stdout"'))
+    assert (version.input_file, version.output_file) == ("sum.in", "")
+
+
 def test_a_full_package_carries_over(shelf):
     report = shelf.read(POLYGON)
     version = report.version
@@ -89,7 +94,7 @@ def test_a_grader_is_included(shelf):
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        (changed('input-file=""', 'input-file="input.txt"'), "input.txt"),
+        (changed('input-file=""', 'input-file="../input.txt"'), "no folder"),
         (changed("<judging ", '<judging run-count="2" '), "multi-pass"),
         (changed("<assets>", '<tags><tag value="output-only"/></tags><assets>'), "answer-only"),
         (changed('check.cpp" type="cpp.g++17', 'check.cpp" type="python.2'), "python.2"),

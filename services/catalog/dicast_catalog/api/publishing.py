@@ -14,6 +14,7 @@ from dicast_catalog.tasks.kinds import task_of
 from dicast_catalog.verification import store as verification_store
 from dicast_catalog.verification.methods import Verifications
 from dicast_rules.manifests import manifest_of
+from dicast_rules.versions.running_checks import check_can_be_run
 from dicast_rules.wording.words import audience
 from dicast_server.blobs import Blobs
 
@@ -59,10 +60,8 @@ class PublishableProblems(Problems):
 
 async def check_can_be_published(sql: Sql, problem: Problem, version: Version) -> None:
     version_rules.check_publishable(problem, version)
-    task = task_of(problem.kind)
-    for program in version.programs:
-        task.check_program(program)
-    if task.shared.has_languages:
+    check_can_be_run(problem.kind, version)
+    if task_of(problem.kind).shared.has_languages:
         language_rules.check_can_be_solved(problem.kind, version, await version_store.known_languages(sql))
 
 

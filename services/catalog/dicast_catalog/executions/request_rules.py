@@ -11,6 +11,7 @@ from dicast.errors import Forbidden, Invalid, NotReady, quoted
 from dicast.limits import MAX_EXECUTION_BYTES, too_large
 from dicast.v1.execution_pb2 import CALLBACK_FORMAT_JUDGE0, Case, Checker, ExecuteRequest, InlineFile
 from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import PROBLEM_KIND_PROGRAM
 from dicast.v1.program_pb2 import PROTOCOL_TESTLIB, Protocol
 from dicast.v1.user_pb2 import ROLE_STUDENT
 from dicast_catalog.accounts.rules import Caller
@@ -28,7 +29,7 @@ from dicast_rules.executions import (
     MAX_WALL_TIME_LIMIT_MS,
     default_wall_time_limit_ms,
 )
-from dicast_rules.languages import choose_language
+from dicast_rules.languages import choose_solutions_language
 from dicast_rules.text_fields import CONTROL_CHARACTER
 from dicast_rules.versions.checks import check_token_rule
 from dicast_rules.versions.program_checks import is_plain_file_name
@@ -240,7 +241,9 @@ def choose_languages(request: ExecuteRequest, offered: Sequence[Language]) -> No
     if offered and request.source and not request.language:
         choices = ", ".join(each.id for each in offered)
         raise Invalid(f"Say which language the source is in: one of {choices}.", "language")
-    language = choose_language(offered, request.language, request.files[0].name if request.files else "")
+    language = choose_solutions_language(
+        PROBLEM_KIND_PROGRAM, offered, request.language, request.files[0].name if request.files else ""
+    )
     request.language = language.id
     if request.memory_limit_mb > language.max_memory_limit_mb:
         raise NotReady(
@@ -253,6 +256,8 @@ def choose_languages(request: ExecuteRequest, offered: Sequence[Language]) -> No
     if request.HasField("checker"):
         checker = request.checker
         try:
-            checker.language = choose_language(offered, checker.language, checker.files[0].name).id
+            checker.language = choose_solutions_language(
+                PROBLEM_KIND_PROGRAM, offered, checker.language, checker.files[0].name
+            ).id
         except Invalid as error:
             raise Invalid(str(error), "checker.language") from None

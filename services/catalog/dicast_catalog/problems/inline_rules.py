@@ -18,7 +18,7 @@ from dicast_rules.manifests import with_role
 from dicast_rules.testsets import new_test
 from dicast_rules.versions.checks import check_memberships
 
-VERSION_FIELDS = ("title", "statement", "time_limit_ms", "memory_limit_mb", "tokens", "ignore_prompts")
+VERSION_FIELDS = ("title", "statement", "time_limit_ms", "memory_limit_mb", "tokens", "ignore_prompts", "any_order")
 """The request has these under the names that a version has."""
 
 

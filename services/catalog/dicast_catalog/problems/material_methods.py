@@ -34,7 +34,7 @@ class Materials:
         check_has(stored.problem, Feature.TESTS)
         kind = stored.problem.kind
         program = program_rules.checked_program(request.program, request.files, self._overview.languages, kind)
-        task_of(kind).check_program(program)
+        task_of(kind).shared.check_version(Version(programs=[program]))
         await self._blobs.write_all(file.content for file in request.files)
         async with access.editing(self._database, caller, request.problem, request.revision) as edit:
             program_rules.put_program(edit.draft, program)

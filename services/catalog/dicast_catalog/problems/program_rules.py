@@ -38,7 +38,11 @@ def checked_program(
         program.files.add(name=file.filename, digest=digest_of(file.content))
     if settings.role == api.PROGRAM_ROLE_SOLUTION:
         program.language = choose_solutions_language(kind, languages, settings.language, source.filename).id
-    elif settings.language or not is_included:
+    elif not is_included:
+        program.language = choose_solutions_language(
+            PROBLEM_KIND_PROGRAM, languages, settings.language, source.filename
+        ).id
+    elif settings.language:
         program.language = choose_language(languages, settings.language, source.filename).id
     if is_included:
         program.name = program.language or "default"

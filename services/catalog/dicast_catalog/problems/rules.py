@@ -73,7 +73,7 @@ def check_new(problem: Problem, caller: Caller) -> None:
         rule = "use up to 64 lower-case letters, digits, - and _, starting with a letter or digit"
         raise Invalid(f"{quoted(problem.slug)} cannot be a problem's slug: {rule}.", "slug")
     if problem.kind not in ProblemKind.values():
-        raise Invalid("A problem's kind is program, function or spreadsheet.", "kind")
+        raise Invalid("A problem's kind is program, function, sql or spreadsheet.", "kind")
     if problem.feedback:
         check_feedback(problem)
 

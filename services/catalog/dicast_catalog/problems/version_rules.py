@@ -52,6 +52,7 @@ def checked_values(problem: Problem, values: Version, fields: Sequence[str]) -> 
         check_has(problem, Feature.TESTS)
         checked.samples.extend(sample_rules.tidied_samples(values.samples))
     checks.check_fields(checked, fields)
+    task_of(problem.kind).shared.check_version(checked)
     if checked.groups:
         check_has(problem, Feature.GROUPS)
     return checked

@@ -6,7 +6,6 @@ import enum
 from dicast.errors import NotReady, quoted
 from dicast.v1.files_pb2 import File
 from dicast.v1.problem_pb2 import Problem
-from dicast.v1.program_pb2 import Program
 from dicast.v1.submission_pb2 import RUN_KIND_SAMPLES, RunKind
 from dicast_rules.tasks.contract import TaskKind as SharedKind
 
@@ -35,9 +34,6 @@ class TaskKind(abc.ABC):
     @abc.abstractmethod
     def check_solution(self, source: File, language: str, run: RunKind.ValueType) -> None:
         """Refuses what cannot be submitted, or tried in this kind of run. `language` is as the request has it."""
-
-    def check_program(self, program: Program) -> None:  # noqa: B027
-        """Refuses a checker, an interactor or another of the problem's own programs that this kind has no use for."""
 
     def refusal_of(self, problem: Problem, feature: Feature) -> NotReady:
         """Returns the refusal for an editor who asks for a feature that this kind lacks."""

@@ -92,6 +92,7 @@ templates.filters |= {
     "program_role": words.role_in_words,
     "verification": words.verification_in_words,
     "counted": words.counted,
+    "passes": exchanges.passes_of,
     "turns": exchanges.turns_of,
     "shown_exchange": exchanges.shown_exchange,
     "verdict": words.verdict_in_words,

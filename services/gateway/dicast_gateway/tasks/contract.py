@@ -45,6 +45,8 @@ class TaskKind:
     """Whether a solution is text, which its page shows."""
     input_noun: str = "input"
     """What a test's input is called."""
+    settings_left_out: tuple[str, ...] = ()
+    """The fields of a version that its grading page does not offer."""
     about_tests: str = ""
     """What students are told beside the statement, if the tests are not what they would take them for."""
 

@@ -11,5 +11,6 @@ FUNCTION = replace(
     label="Function task",
     handed_in="Functions or classes, in Python or JavaScript",
     input_noun="test code",
+    settings_left_out=("input_file", "output_file", "max_passes"),
     about_tests="A test is code that uses your functions. It shows what it prints, and each value that it gets.",
 )

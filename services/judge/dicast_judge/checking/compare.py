@@ -1,7 +1,9 @@
 """The line rule: outputs are equal when they differ only in CRLF, spaces and tabs at line ends, and empty lines."""
 
+import io
 import itertools
 import re
+from collections import Counter
 from typing import NamedTuple
 
 BLOCK_BYTES = 64 * 1024
@@ -44,6 +46,22 @@ def first_difference(expected: bytes, output: bytes) -> Difference | None:
     else:
         message = f"Line {line} is one more than expected."
     return Difference(message, line, expected_line)
+
+
+def first_unexpected_line(expected: bytes, output: bytes) -> Difference | None:
+    """Compares as `first_difference` does, but takes the lines in any order."""
+    output = with_plain_line_ends(output)
+    got = without_blanks(output)
+    wanted = Counter(io.BytesIO(without_blanks(with_plain_line_ends(expected))))
+    for index, line in enumerate(io.BytesIO(got)):
+        if not wanted[line]:
+            number = line_number(output, got, index)
+            fault = "comes once too often" if line in wanted else "is not among the expected lines"
+            return Difference(f"Line {number} {fault}.", number, 0)
+        wanted[line] -= 1
+    if not wanted.total():
+        return None
+    return Difference("Some of the expected lines are missing." if got else "The program printed nothing.", 0, 0)
 
 
 def with_plain_line_ends(text: bytes) -> bytes:

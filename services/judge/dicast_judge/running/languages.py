@@ -45,6 +45,7 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     source: Annotated[str, Meta(pattern=r"\A\w[\w.-]*\Z")]
     run: Command
     self_test: str
+    self_test_input: str = "40 2\n"
     compile: list[str] = []
     like: str = ""
     enabled: bool = True
@@ -64,6 +65,7 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     out_of_memory: str = ""
     prints_marks: bool = False
     caller: str = ""
+    only_for_sql_tasks: bool = False
     no_prompts_file: Annotated[str, Meta(pattern=r"\A(\.?\w[\w.-]*)?\Z")] = ""
     warm: bool = False
     compiles_in_run: bool = False

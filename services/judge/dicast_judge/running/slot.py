@@ -236,7 +236,7 @@ class Slot:
                 built, message = self.compile(toolchain, Sources(toolchain.entry.self_test.encode()))
             if built:
                 limits = run_limits(10_000, min(DEFAULT_MEMORY_LIMIT_MB, self.memory.total // MB), MB)
-                outcome = self.run(self.solutions, built.launch(limits), b"40 2\n")
+                outcome = self.run(self.solutions, built.launch(limits), toolchain.entry.self_test_input.encode())
                 if not outcome.exceeded and not outcome.exit_code and outcome.stdout.split() == [b"42"]:
                     return built
                 message = f"{limit_in_words(outcome, limits)} {preview(outcome.stderr or outcome.stdout)}"

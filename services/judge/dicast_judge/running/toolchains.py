@@ -85,6 +85,7 @@ def language_of(entry: Entry) -> Language:
         extra_memory_mb=entry.extra_memory_mb,
         takes_compiler_arguments=ARGUMENTS in entry.compile,
         takes_function_tasks=bool(entry.caller),
+        only_for_sql_tasks=entry.only_for_sql_tasks,
     )
 
 

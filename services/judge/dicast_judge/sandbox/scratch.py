@@ -16,6 +16,9 @@ from dicast_judge.sandbox.confinement import PROGRAM_FOLDER, SCRATCH_FOLDER
 ORIGINALS = ".originals"
 """The folder, within the program's, that the working files are copied from."""
 MAX_FOLDER_DEPTH = 16
+EVERY_FILE = "/"
+"""Among the names of files to fetch, it stands for all."""
+MAX_LISTED_FILES = 100
 # IN_MODIFY, IN_ATTRIB, IN_CLOSE_WRITE, IN_MOVED_FROM, IN_MOVED_TO, IN_CREATE and IN_DELETE.
 ANY_CHANGE = 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x100 | 0x200
 IN_ONESHOT = 1 << 31
@@ -82,6 +85,12 @@ class Scratch:
         self.as_left = os.stat(SCRATCH_FOLDER)
         take_events(watcher)
         self.is_watched = start_watching(watcher)
+
+
+def listed_files() -> list[str]:
+    """Returns the names of what a program has left. One more than MAX_LISTED_FILES tells that there are too many."""
+    paths = [f"{folder}/{name}" for folder, _, names in os.walk(SCRATCH_FOLDER) for name in names]
+    return [path.removeprefix(f"{SCRATCH_FOLDER}/") for path in paths[: MAX_LISTED_FILES + 1]]
 
 
 def open_plain_file(name: str) -> int | None:

@@ -15,7 +15,7 @@ import time
 
 from dicast_judge.sandbox import confinement, usage
 from dicast_judge.sandbox.messages import Reply, Request, Setup
-from dicast_judge.sandbox.scratch import Scratch, open_plain_file
+from dicast_judge.sandbox.scratch import EVERY_FILE, Scratch, listed_files, open_plain_file
 from dicast_judge.sandbox.shares import largest_part
 from dicast_judge.sandbox.starting import ColdStarter
 from dicast_judge.sandbox.waiting import Ledger
@@ -281,7 +281,8 @@ class Run:
 
     def fetch(self, names: tuple[str, ...], room_bytes: int) -> list[tuple[str, int, int, bool]]:
         """Appends scratch files to the output file. Returns what a reply's `kept` says of them."""
-        files = {name: file for name in names if (file := open_plain_file(name)) is not None}
+        wanted = listed_files() if EVERY_FILE in names else names
+        files = {name: file for name in wanted if (file := open_plain_file(name)) is not None}
         sizes = {name: os.fstat(file).st_size for name, file in files.items()}
         most = largest_part(list(sizes.values()), room_bytes)
         kept = []

@@ -1,5 +1,6 @@
 """Batch tasks: the solution reads a test's input and ends, and then what it printed is checked."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from dicast.internal.v1.job_pb2 import TASK_KEEP_OUTPUTS
@@ -8,10 +9,7 @@ from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult
 from dicast.v1.test_pb2 import Test
 from dicast_judge.running.slot import Slot
 from dicast_judge.sandbox.launches import Limits, Outcome
-from dicast_judge.tasks.building import compile_examiners, compile_solution
-from dicast_judge.tasks.contract import JobInputs, Machine, PreparedTask
-from dicast_judge.tasks.program import ProgramTask
-from dicast_judge.tasks.prompts import PromptingTask, may_prompt, without_prompts
+from dicast_judge.tasks.program import Pass, ProgramTask
 
 UNJUDGED_OUTPUT_BYTES = 64 * KB
 
@@ -20,16 +18,6 @@ class Run(NamedTuple):
     result: TestResult
     """Its verdict says only how the solution ended."""
     output: bytes
-
-
-def prepare(inputs: JobInputs, machine: Machine) -> PreparedTask:
-    solution = compile_solution(inputs, machine)
-    examiners = compile_examiners(inputs, machine)
-    task = BatchTask(inputs, solution, examiners)
-    if not may_prompt(solution.built):
-        return task
-    quiet_solution = solution._replace(built=without_prompts(solution.built))
-    return PromptingTask(task, BatchTask(inputs, quiet_solution, examiners))
 
 
 class BatchTask(ProgramTask):
@@ -48,6 +36,14 @@ class BatchTask(ProgramTask):
         if keeps_output and self.write_blob:
             result.whole_output.CopyFrom(self.write_blob(output))
         return result
+
+    def run_pass(self, slot: Slot, test: Test, pass_input: bytes, feedback: Mapping[str, bytes]) -> Pass:
+        result, output = self.run_solution(slot, test, pass_input)
+        if result.verdict != VERDICT_ACCEPTED:
+            return Pass(result)
+        ruling, left = self.ask_checker(slot, test, pass_input, self.read_blob(test.output), output, feedback)
+        result.MergeFrom(ruling)
+        return Pass(result, left)
 
     def run_solution(self, slot: Slot, test: Test, test_input: bytes) -> Run:
         limits = self.limits_for(test)

@@ -19,7 +19,6 @@ from typing import NamedTuple
 from dicast.limits import PREVIEW_BYTES
 from dicast.v1 import judging_pb2 as verdicts
 from dicast.v1.judging_pb2 import TestResult
-from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR
 from dicast.v1.test_pb2 import Test
 from dicast_judge.running.slot import Built, Slot, Sources
 from dicast_judge.tasks.batch import BatchTask, Run
@@ -45,8 +44,6 @@ def prepare(inputs: JobInputs, machine: Machine) -> PreparedTask:
     solution = compile_with_included(inputs, machine)
     called = with_caller(solution.built, machine)
     examiners = compile_examiners(inputs, machine)
-    if PROGRAM_ROLE_INTERACTOR in examiners:
-        raise BrokenProblem("A function task cannot have an interactor.")
     return FunctionTask(inputs, solution._replace(built=called), examiners)
 
 
@@ -89,7 +86,7 @@ class FunctionTask(BatchTask):
 
     def check_output(self, slot: Slot, test: Test, test_input: bytes, expected: bytes, output: bytes) -> TestResult:
         ruling = super().check_output(slot, test, test_input, expected, output)
-        if ruling.verdict == verdicts.VERDICT_WRONG_ANSWER and not self.checker:
+        if ruling.verdict == verdicts.VERDICT_WRONG_ANSWER and not self.checker and not self.manifest.any_order:
             ruling.message = mismatch_in_words(test_input, expected, output, ruling) or ruling.message
         return ruling
 

@@ -1,5 +1,7 @@
 """Interactive tasks: the solution talks with the problem's interactor, which rules on it."""
 
+from collections.abc import Mapping
+
 from dicast.internal.v1.job_pb2 import TASK_RECORD
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, TestResult
 from dicast.v1.program_pb2 import PROGRAM_ROLE_INTERACTOR, PROTOCOL_KATTIS
@@ -9,20 +11,12 @@ from dicast_judge.running.slot import Slot
 from dicast_judge.sandbox import spawner
 from dicast_judge.sandbox.exchange import RECORD_BYTES, Exchange
 from dicast_judge.sandbox.launches import Launch, Limits, Outcome
-from dicast_judge.tasks.building import compile_examiners, compile_solution
-from dicast_judge.tasks.contract import JobInputs, Machine, PreparedTask
 from dicast_judge.tasks.examiners import Examiner
-from dicast_judge.tasks.program import ProgramTask
+from dicast_judge.tasks.program import Pass, ProgramTask
 from dicast_rules import exchanges
 
 HARMLESS_RELAYED_PIECES = 20
 """Recording so few cannot use up the spare second of a wall-time limit."""
-
-
-def prepare(inputs: JobInputs, machine: Machine) -> PreparedTask:
-    solution = compile_solution(inputs, machine)
-    examiners = compile_examiners(inputs, machine)
-    return InteractiveTask(inputs, solution, examiners)
 
 
 class InteractiveTask(ProgramTask):
@@ -32,11 +26,13 @@ class InteractiveTask(ProgramTask):
 
     def run_test(self, slot: Slot, number: int) -> TestResult:
         test = self.manifest.tests[number - 1]
-        test_input = self.read_blob(test.input)
+        return self.run_pass(slot, test, self.read_blob(test.input), feedback=None).result
+
+    def run_pass(self, slot: Slot, test: Test, pass_input: bytes, feedback: Mapping[str, bytes] | None) -> Pass:
         answer = self.read_blob(test.output)
         limits = self.limits_for(test)
-        call = protocols.call_of(self.interactor.program, test_input, answer, b"", test.checker_arguments)
-        interactor_launch = self.interactor.launch(slot, call)
+        call = protocols.call_of(self.interactor.program, pass_input, answer, b"", test.checker_arguments)
+        interactor_launch = self.interactor.launch(slot, call, feedback)
         exchange = self._converse(slot, test, limits, interactor_launch)
 
         result = self.result_of_run(exchange.solution, limits)
@@ -48,12 +44,12 @@ class InteractiveTask(ProgramTask):
         if ruling.verdict != VERDICT_ACCEPTED and exchange.interactor_decided:
             result.ClearField("message")
         elif result.verdict != VERDICT_ACCEPTED:
-            return result
+            return Pass(result)
         elif ruling.fraction == 1 and self._checks_interactors_output():
             output = exchange.interactor.kept.get(protocols.TESTLIB_OUTPUT, b"")
-            ruling = self.check_output(slot, test, test_input, answer, output)
+            ruling = self.check_output(slot, test, pass_input, answer, output)
         result.MergeFrom(ruling)
-        return result
+        return Pass(result, exchange.interactor.kept)
 
     def _converse(self, slot: Slot, test: Test, limits: Limits, interactor: Launch) -> Exchange:
         """Runs both programs, and again if the solution may have run out of time through no fault of its own."""

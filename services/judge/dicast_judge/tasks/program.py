@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from dicast.internal.v1.job_pb2 import TASK_VERIFY
 from dicast.limits import KB, MB, PREVIEW_BYTES
@@ -10,7 +11,7 @@ from dicast.v1.judging_pb2 import VERDICT_JUDGE_ERROR, VERDICT_RUNTIME_ERROR, VE
 from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, ProgramRole
 from dicast.v1.test_pb2 import Test
 from dicast_judge.checking import protocols
-from dicast_judge.checking.compare import first_difference
+from dicast_judge.checking.compare import first_difference, first_unexpected_line
 from dicast_judge.checking.tokens import first_token_difference
 from dicast_judge.running.endings import ending_of
 from dicast_judge.running.slot import Built, Slot, run_limits
@@ -23,6 +24,15 @@ from dicast_rules.previews import preview
 from dicast_rules.scoring import limits_of, output_limit_of, worths
 
 LEADING_BYTE_ORDER_MARKS = re.compile(rb"\A(?:\xef\xbb\xbf)+")
+CHECKING_FAILED = "The problem's own checking failed, which says nothing about the solution."
+
+
+class Pass(NamedTuple):
+    """One run of the solution, once it is judged."""
+
+    result: TestResult
+    feedback: Mapping[str, bytes] = {}
+    """The files that the checker or interactor left, if it had the last word."""
 
 
 class ProgramTask(PreparedTask):
@@ -92,23 +102,37 @@ class ProgramTask(PreparedTask):
     def check_output(self, slot: Slot, test: Test, test_input: bytes, expected: bytes, output: bytes) -> TestResult:
         """Returns the fields to merge into the run's result, from the checker, the token rule or the line rule."""
         if self.checker is not None:
-            call = protocols.call_of(self.checker.program, test_input, expected, output, test.checker_arguments)
-            launch = self.checker.launch(slot, call)
-            outcome = slot.run(slot.examiners, launch, call.stdin)
-            return self.ruling_of(self.checker, outcome, launch.limits, test)
+            return self.ask_checker(slot, test, test_input, expected, output).result
         if self.manifest.HasField("tokens"):
             difference = first_token_difference(expected, output, self.manifest.tokens)
+        elif self.manifest.any_order:
+            difference = first_unexpected_line(expected, output)
         else:
             difference = first_difference(expected, output)
         if difference:
             return TestResult(verdict=VERDICT_WRONG_ANSWER, **difference._asdict())
         return TestResult(fraction=1)
 
+    def ask_checker(
+        self,
+        slot: Slot,
+        test: Test,
+        test_input: bytes,
+        expected: bytes,
+        output: bytes,
+        feedback: Mapping[str, bytes] | None = None,
+    ) -> Pass:
+        checker = self.examiners[PROGRAM_ROLE_CHECKER]
+        call = protocols.call_of(checker.program, test_input, expected, output, test.checker_arguments)
+        launch = checker.launch(slot, call, feedback)
+        outcome = slot.run(slot.examiners, launch, call.stdin)
+        return Pass(self.ruling_of(checker, outcome, launch.limits, test), outcome.kept)
+
     def ruling_of(self, examiner: Examiner, outcome: Outcome, limits: Limits, test: Test) -> TestResult:
         worth = float(self._worths[test.number - 1])
         ruling = protocols.ruling_of(examiner.program, outcome, limits, worth)
         if ruling.verdict == VERDICT_JUDGE_ERROR:
-            ruling.message = "The problem's own checking failed, which says nothing about the solution."
+            ruling.message = CHECKING_FAILED
         return ruling
 
 

@@ -31,7 +31,7 @@ def read_package(source: Path, keep: Callable[[bytes], Digest], keep_large: Keep
     except Refused as refusal:
         return PackageReport(errors=[str(refusal)])
     package.note_conversion(sorted(package.converted), "CRLF became LF, and a byte-order mark was removed")
-    errors = package.errors or faults_in(package.version)
+    errors = package.errors or faults_in(package.kind, package.version)
     return PackageReport(
         format=package.format,
         kind=package.kind,

@@ -3,11 +3,13 @@
 from dicast import limits
 from dicast.errors import Invalid, quoted
 from dicast.v1.files_pb2 import Digest
+from dicast.v1.problem_pb2 import ProblemKind
 from dicast.v1.version_pb2 import Sample, Version
 from dicast_rules import exchanges
 from dicast_rules.digests import digest_of
 from dicast_rules.line_ends import as_tests_are_stored
 from dicast_rules.versions import checks
+from dicast_rules.versions.running_checks import check_can_be_run
 from dicast_testfiles.packages.findings import Refused, unsupported
 
 MAX_ARGUMENTS_BYTES = limits.MB
@@ -39,8 +41,12 @@ def digests_in(version: Version) -> list[Digest]:
     return digests
 
 
-def faults_in(version: Version) -> list[str]:
+def faults_in(kind: ProblemKind.ValueType, version: Version) -> list[str]:
     faults = checks.faults_in(version)
+    try:
+        check_can_be_run(kind, version)
+    except Invalid as fault:
+        faults.append(str(fault))
     if not version.tests:
         faults.append("It has no tests.")
     if not are_samples_first_tests(version):

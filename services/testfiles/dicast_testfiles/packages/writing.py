@@ -41,7 +41,7 @@ def package_files(
     if all(test.sample for test in version.tests):
         raise NotReady(f"{quoted(slug)} has no hidden tests, and a package needs one. Add some first.")
     try:
-        if faults := faults_in(version):
+        if faults := faults_in(kind, version):
             raise Refused(faults[0])
         layout = layout_of(slug, version, read, outcomes)
         sidecar = sidecar_for(version, layout, read)

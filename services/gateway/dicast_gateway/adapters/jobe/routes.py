@@ -27,7 +27,7 @@ class Upload(Struct):
 
 
 async def list_languages(api: AsyncClient, _: Request) -> Response:
-    languages = await api.list_languages()
+    languages = [each for each in await api.list_languages() if not each.only_for_sql_tasks]
     return json_reply([(JOBE_IDS.get(each.id, each.id), version_of(each)) for each in languages])
 
 

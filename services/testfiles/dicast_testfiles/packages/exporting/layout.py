@@ -73,6 +73,8 @@ def metadata_of(slug: str, version: Version, scored: bool) -> dict[str, Any]:
     kinds = ["scoring" if scored else "pass-fail"]
     if programs_of(version, PROGRAM_ROLE_INTERACTOR):
         kinds.append("interactive")
+    if version.max_passes > 1:
+        kinds.append("multi-pass")
     metadata = {
         "problem_format_version": "2023-07-draft",
         "type": kinds if len(kinds) > 1 else kinds[0],
@@ -103,6 +105,7 @@ def limits_of(version: Version) -> dict[str, Any]:
         "output": version.output_limit_mb or max(16, *(math.ceil(2 * test.output.size / MB) for test in tests)),
         "code": MAX_SOURCE_BYTES // KB,
         "validation_time": math.ceil(max((each.time_limit_ms for each in judges), default=0) / 1000),
+        "validation_passes": version.max_passes if version.max_passes > 1 else 0,
         "validation_memory": max((each.memory_limit_mb for each in judges), default=0),
     }
     return {key: value for key, value in limits.items() if value}

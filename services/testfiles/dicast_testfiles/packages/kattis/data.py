@@ -74,8 +74,8 @@ class DataReader:
         data = self._folder("data", Fields("problem.yaml", older_settings))
         package.leave_out(self._outside, "solutions are judged only on data/sample and data/secret")
         package.leave_out(self._others, "dicast keeps only a test's input and answer")
-        if not any(test.label.startswith("secret/") for test in data.tests) and not package.errors:
-            raise Refused('"data/secret" has no tests. Generate them first, or add pairs such as 1.in and 1.ans.')
+        if not data.tests and not package.errors:
+            raise Refused('"data" has no tests. Generate them first, or add pairs such as secret/1.in and 1.ans.')
         return data
 
     def _folder(self, path: str, above: Fields) -> Folder:

@@ -20,9 +20,10 @@ TYPES = ("pass-fail", "scoring", "interactive", "multi-pass", "submit-answer")
 USED = """problem_format_version type name uuid author credits source source_url license rights_owner limits validation
     validator_flags grading scoring languages allow_file_writing constants"""
 USED_LIMITS = """time_limit time_multiplier time_safety_margin time_multipliers time_resolution memory output code
-    validation_time validation_memory"""
+    validation_time validation_memory validation_passes"""
 PENDING_MS = 20_000
 DEFAULT_MEMORY_MB = 2048
+DEFAULT_PASSES = 2
 TIGHT_CODE_KB = 64
 MAX_CONSTANT = 1000
 CONSTANT = re.compile(rb"\{\{(\w{1,100}(?:\.\w{1,100})?)\}\}")
@@ -64,7 +65,7 @@ def read_metadata(package: Package) -> Metadata:
         raise unsupported(YAML, f"problems of the type {quoted(unknown[0])}")
     kinds = fields.words("type") + fields.words("validation")
     if "multi-pass" in kinds:
-        raise unsupported(YAML, "multi-pass problems")
+        package.version.max_passes = round(fields.part("limits").number("validation_passes", DEFAULT_PASSES, 2))
     if "submit-answer" in kinds:
         raise unsupported(YAML, "answer-only (submit-answer) problems")
     fields.leave_out_others(package, USED.split())
@@ -107,8 +108,6 @@ def read_limits(package: Package, metadata: Metadata) -> None:
         raise unsupported(YAML, f"limiting solutions to {code:g} KB", "Remove `code` if the problem can do without.")
     if code != MAX_SOURCE_BYTES / KB:
         package.leave_out("limits.code", "every solution may have 256 KB")
-    if metadata.fields.is_true("allow_file_writing"):
-        raise unsupported(YAML, "allow_file_writing", "Solutions can write only in /tmp: remove it if that will do.")
 
 
 def default_time_factors(legacy: bool, has_time_limit: bool) -> tuple[float, float]:

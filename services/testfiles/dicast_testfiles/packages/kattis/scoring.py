@@ -16,7 +16,9 @@ def read_scoring(package: Package, metadata: Metadata, data: Folder, checker_sco
     keys = {key for folder in data.walk() for key in folder.own.values}
     for folder in data.walk():
         check_default_grader(folder)
-    if not metadata.scoring:
+    if not any(test.label.startswith("secret/") for test in data.tests):
+        package.note_conversion("data", "it has only samples, which earn no points, so add hidden tests to the draft")
+    elif not metadata.scoring:
         for folder in data.walk():
             if is_lenient(folder) or "ignore_sample" in folder.settings.words("grader_flags"):
                 raise unsupported(folder.settings.path, "grader_flags that accept a solution which fails a test")

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from dicast.v1 import judging_pb2 as judging
 from dicast.v1.program_pb2 import PROGRAM_ROLE_SOLUTION, Expectation, Program
+from dicast_rules.expectations import EXPECTATIONS
 from dicast_testfiles.packages.fields import Fields, number_in, parse_yaml
 from dicast_testfiles.packages.findings import unsupported
 from dicast_testfiles.packages.kattis.metadata import Metadata
@@ -41,6 +42,7 @@ LEGACY_FOLDERS = FOLDERS | {
     "time_limit_exceeded": {"permitted": "AC WA TLE", "required": "TLE"},
     "run_time_error": {"required": "RTE"},
 }
+COMPILE_ERROR_FOLDERS = ("compile_error", "compiler_error")
 TAG = re.compile(rb"@EXPECTED_RESULTS@:([^\n]{0,200})", re.IGNORECASE)
 TAG_WORDS = {
     "AC": "ACCEPTED|CORRECT",
@@ -88,6 +90,8 @@ def add_solution(package: Package, metadata: Metadata, name: str, matching: dict
     expectation.partial = folder == "partially_accepted" and metadata.scoring
     if metadata.legacy and folder not in ("accepted", "time_limit_exceeded"):
         expectation.ignore_time = True
+    if folder in COMPILE_ERROR_FOLDERS:
+        expectation = EXPECTATIONS["compile-error"]
     program = Program(role=PROGRAM_ROLE_SOLUTION, name=name, language=language, expectation=expectation)
     add_program(package, path, program, files)
 

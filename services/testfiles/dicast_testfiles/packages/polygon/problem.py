@@ -3,7 +3,6 @@
 import re
 from xml.etree.ElementTree import Element
 
-from dicast.errors import quoted
 from dicast.limits import MAX_PROGRAM_BYTES, MB
 from dicast.v1.program_pb2 import TimeRule
 from dicast_testfiles.packages.findings import Refused, unsupported
@@ -28,6 +27,8 @@ def read_polygon(package: Package) -> None:
     interactive = problem.find("assets/interactor") is not None
     with package.attempt():
         check_kind(problem)
+    package.version.input_file = named_file(problem, "input-file", "stdin")
+    package.version.output_file = named_file(problem, "output-file", "stdout")
     element = main_testset(package, problem)
     with package.attempt():
         milliseconds = number(element.findtext("time-limit"), "time-limit")
@@ -67,15 +68,19 @@ def tell_checker_of_groups(package: Package, problem: Element, testset: Testset,
 
 def check_kind(problem: Element) -> None:
     for judging in problem.findall("judging"):
-        for key, stream in (("input-file", "stdin"), ("output-file", "stdout")):
-            if (name := judging.get(key, "")) not in ("", stream):
-                raise unsupported(XML, f"solutions that use the file {quoted(name)}", f"Set it to {stream} in Polygon.")
         if judging.get("run-count", "1") != "1" or len(problem.findall("assets/interactor/runs/run")) > 1:
-            raise unsupported(XML, "multi-pass problems, which run a solution more than once")
+            raise unsupported(XML, "Polygon's multi-pass problems, which run a solution more than once")
     if any(each.get("value") == "output-only" for each in problem.findall("tags/tag")):
         raise unsupported(XML, "answer-only (output-only) problems")
     if problem.find("assets/scorer") is not None:
         raise unsupported(XML, "a scorer, which works out the total", "Use groups and points.")
+
+
+def named_file(problem: Element, key: str, stream: str) -> str:
+    """Returns the name of the file that solutions use in place of the stream, or "" if there is none."""
+    judging = problem.find("judging")
+    name = "" if judging is None else judging.get(key, "")
+    return "" if name == stream else name
 
 
 def main_testset(package: Package, problem: Element) -> Element:

@@ -1,0 +1,1 @@
+SELECT reader, count(*) FROM loans GROUP BY reader HAVING count(*) > 1;
