@@ -4,6 +4,7 @@ import pytest
 
 from dicast.errors import NotFound, NotReady
 from dicast.v1.contest_pb2 import CONTEST_RULE_ICPC
+from dicast.v1.problem_pb2 import PROBLEM_KIND_FUNCTION
 from tests.contests.playing import solve
 from tests.running import at
 
@@ -42,6 +43,19 @@ def test_a_contest_keeps_a_language_for_each_problem_that_is_not_withdrawn(set_u
     c.jury.update_contest(c.slug, languages=["python"])
     with pytest.raises(NotReady, match=NOBODY):
         c.jury.put_contest_problem(c.slug, "A", withdrawn=False)
+
+
+def test_a_contest_takes_no_kind_of_task_that_its_languages_cannot_solve(set_up):
+    c = set_up(languages=["c"])
+    c.jury.put_problem(f"{c.slug}-f", [("f()", "1")], kind=PROBLEM_KIND_FUNCTION)
+    with pytest.raises(
+        NotReady, match=r"takes none of the contest's languages, which are c\. Also allow one of: python"
+    ):
+        c.jury.put_contest_problem(c.slug, f"{c.slug}-f")
+    c.jury.update_contest(c.slug, languages=["c", "python"])
+    c.jury.put_contest_problem(c.slug, f"{c.slug}-f")
+    with pytest.raises(NotReady, match="takes none"):
+        c.jury.update_contest(c.slug, languages=["c"])
 
 
 def test_a_rejudge_moves_no_contest_to_a_version_without_its_languages(set_up):

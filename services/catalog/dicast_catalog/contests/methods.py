@@ -200,7 +200,10 @@ async def check_settled(sql: Sql, access: ContestAccess) -> None:
 async def check_common_languages(sql: Sql, contest: Contest, problems: Sequence[ContestProblem], field: str) -> None:
     if not contest.languages:
         return
+    known = await version_store.known_languages(sql)
     for problem in problems:
+        kind = await version_store.kind_of(sql, problem.problem)
+        problem_rules.check_kind_can_be_solved(contest, problem, kind, known, field)
         version = await version_store.published(sql, problem.problem, problem.version)
         problem_rules.check_common_language(contest, problem, version, field)
 

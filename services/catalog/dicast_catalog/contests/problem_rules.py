@@ -3,12 +3,15 @@
 import itertools
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dicast.errors import Invalid, NotReady, Reason, quoted
 from dicast.internal.v1.job_pb2 import JobResult
 from dicast.v1.contest_pb2 import Contest, ContestProblem
+from dicast.v1.language_pb2 import Language
+from dicast.v1.problem_pb2 import ProblemKind
 from dicast.v1.version_pb2 import Version
+from dicast_rules.languages import languages_for
 from dicast_rules.manifests import manifest_of
 from dicast_rules.scoring import tally
 
@@ -55,6 +58,17 @@ def check_common_language(contest: Contest, problem: ContestProblem, version: Ve
         )
         advice = "Allow one of the problem's languages in the contest, or use a version that allows more."
         raise NotReady(f"Nobody could submit to problem {problem.label}: {cause}. {advice}", field)
+
+
+def check_kind_can_be_solved(
+    contest: Contest, problem: ContestProblem, kind: ProblemKind.ValueType, known: Sequence[Language], field: str
+) -> None:
+    """Refuses a problem whose kind of task takes none of the contest's languages."""
+    unfit = {each.id for each in known} - {each.id for each in languages_for(kind, known)}
+    if not problem.withdrawn and contest.languages and unfit.issuperset(contest.languages):
+        cause = f"its kind of task takes none of the contest's languages, which are {', '.join(contest.languages)}"
+        choices = ", ".join(sorted({each.id for each in known} - unfit))
+        raise NotReady(f"Nobody could submit to problem {problem.label}: {cause}. Also allow one of: {choices}.", field)
 
 
 def relabel(contest: Contest, problem: ContestProblem, label: str) -> None:

@@ -43,6 +43,10 @@ async def find(sql: Sql, problem_id: int, number: int) -> StoredVersion | None:
     return StoredVersion(row["id"], Version.FromString(row["content"]), manifest, row["kind"])
 
 
+async def kind_of(sql: Sql, slug: str) -> ProblemKind.ValueType:
+    return ProblemKind.ValueType(await sql.fetchval("SELECT kind FROM problems WHERE slug = $slug", slug=slug))
+
+
 async def published(sql: Sql, slug: str, number: int) -> Version:
     """Returns a version that is known to exist, whoever asks."""
     query = """SELECT v.content FROM versions v JOIN problems p ON p.id = v.problem_id

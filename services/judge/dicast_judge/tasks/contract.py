@@ -82,6 +82,19 @@ class PreparedTask(abc.ABC):
         return []
 
 
+class WrappingTask(PreparedTask):
+    """A task that runs each test through another, and is like it in all else."""
+
+    def __init__(self, task: PreparedTask) -> None:
+        self._task = task
+        self.compiler_message = task.compiler_message
+        self.solution_seconds = task.solution_seconds
+        self.programs = task.programs
+
+    def suspects(self, failures: Collection[Verdict.ValueType]) -> list[Built]:
+        return self._task.suspects(failures)
+
+
 class Reader(NamedTuple):
     """A tool of a kind's own, which opens its solutions in a sandbox."""
 

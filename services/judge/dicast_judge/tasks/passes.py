@@ -4,15 +4,15 @@ It does so by accepting, with the next input in NEXT_INPUT in its feedback folde
 next pass. Nothing of the solution's does, and each pass has the test's limits.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR, TestResult, Verdict
+from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR, TestResult
 from dicast.v1.test_pb2 import Test
-from dicast_judge.running.slot import Built, Slot
+from dicast_judge.running.slot import Slot
 from dicast_judge.sandbox.exchange import RECORD_BYTES
 from dicast_judge.sandbox.scratch import MAX_LISTED_FILES
-from dicast_judge.tasks.contract import PreparedTask
+from dicast_judge.tasks.contract import WrappingTask
 from dicast_judge.tasks.program import CHECKING_FAILED, Pass, ProgramTask
 from dicast_rules.exchanges import NEXT_PASS, shortened
 
@@ -23,17 +23,16 @@ class RunsPasses(Protocol):
     def __call__(self, slot: Slot, test: Test, pass_input: bytes, feedback: Mapping[str, bytes]) -> Pass: ...
 
 
-class MultiPassTask(PreparedTask):
+class MultiPassTask(WrappingTask):
     def __init__(self, task: ProgramTask, run_pass: RunsPasses) -> None:
-        self._task = task
+        super().__init__(task)
+        self._manifest = task.manifest
+        self._read_blob = task.read_blob
         self._run_pass = run_pass
-        self.compiler_message = task.compiler_message
-        self.solution_seconds = task.solution_seconds
-        self.programs = task.programs
 
     def run_test(self, slot: Slot, number: int) -> TestResult:
-        test = self._task.manifest.tests[number - 1]
-        feedback = {NEXT_INPUT: self._task.read_blob(test.input)}
+        test = self._manifest.tests[number - 1]
+        feedback = {NEXT_INPUT: self._read_blob(test.input)}
         results = []
         while NEXT_INPUT in feedback:
             pass_input = feedback.pop(NEXT_INPUT)
@@ -47,9 +46,6 @@ class MultiPassTask(PreparedTask):
                 break
         return result_of_passes(results)
 
-    def suspects(self, failures: Collection[Verdict.ValueType]) -> list[Built]:
-        return self._task.suspects(failures)
-
     def _fault_in(self, result: TestResult, feedback: Mapping[str, bytes], passes: int) -> str:
         """Says how the checker or interactor has broken the format's rules, if it has."""
         if result.verdict == VERDICT_JUDGE_ERROR:
@@ -60,7 +56,7 @@ class MultiPassTask(PreparedTask):
             return ""
         if result.verdict != VERDICT_ACCEPTED:
             return f"It wrote {NEXT_INPUT}, and did not accept."
-        if passes == self._task.manifest.max_passes:
+        if passes == self._manifest.max_passes:
             return f"It asked for another pass after the {passes} that the problem allows."
         return ""
 

@@ -1,11 +1,10 @@
 """Prompts: the text that `input("Enter a number: ")` prints, which a problem can leave out of the output."""
 
 import re
-from collections.abc import Collection
 
-from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER, TestResult, Verdict
+from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_WRONG_ANSWER, TestResult
 from dicast_judge.running.slot import Built, Slot
-from dicast_judge.tasks.contract import PreparedTask
+from dicast_judge.tasks.contract import PreparedTask, WrappingTask
 
 CALL_WITH_PROMPT = re.compile(rb"\binput\s*+\(\s*+[^)]")
 ONLY_PROMPTS_DIFFER = (
@@ -27,15 +26,12 @@ def may_prompt(solution: Built) -> bool:
     return any(CALL_WITH_PROMPT.search(source) for source in sources)
 
 
-class PromptingTask(PreparedTask):
+class PromptingTask(WrappingTask):
     """Tries a wrong answer again without the prompts. That can change its message, and never its verdict."""
 
     def __init__(self, task: PreparedTask, quiet_task: PreparedTask) -> None:
-        self._task = task
+        super().__init__(task)
         self._quiet_task = quiet_task
-        self.compiler_message = task.compiler_message
-        self.solution_seconds = task.solution_seconds
-        self.programs = task.programs
 
     def run_test(self, slot: Slot, number: int) -> TestResult:
         result = self._task.run_test(slot, number)
@@ -44,6 +40,3 @@ class PromptingTask(PreparedTask):
         if self._quiet_task.run_test(slot, number).verdict == VERDICT_ACCEPTED:
             result.message = ONLY_PROMPTS_DIFFER
         return result
-
-    def suspects(self, failures: Collection[Verdict.ValueType]) -> list[Built]:
-        return self._task.suspects(failures)

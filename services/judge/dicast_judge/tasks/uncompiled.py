@@ -5,15 +5,15 @@ then compiled in the usual way, so the caller gets the same answer as with sever
 """
 
 import codecs
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from dicast.limits import KB
 from dicast.v1.execution_pb2 import ExecuteRequest
-from dicast.v1.judging_pb2 import TestResult, Verdict
+from dicast.v1.judging_pb2 import TestResult
 from dicast_judge.running.endings import VERDICTS
 from dicast_judge.running.slot import Built, Slot
 from dicast_judge.running.toolchains import Toolchain
-from dicast_judge.tasks.contract import PreparedTask
+from dicast_judge.tasks.contract import PreparedTask, WrappingTask
 
 NEEDS_COMPILER = 211
 """A program that exits with this code itself merely runs twice."""
@@ -35,13 +35,12 @@ def uncompiled_program(request: ExecuteRequest, toolchain: Toolchain) -> Built |
     return Built(toolchain, {entry.source: source}, "", {})
 
 
-class UncompiledTask(PreparedTask):
+class UncompiledTask(WrappingTask):
     """`compile_task` returns the same task with its source compiled, or raises SolutionRejected."""
 
     def __init__(self, task: PreparedTask, compile_task: Callable[[Slot], PreparedTask]) -> None:
-        self._task = task
+        super().__init__(task)
         self._compile_task = compile_task
-        self.programs = task.programs
 
     def run_test(self, slot: Slot, number: int) -> TestResult:
         result = self._task.run_test(slot, number)
@@ -52,6 +51,3 @@ class UncompiledTask(PreparedTask):
         if result.captured.exit_code < 0 or result.verdict in VERDICTS.values():
             self._compile_task(slot)  # It may have been the compiler that crashed or broke the limit.
         return result
-
-    def suspects(self, failures: Collection[Verdict.ValueType]) -> list[Built]:
-        return self._task.suspects(failures)
