@@ -83,6 +83,15 @@ def shortened(exchange: str, most_bytes: int, most_lines: int | None = None) -> 
     return joined([*lines, CUT])
 
 
+def exchange_of_pass(pass_input: bytes, output: bytes) -> str:
+    """Returns the start of what a solution read and printed in one pass, as an exchange."""
+    lines = []
+    for mark, content in ((INTERACTOR_MARK, pass_input), (SOLUTION_MARK, output)):
+        text = preview(content, RECORDED_SAMPLE_BYTES).replace("\0", "\N{REPLACEMENT CHARACTER}")
+        lines += [mark + line for line in text.splitlines()]
+    return shortened(joined(lines), RECORDED_SAMPLE_BYTES, RECORDED_SAMPLE_LINES)
+
+
 def shown_exchange(sample: Sample) -> str:
     """Returns the exchange that the statement shows for a sample of an interactive problem, or "" if it has none."""
     return sample.exchange or sample.recorded_exchange

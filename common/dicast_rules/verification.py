@@ -22,6 +22,7 @@ from dicast.v1.verification_pb2 import Verification
 from dicast.v1.version_pb2 import Version
 from dicast_rules.manifests import manifest_of, too_slow_factor, with_role
 from dicast_rules.scoring import PLACES, score
+from dicast_rules.versions.program_checks import JUDGES
 from dicast_rules.wording.words import counted, expectation_in_words, seconds, verdict_in_words
 
 ACCEPTED_FACTOR = 2
@@ -93,10 +94,16 @@ def verification_of(version: Version, judgings: Judgings) -> Verification:
     if to_verify(version) and not judgings:
         found.faults.append("Nothing could be run.")
     found.suggested_time_limit_ms = suggested_limit(version, judgings)
+    if found.solutions and not any(test.output.size for test in version.tests) and not has_judges(version):
+        found.remarks.append("Every expected output is empty, so a solution that prints nothing may pass.")
     found.remarks.extend(remarks_on_scores(found.solutions))
     found.remarks.extend(remarks_on_time(version, judgings, found.suggested_time_limit_ms))
     found.state = api.VERIFICATION_STATE_FAILED if found.faults else api.VERIFICATION_STATE_PASSED
     return found
+
+
+def has_judges(version: Version) -> bool:
+    return any(program.role in JUDGES for program in version.programs)
 
 
 def check_solution(version: Version, program: Program, run: Judging) -> api.SolutionCheck:

@@ -48,6 +48,7 @@ def test_a_teacher_sets_a_function_task_from_calls_and_a_reference_solution(stac
     printed(stack.run, "programs", "add", slug, "solution", WRONG, "--expect", "wrong-answer")
     (tmp_path / "validate.c").write_text("int main(void) { return 42; }")
     printed(stack.run, "programs", "add", slug, "validator", tmp_path / "validate.c", "--protocol", "kattis")
+    assert "Every expected output is empty" in printed(stack.run, "problem", "verify", slug, status=1)
     printed(stack.run, "tests", "fill", slug)
     assert "Its verification passed." in printed(stack.run, "problem", "verify", slug)
     printed(stack.run, "problem", "publish", slug)

@@ -33,7 +33,7 @@ def test_a_multi_pass_package_is_verified_and_exported(stack, admin, slug, tmp_p
     assert "Its verification passed." in printed(stack.run, "problem", "verify", slug)
     printed(stack.run, "problem", "publish", slug)
     wrong = EXAMPLES / "message/submissions/wrong_answer/remembering.py"
-    assert "In pass 2." in printed(stack.run, "submit", slug, wrong, status=1)
+    assert "It failed in pass 2." in printed(stack.run, "submit", slug, wrong, status=1)
     printed(stack.run, "problem", "export", slug, tmp_path / "package.zip")
     assert admin.check_package(tmp_path / "package.zip").version.max_passes == 2
     assert "Its verification passed." in printed(dicast, "judge", tmp_path / "package.zip")

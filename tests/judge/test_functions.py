@@ -175,6 +175,8 @@ def test_a_wrong_answer_says_what_the_call_gave(call, language, code, expected, 
         ("python", "assert same(1) == 2", "WRONG_ANSWER", "assert same(1) == 2 failed"),
         ("javascript", "same(1)\nfail()", "RUNTIME_ERROR", "fail() threw RangeError: no good"),
         ("javascript", "absent()", "RUNTIME_ERROR", "absent() threw ReferenceError: absent is not defined"),
+        ("javascript", "assert(same(0))", "WRONG_ANSWER", "assert(same(0)) failed"),
+        ("javascript", "console.assert(same(0))", "WRONG_ANSWER", "assert(same(0)) failed"),
         ("javascript", "require('assert').ok(same(0))", "WRONG_ANSWER", "require('assert').ok(same(0)) failed"),
     ],
 )
@@ -228,6 +230,10 @@ def test_limits_hold(call):
         ("module.exports = { f: () => 1 };", "f()"),
         ("'use strict';\nexports.f = async () => 1;", "f()"),
         ("#!/usr/bin/env node\nvar f = () => 1;", "f()"),
+        ("function S() { this.n = 1; }\nS.prototype.f = function () { return this.n; };", "S().f()"),
+        ("function Add(a, b) { return a + b; }", "Add(0, 1)"),
+        ("module.exports = class S { f() { return 1; } };", "S().f()"),
+        ("class S {}", "Number(new S().constructor === S)"),
         ("class Map { size() { return 1; } }", "new Map().size()"),
     ],
 )
@@ -241,6 +247,21 @@ def test_tolerances_and_included_files_work_as_for_a_program(call):
     source = "def f(x): return x * int(open('data.txt').read())"
     rules = {"programs": [included], "tokens": TokenRule(absolute_tolerance=0.01)}
     assert said(call("python", "import helpers\nf(helpers.HALF)", "1.501", source, **rules)) == ("ACCEPTED", "")
+
+
+def test_a_test_has_the_builtins_apart_from_those_that_the_solution_defines(call):
+    source = "from math import *\nsum = 3\nlist = str\ndef max(xs): return 'own'"
+    assert said(call("python", "sum([1]), pow(2, 3), list(), max([])", "(1, 8, [], 'own')", source)) == ("ACCEPTED", "")
+
+
+@in_both_languages
+def test_a_tolerance_reaches_the_numbers_within_a_value(call, language):
+    rule = TokenRule(absolute_tolerance=1e-6)
+    assert said(call(language, "same([0.1 + 0.2, [-1]])", "[0.3, [-1.0]]", tokens=rule)) == ("ACCEPTED", "")
+    assert said(call(language, "same([0.31])", "[0.3]", tokens=rule)) == (
+        "WRONG_ANSWER",
+        "same([0.31]) gave [0.31], expected [0.3]",
+    )
 
 
 def test_the_caller_does_not_make_python_preload_modules(toolchains):

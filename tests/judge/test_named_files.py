@@ -27,6 +27,17 @@ def test_each_test_has_its_own_input_and_a_new_output(judge, language):
     assert [(verdict(test), test.output) for test in judging.tests] == [("ACCEPTED", "3\n"), ("ACCEPTED", "9\n")]
 
 
+def test_the_input_can_be_written_and_both_files_are_also_beside_the_source(judge):
+    source = "numbers = open('/box/input.txt', 'r+').read().split()\n"
+    source += "print(sum(map(int, numbers)), file=open('/box/output.txt', 'w'))"
+    assert verdict(judge("python", source, TESTS, **FILES)) == "ACCEPTED"
+
+
+def test_a_solution_that_reads_standard_input_is_told_of_the_file(judge):
+    [test] = judge("python", "input()", TESTS[:1], **FILES).tests
+    assert test.message == "It exited with code 1. Does it read input.txt? Standard input is empty."
+
+
 def test_either_can_be_a_file_alone(judge):
     reads_only_the_file = f"import sys; print({SUM}, sys.stdin.read())"
     assert verdict(judge("python", reads_only_the_file, TESTS, input_file="input.txt")) == "ACCEPTED"
@@ -34,9 +45,11 @@ def test_either_can_be_a_file_alone(judge):
     assert verdict(judge("python", writes, TESTS, output_file="output.txt")) == "ACCEPTED"
 
 
-@pytest.mark.parametrize("then", ["", "os.mkdir('output.txt')", "os.symlink('input.txt', 'output.txt')"])
+@pytest.mark.parametrize(
+    "then", ["", "os.mkdir('output.txt')", "open('a', 'w').write('3'); os.symlink('a', 'output.txt')"]
+)
 def test_printing_or_leaving_no_plain_file_is_a_wrong_answer_that_says_so(judge, then):
-    [test] = judge("python", f"import os; print(3); {then}", [(b"3\n", b"3\n")], **FILES).tests
+    [test] = judge("python", f"import os; print(3); {then}", [(b"3\n", b"3\n")], output_file="output.txt").tests
     assert (verdict(test), test.message) == (
         "WRONG_ANSWER",
         "It wrote nothing to output.txt. What it prints does not count.",

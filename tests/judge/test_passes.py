@@ -51,8 +51,8 @@ def test_a_solution_keeps_nothing_and_cannot_see_or_write_the_feedback(count):
 @pytest.mark.parametrize(
     ("source", "expected", "message"),
     [
-        ("input(); print(1)", "WRONG_ANSWER", "In pass 2."),
-        ("n = int(input()); 1 / (2 - n); print(n + 1)", "RUNTIME_ERROR", "In pass 3. It exited with code 1."),
+        ("input(); print(1)", "WRONG_ANSWER", "It failed in pass 2."),
+        ("n = int(input()); 1 / (2 - n); print(n + 1)", "RUNTIME_ERROR", "It failed in pass 3. It exited with code 1."),
     ],
 )
 def test_a_failure_names_its_pass(count, source, expected, message):
@@ -83,8 +83,7 @@ def test_a_checker_that_breaks_the_rules_is_a_judge_error(judge, code, words):
     assert (verdict(test), words in test.judge_message) == ("JUDGE_ERROR", True)
 
 
-def test_a_samples_exchange_shows_each_pass(judge):
-    program = interactor(PROTOCOL_KATTIS, COUNTING.format(ask="print(given, flush=True)"))
-    rules = {"programs": [program], "max_passes": 2, "tests_with": lambda _: {"sample": True}}
-    [test] = judge("python", ADD_ONE, [(b"0", b"2")], **rules).tests
-    assert test.exchange == "<0\n>1\n---\n<1\n>2\n"
+def test_only_a_samples_result_shows_each_pass(count):
+    sample, hidden = count(ADD_ONE, up_to=2, tests_with=lambda number: {"sample": number == 1})
+    assert sample.exchange == "<0\n>1\n---\n<1\n>2\n"
+    assert not hidden.exchange

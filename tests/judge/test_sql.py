@@ -3,6 +3,7 @@
 import pytest
 
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SQL
+from dicast.v1.program_pb2 import TokenRule
 from tests.judge.test_functions import said
 
 TABLES = "CREATE TABLE t (n, s); INSERT INTO t VALUES (1, 'a;b'), (2, NULL);\n"
@@ -27,6 +28,8 @@ def query(judge):
         ("SELECT 2.0, 1 / 3.0, 0.1 + 0.2, 1e20, 1e-7, 9e999", "2.0|0.333333333333333|0.3|1.0e+20|1.0e-07|Inf"),
         ("SELECT x'00ff', 'a' || char(10) || 'b'; SELECT ''; SELECT '', ''", "X'00FF'|a\\nb\n''\n|"),
         ("-- nothing", ""),
+        (b"-- B\xfcro\nSELECT 1", "1"),
+        ("DELETE FROM t; /* done */ COMMIT; BEGIN; INSERT INTO t VALUES (7, 7); ROLLBACK; SELECT count(*) FROM t", "0"),
     ],
 )
 def test_the_rows_of_every_statement_are_the_output(query, source, expected):
@@ -39,7 +42,7 @@ def test_rows_are_in_order_unless_the_problem_allows_any(query):
     assert said(query("SELECT n FROM t ORDER BY n DESC", "1\n2", any_order=True))[0] == "ACCEPTED"
 
 
-@pytest.mark.parametrize("mark", ["-- check", "--CHECK \r", "  -- Check"])
+@pytest.mark.parametrize("mark", ["-- check", "--CHECK \r", "  -- Check:"])
 def test_only_the_tests_own_queries_count_after_its_mark(query, mark):
     tables = f"{TABLES}{mark}\nSELECT n FROM t;"
     assert said(query("UPDATE t SET n = n + 1; SELECT 'ignored'", "2\n3", tables))[0] == "ACCEPTED"
@@ -52,11 +55,25 @@ def test_only_the_tests_own_queries_count_after_its_mark(query, mark):
 
 def test_whose_fault_a_failure_is(query):
     assert said(query("SELECT absent FROM t")) == ("RUNTIME_ERROR", "The solution failed: no such column: absent")
-    assert said(query(b"SELECT '\xff'"))[0] == "RUNTIME_ERROR"
     assert said(query("SELECT '\0'"))[0] == "RUNTIME_ERROR"
     broken = query("SELECT 1", tables="CREATE secret")
     assert (said(broken)[0], "secret" in broken.judge_message) == ("JUDGE_ERROR", True)
     assert "secret" not in broken.message + broken.stderr
+
+
+@pytest.mark.parametrize(
+    ("rest", "words"),
+    [("-- check the result\nselect * from t;", "says only: -- check"), ("-- check\nSELEC * FROM t;", "syntax error")],
+)
+def test_a_check_that_would_be_passed_over_or_cannot_be_read_is_the_tests_fault(query, rest, words):
+    result = query("DELETE FROM t", tables=TABLES + rest)
+    assert (said(result)[0], words in result.judge_message) == ("JUDGE_ERROR", True)
+
+
+def test_a_tolerance_reaches_each_column(query):
+    assert (
+        said(query("SELECT 'a', 1 / 3.0, 2.0", "a|0.333|2", tokens=TokenRule(absolute_tolerance=0.01)))[0] == "ACCEPTED"
+    )
 
 
 def test_limits_hold(query):

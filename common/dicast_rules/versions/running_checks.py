@@ -14,9 +14,8 @@ from dicast_rules.versions.program_checks import JUDGES, is_plain_file_name
 
 PROGRAMS_OWN_FILE = re.compile(r"\..*|main(\.(args|code|exe|jar|o))?")
 MAX_OUTPUT_FILE_BYTES = 32 * MB
-"""The working folder holds twice that."""
-MAX_INPUT_FILE_BYTES = 128 * MB
-"""The program's folder holds twice that."""
+MAX_INPUT_FILE_BYTES = 24 * MB
+"""Both lie in the working folder, which holds 64 MB."""
 
 
 def check_stream_file(name: str, field: str) -> None:

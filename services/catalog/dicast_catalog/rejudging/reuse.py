@@ -23,11 +23,11 @@ def conditions_of(manifest: Manifest) -> list[Hashable]:
         for each in manifest.programs
     )
     # Only a sample's result has an exchange, so it cannot stand for a hidden test's, nor the other way round.
-    is_interactive = any(each.role == PROGRAM_ROLE_INTERACTOR for each in manifest.programs)
+    has_exchanges = manifest.max_passes > 1 or any(each.role == PROGRAM_ROLE_INTERACTOR for each in manifest.programs)
     return [
         (
             common,
-            is_interactive and test.sample,
+            has_exchanges and test.sample,
             test.input.hash,
             test.output.hash,
             limits_of(manifest, test),

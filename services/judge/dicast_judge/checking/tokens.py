@@ -15,6 +15,7 @@ BLOCK_BYTES = 64 * 1024
 SPACE = re.compile(rb"\s")
 WORD = re.compile(rb"\S+")
 NUMBER = re.compile(rb"[+-]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][+-]?+\d++)?+")
+EDGE_OF_A_NUMBER = re.compile(rb"(?<=\d)(?=[,:)\]}|])|(?<=[(\[{|=])(?=[-\d])")
 
 
 def first_token_difference(expected: bytes, output: bytes, rule: TokenRule) -> Difference | None:
@@ -124,3 +125,8 @@ def line_of_word(text: bytes, index: int) -> int:
     """Returns the number of the word's line, or 0 if the text has no such word."""
     word = next(itertools.islice(WORD.finditer(text), index, None), None)
     return text.count(b"\n", 0, word.start()) + 1 if word else 0
+
+
+def with_numbers_apart(text: bytes) -> bytes:
+    """Makes a word of each number in a list such as `[0.5, 1]`, or a row such as `a|0.5`, and keeps the lines."""
+    return EDGE_OF_A_NUMBER.sub(b" ", text)

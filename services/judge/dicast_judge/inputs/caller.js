@@ -11,6 +11,7 @@ const SEPARATOR = "\0dicast\0";
 const SOURCE = "/box/solution.js";
 const LONGEST_PART = 200;
 const NAME = /[\p{ID_Start}$_][\p{ID_Continue}$]*/gu;
+const CALLED_WITHOUT_NEW = /(?<![\p{ID_Continue}$]|new +)[\p{ID_Start}$_][\p{ID_Continue}$]*(?=\()/gu;
 const CONTINUES_A_STATEMENT = /^(\s|[.?:)\]}]|(else|catch|finally)\b)/;
 const COMMENTS = /^(\s|\/\/.*|\/\*[^]*?\*\/)*/;
 const BLOCK = /^(\{|(for|while|do|if|switch|try)\b)/;
@@ -18,7 +19,8 @@ const ASSIGNMENT = /^[\p{ID_Continue}$.[\]'", ]+(([-+*/%&|^?]*|<<|>>>?)=(?![=>])
 const ESCAPES = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
 async function main() {
-  const source = readFileSync(0, "utf8");
+  // `console.assert` would only print, and so pass a wrong solution.
+  const source = readFileSync(0, "utf8").replaceAll("console.assert(", "assert(");
   let statements;
   try {
     statements = statementsIn(source);
@@ -30,6 +32,7 @@ async function main() {
   try {
     const names = loadSolution(source);
     Object.assign(globalThis, { True: true, False: false, None: null, print, require });
+    if (source.includes("assert")) globalThis.assert = require("assert");
     for (const [name, value] of names) Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
   } catch (error) {
     separate();
@@ -78,6 +81,8 @@ function loadSolution(test) {
   const run = vm.compileFunction(body, Object.keys(given), { filename: SOURCE });
   const valueOf = run.apply(solution.exports, Object.values(given));
   const names = new Map(Object.entries(solution.exports ?? {}));
+  if (typeof solution.exports === "function") names.set(solution.exports.name, solution.exports);
+  const calledWithoutNew = new Set(test.match(CALLED_WITHOUT_NEW));
   const mentioned = new Set(test.match(NAME));
   for (const name of new Set(source.match(NAME))) {
     if (!mentioned.has(name) || names.has(name)) continue;
@@ -88,13 +93,15 @@ function loadSolution(test) {
       // It is a keyword, a property or a local variable.
     }
   }
-  return Array.from(names, ([name, value]) => [name, callableWithoutNew(value)]);
+  return Array.from(names, ([name, value]) => [name, calledWithoutNew.has(name) ? callableWithoutNew(value) : value]);
 }
 
 // So that `Stack()` in a test serves Python and JavaScript alike.
 function callableWithoutNew(value) {
-  const isClass = typeof value === "function" && /^class\b/.test(Function.prototype.toString.call(value));
-  return isClass ? new Proxy(value, { apply: (type, _, values) => new type(...values) }) : value;
+  if (typeof value !== "function") return value;
+  const text = Function.prototype.toString.call(value);
+  const isConstructor = /^\p{Lu}/u.test(value.name) && value.prototype && /\bthis\./.test(text);
+  return /^class\b/.test(text) || isConstructor ? new Proxy(value, { apply: (type, _, values) => new type(...values) }) : value;
 }
 
 function print(...values) {

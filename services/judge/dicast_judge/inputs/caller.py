@@ -10,6 +10,7 @@ marshal = __import__("marshal")
 posix = __import__("posix")
 imp = __import__("_imp")
 
+BUILTINS = vars(sys.modules["builtins"])
 SEPARATOR = b"\0dicast\0"
 SOURCE = "/box/solution.py"
 COMPILED = "/box/solution.code"
@@ -61,7 +62,14 @@ def load_solution() -> "dict[str, object]":
     module.__file__ = SOURCE
     sys.modules["solution"] = module
     exec(code, vars(module))
-    return {**vars(module), "__name__": "__main__"}
+    names = {name: value for name, value in vars(module).items() if not hides_builtin_by_chance(name, value)}
+    names["__name__"] = "__main__"
+    return names
+
+
+def hides_builtin_by_chance(name: str, value: object) -> bool:
+    """Tells a variable `sum`, or an imported `pow`, from a function `max` that the task may have asked for."""
+    return name in BUILTINS and not (callable(value) and getattr(value, "__module__", "") == "solution")
 
 
 def failure_in_test(error: BaseException, source: bytes) -> "tuple[str, str]":

@@ -289,6 +289,7 @@ class Box:
         for name, content in working_files.copies.items():
             mode = 0o755 if content.startswith(EXECUTABLE_STARTS) else 0o644
             self._write_file(f"{ORIGINALS}/{name}", content, mode)
+        for name in (*working_files.copies, *working_files.outputs):
             top = name.partition("/")[0]
             with contextlib.suppress(FileExistsError):
                 os.symlink(f"{SCRATCH_FOLDER}/{top}", top, dir_fd=self._folder)

@@ -24,6 +24,8 @@ class WorkingFiles(NamedTuple):
     """It can change these. Its own folder has a link to each, unless it has a file of that name."""
     links: tuple[str, ...] = ()
     """The names of files in its own folder."""
+    outputs: tuple[str, ...] = ()
+    """The names of files that it is to make. Its own folder has a link to each, as to a copy."""
 
 
 class WarmCommand(NamedTuple):

@@ -10,6 +10,7 @@ from dicast.v1.test_pb2 import Test
 from dicast_judge.running.slot import Slot
 from dicast_judge.sandbox.launches import Limits, Outcome
 from dicast_judge.tasks.program import Pass, ProgramTask
+from dicast_rules import exchanges
 
 UNJUDGED_OUTPUT_BYTES = 64 * KB
 
@@ -39,6 +40,8 @@ class BatchTask(ProgramTask):
 
     def run_pass(self, slot: Slot, test: Test, pass_input: bytes, feedback: Mapping[str, bytes]) -> Pass:
         result, output = self.run_solution(slot, test, pass_input)
+        if test.sample and test.number <= exchanges.RECORDED_SAMPLES:
+            result.exchange = exchanges.exchange_of_pass(pass_input, output)
         if result.verdict != VERDICT_ACCEPTED:
             return Pass(result)
         ruling, left = self.ask_checker(slot, test, pass_input, self.read_blob(test.output), output, feedback)

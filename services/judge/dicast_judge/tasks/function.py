@@ -67,6 +67,8 @@ def read_caller(path: str) -> bytes:
 
 
 class FunctionTask(BatchTask):
+    shows_values = True
+
     def run_solution(self, slot: Slot, test: Test, test_input: bytes) -> Run:
         limits = self.limits_for(test)
         outcome = slot.run(slot.solutions, self.solution_launch(limits), test_input)
@@ -98,7 +100,7 @@ class FunctionTask(BatchTask):
         if report.status != "invalid":
             return TestResult()
         language = self.solution.toolchain.entry.name
-        message = f"This test cannot be run in {language}, which says nothing about the solution."
+        message = f"This test is not valid code in {language}. Use another language, or tell the teacher."
         return TestResult(verdict=verdicts.VERDICT_JUDGE_ERROR, message=message, judge_message=report.message)
 
 

@@ -1,21 +1,30 @@
 """Batch tasks whose input or output is a file in the working folder, in place of a standard stream."""
 
+from dicast.internal.v1.job_pb2 import Manifest
 from dicast.limits import MB, size_in_words
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED, VERDICT_OUTPUT_LIMIT_EXCEEDED, VERDICT_WRONG_ANSWER, TestResult
 from dicast.v1.test_pb2 import Test
 from dicast_judge.running.slot import Slot
-from dicast_judge.sandbox.launches import Launch, Limits, WorkingFiles
+from dicast_judge.sandbox.launches import Limits, WorkingFiles
 from dicast_judge.tasks.batch import BatchTask, Run
 
 
 class NamedFilesTask(BatchTask):
+    def run_test(self, slot: Slot, number: int) -> TestResult:
+        result = super().run_test(slot, number)
+        name = self.manifest.input_file
+        if result.verdict != VERDICT_ACCEPTED and not any(
+            name.encode() in file for file in self.solution.files.values()
+        ):
+            result.message = f"{result.message} Does it read {name}? Standard input is empty.".strip()
+        return result
+
     def run_solution(self, slot: Slot, test: Test, test_input: bytes) -> Run:
         limits = self.limits_for(test)
         launch = self.solution_launch(limits)
         input_name = self.manifest.input_file
         output_name = self.manifest.output_file
-        if input_name:
-            launch = with_input_file(launch, input_name, test_input)
+        launch = launch._replace(working_files=with_named_files(launch.working_files, self.manifest, test_input))
         if output_name:
             launch = launch._replace(keep=(output_name,), keep_bytes=limits.output_bytes)
         outcome = slot.run(slot.solutions, launch, b"" if input_name else test_input)
@@ -47,9 +56,11 @@ class NamedFilesTask(BatchTask):
         return f"It wrote nothing to {self.manifest.output_file}. What it prints does not count."
 
 
-def with_input_file(launch: Launch, name: str, content: bytes) -> Launch:
-    """Returns a launch with this file, which is read-only and so takes none of the program's memory."""
-    working = launch.working_files or WorkingFiles({})
-    copies = {other: data for other, data in working.copies.items() if other != name}
-    links = tuple(dict.fromkeys([*working.links, name]))
-    return launch._replace(files={**launch.files, name: content}, working_files=WorkingFiles(copies, links))
+def with_named_files(working: WorkingFiles | None, manifest: Manifest, test_input: bytes) -> WorkingFiles:
+    """Adds the input file, in place of any included one of its name, and a way to the output file."""
+    working = working or WorkingFiles({})
+    if manifest.input_file:
+        working = working._replace(copies={**working.copies, manifest.input_file: test_input})
+    if manifest.output_file:
+        working = working._replace(outputs=(manifest.output_file,))
+    return working

@@ -69,6 +69,6 @@ def result_of_passes(results: Sequence[TestResult]) -> TestResult:
     if any(each.exchange for each in results):
         whole = f"{NEXT_PASS}\n".join(each.exchange for each in results)
         result.exchange = shortened(whole, RECORD_BYTES)
-    if result.verdict != VERDICT_ACCEPTED:
-        result.message = f"In pass {len(results)}. {result.message}".strip()
+    if result.verdict not in (VERDICT_ACCEPTED, VERDICT_JUDGE_ERROR):
+        result.message = f"It failed in pass {len(results)}. {result.message}".strip()
     return result

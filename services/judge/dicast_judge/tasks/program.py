@@ -8,11 +8,11 @@ from typing import NamedTuple
 from dicast.internal.v1.job_pb2 import TASK_VERIFY
 from dicast.limits import KB, MB, PREVIEW_BYTES
 from dicast.v1.judging_pb2 import VERDICT_JUDGE_ERROR, VERDICT_RUNTIME_ERROR, VERDICT_WRONG_ANSWER, TestResult, Verdict
-from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, ProgramRole
+from dicast.v1.program_pb2 import PROGRAM_ROLE_CHECKER, ProgramRole, TokenRule
 from dicast.v1.test_pb2 import Test
 from dicast_judge.checking import protocols
 from dicast_judge.checking.compare import first_difference, first_unexpected_line
-from dicast_judge.checking.tokens import first_token_difference
+from dicast_judge.checking.tokens import first_token_difference, with_numbers_apart
 from dicast_judge.running.endings import ending_of
 from dicast_judge.running.slot import Built, Slot, run_limits
 from dicast_judge.sandbox import spawner
@@ -37,6 +37,9 @@ class Pass(NamedTuple):
 
 class ProgramTask(PreparedTask):
     """A compiled solution, with the checker and interactor that judge it. Each kind adds its own `run_test`."""
+
+    shows_values = False
+    """Whether dicast writes the output, with numbers next to brackets or bars, where a tolerance must still reach."""
 
     def __init__(
         self, inputs: JobInputs, solution: CompiledSolution, examiners: Mapping[ProgramRole.ValueType, Examiner]
@@ -105,6 +108,9 @@ class ProgramTask(PreparedTask):
             return self.ask_checker(slot, test, test_input, expected, output).result
         if self.manifest.HasField("tokens"):
             difference = first_token_difference(expected, output, self.manifest.tokens)
+            if difference and self.shows_values and has_tolerance(self.manifest.tokens):
+                expected = with_numbers_apart(expected)
+                difference = first_token_difference(expected, with_numbers_apart(output), self.manifest.tokens)
         elif self.manifest.any_order:
             difference = first_unexpected_line(expected, output)
         else:
@@ -134,6 +140,10 @@ class ProgramTask(PreparedTask):
         if ruling.verdict == VERDICT_JUDGE_ERROR:
             ruling.message = CHECKING_FAILED
         return ruling
+
+
+def has_tolerance(rule: TokenRule) -> bool:
+    return rule.HasField("absolute_tolerance") or rule.HasField("relative_tolerance")
 
 
 def with_overtime(limits: Limits, factor: float) -> Limits:

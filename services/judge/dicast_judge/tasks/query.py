@@ -21,6 +21,8 @@ def prepare(inputs: JobInputs, machine: Machine) -> PreparedTask:
 
 
 class QueryTask(BatchTask):
+    shows_values = True
+
     def run_solution(self, slot: Slot, test: Test, test_input: bytes) -> Run:
         limits = self.limits_for(test)
         outcome = slot.run(slot.solutions, self.solution_launch(limits), test_input)
@@ -33,7 +35,7 @@ class QueryTask(BatchTask):
         if outcome.exit_code == BROKEN_TEST and test.HasField("output"):  # one's own input has none
             result.verdict = VERDICT_JUDGE_ERROR
             result.judge_message = result.message
-            result.message = "The test's tables cannot be built, which says nothing about the solution."
+            result.message = "The test's own SQL is wrong, which says nothing about the solution."
         return run
 
 
