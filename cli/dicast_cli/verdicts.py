@@ -1,6 +1,6 @@
 """Shows judgings, for `judge` and `submit`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -59,6 +59,8 @@ class Verdicts:
                 if test.exchange:
                     show_exchange(test.name, test.exchange)
             say_indented(failed[0].stderr if failed else "")
+        if has_rules:
+            show_notices(judging.tests)
         return None
 
 
@@ -95,6 +97,14 @@ def show_rules(results: list[TestResult]) -> None:
     )
     if results:
         say_table(["Rule", "Verdict", ">Points", "Found"], rows, indent="  ")
+
+
+def show_notices(results: Iterable[TestResult]) -> None:
+    noticed = [result for result in results if result.judge_message]
+    for result in noticed[:MOST_ROWS]:
+        say(f"  For staff, on {result.name}: {result.judge_message}")
+    if len(noticed) > MOST_ROWS:
+        say(f"  {len(noticed) - MOST_ROWS} more rules have a notice for staff. --json lists them all.")
 
 
 def with_hint(result: TestResult) -> str:

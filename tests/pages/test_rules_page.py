@@ -52,6 +52,23 @@ def test_a_teacher_makes_an_excel_task_and_tries_a_workbook(teacher, visit, slug
     expect(page.locator("#outcome")).to_contain_text("7 / 7 points")
 
 
+def test_a_rule_that_asks_for_a_formula_is_offered_changed_inputs(teacher, visit, slug):
+    published_task(teacher, slug, model=BUDGET)
+    page = visit(teacher, f"/library/problems/{slug}/rules", expecting=[400])
+    dialog = page.get_by_role("dialog")
+    expect(page.locator("#rule-list")).to_contain_text("only looks right")
+    button(page, "Edit Rule 2").click()
+    dialog.get_by_label("Changed inputs").fill("Costs 2024!B1 = 7")
+    button(dialog, "Save").click()
+    expect(dialog).to_contain_text("Changed inputs go with the value")
+    dialog.get_by_label("Equal to the model workbook").check()
+    button(dialog, "Save").click()
+    expect(page.locator("#rule-list")).to_contain_text("equals the model when Costs 2024!B1 = 7; calls SUM")
+    expect(page.locator("#rule-list")).not_to_contain_text("only looks right")
+    button(page, "Edit Rule 2").click()
+    expect(dialog.get_by_label("Changed inputs")).to_have_value("Costs 2024!B1 = 7")
+
+
 def test_a_change_stays_with_its_rule_when_a_colleague_removes_another(teacher, visit, slug):
     def keep_only(*cells):
         rules = [rule for rule in teacher.list_rules(slug).rules if rule.cell in cells]

@@ -1,6 +1,7 @@
 """Workbooks for tests. Run as a program, it has LibreOffice save those in saved/ again."""
 
 import io
+import re
 import subprocess
 import tempfile
 import zipfile
@@ -9,6 +10,7 @@ from pathlib import Path
 import openpyxl
 
 from dicast.v1.files_pb2 import File
+from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
 from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
 from tests.running import at, zip_of
 
@@ -36,7 +38,12 @@ def workbook(*rows, title="Totals"):
     book.active.title = title
     for row in rows:
         book.active.append(row)
-    book.save(saved := io.BytesIO())
+    return as_file(book)
+
+
+def as_file(book):
+    saved = io.BytesIO()
+    book.save(saved)
     return File(filename="book.xlsx", content=saved.getvalue())
 
 
@@ -54,6 +61,24 @@ def with_cells(*rows):
     size = f'<dimension ref="A1:J{len(rows)}"/>'
     sheet = f'<worksheet xmlns="{space}">{size}<sheetData>{data}</sheetData></worksheet>'
     return with_parts(workbook(), {"xl/worksheets/sheet1.xml": lambda _: sheet})
+
+
+def with_saved(file, **values):
+    """Saves a value beside the formulas of these cells of the first sheet, whatever they come to."""
+
+    def edited(text):
+        for cell, value in values.items():
+            kind = ' t="str"' if isinstance(value, str) else ""
+            text, count = re.subn(rf'<c r="{cell}">(<f.*?</f>)<v ?/>', rf'<c r="{cell}"{kind}>\1<v>{value}</v>', text)
+            assert count == 1
+        return text
+
+    as_calculated = {"xl/workbook.xml": lambda text: text.replace('fullCalcOnLoad="1"', "")}
+    return with_parts(file, {"xl/worksheets/sheet1.xml": edited} | as_calculated)
+
+
+def met(result):
+    return [each.verdict == VERDICT_ACCEPTED for each in result.tests]
 
 
 def published_task(client, slug, rules=RULES, model=None, **options):

@@ -6,17 +6,11 @@ import sys
 import openpyxl
 import pytest
 
-from dicast.internal.v1.job_pb2 import Job, JobFile, Manifest
 from dicast.v1.judging_pb2 import VERDICT_ACCEPTED
-from dicast.v1.problem_pb2 import PROBLEM_KIND_SPREADSHEET
-from dicast_judge.grading.grader import open_grader
-from dicast_judge.grading.grading import Grading
 from dicast_judge.tasks.workbook import launching
 from dicast_judge.tasks.workbook.reading import SOLUTIONS_BOX
-from dicast_rules.digests import digest_of
-from dicast_rules.workbooks.rule_files import read_rules
 from tests.running import zip_of
-from tests.workbooks.making import BUDGET, SAVED, with_cells, with_parts, workbook
+from tests.workbooks.making import BUDGET, SAVED, met, with_cells, with_parts, workbook
 
 SHEET = "xl/worksheets/sheet1.xml"
 # Each rule, whether the budget meets it, and what is said.
@@ -54,27 +48,6 @@ ON_THE_BUDGET = [
 ]
 
 
-@pytest.fixture(scope="module")
-def grader(tmp_path_factory):
-    with open_grader(1, tmp_path_factory.mktemp("private"), {}) as running:
-        yield running
-
-
-@pytest.fixture
-def grade(grader):
-    def run(content, *rules, model=BUDGET.read_bytes()):  # noqa: B008
-        listed, _ = read_rules(f"rule = [{', '.join(f'{{{each}}}' for each in rules)}]".encode())
-        manifest = Manifest(tests=[{"rule": rule} for rule in listed], model_workbook=digest_of(model))
-        job = Job(kind=PROBLEM_KIND_SPREADSHEET, files=[JobFile(content=content)], tests=range(1, len(rules) + 1))
-        return grader.grade(Grading(job, manifest, lambda _: model)).done.result(50)
-
-    return run
-
-
-def met(result):
-    return [each.verdict == VERDICT_ACCEPTED for each in result.tests]
-
-
 @pytest.mark.parametrize("name", ["budget.xlsx", "budget-1904.xlsx"])
 def test_what_libreoffice_saved_grades_alike_in_both_date_systems(grade, name):
     result = grade((SAVED / name).read_bytes(), *(rule for rule, _, _ in ON_THE_BUDGET))
@@ -84,11 +57,11 @@ def test_what_libreoffice_saved_grades_alike_in_both_date_systems(grade, name):
 
 def test_shared_formulas_inline_text_and_iso_dates(grade):
     book = with_cells(
-        '<c r="A1"><f t="shared" si="0" ref="A1:A2">SUM(B1:C1)</f><v>0.30000000000000004</v></c>'
+        '<c r="A1"><f t="shared" si="0" ref="A1:A2">SUM(B1:C1)</f><v>45382</v></c>'
         '<c t="inlineStr"><is><t>a_x000D_\nb</t></is></c><c t="d"><v>2024-03-31T00:00:00</v></c>',
-        '<c r="A2"><f t="shared" si="0"/><v>2</v></c><c r="B2"><f>A1</f></c>',
+        '<c r="A2"><f t="shared" si="0"/><v>2</v></c><c r="B2"><f>TODAY()</f></c>',
     )
-    rules = 'cell = "A1:A2", uses = "SUM"', r'cell = "A1:C1", value = [[0.3, "a\nb", 2024-03-31]]'
+    rules = 'cell = "A1:A2", uses = "SUM"', r'cell = "A1:C1", value = [[45382, "a\nb", 2024-03-31]]'
     result = grade(book.content, *rules, 'cell = "B2", value = ""')
     assert met(result) == [True, True, False]
     assert "no saved value" in result.tests[2].message
@@ -112,14 +85,12 @@ def test_a_date_format_that_is_built_in_only_in_east_asia(grade):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (workbook([1, "=A1"]).content, "saved with no values"),
-        (with_cells("<c><v>1</v></c><c><f>A1</f><v>0</v></c>").content, "saved with no values"),
         (BUDGET.read_bytes()[:3000], "damaged"),
         (with_parts(workbook([1]), {SHEET: lambda text: text[:-40]}).content, "damaged"),
         (zip_of({"budget.xlsx": BUDGET.read_bytes()}), "ZIP of something else"),
         (zip_of({SHEET: bytes((64 << 20) + 1)}), "over the limit of 64 MB"),
     ],
-    ids=["no values", "zeros for values", "cut short", "broken sheet", "zipped", "too large"],
+    ids=["cut short", "broken sheet", "zipped", "too large"],
 )
 def test_a_file_that_cannot_be_graded_gets_its_cause_and_no_wrong_answer(grade, content, words):
     result = grade(content, 'cell = "A1", value = 1')
@@ -146,4 +117,4 @@ def test_the_reader_sees_neither_the_installation_nor_anything_secret(grader):
     outcome = slot.run(
         slot.task_boxes[SOLUTIONS_BOX], launch._replace(argv=[launching.PYTHON, "-I", "-S", "-c", look]), b""
     )
-    assert outcome.stdout == b"['et_xmlfile', 'openpyxl', 'reader'] False\n"
+    assert outcome.stdout == b"['et_xmlfile', 'formualizer', 'ironcalc', 'openpyxl', 'reader'] False\n"

@@ -15,7 +15,7 @@ from dicast.v1.problem_pb2 import FEEDBACK_FULL, FEEDBACK_VERDICTS, PROBLEM_KIND
 from dicast.workbook_files import ENCRYPTED_MARK, OLE_START
 from dicast_rules.wording.words import changes_in_words
 from tests.running import RIGHT, at, json_lines
-from tests.workbooks.making import BUDGET, RULES, SAVED, published_task, with_parts, workbook
+from tests.workbooks.making import BUDGET, RULES, SAVED, published_task, with_parts, with_saved, workbook
 
 LIKE_THE_MODEL = b'[[rule]]\ncell = "A1"\nmodel = true\n'
 
@@ -32,7 +32,9 @@ def test_score_and_verdict_follow_from_the_rules(teacher, student, slug):
         ("Rule 1", "Totals!A1 has the number 1250.5.", ""),
         ("Rule 2", "Totals!A1 has the number 1250.5, and no formula.", ""),
     ]
-    assert judged(student, slug, workbook(["=1+A2"])).verdict == VERDICT_COMPILE_ERROR
+    assert judged(student, slug, workbook(["=SUM(B1:C1)", 1000, 250.5])).score == 3
+    damaged = with_parts(workbook([1]), {"xl/worksheets/sheet1.xml": lambda text: text[:-40]})
+    assert judged(student, slug, damaged).verdict == VERDICT_COMPILE_ERROR
 
 
 def test_a_workbook_has_its_kind_and_xlsx_in_place_of_a_language(admin, teacher, slug):
@@ -146,6 +148,27 @@ def test_a_rejudge_runs_only_the_rules_that_changed(teacher, slug, sql):
     assert sql("SELECT kept FROM rejudged WHERE rejudge_id = $1", rejudge.id)[0]["kept"] == 2
 
 
+def test_staff_alone_are_told_what_was_not_calculated(stack, admin, student, http, slug):
+    rules = b'[[rule]]\ncell = "C1"\nuses = "SUM"\n[[rule]]\ncell = "C1"\nmodel = true\ninputs = { A1 = 98765 }'
+    published_task(admin, slug, rules, workbook([1, 2, "=SUM(A1:B1)"]))
+    assert "equals the model when A1 = 98765" in stack.run("rules", "list", slug).stdout
+    wrapped = with_saved(workbook([1, 2, "=3+0*SUM(A1)*RAND()"]), C1=3)
+    sent = student.wait(student.submit(slug, wrapped).id)
+    assert sent.judging.score == 2
+    notice = "C1 was not checked with the changed inputs, because Totals!C1 calls RAND."
+    assert f"For staff, on Rule 2: {notice}" in stack.run("submissions", "show", sent.id).stdout
+    pages = [
+        http.get(f"/submissions/{sent.id}", headers={"Authorization": f"Bearer {each.token}"}).text
+        for each in (admin, student)
+    ]
+    assert [notice in text for text in (*pages, str(sent))] == [True, False, False]
+    assert "98765" not in pages[1] + str(sent)
+
+    volatile = with_saved(workbook([1, 2, "=SUM(A1,D1)", "=TODAY()"]), C1=3, D1=2)
+    [warning] = admin.set_model_workbook(slug, volatile, **at(admin, slug)).warnings
+    assert warning.startswith("Rule 2, in the model workbook: C1 rests on a value that was not checked")
+
+
 def test_a_contest_takes_workbooks_whatever_languages_it_allows(teacher, student, slug):
     published_task(teacher, slug)
     teacher.create_contest(slug, rule=CONTEST_RULE_IOI, minutes=60, problems=[slug], languages=["python"])
@@ -171,7 +194,9 @@ def test_on_the_command_line(stack, admin, slug, tmp_path):
     admin.create_problem(slug, kind=PROBLEM_KIND_SPREADSHEET)
     assert "3 rules, worth 4 points" in stack.run("rules", "set", slug, rules).stdout
     assert json_lines(stack.run("rules", "model", slug, BUDGET, "--json"))[0]["warnings"] == []
-    assert "calls SUM" in stack.run("rules", "list", slug).stdout
+    listed = stack.run("rules", "list", slug).stdout
+    assert "calls SUM" in listed
+    assert "only looks right meets Rule 2" in listed
     assert 'cell = "Totals!A1"\nvalue = 1250.5\npoints = 2\n' in stack.run("rules", "export", slug, "-").stdout
     done = stack.run("submit", slug, wrong, "--draft")
     assert done.returncode == 1

@@ -10,7 +10,7 @@ from dicast_rules.wording.drafts import outcome_in_words
 from dicast_rules.wording.replacements import model_in_words
 from dicast_rules.wording.words import counted, version_in_words
 from dicast_rules.workbooks.rule_files import written_rules
-from dicast_rules.workbooks.words import checks_in_words
+from dicast_rules.workbooks.words import checks_in_words, untested_formulas
 
 
 @click.group()
@@ -37,6 +37,12 @@ def set_rules(client: Client, reply: Reply, slug: str, file: str, revision: int 
 
     \b
     [[rule]]
+    cell = "Totals!B7"  # it tests that the formula works:
+    inputs = { "Totals!B2" = 100 }
+    value = 350.5       # the result with those inputs, or `model = true`
+
+    \b
+    [[rule]]
     sheet = "Totals"    # it must exist
     """
     revision = revision or client.get_problem(slug).revision
@@ -44,6 +50,7 @@ def set_rules(client: Client, reply: Reply, slug: str, file: str, revision: int 
     trial = f"Try a workbook with: dicast submit {slug} FILE.xlsx --draft"
     reply.say(listing, outcome_in_words(summary(listing), revision, listing, trial))
     warn(listing)
+    offer_inputs(listing, reply)
 
 
 @rules.command("list", epilog="Example: dicast rules list budget")
@@ -62,6 +69,7 @@ def list_rules(client: Client, reply: Reply, slug: str, version: str) -> None:
         say_table([">#", "Where", "What", ">Points", "Hint"], rows)
     if listing.model_workbook.name and not reply.as_lines:
         say(f"The model workbook is {listing.model_workbook.name}.")
+    offer_inputs(listing, reply)
 
 
 @rules.command(epilog="Example: dicast rules export budget rules.toml")
@@ -110,3 +118,10 @@ def warn(listing: RuleList) -> None:
 def summary(listing: RuleList) -> str:
     worth = counted(sum(rule.points for rule in listing.rules), "point")
     return f"{version_in_words(listing.version, listing.draft)}: {counted(len(listing.rules), 'rule')}, worth {worth}."
+
+
+def offer_inputs(listing: RuleList, reply: Reply) -> None:
+    if not reply.as_lines and (numbers := untested_formulas(listing.rules)):
+        more = f" and {counted(len(numbers) - 1, 'other rule')}" if len(numbers) > 1 else ""
+        advice = "To test it, give a rule on those cells `inputs`: see dicast rules set --help"
+        say(f"A formula that only looks right meets Rule {numbers[0]}{more}. {advice}")

@@ -26,7 +26,7 @@ from dicast_cli.interaction import show_exchange
 from dicast_cli.options import DECIMAL
 from dicast_cli.tasks.kinds import task_of
 from dicast_cli.terminal import say
-from dicast_cli.verdicts import Verdicts, in_words, outcome, show_rules, show_tests, show_texts
+from dicast_cli.verdicts import Verdicts, in_words, outcome, show_notices, show_rules, show_tests, show_texts
 from dicast_rules.wording.contest_words import ruling_in_words
 from dicast_rules.wording.rejudges import retry_in_words
 from dicast_rules.wording.words import origin_in_words, problem_name
@@ -74,6 +74,7 @@ def show(client: Client, reply: Reply, submission: int, test: int | None, source
             reply.say(result)
         elif task_of(client.get_submission(submission).kind).has_rules:
             show_rules([result])
+            show_notices([result])
         else:
             show_tests([result])
             show_texts(result)

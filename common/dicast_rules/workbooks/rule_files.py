@@ -10,7 +10,7 @@ from typing import Any
 
 from dicast.errors import Invalid, quoted
 from dicast.limits import KB, MAX_RULES, MAX_RULES_BYTES, too_large
-from dicast.v1.rule_pb2 import CellValue, Rule, ValueRow
+from dicast.v1.rule_pb2 import CellValue, ChangedInput, Rule, ValueRow
 from dicast_rules.typed_numbers import check_unambiguous
 
 TEXT = ((str,), "text in quotes")
@@ -26,6 +26,8 @@ MAKES_A_TABLE = re.compile(r"^[ \t]*+(?:\[.*\][ \t\r]*+(?:#|$)|[^\n.]*+\.[^\n=]*
 """A line with a header, or with a dotted key."""
 MAX_TABLES = 3000
 MAX_TYPED_BYTES = 32 * KB
+MAX_INPUTS = 100
+INPUTS_EXAMPLE = 'B2 = 7.5, "Costs!C3" = "Paid"'
 DOTTED_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){16}""", re.ASCII)
 
 TEXT_OR_BOOLEAN = re.compile(
@@ -42,6 +44,10 @@ TEXT_OR_BOOLEAN = re.compile(
     re.ASCII | re.DOTALL | re.IGNORECASE,
 )
 """TOML's four kinds of string and its comments are matched only so that the words inside them are passed over."""
+STRING_OR_CELL = re.compile(
+    r""""(?:[^"\\]|\\.)*+"|(?:^|(?<=,))\s*+(?P<cell>(?:'(?:[^']|'')++'!|[^"',=!]++!)?[$\w:]++)(?=\s*+=)"""
+)
+"""A string is matched only so that what looks like a cell inside it is passed over."""
 BARE_FORMULA = re.compile(r"^[ \t]*+value[ \t]*+=[ \t]*+(?:=|[A-Za-z.]++\()", re.MULTILINE)
 FORMULA_ADVICE = 'Give its result as the value. To ask for a function, add a line such as: uses = "SUM"'
 
@@ -113,6 +119,9 @@ def rule_of(table: dict[str, Any]) -> Rule:
         if key == "value":
             rule.value.extend(rows_of(given))
             continue
+        if key == "inputs":
+            rule.inputs.extend(inputs_of(given))
+            continue
         if key not in KEYS:
             known = ", ".join(field.name for field in Rule.DESCRIPTOR.fields if field.name != "id")
             raise Invalid(f"{quoted(key)} is not a key of a rule. These are: {known}.", "file")
@@ -134,7 +143,19 @@ def rows_of(given: object) -> Iterator[ValueRow]:
     return (ValueRow(cells=map(value_of, row)) for row in rows)
 
 
-def value_of(given: object) -> CellValue:
+def inputs_of(given: object) -> list[ChangedInput]:
+    if not isinstance(given, dict) or not given:
+        raise Invalid(f"`inputs` must give cells their values, like {{ {INPUTS_EXAMPLE} }}.", "inputs")
+    check_input_count(len(given))
+    return [ChangedInput(cell=cell, value=value_of(value, "inputs")) for cell, value in given.items()]
+
+
+def check_input_count(count: int) -> None:
+    if count > MAX_INPUTS:
+        raise Invalid(f"It changes {count:,} cells, and the limit is {MAX_INPUTS}.", "inputs")
+
+
+def value_of(given: object, field: str = "value") -> CellValue:
     match given:
         case bool():
             return CellValue(boolean=given)
@@ -146,7 +167,7 @@ def value_of(given: object) -> CellValue:
             return CellValue(date=given.isoformat())
         case datetime.time():
             return CellValue(time=given.isoformat())
-    raise Invalid("A value is a finite number, text in quotes, true or false, a date or a time.", "value")
+    raise Invalid("A value is a finite number, text in quotes, true or false, a date or a time.", field)
 
 
 def typed_value(text: str) -> list[ValueRow]:
@@ -170,6 +191,19 @@ def typed_value(text: str) -> list[ValueRow]:
     return list(rows_of(given))
 
 
+def typed_inputs(text: str) -> list[ChangedInput]:
+    """From a form, where the braces are left out, and a cell needs no quotes even with its sheet's name."""
+    if (size := len(text.encode())) > MAX_TYPED_BYTES:
+        raise Invalid(too_large("The list", size, MAX_TYPED_BYTES, "typed inputs"), "inputs")
+    with_quotes = STRING_OR_CELL.sub(lambda found: written(found["cell"]) if found["cell"] else found[0], text)
+    try:
+        given = parsed_toml(f"inputs = {{{with_quotes}}}")["inputs"]
+    except ValueError, RecursionError:
+        advice = 'Write them like B2 = 7.5, Costs!C3 = "Paid", with each cell once and text in quotes.'
+        raise Invalid(f"The inputs {quoted(text)} are unclear. {advice}", "inputs") from None
+    return inputs_of(given)
+
+
 def looks_like_formula(text: str) -> bool:
     return bool(re.match(r"=\s*[-+]?[\w($'\"]", text))
 
@@ -189,11 +223,25 @@ def written_rules(rules: Iterable[Rule]) -> str:
 
 
 def lines_of(rule: Rule) -> list[str]:
-    return [
-        f"{field.name} = {written_value(rule) if field.name == 'value' else written(given)}"
-        for field, given in rule.ListFields()
-        if field.name != "id"
-    ]
+    lines = []
+    for field, given in rule.ListFields():
+        if field.name == "value":
+            lines.append(f"value = {written_value(rule)}")
+        elif field.name == "inputs":
+            pairs = (f"{written_key(each.cell)} = {written_cell(each.value)}" for each in rule.inputs)
+            lines.append(f"inputs = {{ {', '.join(pairs)} }}")
+        elif field.name != "id":
+            lines.append(f"{field.name} = {written(given)}")
+    return lines
+
+
+def written_key(cell: str) -> str:
+    return cell if cell.isalnum() else written(cell)
+
+
+def written_inputs(rule: Rule) -> str:
+    """Returns the inputs as they are typed into a form."""
+    return ", ".join(f"{each.cell} = {written_cell(each.value)}" for each in rule.inputs)
 
 
 def written_value(rule: Rule) -> str:

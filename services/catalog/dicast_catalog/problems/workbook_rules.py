@@ -18,7 +18,15 @@ from dicast_rules.text_fields import checked_line
 from dicast_rules.versions.checks import check_points
 from dicast_rules.wording.words import counted
 from dicast_rules.workbooks.areas import Area, area_of, check_sheet_name
-from dicast_rules.workbooks.rule_files import blaming, check_rule_count, doubt_about, places_of, read_rules
+from dicast_rules.workbooks.rule_files import (
+    blaming,
+    check_input_count,
+    check_rule_count,
+    doubt_about,
+    looks_like_formula,
+    places_of,
+    read_rules,
+)
 
 CHECKS = ("value", "formula", "uses", "format", "model")
 LONGEST = {"cell": 100, "sheet": 100, "uses": 64, "format": 255, "hint": 500}
@@ -54,7 +62,7 @@ def check_rule(rule: Rule, has_model: bool) -> None:
     has_checks = any(getattr(rule, check) for check in CHECKS)
     if not rule.sheet:
         check_cell_rule(rule, has_checks, has_model)
-    elif rule.cell or has_checks:
+    elif rule.cell or has_checks or rule.inputs:
         raise Invalid("A rule on a sheet only asks that a sheet exists. For a cell, write Totals!B7.", "sheet")
     else:
         check_sheet_name(rule.sheet, "sheet")
@@ -66,6 +74,8 @@ def check_cell_rule(rule: Rule, has_checks: bool, has_model: bool) -> None:
     area = area_of(rule.cell)
     if area.size > MAX_RULE_CELLS:
         raise Invalid(f"Its range has {area.size:,} cells, and the limit is {MAX_RULE_CELLS:,}.", "cell")
+    if rule.inputs:
+        check_inputs(rule, area)
     if not has_checks:
         raise Invalid(
             "It checks nothing. Ask for a value, a formula, a function that it uses, a format or the model's value.",
@@ -83,6 +93,30 @@ def check_cell_rule(rule: Rule, has_checks: bool, has_model: bool) -> None:
         raise Invalid(message, "model", reason=Reason.NO_MODEL_WORKBOOK)
     if rule.value:
         check_values(rule, area)
+
+
+def check_inputs(rule: Rule, area: Area) -> None:
+    if not (rule.value or rule.model):
+        raise Invalid("Changed inputs go with the value that they must lead to, or with the model workbook.", "inputs")
+    check_input_count(len(rule.inputs))
+    seen = set()
+    for changed in rule.inputs:
+        try:
+            cell = area_of(checked_line(changed.cell, "cell", LONGEST["cell"]))
+            check_value(changed.value)
+        except Invalid as mistake:
+            raise Invalid(str(mistake), "inputs") from None
+        if cell.size > 1:
+            raise Invalid(f"{quoted(changed.cell)} is a range. Give each changed cell its own value.", "inputs")
+        if looks_like_formula(changed.value.text):
+            raise Invalid(f"{quoted(changed.cell)} can be changed to a value, and not to a formula.", "inputs")
+        if area.sheet and not cell.sheet:
+            advice = f"Write it like {area.sheet}!{changed.cell}."
+            raise Invalid(f"The rule's cell names its sheet, so {quoted(changed.cell)} must too. {advice}", "inputs")
+        key = (cell.sheet.casefold(), cell.top, cell.left)
+        if key in seen:
+            raise Invalid(f"{quoted(changed.cell)} is changed twice.", "inputs")
+        seen.add(key)
 
 
 def check_values(rule: Rule, area: Area) -> None:
@@ -138,7 +172,7 @@ def hand_down_ids(unclaimed: dict[int, Test], tests: Sequence[Test], key: Callab
 
 def subject_of(rule: Rule) -> Hashable:
     """Returns where the rule looks, and which kinds of check it makes there."""
-    return rule.cell, rule.sheet, tuple(check for check in CHECKS if getattr(rule, check))
+    return rule.cell, rule.sheet, bool(rule.inputs), tuple(check for check in CHECKS if getattr(rule, check))
 
 
 def warnings_about(version: Version, model: Judging | None) -> list[str]:
@@ -154,7 +188,10 @@ def warnings_about(version: Version, model: Judging | None) -> list[str]:
     for result in model.tests:
         if result.verdict != VERDICT_ACCEPTED:
             advice = doubt_about(version.tests[result.number - 1].rule) or "Correct the rule or the model."
-            warnings.append(f"The model workbook does not meet {result.name}: {result.message} {advice}")
+            found = f"{result.message} {result.judge_message}".strip()
+            warnings.append(f"The model workbook does not meet {result.name}: {found} {advice}")
+        elif result.judge_message:
+            warnings.append(f"{result.name}, in the model workbook: {result.judge_message}")
     return warnings
 
 

@@ -13,11 +13,11 @@ from dicast_gateway.threads import in_thread, in_thread_if_large
 from dicast_rules.wording.drafts import outcome_in_words
 from dicast_rules.wording.replacements import model_in_words, model_labels
 from dicast_rules.wording.words import counted
-from dicast_rules.workbooks.rule_files import typed_value, written_rules, written_value
-from dicast_rules.workbooks.words import checks_in_words
+from dicast_rules.workbooks.rule_files import typed_inputs, typed_value, written_inputs, written_rules, written_value
+from dicast_rules.workbooks.words import checks_in_words, untested_formulas
 
 pages = Pages("/library/problems/{problem}/rules")
-CHECK_FIELDS = ("sheet", "cell", "value", "tolerance", "model", "uses", "format", "formula")
+CHECK_FIELDS = ("sheet", "cell", "value", "tolerance", "model", "uses", "format", "formula", "inputs")
 """Which of these count depends on whether the rule is about a cell or a sheet."""
 
 
@@ -30,6 +30,7 @@ async def rules(visit: Visit) -> Response:
         version=visit.api.get_version(visit.slug, str(listing.version)),
         listing=listing,
         fields=in_thread_if_large(visit.request, [listing], lambda: list(map(rule_fields, listing.rules))),
+        untested=in_thread_if_large(visit.request, [listing], lambda: untested_formulas(listing.rules)),
         text=as_text(visit, listing),
         fingerprint=fingerprint,
     )
@@ -133,6 +134,10 @@ def rule_in(form: Form, saved: Rule) -> Rule:
         rule.value.extend(saved.value)
     elif value := form.text("value").strip():
         rule.value.extend(typed_value(value))
+    if saved.inputs and not form.is_changed("inputs"):
+        rule.inputs.extend(saved.inputs)
+    elif inputs := form.text("inputs").strip():
+        rule.inputs.extend(typed_inputs(inputs))
     if (tolerance := form.decimal("tolerance")) is not None:
         rule.tolerance = tolerance
     return rule
@@ -150,6 +155,7 @@ def rule_fields(rule: Rule) -> dict[str, Value]:
         "uses": rule.uses,
         "format": rule.format,
         "formula": rule.formula,
+        "inputs": written_inputs(rule),
         "hint": rule.hint,
         "points": rule.points,
     }

@@ -20,14 +20,14 @@ PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 
 
 def reader_mounts() -> dict[str, str]:
-    """Returns what the reader sees (inside: outside): Python with its libraries, and three packages by themselves."""
+    """Returns what the reader sees (inside: outside): Python with its libraries, and a few packages by themselves."""
     own = {PYTHON, *(os.path.realpath(Path(sys.base_prefix, folder)) for folder in ("lib", sys.platlibdir))}
     mounts = {}
     for path in own:
         is_shown_anyway = any(Path(path).is_relative_to(folder) for folder in SYSTEM_FOLDERS)
         if os.path.exists(path) and not is_shown_anyway:
             mounts[path] = path
-    for name in ("openpyxl", "et_xmlfile"):
+    for name in ("openpyxl", "et_xmlfile", "ironcalc", "formualizer"):
         if (found := importlib.util.find_spec(name)) and found.origin:
             mounts[f"{PACKAGES}/{name}"] = os.path.dirname(found.origin)
     return mounts | {f"{PACKAGES}/reader": str(Path(__file__).with_name("reader"))}

@@ -1,1 +1,1 @@
-"""The program that opens a workbook. It runs in a sandbox, with only openpyxl and the standard library to import."""
+"""The program that opens a workbook. It runs in a sandbox, with only openpyxl and the two engines to import."""

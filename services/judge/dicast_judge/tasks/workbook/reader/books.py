@@ -1,10 +1,10 @@
-"""A whole workbook: its sheets, number formats and names, or why it cannot be graded."""
+"""A whole workbook: its sheets, number formats, names and tables, or why it cannot be graded."""
 
 import io
 import re
 import unicodedata
 import zipfile
-from xml.etree.ElementTree import fromstring
+from xml.etree.ElementTree import Element, fromstring
 
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.numbers import BUILTIN_FORMATS
@@ -13,10 +13,10 @@ from openpyxl.xml.constants import ARC_CONTENT_TYPES, ARC_STYLE
 
 from .formulas import names_for_cells
 from .sheets import Sheet
+from .tables import Table, tables_on
 
 MAX_UNPACKED_MB = 64
 SAVE_AGAIN = 'Open it in Excel, LibreOffice or Google Sheets, save it as "Excel Workbook (.xlsx)", and send that.'
-RECALCULATE = "Ctrl+Alt+F9 in Excel, Ctrl+Shift+F9 in LibreOffice"
 STRICT_NAMESPACE = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
 # Built in like the others, though each country spells them in its own way.
 EAST_ASIAN_FORMATS = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd") | {32: "h:mm", 33: "h:mm:ss"}
@@ -40,31 +40,43 @@ class Book:
             raise Unreadable(f'The workbook was saved as a "Strict Open XML Spreadsheet". {SAVE_AGAIN}')
         self.counts_from_1904 = package.wb.epoch == MAC_EPOCH
         self.formats = number_formats(package.archive)
-        names = fromstring(index).iterfind("{*}definedNames/{*}definedName")
-        self.names_of_cells = names_for_cells({each.get("name", ""): each.text or "" for each in names})
-        self._sheets: dict[str, Sheet] = {}
-        self._first = ""
-        for entry, relation in package.parser.find_sheets():
+        self.rounds_as_shown = bool(re.search(rb'fullPrecision="(0|false)"', index))
+        self.sheets: list[Sheet] = []
+        self.sheet_names: list[str] = []
+        self.tables: dict[str, Table] = {}
+        self._numbers: dict[str, int] = {}
+        for number, (entry, relation) in enumerate(package.parser.find_sheets()):
             with package.archive.open(relation.target) as source:
-                self._sheets[folded(entry.name)] = Sheet(source, package.shared_strings, package.wb.epoch)
-            if not self._first and entry.state == "visible" and relation.Type.endswith("/worksheet"):
-                self._first = folded(entry.name)
-        if not self._sheets:
+                self.sheets.append(Sheet(source, package.shared_strings, package.wb.epoch))
+            self.sheet_names.append(entry.name)
+            self.tables |= tables_on(package.archive, relation.target, number)
+            self._numbers[folded(entry.name)] = number
+            if entry.state == "visible" and relation.Type.endswith("/worksheet"):
+                self._numbers.setdefault("", number)
+        if not self.sheets:
             raise Unreadable(f"The workbook has no sheets. {SAVE_AGAIN}")
-        self._check_calculated(index)
+        self.definitions = self._definitions_in(fromstring(index))
+        """What each defined name stands for, by the number of the sheet that it is limited to, and in capitals."""
+        self.names_of_cells = names_for_cells({name: text for (_, name), text in self.definitions.items()})
+        self.has_saved_values = self._has_saved_values(index)
 
-    def sheet(self, name: str) -> Sheet | None:
-        """Returns the sheet of this name, or without a name the first that is not hidden or a chart."""
-        return self._sheets.get(folded(name) or self._first)
+    def sheet_number(self, name: str) -> int | None:
+        """Returns where the sheet of this name is, or without a name the first that is not hidden or a chart."""
+        return self._numbers.get(folded(name))
 
-    def _check_calculated(self, index: bytes) -> None:
-        """Refuses a workbook whose formulas were never calculated."""
+    def _definitions_in(self, index: Element) -> dict[tuple[int | None, str], str]:
+        listed = index.iterfind("{*}sheets/{*}sheet")
+        scopes = {str(position): self.sheet_number(each.get("name", "")) for position, each in enumerate(listed)}
+        definitions = {}
+        for each in index.iterfind("{*}definedNames/{*}definedName"):
+            scope = scopes.get(each.get("localSheetId", ""))
+            definitions[scope, each.get("name", "").upper()] = each.text or ""
+        return definitions
+
+    def _has_saved_values(self, index: bytes) -> bool:
         # Libraries that cannot calculate save no result, or save 0 and ask for a calculation on opening.
         placeholders = {None, 0.0} if re.search(rb'fullCalcOnLoad="(1|true)"', index) else {None}
-        results = set().union(*(sheet.results for sheet in self._sheets.values()))
-        if results and results <= placeholders:
-            cause = "The workbook was saved with no values for its formulas, and dicast does not calculate them."
-            raise Unreadable(f"{cause} Open it, recalculate it ({RECALCULATE}), save it, and send it again.")
+        return any(sheet.results - placeholders for sheet in self.sheets)
 
 
 def check_archive(archive: zipfile.ZipFile) -> None:

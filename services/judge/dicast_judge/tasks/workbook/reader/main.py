@@ -1,36 +1,42 @@
 """Reads a workbook from standard input, and prints the areas that it is asked for, as the JSON of report.Report."""
 
-import functools
+import gc
 import json
+import os
 import sys
 import warnings
+from typing import Any
 
+from .answers import CalculatedAnswers, SavedAnswers
 from .books import SAVE_AGAIN, Book, Unreadable
-from .formulas import understood
+from .questions import question_in
 
 
 def main(request_path: str) -> None:
     warnings.simplefilter("ignore")
-    with open(request_path, "rb") as request:
-        areas = json.load(request)
-    report: dict[str, object]
+    gc.disable()  # nearly everything that is made here is needed to the end
+    with open(request_path, "rb") as file:
+        request = json.load(file)
+    with open(os.dup(sys.stdout.fileno()), "w") as output:
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # an engine prints its own warnings there
+        output.write(json.dumps(report_on(sys.stdin.buffer.read(), request), separators=(",", ":")))
+
+
+def report_on(content: bytes, request: dict[str, Any]) -> dict[str, object]:
     try:
-        book = Book(sys.stdin.buffer.read())
-        report = {"counts_from_1904": book.counts_from_1904, "areas": [cells_of(book, *area) for area in areas]}
+        book = Book(content)
     except Unreadable as refusal:
-        report = {"refusal": str(refusal)}
+        return {"refusal": str(refusal)}
     except MemoryError:
         raise
     except Exception:  # noqa: BLE001 (a damaged file can raise almost anything)
-        report = {"refusal": f"The file is damaged, or is not a workbook. {SAVE_AGAIN}"}
-    sys.stdout.write(json.dumps(report, separators=(",", ":")))
-
-
-def cells_of(book: Book, with_formulas: bool, name: str, *bounds: int) -> list[object] | None:
-    if not (sheet := book.sheet(name)):
-        return None
-    meaning = functools.cache(lambda text: understood(text if with_formulas else "", book.names_of_cells))
-    return [
-        (value, is_error, book.formats.get(style, "General"), None if formula is None else meaning(formula))
-        for value, is_error, style, formula in sheet.contents(*bounds)
-    ]
+        return {"refusal": f"The file is damaged, or is not a workbook. {SAVE_AGAIN}"}
+    questions = [question_in(book, asked) for asked in request["questions"]]
+    answers = SavedAnswers(book)
+    if request["calculates"]:
+        answers = CalculatedAnswers(book, [each for each in questions if each])
+    return {
+        "counts_from_1904": book.counts_from_1904,
+        "areas": [answers.cells(each) if each else None for each in questions],
+        "missing_sheets": [each.missing_sheet if each else None for each in questions],
+    }

@@ -7,7 +7,7 @@ parser of cells, used here, is private, which is why pyproject.toml holds openpy
 import datetime
 import math
 from collections.abc import Sequence
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from xml.etree.ElementTree import Element, iterparse
 
 from openpyxl.utils.cell import range_boundaries
@@ -20,16 +20,28 @@ Content = tuple[Value, bool, int, str | None]
 """The value, whether it is an error such as #N/A, the style's number, and the formula."""
 
 
+class Source(NamedTuple):
+    """A formula as the file has it. One that is shared was written for a cell this far up and to the left."""
+
+    text: str
+    rows_moved: int = 0
+    columns_moved: int = 0
+    is_array: bool = False
+
+
 class Sheet:
     def __init__(self, source: IO[bytes], strings: Sequence[str], epoch: datetime.datetime) -> None:
         parser: Any = WorkSheetParser(source, strings, data_only=True)
         self._epoch = epoch
-        self._rows: dict[int, dict[int, Content]] = {}
-        self._shared: dict[str | None, str] = {}
+        self.rows: dict[int, dict[int, Content]] = {}
+        self._shared: dict[str | None, tuple[str, int, int]] = {}
         self._sharers: list[tuple[int, int, str | None]] = []
         self._arrays: list[tuple[Any, str]] = []
         self._row_styles: dict[int, int] = {}
         self._column_styles: list[tuple[range, int]] = []
+        self.sources: dict[tuple[int, int, int, int], Source] = {}
+        """Its formulas, by the top, left, bottom and right of the cells that each fills."""
+        self.has_hidden_rows = False
         self.results: set[Value] = set()
         """What its formulas came to. None stands for a result that was not saved."""
         for _, element in iterparse(source):
@@ -40,12 +52,16 @@ class Sheet:
                 row, cells = parser.parse_row(element)
                 if element.get("customFormat") in ("1", "true"):
                     self._row_styles[row] = int(element.get("s", 0))
+                if element.get("hidden") in ("1", "true"):
+                    self.has_hidden_rows = True
                 for cell, parsed in zip(element, cells, strict=True):
                     self._add(cell, parsed)
                 element.clear()
-        # The references would have to be shifted, but what a formula calls is the same in every cell that shares it.
         for row, column, group in self._sharers:
-            self._rows[row][column] = (*self._rows[row][column][:3], self._shared.get(group, ""))
+            text, first_row, first_column = self._shared.get(group, ("", row, column))
+            # The references are not shifted here, since what a formula calls is the same in every cell that shares it.
+            self.rows[row][column] = (*self.rows[row][column][:3], text)
+            self.sources[row, column, row, column] = Source(text, row - first_row, column - first_column)
 
     def contents(self, top: int, left: int, bottom: int, right: int) -> list[Content]:
         """Returns the cells row by row. One that the file leaves out has its row's style, or else its column's."""
@@ -53,7 +69,7 @@ class Sheet:
             column: next((style for span, style in self._column_styles if column in span), 0)
             for column in range(left, right + 1)
         }
-        rows = ((self._rows.get(row, {}), self._row_styles.get(row)) for row in range(top, bottom + 1))
+        rows = ((self.rows.get(row, {}), self._row_styles.get(row)) for row in range(top, bottom + 1))
         found: list[Content] = [
             cells.get(column) or (None, False, style if own is None else own, None)
             for cells, own in rows
@@ -78,14 +94,20 @@ class Sheet:
             kind = element.get("t")
             self.results.add(value)
             if kind == "shared" and formula:
-                self._shared[element.get("si")] = formula
+                self._shared[element.get("si")] = (formula, row, column)
+                self.sources[row, column, row, column] = Source(formula)
             elif kind == "shared":
                 self._sharers.append((row, column, element.get("si")))
             elif kind in ("array", "dataTable") and (cells := element.get("ref")):
                 formula = formula or f"TABLE({element.get('r1')})"
-                self._arrays.append((range_boundaries(cells), formula))
+                bounds: Any = range_boundaries(cells)
+                self._arrays.append((bounds, formula))
+                left, top, right, bottom = map(int, bounds)
+                self.sources[top, left, bottom, right] = Source(formula, is_array=True)
+            elif formula:  # Excel can give an empty one to the other cells of an array
+                self.sources[row, column, row, column] = Source(formula)
         content = (value, parsed["data_type"] == "e", parsed["style_id"] or 0, formula)
-        self._rows.setdefault(row, {})[column] = content
+        self.rows.setdefault(row, {})[column] = content
 
     def _plain(self, value: Any) -> Value:
         if value is None or isinstance(value, bool):
