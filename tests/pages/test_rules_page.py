@@ -120,7 +120,7 @@ def test_a_student_hands_in_a_workbook_and_reads_what_was_found(teacher, student
     page = visit(student, f"/library/problems/{slug}", expecting=[400])
     for name, content, words in (
         ("budget.csv", b"1,2", "is a .csv file"),
-        ("budget.xlsx", workbook(["=A2"]).content, "saved with no values"),
+        ("budget.xlsx", workbook(["=A2"]).content[:2000], "damaged"),
         ("budget.xlsx", sent := workbook(["<i>12</i>"]).content, 'the text "<i>12</i>", which is not'),
     ):
         page.set_input_files("[name=source]", upload(name, content))

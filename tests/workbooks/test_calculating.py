@@ -84,6 +84,9 @@ KEPT = [
     ('=COUNTIF(A1:A2,">1,5")', "some countries"),
     ("=SUM(A1 A1:A2)", "in a way that dicast does not follow"),
     ("=A1/0", "comes to an error"),
+    ("=SUMPRODUCT(--ISNUMBER(A1:A7))*3", "applies ISNUMBER to each cell of a range"),
+    ("=SUMPRODUCT(COUNTIF(A1:A7,{3,4}))*3", "applies COUNTIF to each cell of a range"),
+    ("=SUM(A1:A20*7)", "outside an array formula"),
     ("=Missing*2", "uses the name Missing"),
 ]
 

@@ -10,6 +10,7 @@ from ..areas import LAST_COLUMN, LAST_ROW, Area, Position, area_at
 from ..books import Book
 from ..formulas import function_name
 from . import functions
+from .arrays import array_objection
 from .engines import Attempt
 from .graph import Graph
 from .locales import WRITES_A_VALUE, writes_a_value
@@ -86,7 +87,7 @@ class Change:
             return obstacle
         if any(position in self._inputs for position in node.positions()):
             return "is an array with one of the changed cells in it"
-        return ""
+        return array_objection(self._graph.formulas[node])
 
     def _calculate(self, nodes: set[Area]) -> dict[Area, str]:
         """Updates the values of these formulas, and returns the obstacles of those that stay unknown."""

@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Mapping
 
 from ..areas import Area
+from .arrays import array_objection
 from .engines import Attempt
 from .functions import SKIP_EACH_OTHER
 from .graph import Graph
@@ -95,7 +96,7 @@ class Settlement:
             return ""
         if has_error(node, results):
             return "comes to an error in dicast's engines"
-        return self._locales.objection(node, results)
+        return array_objection(self._graph.formulas[node]) or self._locales.objection(node, results)
 
     def _is_confirmed(self, node: Area, results: Results) -> bool:
         return all(confirms(results.get(position), self._graph.saved[position]) for position in node.positions())
@@ -123,6 +124,8 @@ def known_obstacles(graph: Graph) -> dict[Area, str]:
             obstacles[node] = "depends on a circular reference"
         elif "SUBTOTAL" in formula.functions and any_overlap(formula.references, subtotals):
             obstacles[node] = "calls SUBTOTAL on other subtotals"  # once settled, they would count as plain numbers
+        elif graph.saved[node.sheet, node.top, node.left] is None and (objection := array_objection(formula)):
+            obstacles[node] = objection  # there is no saved value to check the engines by
     return obstacles
 
 
