@@ -87,6 +87,9 @@ KEPT = [
     ("=SUMPRODUCT(--ISNUMBER(A1:A7))*3", "applies ISNUMBER to each cell of a range"),
     ("=SUMPRODUCT(COUNTIF(A1:A7,{3,4}))*3", "applies COUNTIF to each cell of a range"),
     ("=SUM(A1:A20*7)", "outside an array formula"),
+    ('=IF("Äpfel"<"Birne",21,0)', "letters with accents"),
+    ("=YEAR(A1+10)", "before March 1900"),
+    ("=MOD(A1,0.1)", "calls MOD with a fraction"),
     ("=Missing*2", "uses the name Missing"),
 ]
 

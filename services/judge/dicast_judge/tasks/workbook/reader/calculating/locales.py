@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from ..areas import Area
 from ..formulas import STRING
+from .functions import CALENDAR
 from .graph import Graph
 from .results import Result, Results
 from .translating import Translation
@@ -15,6 +16,10 @@ LOCAL_NUMBER = re.compile(r"[<>=\s]*[-+$€£]?\s*\d+(?:[,./: -]+\w+){1,5}[\s%�
 WRITTEN_LOCALLY = re.compile(r"\d\.\d|TRUE|FALSE")
 JOINING = frozenset(["CONCAT", "CONCATENATE", "TEXTJOIN"])
 ADDING_UP = frozenset(["AVERAGE", "COUNT", "COUNTIF", "MAX", "MIN", "PRODUCT", "SUM", "SUMIF", "SUMPRODUCT"])
+COMPARES_ORDER = re.compile(r"<(?!>)|(?<!<)>")
+ORDERING = frozenset(["HLOOKUP", "MATCH", "SORT", "SORTBY", "VLOOKUP", "XLOOKUP", "XMATCH"])
+TAKING_DATES = CALENDAR - {"DATE"}
+FIRST_OF_MARCH_1900 = 61
 MOST_CHARACTERS = 30
 WRITES_A_VALUE = "writes a value as text, which differs between countries"
 
@@ -33,7 +38,38 @@ class Locales:
             return WRITES_A_VALUE
         if formula.functions & ADDING_UP and not self._with_booleans.isdisjoint(formula.references):
             return "reads TRUE or FALSE, which LibreOffice counts as a number and Excel does not"
+        if self._orders_accents(formula):
+            return "may put letters with accents in order, which differs between countries"
+        if self._takes_early_dates(formula):
+            return "may use a date before March 1900, which programs count differently"
+        if "MOD" in formula.functions and self._has_fractions(formula):
+            return "calls MOD with a fraction, which programs round differently"
         return ""
+
+    def _orders_accents(self, formula: Translation) -> bool:
+        if not formula.functions & ORDERING and not COMPARES_ORDER.search(formula.text):
+            return False
+        return not formula.text.isascii() or not self._with_accents.isdisjoint(formula.references)
+
+    def _takes_early_dates(self, formula: Translation) -> bool:
+        if formula.functions & CALENDAR and "1900" in formula.text:
+            return True
+        return bool(formula.functions & TAKING_DATES) and not self._with_early_dates.isdisjoint(formula.references)
+
+    def _has_fractions(self, formula: Translation) -> bool:
+        return "." in formula.text or "/" in formula.text or not self._with_fractions.isdisjoint(formula.references)
+
+    @functools.cached_property
+    def _with_accents(self) -> set[Area]:
+        return self._holding(lambda value: isinstance(value, str) and not value.isascii())
+
+    @functools.cached_property
+    def _with_early_dates(self) -> set[Area]:
+        return self._holding(lambda value: isinstance(value, float) and value < FIRST_OF_MARCH_1900)
+
+    @functools.cached_property
+    def _with_fractions(self) -> set[Area]:
+        return self._holding(lambda value: isinstance(value, float) and not value.is_integer())
 
     @functools.cached_property
     def _with_local_numbers(self) -> set[Area]:
