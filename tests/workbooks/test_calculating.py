@@ -89,7 +89,7 @@ KEPT = [
     ("=SUM(A1:A20*7)", "outside an array formula"),
     ('=IF("Äpfel"<"Birne",21,0)', "letters with accents"),
     ("=YEAR(A1+10)", "before March 1900"),
-    ("=MOD(A1,0.1)", "calls MOD with a fraction"),
+    ("=MOD(A1,0.5)", "calls MOD with a fraction"),
     ("=Missing*2", "uses the name Missing"),
 ]
 
@@ -103,6 +103,13 @@ def test_what_cannot_be_calculated_keeps_its_value_and_staff_are_told_wherever_i
     for (formula, reason), outcome in zip(KEPT, result.tests, strict=True):
         assert reason in outcome.judge_message, formula
     assert result.tests[0].judge_message == "C1 rests on a value that was not checked, because Totals!B1 calls TODAY."
+
+
+def test_no_value_is_made_up_where_the_engines_disagree_and_none_is_saved(grade):
+    book = workbook([0, "F", 95, "=VLOOKUP(C1,A1:B20,2,TRUE)", '=D1&"!"'], [90, "A"]).content
+    result = grade(book, 'cell = "D1", value = "A"', 'cell = "E1", value = "A!"')
+    assert ["no saved value" in each.message for each in result.tests] == [True, True]
+    assert "with no saved value" in grade(book, 'cell = "D1", model = true', model=book).failure
 
 
 def test_a_forged_value_is_found_after_a_cell_that_cannot_be_calculated(grade):

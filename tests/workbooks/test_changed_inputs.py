@@ -12,7 +12,7 @@ from dicast_catalog.problems.workbook_rules import checked_rules
 from dicast_judge.tasks.workbook.questions import request_for
 from dicast_rules.workbooks.rule_files import typed_inputs, written_inputs, written_rules
 from dicast_rules.workbooks.words import checks_in_words, untested_formulas
-from tests.workbooks.making import as_file, met, with_saved, workbook
+from tests.workbooks.making import as_file, met, with_cells, with_saved, workbook
 
 MODEL = workbook([1000, 250.5, "=SUM(A1:B1)"]).content
 BY_VALUE = 'cell = "C1", inputs = { A1 = 777 }, value = 1027.5'
@@ -51,6 +51,18 @@ def test_a_result_that_is_unknown_costs_nothing_unless_the_model_shows_it_wrong(
     assert met(result) == [True, meets_the_model]
     notice = "C1 was not checked with the changed inputs, because Totals!C1 calls OFFSET."
     assert [each.judge_message for each in result.tests] == [notice, notice]
+
+
+def test_a_formula_with_no_value_or_an_unknown_name_meets_no_rule_for_being_unknown(grade):
+    unsaved = workbook([1000, 250.5, "=SUM(OFFSET(A1,0,0,1,2))"])
+    misspelt = with_cells('<c><v>1000</v></c><c><v>250.5</v></c><c t="e"><f>SUMM(A1:B1)</f><v>#NAME?</v></c>')
+    assert [met(grade(book.content, BY_VALUE)) for book in (unsaved, misspelt)] == [[False], [False]]
+
+
+@pytest.mark.parametrize("inputs", ["D1 = 5", "A1 = 1000"])
+def test_staff_are_told_if_the_inputs_make_no_difference(grade, inputs):
+    [result] = grade(MODEL, f'cell = "C1", inputs = {{ {inputs} }}, model = true', model=MODEL).tests
+    assert result.judge_message == "The changed inputs make no difference to C1, so a typed value passes too."
 
 
 def test_a_saved_value_that_the_change_does_not_reach_is_used_and_one_that_it_overwrites_is_no_doubt(grade):
@@ -99,10 +111,11 @@ def test_a_model_that_cannot_be_calculated_with_the_inputs_is_not_the_students_f
         ('cell = "C1", value = 1, inputs = { A1 = [1] }', "A value is"),
         ('cell = "C1", value = 1, inputs = { A1 = "=B1" }', "not to a formula"),
         ('cell = "C1", value = 1, inputs = { A1 = 1, a1 = 2 }', "changed twice"),
+        ('cell = "C1", value = 1, inputs = { C1 = 1 }', "the cell that the rule checks"),
         ('cell = "Totals!C1", value = 1, inputs = { A1 = 1 }', "Write it like Totals!A1"),
         (f'cell = "C1", value = 1, inputs = {{ {", ".join(f"A{row} = 1" for row in range(1, 102))} }}', "limit is 100"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_mistake_in_the_inputs_is_explained(rule, words):
     with pytest.raises(Invalid, match=words):

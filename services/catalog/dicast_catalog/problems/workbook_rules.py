@@ -114,6 +114,10 @@ def check_inputs(rule: Rule, area: Area) -> None:
             advice = f"Write it like {area.sheet}!{changed.cell}."
             raise Invalid(f"The rule's cell names its sheet, so {quoted(changed.cell)} must too. {advice}", "inputs")
         key = (cell.sheet.casefold(), cell.top, cell.left)
+        if area.size == 1 and key == (area.sheet.casefold(), area.top, area.left):
+            raise Invalid(
+                f"{quoted(changed.cell)} is the cell that the rule checks. Change one that it uses.", "inputs"
+            )
         if key in seen:
             raise Invalid(f"{quoted(changed.cell)} is changed twice.", "inputs")
         seen.add(key)

@@ -17,6 +17,7 @@ NO_VALUE = (
     "has a formula with no saved value, which dicast cannot calculate. "
     "Open the workbook in a spreadsheet program, save it, and send it again"
 )
+ERRORS_WHATEVER_THE_INPUTS = ("#NAME?", "#REF!")
 Check = Callable[[int, Cell], str]
 """From a cell and its position to what is wrong with it, if anything."""
 
@@ -37,6 +38,8 @@ def result_of(rule: Rule, cells: list[Cell] | None, from_1904: bool, model: Sequ
                     found = f"With the changed inputs, {name} {content_in_words(cell, from_1904)}."
                     result.judge_message = f"{found} {notice}".strip()
                 return result
+    if rule.inputs and all(cell.note and cell.note.is_unmoved for cell in cells):
+        notice = f"The changed inputs make no difference to {rule.cell}, so a typed value passes too. {notice}".strip()
     message = success_in_words(rule, cells, from_1904)
     return TestResult(verdict=VERDICT_ACCEPTED, fraction=1, message=message, judge_message=notice)
 
@@ -73,11 +76,12 @@ def value_fault(cell: Cell, from_1904: bool, expected: Expected, tolerance: floa
 
 def changed_value_fault(rule: Rule, cell: Cell, from_1904: bool, expected: Expected, tolerance: float | None) -> str:
     """It never says what the cell came to. From that, a formula such as =B2 would learn the changed inputs."""
-    if cell.is_unknown:
-        # Only the model can say what such a cell should be without the change.
-        return value_fault(cell, from_1904, expected, tolerance) if rule.model else ""
     if cell.formula and cell.value is None:
         return NO_VALUE
+    if cell.is_unknown:
+        # Only the model can say what such a cell should be without the change.
+        is_broken = cell.is_error and cell.value in ERRORS_WHATEVER_THE_INPUTS
+        return value_fault(cell, from_1904, expected, tolerance) if rule.model or is_broken else ""
     if is_equal(cell, from_1904, expected, tolerance):
         return ""
     return f"does not have the expected value {change_in_words(rule)}"

@@ -21,6 +21,8 @@ class Note(Struct, array_like=True, gc=False):
     """Whether that leaves its result for the changed inputs unknown. Its value is then the one without the change."""
     replaced: float | str | bool | None
     """The saved value, if the formula gives another."""
+    is_unmoved: bool
+    """Whether the changed inputs leave its value as it was."""
 
 
 class Cell(Struct, array_like=True, gc=False):

@@ -24,6 +24,7 @@ class Note(NamedTuple):
     doubt: str = ""
     is_unknown: bool = False
     replaced: Value = None
+    is_unmoved: bool = False
 
 
 class Answer(NamedTuple):
@@ -94,7 +95,9 @@ class CalculatedAnswers(SavedAnswers):
             if reason := change.why_unknown(position):
                 return self._settlement.values.get(position), Note(reason, is_unknown=True)
             doubt = change.doubts.get(owner, "") if owner else ""
-            return change.values.get(position), Note(doubt) if doubt else None
+            changed = change.values.get(position)
+            is_unmoved = changed == self._settlement.values.get(position, content[0])
+            return changed, Note(doubt, is_unmoved=is_unmoved) if doubt or is_unmoved else None
         doubt = self._settlement.doubts.get(owner, "") if owner else ""
         result = self._settlement.values.get(position, content[0])
         saved = self._graph.saved.get(position)

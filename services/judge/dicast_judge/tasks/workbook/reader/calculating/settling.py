@@ -37,6 +37,7 @@ class Settlement:
         for _ in range(MOST_ROUNDS):
             if self._open and has_time():
                 self._settle_round()
+                self._hold_back_what_lacks_a_value()
         self.obstacles |= dict.fromkeys(self._open, DISPUTED if has_time() else OUT_OF_TIME)
         self.doubts = doubts_from(graph, self.obstacles)
         """For each node that has an obstacle or depends on one, a sentence that names it."""
@@ -85,9 +86,8 @@ class Settlement:
         obstacle = self._objection(node, first) if are_same(node, first, second) else DISPUTED
         if obstacle:
             self.obstacles[node] = obstacle
-        if not obstacle or not self._is_saved(node):
-            best = second if has_error(node, first) and not has_error(node, second) else first
-            self.values |= {position: best.get(position) for position in node.positions()}
+        else:
+            self.values |= {position: first.get(position) for position in node.positions()}
         del self._open[node]
 
     def _objection(self, node: Area, results: Results) -> str:
